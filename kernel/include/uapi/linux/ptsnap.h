@@ -1,0 +1,485 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * ptsnap: the ELF notes that hold a recording, and the ioctls of perffs.
+ *
+ * Documentation/format.md says how the notes fit together.  All fields are
+ * little-endian.  A note is only 4-byte aligned in its file, so copy a
+ * structure out before reading it.  Reserved fields are written as zero.
+ */
+#ifndef _UAPI_LINUX_PTSNAP_H
+#define _UAPI_LINUX_PTSNAP_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PTSNAP_NOTE_OWNER	"PTSNAP"
+#define PTSNAP_NOTE_VERSION	1
+
+/* gdb and crash go by a note's type alone, so these stay far from all others. */
+#define NT_PTSNAP_LOCATOR	0x50540001
+#define NT_PTSNAP_MACHINE	0x50540002
+#define NT_PTSNAP_CLOCK		0x50540003
+#define NT_PTSNAP_CAUSE		0x50540004
+#define NT_PTSNAP_STREAM	0x50540005
+#define NT_PTSNAP_DATA		0x50540006
+#define NT_PTSNAP_RING		0x50540007
+#define NT_PTSNAP_MAPPING	0x50540008
+#define NT_PTSNAP_FILTER	0x50540009
+#define NT_PTSNAP_STOP		0x5054000a
+#define NT_PTSNAP_FTRACE	0x5054000b
+#define NT_PTSNAP_FILE		0x5054000c
+#define NT_PTSNAP_CODE		0x5054000d
+
+/**
+ * struct ptsnap_note - the start of every note's descriptor
+ * @crc: CRC-32, as zlib computes it, of all the descriptor after this field
+ * @version: raised only by a change that older readers must not ignore
+ * @size: of the note's structure, this header included.  Structures grow at
+ *	their end; the payload runs from @size to the end of the descriptor.
+ * @stream: the stream that the note describes, or 0 for the whole recording
+ */
+struct ptsnap_note {
+	__u32 crc;
+	__u16 version;
+	__u16 size;
+	__u64 stream;
+};
+
+/**
+ * struct ptsnap_locator - in a vmcore's own notes, leads to all the others
+ * @note: the common header
+ * @root: physical address of the &struct ptsnap_root
+ */
+struct ptsnap_locator {
+	struct ptsnap_note note;
+	__u64 root;
+};
+
+/* The same address, in hexadecimal, is on the vmcoreinfo line with this key. */
+#define PTSNAP_VMCOREINFO_KEY	"PTSNAP"
+#define PTSNAP_ROOT_MAGIC	"PTSNAP notes v1\n"
+
+/**
+ * struct ptsnap_link - a member of the ring of notes in a kernel's memory
+ * @next: physical address of the next link
+ * @prev: physical address of the previous link
+ *
+ * Every link but the root's is followed by one whole ELF note, physically
+ * contiguous with it.
+ */
+struct ptsnap_link {
+	__u64 next;
+	__u64 prev;
+};
+
+/**
+ * struct ptsnap_root - where that ring starts and ends; page-aligned
+ * @link: the first and the last note
+ * @magic: PTSNAP_ROOT_MAGIC, with no NUL
+ * @self: its own physical address, which tells it from a copy
+ */
+struct ptsnap_root {
+	struct ptsnap_link link;
+	__u8 magic[16];
+	__u64 self;
+};
+
+#define PTSNAP_MACHINE_HAS_PT	(1U << 0)
+
+/**
+ * struct ptsnap_machine - the processor and kernel that made the recording
+ * @note: the common header
+ * @flags: PTSNAP_MACHINE_*
+ * @family: the processor's family, with the extended family added
+ * @model: its model, with the extended model added
+ * @stepping: its stepping
+ * @nominal_ratio: MSR_PLATFORM_INFO[15:8]
+ * @cpuid_15_eax: denominator of the ratio of TSC to crystal clock, or 0
+ * @cpuid_15_ebx: its numerator, or 0
+ * @cpuid_14: EAX to EDX of subleaves 0 and 1: what the PT unit can do
+ * @nr_cpus: one more than the highest possible CPU number
+ * @reserved: zero
+ * @kernel_base: run-time address of the kernel's _text, or 0 if not given
+ * @kernel_build_id: padded with zeros; all zero if not given
+ * @release: as uname -r, padded with NULs
+ */
+struct ptsnap_machine {
+	struct ptsnap_note note;
+	__u32 flags;
+	__u16 family;
+	__u8 model;
+	__u8 stepping;
+	__u32 nominal_ratio;
+	__u32 cpuid_15_eax;
+	__u32 cpuid_15_ebx;
+	__u32 cpuid_14[2][4];
+	__u32 nr_cpus;
+	__u64 kernel_base;
+	__u8 kernel_build_id[20];
+	__u32 reserved;
+	char release[64];
+};
+
+/**
+ * struct ptsnap_clock - one instant on every clock, and the rate of the TSC
+ * @note: the common header
+ * @tsc: the time-stamp counter
+ * @local_ns: the clock of perf, printk and ftrace's "local" and "global"
+ * @monotonic_ns: CLOCK_MONOTONIC
+ * @raw_ns: CLOCK_MONOTONIC_RAW
+ * @boot_ns: CLOCK_BOOTTIME
+ * @tai_ns: CLOCK_TAI
+ * @mult: a span of n ticks is (n * @mult) >> @shift nanoseconds
+ * @shift: see @mult
+ *
+ * Every field named "time" in this file is on the clock of @local_ns.
+ */
+struct ptsnap_clock {
+	struct ptsnap_note note;
+	__u64 tsc;
+	__u64 local_ns;
+	__u64 monotonic_ns;
+	__u64 raw_ns;
+	__u64 boot_ns;
+	__u64 tai_ns;
+	__u32 mult;
+	__u32 shift;
+};
+
+enum ptsnap_reason {
+	PTSNAP_REASON_NONE = 0, /* no hook has run */
+	PTSNAP_REASON_SIGNAL = 1, /* a process dumped core */
+	PTSNAP_REASON_SNAPSHOT = 2, /* somebody asked */
+	PTSNAP_REASON_PANIC = 3,
+	PTSNAP_REASON_OOPS = 4,
+	PTSNAP_REASON_WARN = 5,
+};
+
+/**
+ * struct ptsnap_cause - why the recording was saved
+ * @note: the common header
+ * @reason: &enum ptsnap_reason
+ * @signal: with PTSNAP_REASON_SIGNAL, its number
+ * @cpu: the CPU that crashed, or -1
+ * @tid: the task that crashed, or -1
+ * @time: when
+ * @nr_streams: how many streams there were, whether or not all could be
+ *	saved; 0 if not counted
+ * @reserved: zero
+ */
+struct ptsnap_cause {
+	struct ptsnap_note note;
+	__u32 reason;
+	__u32 signal;
+	__s32 cpu;
+	__s32 tid;
+	__u64 time;
+	__u32 nr_streams;
+	__u32 reserved;
+};
+
+/* Why a stream has no trace. */
+enum ptsnap_skip {
+	PTSNAP_SKIP_NONE = 0,
+	PTSNAP_SKIP_BUDGET = 1, /* the machine's budget was spent */
+	PTSNAP_SKIP_USER_BUDGET = 2, /* its creator's was */
+	PTSNAP_SKIP_MEMLOCK = 3, /* perf's limit on locked memory */
+	PTSNAP_SKIP_NO_MEMORY = 4, /* or no room under RLIMIT_AS */
+	PTSNAP_SKIP_BUSY = 5, /* another event has the PT unit */
+	PTSNAP_SKIP_ERROR = 6, /* anything else */
+	PTSNAP_SKIP_KERNEL = 7, /* it traces the kernel, and this is a core */
+};
+
+#define PTSNAP_NR_SKIPS		16 /* room for reasons to come */
+
+#define PTSNAP_STREAM_USER	(1U << 0) /* traces user mode */
+#define PTSNAP_STREAM_KERNEL	(1U << 1) /* traces the kernel */
+
+/**
+ * struct ptsnap_stream - one thread's or one CPU's trace
+ * @note: the common header, whose stream field numbers this stream
+ * @flags: PTSNAP_STREAM_*
+ * @skip: &enum ptsnap_skip
+ * @cpu: the CPU, or -1 for a thread
+ * @pid: the thread's process, or -1 for a CPU
+ * @tid: the thread, or -1 for a CPU
+ * @error: with @skip, the errno behind it, or 0
+ * @config: perf_event_attr.config, whose bits are those of IA32_RTIT_CTL
+ * @sample_type: the PERF_SAMPLE_* fields that end each sideband record
+ * @start_time: when recording began
+ * @ring_size: of the PT buffer, in bytes
+ * @comm: the thread's name when the note was written, padded with NULs
+ */
+struct ptsnap_stream {
+	struct ptsnap_note note;
+	__u32 flags;
+	__u32 skip;
+	__s32 cpu;
+	__s32 pid;
+	__s32 tid;
+	__u32 error;
+	__u64 config;
+	__u64 sample_type;
+	__u64 start_time;
+	__u64 ring_size;
+	char comm[16];
+};
+
+/* A stream's buffers.  All but the first hold perf records, newest first. */
+enum ptsnap_buffer {
+	PTSNAP_BUFFER_PT = 0,
+	PTSNAP_BUFFER_TASKS = 1, /* MMAP2, COMM, FORK, EXIT */
+	PTSNAP_BUFFER_SWITCHES = 2, /* SWITCH_CPU_WIDE */
+	PTSNAP_BUFFER_PATCHES = 3, /* TEXT_POKE, KSYMBOL */
+};
+
+#define PTSNAP_DATA_WRAPPED	(1U << 0) /* older bytes were overwritten */
+#define PTSNAP_DATA_TRIMMED	(1U << 1) /* older bytes were left out */
+#define PTSNAP_DATA_DOUBTFUL	(1U << 2) /* it was still being written */
+
+/**
+ * struct ptsnap_data - a buffer's contents, which are the payload
+ * @note: the common header
+ * @buffer: &enum ptsnap_buffer
+ * @flags: PTSNAP_DATA_*
+ *
+ * The ring is already unrolled: PT runs from its oldest byte to its head, and
+ * perf records from the newest to the oldest.
+ */
+struct ptsnap_data {
+	struct ptsnap_note note;
+	__u32 buffer;
+	__u32 flags;
+};
+
+/**
+ * struct ptsnap_ring - where a live buffer is in physical memory
+ * @note: the common header
+ * @buffer: &enum ptsnap_buffer
+ * @reserved: zero
+ * @control: physical address of its struct perf_event_mmap_page
+ * @size: of the whole ring, in bytes; a power of two
+ * @offset: where in the ring this note's first extent belongs
+ *
+ * The payload is an array of &struct ptsnap_extent, in ring order.  A long
+ * list takes several notes.
+ */
+struct ptsnap_ring {
+	struct ptsnap_note note;
+	__u32 buffer;
+	__u32 reserved;
+	__u64 control;
+	__u64 size;
+	__u64 offset;
+};
+
+struct ptsnap_extent {
+	__u64 address;
+	__u64 size;
+};
+
+#define PTSNAP_MAPPING_FINAL	(1U << 0) /* as saved; else at start_time */
+#define PTSNAP_MAPPING_KERNEL	(1U << 1) /* a kernel module */
+
+/**
+ * struct ptsnap_mapping - executable memory of the stream's process
+ * @note: the common header
+ * @start: first address
+ * @end: one past the last
+ * @offset: of @start in the file, in bytes
+ * @flags: PTSNAP_MAPPING_*
+ * @build_id_size: 0 if the file's build-id is unknown
+ * @build_id: the file's GNU build-id
+ * @reserved: zero
+ *
+ * The payload is the file's path, "[vdso]" or "//anon", with no NUL.
+ */
+struct ptsnap_mapping {
+	struct ptsnap_note note;
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	__u32 flags;
+	__u32 build_id_size;
+	__u8 build_id[20];
+	__u32 reserved;
+};
+
+enum ptsnap_filter_action {
+	PTSNAP_FILTER_TRACE = 1, /* as ADDRn_CFG in IA32_RTIT_CTL */
+	PTSNAP_FILTER_STOP = 2,
+};
+
+/**
+ * struct ptsnap_filter - one of the stream's address filters
+ * @note: the common header
+ * @start: first address, as last given to the hardware
+ * @size: in bytes; 0 while the file that it names is not mapped
+ * @action: &enum ptsnap_filter_action
+ * @reserved: zero
+ */
+struct ptsnap_filter {
+	struct ptsnap_note note;
+	__u64 start;
+	__u64 size;
+	__u32 action;
+	__u32 reserved;
+};
+
+enum ptsnap_hook {
+	PTSNAP_HOOK_NONE = 0, /* nothing of ours ran on this CPU */
+	PTSNAP_HOOK_PROBE = 1, /* on entry to the crash, before any printing */
+	PTSNAP_HOOK_NOTIFIER = 2, /* after the crash was printed */
+	PTSNAP_HOOK_NMI = 3, /* asked by the CPU that crashed */
+};
+
+/* The CPU has since switched tasks, so @output no longer holds for a task. */
+#define PTSNAP_STOP_SWITCHED	(1U << 0)
+
+/**
+ * struct ptsnap_stop - one CPU's PT unit at a kernel crash
+ * @note: the common header
+ * @cpu: which
+ * @hook: &enum ptsnap_hook
+ * @tid: the task that was running
+ * @flags: PTSNAP_STOP_*
+ * @tsc: just after tracing was stopped
+ * @address: of the probed function, or of the instruction that the NMI
+ *	interrupted; else 0
+ * @output: physical address at which the next byte of trace would have gone,
+ *	or 0 if the unit was not tracing
+ * @rtit_ctl: IA32_RTIT_CTL, before the stop
+ * @rtit_status: IA32_RTIT_STATUS, after it
+ * @rtit_output_base: IA32_RTIT_OUTPUT_BASE, after it
+ * @rtit_output_mask: IA32_RTIT_OUTPUT_MASK_PTRS, after it
+ */
+struct ptsnap_stop {
+	struct ptsnap_note note;
+	__u32 cpu;
+	__u32 hook;
+	__s32 tid;
+	__u32 flags;
+	__u64 tsc;
+	__u64 address;
+	__u64 output;
+	__u64 rtit_ctl;
+	__u64 rtit_status;
+	__u64 rtit_output_base;
+	__u64 rtit_output_mask;
+};
+
+#define PTSNAP_FTRACE_STOPPED	(1U << 0) /* we turned the top instance off */
+#define PTSNAP_FTRACE_WAS_ON	(1U << 1) /* and it had been on */
+
+/**
+ * struct ptsnap_ftrace - the state of ftrace
+ * @note: the common header
+ * @trace_array: virtual address of the top instance, or 0 if unknown
+ * @stop_time: with PTSNAP_FTRACE_STOPPED, when
+ * @flags: PTSNAP_FTRACE_*
+ * @reserved: zero
+ */
+struct ptsnap_ftrace {
+	struct ptsnap_note note;
+	__u64 trace_array;
+	__u64 stop_time;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/**
+ * struct ptsnap_file - a piece of a named file, which is the payload
+ * @note: the common header
+ * @offset: of this piece in the file
+ * @size: of the whole file
+ * @name: padded with NULs; Documentation/format.md lists the names
+ */
+struct ptsnap_file {
+	struct ptsnap_note note;
+	__u64 offset;
+	__u64 size;
+	char name[32];
+};
+
+/**
+ * struct ptsnap_code - instructions as they were in memory, the payload
+ * @note: the common header; stream 0 means the kernel's address space
+ * @address: of the first byte
+ * @from_time: they hold from this time, or from the start if it is 0
+ * @until_time: until this one, or to the end if it is 0
+ */
+struct ptsnap_code {
+	struct ptsnap_note note;
+	__u64 address;
+	__u64 from_time;
+	__u64 until_time;
+};
+
+/* The ioctls go to a descriptor for the root directory of perffs. */
+
+#define PERFFS_MAGIC		0x50455246 /* "PERF", in statfs() */
+
+#define PTSNAP_DETACH_NO_INHERIT (1U << 0)
+
+/**
+ * struct ptsnap_detach - hand an event to the module
+ * @fd: an intel_pt event of its own group: disabled, not inherited, not
+ *	mapped, and for either one task or one CPU.  The caller may close it
+ *	afterwards.
+ * @flags: PTSNAP_DETACH_*
+ * @pages: size of each PT buffer, a power of two; 0 for the default
+ * @reserved: must be zero
+ * @id: returns the number in the name of the event's file
+ *
+ * Recording starts at once or, with enable_on_exec, at the task's next exec.
+ * Errors: EBADF, @fd is not a perf event; EINVAL, it is not as described;
+ * EOPNOTSUPP, it has address filters and would be inherited; ESRCH, its task
+ * is gone; EDQUOT, the caller's budget is spent; ENOSPC, the machine's is;
+ * EPERM, perf's limit on locked memory; EACCES, the kernel is locked down.
+ */
+struct ptsnap_detach {
+	__s32 fd;
+	__u32 flags;
+	__u32 pages;
+	__u32 reserved;
+	__u64 id;
+};
+
+/**
+ * struct ptsnap_status - what the module holds
+ * @budget: for the machine, in bytes
+ * @used: of that
+ * @user_budget: for the caller, or 0 if only @budget applies
+ * @user_used: by the caller's recordings
+ * @waiting: live tasks of the caller's (root: anybody's) that have no buffer
+ * @skipped: tasks that got no buffer since the module was loaded, by
+ *	&enum ptsnap_skip
+ */
+struct ptsnap_status {
+	__u64 budget;
+	__u64 used;
+	__u64 user_budget;
+	__u64 user_used;
+	__u64 waiting;
+	__u64 skipped[PTSNAP_NR_SKIPS];
+};
+
+#define PTSNAP_TREE_ALL		(1U << 0)
+
+/**
+ * struct ptsnap_tree - stop recording a process and its descendants
+ * @pid: the process, as the caller numbers it; 0 with PTSNAP_TREE_ALL
+ * @flags: PTSNAP_TREE_ALL stops all that the caller may stop, CPUs included
+ *
+ * The ioctl returns the number of tasks and CPUs that it stopped.
+ */
+struct ptsnap_tree {
+	__s32 pid;
+	__u32 flags;
+};
+
+#define PTSNAP_IOC_DETACH	_IOWR('$', 0xc0, struct ptsnap_detach)
+#define PTSNAP_IOC_STATUS	_IOR('$', 0xc1, struct ptsnap_status)
+#define PTSNAP_IOC_STOP		_IOW('$', 0xc2, struct ptsnap_tree)
+
+#endif /* _UAPI_LINUX_PTSNAP_H */
