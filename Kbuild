@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m += ptsnap.o
+ptsnap-y := $(addprefix module/, \
+	corebudget.o coredump.o coreentry.o coreshim.o cpus.o crash.o \
+	detach.o directory.o eventfile.o events.o ioctl.o layout.o ledger.o \
+	locator.o machine.o main.o note.o origin.o pathfile.o perffs.o \
+	reaper.o recorder.o registry.o ring.o snapshot.o span.o stop.o \
+	tasks.o tracepoint.o)
+
+ccflags-y += -I$(src)/kernel/include/uapi -I$(obj)/module/compat
+ccflags-y += -include $(src)/module/compat/compat.h
+
+# Each TEST_X block of features.c that compiles defines HAVE_X.
+features := $(obj)/module/compat/features.h
+feature-flags = $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
+	$(KBUILD_CFLAGS) $(KBUILD_CFLAGS_MODULE) -DKBUILD_MODNAME='"test"' \
+	-DKBUILD_BASENAME='"test"' -include linux/compiler_types.h
+
+quiet_cmd_features = PROBE   $@
+      cmd_features = $(CONFIG_SHELL) $(src)/module/compat/probe.sh $< $@ \
+			$(CC) $(feature-flags)
+
+$(features): $(src)/module/compat/features.c $(objtree)/Module.symvers FORCE
+	$(call if_changed,features)
+
+$(addprefix $(obj)/, $(ptsnap-y)): $(features)
+targets += module/compat/features.h

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The module is written for the newest kernel.  This header, which Kbuild puts
+ * ahead of every source file, gives older ones the same interfaces.
+ */
+#ifndef PTSNAP_COMPAT_H
+#define PTSNAP_COMPAT_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <asm/apic.h>
+#include <asm/msr.h>
+
+#include "features.h"
+
+#ifndef CONFIG_X86_64
+#error "ptsnap needs an x86-64 kernel"
+#endif
+#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_TRACEPOINTS)
+#error "ptsnap needs a kernel with CONFIG_PERF_EVENTS and CONFIG_TRACEPOINTS"
+#endif
+#ifndef CONFIG_ELF_CORE
+#error "ptsnap needs a kernel with CONFIG_ELF_CORE"
+#endif
+#if !defined(CONFIG_VMCORE_INFO) && !defined(CONFIG_CRASH_CORE)
+#error "ptsnap needs a kernel with CONFIG_VMCORE_INFO (CONFIG_CRASH_CORE before 6.9)"
+#endif
+#ifdef CONFIG_PREEMPT_RT
+#error "ptsnap allocates in a tracepoint, which CONFIG_PREEMPT_RT does not allow"
+#endif
+
+#ifndef HAVE_PFNMAP_ARGS
+/* Kernels this old map perf's buffers through a fault handler. */
+struct follow_pfnmap_args {
+	struct vm_area_struct *vma;
+	unsigned long address;
+	unsigned long pfn;
+};
+
+#define follow_pfnmap_start(args) (-EOPNOTSUPP)
+#define follow_pfnmap_end(args)
+#endif
+
+#ifndef HAVE_DEFAULT_D_OP
+static inline void set_default_d_op(struct super_block *sb,
+				    const struct dentry_operations *ops)
+{
+	sb->s_d_op = ops;
+}
+#endif
+
+#ifdef HAVE_REVALIDATE_PARENT
+#define REVALIDATE_PARENT struct inode *dir, const struct qstr *name,
+#else
+#define REVALIDATE_PARENT
+#endif
+
+#ifndef HAVE_SIMPLE_TIMESTAMPS
+static inline void simple_inode_init_ts(struct inode *inode)
+{
+	inode->i_atime = current_time(inode);
+	inode->i_mtime = inode->i_atime;
+	inode->i_ctime = inode->i_atime;
+}
+#endif
+
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
+
+#ifndef HAVE_MSRQ
+#define rdmsrq_safe rdmsrl_safe
+#define wrmsrq_safe wrmsrl_safe
+#endif
+
+#ifndef HAVE_APIC_CALLS
+#define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
+#endif
+
+#ifdef HAVE_EXIT_GROUP_DEAD
+#define EXIT_GROUP_DEAD , bool group_dead
+#else
+#define EXIT_GROUP_DEAD
+#endif
+
+#endif

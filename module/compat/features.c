@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compile tests, run by probe.sh and never linked.  Stable and distribution
+ * kernels backport freely, so a version number answers none of these.
+ */
+#include <linux/kernel.h>
+
+#ifdef TEST_PFNMAP_ARGS
+#include <linux/mm.h>
+static typeof(follow_pfnmap_start) *test __used;
+#endif
+
+#ifdef TEST_DEFAULT_D_OP
+#include <linux/fs.h>
+static typeof(set_default_d_op) *test __used;
+#endif
+
+#ifdef TEST_REVALIDATE_PARENT
+#include <linux/dcache.h>
+static int (*test)(struct inode *dir, const struct qstr *name,
+		   struct dentry *dentry, unsigned int flags) __used;
+static_assert(__same_type(test, ((struct dentry_operations *)0)->d_revalidate));
+#endif
+
+#ifdef TEST_SIMPLE_TIMESTAMPS
+#include <linux/fs.h>
+static typeof(simple_inode_init_ts) *test __used;
+#endif
+
+#ifdef TEST_MSRQ
+#include <asm/msr.h>
+static typeof(rdmsrq_safe) *test __used;
+#endif
+
+#ifdef TEST_APIC_CALLS
+#include <asm/apic.h>
+static typeof(__apic_send_IPI_mask) *test __used;
+#endif
+
+#ifdef TEST_EXIT_GROUP_DEAD
+#include <linux/mm.h>
+#include <trace/events/sched.h>
+static void __used test(struct task_struct *task)
+{
+	trace_sched_process_exit(task, true);
+}
+#endif
+
+#ifdef TEST_CPUID_API
+#include <asm/cpuid/api.h>
+#endif

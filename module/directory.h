@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_DIRECTORY_H
+#define PTSNAP_DIRECTORY_H
+
+#include <linux/types.h>
+
+int pts_directory_init(void);
+void pts_directory_exit(void);
+phys_addr_t pts_directory_address(void);
+void pts_directory_publish(struct list_head *notes);
+void pts_directory_withdraw(struct list_head *notes);
+
+#endif

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_LOCATOR_H
+#define PTSNAP_LOCATOR_H
+
+#include <linux/types.h>
+
+int pts_locator_add(phys_addr_t root);
+void pts_locator_remove(void);
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a decoder must know about this processor and its clocks. */
+#include <linux/clocksource.h>
+#include <linux/sched/clock.h>
+#include <linux/timekeeping.h>
+#include <linux/utsname.h>
+#include <asm/processor.h>
+#include <asm/tsc.h>
+
+#include "machine.h"
+#include "note.h"
+
+#define PMU_TYPE_PATH "/sys/bus/event_source/devices/intel_pt/type"
+
+#define CPUID_PT 0x14
+#define CPUID_TSC_RATIO 0x15
+#define CPUID_PT_0_EBX_MTC BIT(3)
+#define CPUID_PT_1_EAX_MTC_PERIODS(eax) ((eax) >> 16)
+
+/* An MTC packet every 2^3 crystal ticks, which is also perf's default. */
+#define MTC_PERIOD 3
+#define CLOCK_TRIES 4
+
+static struct ptsnap_machine machine;
+
+bool pts_machine_has_pt(void)
+{
+	return machine.flags & PTSNAP_MACHINE_HAS_PT;
+}
+
+/* The PMU's number is dynamic, and only sysfs tells it. */
+static int read_pmu_type(u32 *type)
+{
+	struct file *file = filp_open(PMU_TYPE_PATH, O_RDONLY, 0);
+	char text[16] = "";
+	loff_t position = 0;
+	ssize_t length;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	length = kernel_read(file, text, sizeof(text) - 1, &position);
+	filp_close(file, NULL);
+	return length < 0 ? length : kstrtou32(text, 10, type);
+}
+
+/* The event that "cpus=" records with: the kernel only, with timestamps. */
+int pts_machine_default_attr(struct perf_event_attr *attr)
+{
+	unsigned long periods;
+
+	*attr = (struct perf_event_attr){
+		.config = RTIT_CTL_TSC_EN,
+		.exclude_user = 1,
+	};
+	periods = CPUID_PT_1_EAX_MTC_PERIODS(machine.cpuid_14[1][0]);
+	periods &= ~(BIT(MTC_PERIOD) - 1);
+	if ((machine.cpuid_14[0][1] & CPUID_PT_0_EBX_MTC) && periods)
+		attr->config |= RTIT_CTL_MTC_EN |
+				__ffs(periods) << RTIT_CTL_MTC_RANGE_OFFSET;
+	return read_pmu_type(&attr->type);
+}
+
+/* Any context. */
+void pts_machine_read_clock(struct ptsnap_clock *clock)
+{
+	u64 before, after, now, best = U64_MAX;
+	int i;
+
+	memset(clock, 0, sizeof(*clock));
+	preempt_disable_notrace();
+	/* The narrowest bracket is the one that nothing interrupted. */
+	for (i = 0; i < CLOCK_TRIES; i++) {
+		before = rdtsc_ordered();
+		now = local_clock();
+		after = rdtsc_ordered();
+		if (after - before >= best)
+			continue;
+		best = after - before;
+		clock->tsc = before + best / 2;
+		clock->local_ns = now;
+		clock->monotonic_ns = ktime_get_mono_fast_ns();
+		clock->raw_ns = ktime_get_raw_fast_ns();
+		clock->boot_ns = ktime_get_boot_fast_ns();
+		clock->tai_ns = ktime_get_tai_fast_ns();
+	}
+	preempt_enable_notrace();
+
+	if (!tsc_khz)
+		return;
+	/* Rounded as sched_clock() rounds, so that the two never drift apart. */
+	clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz,
+			       NSEC_PER_MSEC, 0);
+	if (clock->shift == 32) {
+		clock->shift--;
+		clock->mult >>= 1;
+	}
+}
+
+/* Adds the machine and clock notes.  Returns the latter, or NULL. */
+struct pts_note *pts_machine_add_notes(struct list_head *notes)
+{
+	struct ptsnap_machine copy = machine;
+	struct ptsnap_clock clock;
+
+	if (!pts_note_add(notes, NT_PTSNAP_MACHINE, &copy.note, sizeof(copy),
+			  NULL, 0))
+		return NULL;
+	pts_machine_read_clock(&clock);
+	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock),
+			    NULL, 0);
+}
+
+void pts_machine_init(void)
+{
+	u32 *leaf, unused;
+	u64 info;
+	int i;
+
+	machine.family = boot_cpu_data.x86;
+	machine.model = boot_cpu_data.x86_model;
+	machine.stepping = boot_cpu_data.x86_stepping;
+	machine.nr_cpus = nr_cpu_ids;
+	strscpy(machine.release, init_utsname()->release,
+		sizeof(machine.release));
+	if (!boot_cpu_has(X86_FEATURE_INTEL_PT))
+		return;
+
+	machine.flags |= PTSNAP_MACHINE_HAS_PT;
+	for (i = 0; i < ARRAY_SIZE(machine.cpuid_14); i++) {
+		leaf = machine.cpuid_14[i];
+		cpuid_count(CPUID_PT, i, &leaf[0], &leaf[1], &leaf[2], &leaf[3]);
+	}
+	if (boot_cpu_data.cpuid_level >= CPUID_TSC_RATIO)
+		cpuid(CPUID_TSC_RATIO, &machine.cpuid_15_eax,
+		      &machine.cpuid_15_ebx, &unused, &unused);
+	if (!rdmsrq_safe(MSR_PLATFORM_INFO, &info))
+		machine.nominal_ratio = (info >> 8) & 0xff;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_MACHINE_H
+#define PTSNAP_MACHINE_H
+
+#include <linux/perf_event.h>
+#include <linux/ptsnap.h>
+
+bool pts_machine_has_pt(void);
+int pts_machine_default_attr(struct perf_event_attr *attr);
+void pts_machine_read_clock(struct ptsnap_clock *clock);
+struct pts_note *pts_machine_add_notes(struct list_head *notes);
+void pts_machine_init(void);
+
+#endif

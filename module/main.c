@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * ptsnap keeps Intel PT running in circular buffers, and puts it into every
+ * core and vmcore.  Documentation/architecture.md is the map of this directory.
+ */
+#include <linux/module.h>
+
+#include "coredump.h"
+#include "cpus.h"
+#include "crash.h"
+#include "directory.h"
+#include "machine.h"
+#include "pathfile.h"
+#include "perffs.h"
+#include "reaper.h"
+#include "registry.h"
+#include "tasks.h"
+
+/* What is left at rmmod: the CPUs of "cpus=", and tasks that got no buffer. */
+static void remove_recorders(void)
+{
+	struct pts_recorder *recorder;
+
+	pts_for_each_recorder(recorder, 0)
+		pts_registry_remove(recorder);
+	pts_reaper_wait();
+}
+
+/* Set up in this order, and torn down in reverse. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ pts_directory_init, pts_directory_exit },
+	{ pts_pathfile_init, pts_pathfile_exit },
+	{ pts_reaper_init, pts_reaper_exit },
+	{ pts_crash_init, pts_crash_exit },
+	{ NULL, remove_recorders },
+	{ pts_tasks_init, pts_tasks_exit },
+	{ pts_coredump_init, pts_coredump_exit },
+	/* After the hooks, which patch code that a trace should not straddle. */
+	{ pts_cpus_init, pts_cpus_exit },
+	/* Last, since nothing can be undone while a user has it mounted. */
+	{ pts_perffs_init, pts_perffs_exit },
+};
+
+static void tear_down(size_t count)
+{
+	while (count--)
+		parts[count].exit();
+}
+
+/* Not __init: with "cpus=" this code is in the trace, so it must stay. */
+static int ptsnap_init(void)
+{
+	size_t i;
+	int err;
+
+	pts_machine_init();
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		err = parts[i].init ? parts[i].init() : 0;
+		if (err) {
+			tear_down(i);
+			return err;
+		}
+	}
+	if (!pts_machine_has_pt())
+		pr_info("this processor has no Intel PT; a vmcore will hold ftrace only\n");
+	return 0;
+}
+
+static void __exit ptsnap_exit(void)
+{
+	tear_down(ARRAY_SIZE(parts));
+}
+
+module_init(ptsnap_init);
+module_exit(ptsnap_exit);
+
+MODULE_DESCRIPTION("Intel Processor Trace in every core and vmcore");
+MODULE_LICENSE("GPL");

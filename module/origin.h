@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_ORIGIN_H
+#define PTSNAP_ORIGIN_H
+
+#include <linux/kref.h>
+
+#include "ring.h"
+
+#define PTS_MAX_PAGES (1U << 18)
+
+/**
+ * struct pts_origin - one request to record; all who inherit it share this
+ * @kref: its recorders
+ * @cred: of its creator, with whose rights every buffer is made
+ * @ns: the creator's PID namespace, which numbers the files
+ * @root: the process that it was made for, or NULL for CPUs
+ * @account: pays for the buffers
+ * @attr: of each PT event
+ * @perf_mmap: perf's mmap handler, which is not exported
+ * @nr_pages: of each PT buffer
+ * @inherit: children and new threads are recorded too
+ * @exempt: from the budget per user
+ * @privileged: the creator may watch any task
+ * @pins_module: false for "cpus=", which rmmod undoes
+ */
+struct pts_origin {
+	struct kref kref;
+	const struct cred *cred;
+	struct pid_namespace *ns;
+	struct pid *root;
+	struct pts_account *account;
+	struct perf_event_attr attr;
+	pts_mmap_fn perf_mmap;
+	unsigned int nr_pages;
+	bool inherit;
+	bool exempt;
+	bool privileged;
+	bool pins_module;
+};
+
+struct pts_origin *pts_origin_create(const struct perf_event_attr *attr,
+				     struct task_struct *task,
+				     pts_mmap_fn perf_mmap,
+				     unsigned int nr_pages);
+void pts_origin_put(struct pts_origin *origin);
+bool pts_origin_is_callers(const struct pts_origin *origin);
+bool pts_caller_has(int capability);
+
+#endif

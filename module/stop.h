@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_STOP_H
+#define PTSNAP_STOP_H
+
+#include <linux/ptsnap.h>
+
+int pts_stop_init(struct list_head *notes);
+void pts_stop_exit(void);
+void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal);
+
+#endif
