@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The guests' kernels, all unpatched.  An entry holds "vmlinuz", "build" (the
+# KDIR for kbuild), "drivers" (what a guest loads, named in loading order) and,
+# if the host's compiler will not do, "bin" (to go first on the PATH).
+
+# The headers expect to be installed under /usr/src.
+relocate_headers()
+{
+	local link
+
+	sed -i "s|/usr/src/|$PWD/usr/src/|g" "usr/src/linux-headers-$1/Makefile"
+	# With no vmlinux there, kbuild skips module BTF, which needs pahole.
+	rm -f "usr/src/linux-headers-$1/vmlinux"
+	find usr/src -type l -lname '/*' | while read -r link; do
+		ln -sfn "$PWD$(readlink "$link")" "$link"
+	done
+	ln -s "usr/src/linux-headers-$1" build
+}
+
+pick_drivers()
+{
+	local n=10 module name
+
+	[ -e lib ] || ln -s usr/lib lib
+	PATH=$PATH:/sbin depmod -b . "$1"
+	mkdir drivers
+	PATH=$PATH:/sbin modprobe -d . -S "$1" -a --show-depends \
+		virtio_pci virtio_blk 9pnet_virtio 9p |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >drivers.list
+	while read -r module; do
+		name=$((n++))-$(basename "$module" .xz)
+		xz -dcf "$module" >"drivers/$name"
+	done <drivers.list
+	rm -rf drivers.list "lib/modules/$1"
+}
+
+# unpack_kernel RELEASE PACKAGE...: those packages and the release's headers.
+unpack_kernel()
+{
+	local headers=linux-headers-$1
+
+	unpack_packages "${@:2}" "$headers" \
+		"$(depends_on "$headers" '^linux-headers-.*-common')" \
+		"$(depends_on "$headers" '^linux-kbuild-')"
+	find . -mindepth 2 -name 'vmlinuz*' -type f -exec mv {} vmlinuz \;
+	relocate_headers "$1"
+	pick_drivers "$1"
+}
+
+fetch_kernel()
+{
+	local image
+
+	apt_begin deb
+	image=$(depends_on "$1" '^linux-image-')
+	unpack_kernel "${image#linux-image-}" "$image"
+	rm -rf apt
+}
+
+# Make a program of the newer release start through that release's loader.
+wrap_in_loader()
+{
+	local libs=$PWD/usr/lib/x86_64-linux-gnu program
+
+	program=$(realpath "$1")
+	mv "$program" "$program.elf"
+	cat >"$program" <<-END
+		#!/bin/sh
+		exec "$libs/ld-linux-x86-64.so.2" --library-path "$libs" \\
+			--argv0 "\$0" "$program.elf" "\$@"
+	END
+	chmod +x "$program"
+}
+
+# A kernel backported to Debian 13 wants that release's gcc and C library.
+fetch_backported_kernel()
+{
+	local release program gcc=x86_64-linux-gnu-gcc-14
+
+	apt_begin deb trixie
+	release=$(apt_private apt-cache pkgnames "linux-binary-$1." |
+		sed -n 's/^linux-binary-\(.*deb13-amd64\)$/\1/p' |
+		sort -V | tail -n 1)
+	unpack_kernel "$release" "linux-binary-$release" \
+		"linux-modules-$release" "linux-base-$release" libc6 \
+		gcc-14-x86-64-linux-gnu cpp-14-x86-64-linux-gnu
+	for program in "usr/bin/$gcc" usr/libexec/gcc/*/14/cc1 \
+		build/scripts/mod/modpost{,.real-lsb-64} build/scripts/basic/fixdep \
+		build/tools/objtool/objtool{,.real-x86}; do
+		wrap_in_loader "$program"
+	done
+	mkdir bin
+	ln -s "../usr/bin/$gcc" bin/
+	rm -rf apt
+}
+
+build_debug_kernel()
+{
+	apt_begin deb
+	unpack_packages linux-source-6.12
+	mkdir source drivers
+	tar -xf usr/src/linux-source-6.12.tar.xz -C source --strip-components=1
+	rm -rf apt usr
+	unset MAKEFLAGS MFLAGS
+	make -C source O="$PWD/build" KCONFIG_ALLCONFIG="$1" allnoconfig
+	# With NET but no INET, 6.12 does not link some unreachable TCP code.
+	make -C build -j"$(nproc)" bzImage modules \
+		CFLAGS_request_sock.o=-D__reqsk_free=sys_ni_syscall
+	cp build/arch/x86/boot/bzImage vmlinuz
+	rm -rf source/{drivers,Documentation,sound,fs,net,tools/testing}
+}
+
+# rig_kernel NAME: prints the kernel's directory.
+rig_kernel()
+{
+	local what="fetching Debian's Linux $1" config=$TOP/tests/vm/debug.config
+
+	case $1 in
+	6.1) cached linux-6.1 "$what" fetch_kernel linux-image-amd64 ;;
+	6.12) cached linux-6.12 "$what" fetch_kernel linux-image-6.12-amd64 ;;
+	7.3) cached linux-7.3 "$what" fetch_backported_kernel 7.3 ;;
+	debug)
+		cached "linux-debug-$(digest "$config")" \
+			"building the debug kernel (13 CPU-minutes, once)" \
+			build_debug_kernel "$config"
+		;;
+	*) die "there is no kernel '$1'; choose 6.1, 6.12, 7.3 or debug" ;;
+	esac
+}

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Other people's programs that the guests and the tests run.
+
+fetch_guest_tools()
+{
+	apt_begin deb
+	unpack_packages busybox-static kexec-tools
+	rm -rf apt
+}
+
+# Prints the directory that holds bin/busybox and sbin/kexec.
+rig_guest_tools()
+{
+	cached guest-tools "fetching busybox and kexec" fetch_guest_tools
+}
+
+fetch_linux_tools()
+{
+	apt_begin deb
+	unpack_packages linux-source-6.12
+	tar -xf usr/src/linux-source-6.12.tar.xz --strip-components=1 \
+		--wildcards --no-wildcards-match-slash \
+		'*/tools' '*/scripts' '*/include' '*/arch/x86' '*/lib' \
+		'*/arch/arm64/tools' '*/Makefile' '*/LICENSES'
+	rm -rf apt usr
+}
+
+# Prints the part of a Linux tree that perf and checkpatch need.
+rig_linux_tools()
+{
+	cached linux-tools "fetching the source of perf and checkpatch" \
+		fetch_linux_tools
+}
+
+build_perf()
+{
+	mkdir objects
+	env -u MAKEFLAGS -u MFLAGS make -C "$1/tools/perf" -j"$(nproc)" \
+		O="$PWD/objects" WERROR=0 NO_JEVENTS=1 NO_LIBPYTHON=1 \
+		NO_LIBPERL=1 NO_SLANG=1 NO_LIBUNWIND=1 NO_LIBBPF=1 NO_JVMTI=1 \
+		NO_LIBNUMA=1 NO_LIBAUDIT=1 NO_LIBCRYPTO=1 NO_LIBBABELTRACE=1 \
+		NO_LIBDEBUGINFOD=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBPFM4=1 \
+		NO_LIBCAP=1 NO_DEMANGLE=1 NO_SDT=1 NO_SHELLCHECK=1 \
+		BUILD_BPF_SKEL=0 EXTRA_CFLAGS='-O1 -g0' perf
+	strip -o perf objects/perf
+	rm -rf objects
+}
+
+# Prints the directory that holds perf.
+rig_perf()
+{
+	local source
+
+	source=$(rig_linux_tools) || exit
+	cached perf "building perf (about two CPU-minutes, once)" \
+		build_perf "$source"
+}

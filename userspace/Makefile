@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The two commands.  Included by the top-level Makefile.
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
+	-Wstrict-prototypes -Wno-missing-field-initializers
+# The tests and CI make warnings fatal; a user's newer compiler should not.
+ifdef CI
+WARNINGS += -Werror
+endif
+USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-iquote userspace/lib -Ikernel/include/uapi
+USER_LIBS := -lipt -lkdumpfile -lbpf -ldw -lelf -ltraceevent -lz
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+LIB_OBJECTS := $(call objects,userspace/lib/*.c userspace/lib/*/*.c)
+
+.PHONY: userspace
+userspace: $(BUILD)/ptconvert $(BUILD)/ptsnap
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libptsnap.a: $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/ptconvert: $(call objects,userspace/ptconvert/*.c) $(BUILD)/libptsnap.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+# It runs on the recorded machine, and needs only the C library.
+$(BUILD)/ptsnap: $(call objects,userspace/ptsnap/*.c) $(BUILD)/libptsnap.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Allocation that cannot fail.  Sizes from a dump are bounded before this. */
+#include <stdarg.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+
+void *must(void *allocated)
+{
+	if (allocated)
+		return allocated;
+	complain("out of memory");
+	exit(STATUS_FAILED);
+}
+
+void *xzalloc(size_t size)
+{
+	return must(calloc(1, size ? size : 1));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+	return memcpy(xzalloc(size), data, size);
+}
+
+char *xstrndup(const char *text, size_t size)
+{
+	return must(strndup(text, size));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return must(text);
+}
+
+FILE *text_open(struct text *text)
+{
+	text->file = must(open_memstream(&text->data, &text->size));
+	return text->file;
+}
+
+/* The caller frees the result, which is text->data. */
+char *text_close(struct text *text)
+{
+	bool failed = ferror(text->file);
+
+	return must(fclose(text->file) || failed ? NULL : text->data);
+}
+
+void *array_grow(void *items, size_t *count, size_t *capacity, size_t size)
+{
+	if (*count == *capacity) {
+		*capacity = *capacity ? 2 * *capacity : 8;
+		items = must(reallocarray(items, *capacity, size));
+	}
+	memset((char *)items + (*count)++ * size, 0, size);
+	return items;
+}
+
+/* qsort() must not be given the null pointer of an empty array. */
+void sort_items(void *items, size_t count, size_t size,
+		int (*compare)(const void *a, const void *b))
+{
+	if (count)
+		qsort(items, count, size, compare);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_BASE_BYTES_H
+#define PTSNAP_BASE_BYTES_H
+
+#include "base/base.h"
+
+/* Borrowed, untrusted bytes.  Take from the front to parse them. */
+struct bytes {
+	const u8 *data;
+	size_t size;
+};
+
+/* Remove and return the first @size bytes, or all if there are fewer. */
+static inline struct bytes bytes_take(struct bytes *from, u64 size)
+{
+	struct bytes taken = { from->data, min_u64(size, from->size) };
+
+	if (taken.size) {
+		from->data += taken.size;
+		from->size -= taken.size;
+	}
+	return taken;
+}
+
+/* As much of that range as exists. */
+static inline struct bytes bytes_slice(struct bytes from, u64 offset, u64 size)
+{
+	bytes_take(&from, offset);
+	return bytes_take(&from, size);
+}
+
+/* Take @size bytes into @out.  If there are fewer, zero the rest and fail. */
+static inline bool bytes_read(struct bytes *from, void *out, size_t size)
+{
+	struct bytes taken = bytes_take(from, size);
+
+	memset(out, 0, size);
+	if (taken.size)
+		memcpy(out, taken.data, taken.size);
+	return taken.size == size;
+}
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Showing text that may come from a stranger's dump. */
+#include <errno.h>
+#include <stdarg.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "base/message.h"
+
+static void put_escaped(const char *text, bool keep_spaces, FILE *file)
+{
+	size_t length, left = strlen(text);
+	mbstate_t state;
+	wchar_t letter;
+
+	for (; left; text += length, left -= length) {
+		memset(&state, 0, sizeof(state));
+		length = mbrtowc(&letter, text, left, &state);
+		if (length <= left && iswprint(letter) &&
+		    (keep_spaces || !iswspace(letter))) {
+			fwrite(text, 1, length, file);
+		} else {
+			length = 1;
+			fprintf(file, "\\x%02x", (u8)*text);
+		}
+	}
+}
+
+void put_text(const char *text, FILE *file)
+{
+	put_escaped(text, true, file);
+}
+
+void put_word(const char *text, FILE *file)
+{
+	put_escaped(text, false, file);
+}
+
+void complain(const char *format, ...)
+{
+	/* Not allocated, since it must also report a lack of memory. */
+	char line[8192];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	fflush(stdout);
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	put_text(line, stderr);
+	fputc('\n', stderr);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_BASE_MESSAGE_H
+#define PTSNAP_BASE_MESSAGE_H
+
+#include <stdio.h>
+
+#include "base/base.h"
+
+/* One line on stderr, after the command's name.  Safe for names from a dump. */
+void complain(const char *format, ...) PRINTF_LIKE(1);
+
+/* Write @text with whatever could drive a terminal, or end a line, as \xNN. */
+void put_text(const char *text, FILE *file);
+
+/* The same, with spaces escaped too. */
+void put_word(const char *text, FILE *file);
+
+#endif

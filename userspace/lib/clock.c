@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the TSC, in which PT tells the time, to the kernel's clocks. */
+#include "clock.h"
+
+#define TSC_PACKET_BITS 56
+
+static const struct {
+	const char *name;
+	size_t reading; /* which field of the note holds it */
+} clocks[] = {
+	{ "local", offsetof(struct ptsnap_clock, local_ns) },
+	{ "global", offsetof(struct ptsnap_clock, local_ns) },
+	{ "perf", offsetof(struct ptsnap_clock, local_ns) },
+	{ "mono", offsetof(struct ptsnap_clock, monotonic_ns) },
+	{ "mono_raw", offsetof(struct ptsnap_clock, raw_ns) },
+	{ "boot", offsetof(struct ptsnap_clock, boot_ns) },
+	{ "tai", offsetof(struct ptsnap_clock, tai_ns) },
+	{ "x86-tsc", offsetof(struct ptsnap_clock, tsc) },
+};
+
+u64 clock_whole_tsc(const struct ptsnap_clock *clock, u64 tsc)
+{
+	const int spare = 64 - TSC_PACKET_BITS;
+
+	if (!clock->tsc)
+		return tsc;
+	return clock->tsc + (u64)((int64_t)((tsc - clock->tsc) << spare) >> spare);
+}
+
+static u64 ticks_to_ns(const struct ptsnap_clock *clock, u64 ticks)
+{
+	return (u64)((unsigned __int128)ticks * clock->mult >> (clock->shift & 63));
+}
+
+static u64 from_reading(const struct ptsnap_clock *clock, u64 reading, u64 tsc)
+{
+	if (!clock->mult)
+		return tsc;
+	if (tsc >= clock->tsc)
+		return reading + ticks_to_ns(clock, tsc - clock->tsc);
+	return reading - min_u64(reading, ticks_to_ns(clock, clock->tsc - tsc));
+}
+
+u64 clock_time(const struct ptsnap_clock *clock, u64 tsc)
+{
+	return from_reading(clock, clock->local_ns, tsc);
+}
+
+static size_t find_reading(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		if (!strcmp(clocks[i].name, name))
+			return clocks[i].reading;
+	return 0;
+}
+
+bool clock_is_known(const char *name)
+{
+	return find_reading(name);
+}
+
+u64 clock_convert(const struct ptsnap_clock *clock, const char *name, u64 tsc)
+{
+	size_t field = find_reading(name);
+	u64 reading;
+
+	if (!field || field == offsetof(struct ptsnap_clock, tsc))
+		return tsc;
+	memcpy(&reading, (const char *)clock + field, sizeof(reading));
+	return from_reading(clock, reading, tsc);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_CLOCK_H
+#define PTSNAP_CLOCK_H
+
+#include <linux/ptsnap.h>
+
+#include "base/base.h"
+
+/* A TSC packet has 56 bits; take the rest from the nearest known instant. */
+u64 clock_whole_tsc(const struct ptsnap_clock *clock, u64 tsc);
+
+/* Nanoseconds on the recording's own clock, which is ftrace's "local". */
+u64 clock_time(const struct ptsnap_clock *clock, u64 tsc);
+
+/* Whether a TSC value can be put on the ftrace clock called @name. */
+bool clock_is_known(const char *name);
+u64 clock_convert(const struct ptsnap_clock *clock, const char *name, u64 tsc);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_DECODE_PACKETS_H
+#define PTSNAP_DECODE_PACKETS_H
+
+#include "base/bytes.h"
+
+/* The offset of the first PSB at or after @from; the size if there is none. */
+size_t packets_find_psb(struct bytes trace, size_t from);
+
+/* The length of @trace without a last packet that is cut short. */
+size_t packets_whole_length(struct bytes trace);
+
+#endif

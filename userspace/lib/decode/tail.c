@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeping the end of a trace, which is the part that explains a crash. */
+#include "decode/calls.h"
+#include "decode/packets.h"
+#include "decode/tail.h"
+
+/* Each PSB is a fresh start, so decode ever more of the end until it is enough. */
+#define FIRST_WINDOW (UINT64_C(64) << 10)
+#define WINDOW_GROWTH 4
+
+/* A runaway recursion has more callers than anybody wants to see. */
+#define MAX_CALLERS 64
+
+static void close_call(struct tail *tail, const struct call *leave)
+{
+	struct call *open = tail->open.items;
+
+	for (size_t i = tail->open.count; i--;) {
+		if (open[i].tid == leave->tid) {
+			memmove(open + i, open + i + 1, (--tail->open.count - i) * sizeof(*open));
+			return;
+		}
+	}
+}
+
+static void drop_first(struct tail *tail)
+{
+	const struct call *call = &tail->queue.items[tail->first++];
+
+	if (call->kind == CALL_ENTER) {
+		*array_push(&tail->open) = *call;
+		tail->kept--;
+		tail->dropped++;
+	} else if (call->kind == CALL_LEAVE) {
+		close_call(tail, call);
+	} else {
+		tail->open.count = 0;
+	}
+}
+
+void tail_take(void *context, const struct call *call)
+{
+	struct tail *tail = context;
+
+	*array_push(&tail->queue) = *call;
+	tail->kept += call->kind == CALL_ENTER;
+	if (tail->kept <= tail->limit)
+		return;
+	while (tail->first < tail->queue.count &&
+	       (tail->kept > tail->limit || tail->queue.items[tail->first].kind == CALL_LEAVE))
+		drop_first(tail);
+
+	if (tail->first > tail->queue.count / 2) {
+		tail->queue.count -= tail->first;
+		memmove(tail->queue.items, tail->queue.items + tail->first,
+			tail->queue.count * sizeof(*call));
+		tail->first = 0;
+	}
+}
+
+void tail_decode(struct tail *tail, struct recording *recording, const struct stream *stream)
+{
+	size_t size = stream->trace.size;
+	u64 window = FIRST_WINDOW;
+
+	do {
+		tail_release(tail);
+		tail->skipped = window < size ? packets_find_psb(stream->trace, size - window) : 0;
+		if (tail->skipped < size)
+			calls_decode(recording, stream, tail->skipped, tail_take, tail);
+		window *= WINDOW_GROWTH;
+	} while (tail->skipped && !tail->dropped);
+}
+
+void tail_replay(const struct tail *tail, call_fn take, void *context)
+{
+	size_t i = tail->open.count - min_u64(tail->open.count, MAX_CALLERS);
+
+	for (; i < tail->open.count; i++)
+		take(context, &tail->open.items[i]);
+	for (i = tail->first; i < tail->queue.count; i++)
+		take(context, &tail->queue.items[i]);
+}
+
+void tail_release(struct tail *tail)
+{
+	free(tail->queue.items);
+	free(tail->open.items);
+	*tail = (struct tail){ .limit = tail->limit };
+}

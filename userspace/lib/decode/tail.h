@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_DECODE_TAIL_H
+#define PTSNAP_DECODE_TAIL_H
+
+#include "decode/call.h"
+
+/* The last calls of a run of them. */
+struct tail {
+	u64 limit;
+	u64 kept; /* calls, each of which may also have a return */
+	u64 dropped;
+	size_t skipped; /* bytes of trace before them all, which were not decoded */
+	ARRAY(struct call) queue;
+	size_t first; /* in @queue */
+	ARRAY(struct call) open; /* dropped calls that had not yet returned */
+};
+
+/* A call_fn, whose context is a tail that is zero but for its limit. */
+void tail_take(void *tail, const struct call *call);
+
+/* Decodes only as much of the stream's end as it takes to fill @tail. */
+void tail_decode(struct tail *tail, struct recording *recording, const struct stream *stream);
+
+/* Oldest first, led by the callers that the kept calls are nested in. */
+void tail_replay(const struct tail *tail, call_fn take, void *context);
+void tail_release(struct tail *tail);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_INPUT_BUFFERS_H
+#define PTSNAP_INPUT_BUFFERS_H
+
+#include "recording.h"
+
+/*
+ * Take the unrolled contents of one of a stream's buffers, an enum
+ * ptsnap_buffer with PTSNAP_DATA_* @flags.  PT is not copied.
+ */
+void buffer_read(struct recording *recording, struct stream *stream, u32 buffer, u32 flags,
+		 struct bytes contents);
+
+#endif

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A process's core, or a perffs file, which is a core with only our notes.
+ * libelf refuses a file that is cut short, and size limits cut many, so the
+ * program headers are read here.
+ */
+#include <elf.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "input/core.h"
+#include "input/notes.h"
+
+struct core {
+	struct memory memory;
+	struct bytes file;
+	ARRAY(Elf64_Phdr) segments;
+};
+
+static bool read_at(int fd, u64 offset, void *buffer, size_t size)
+{
+	return pread(fd, buffer, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_segment(int fd, bool is_32bit, u64 table, u64 index, Elf64_Phdr *segment)
+{
+	Elf32_Phdr narrow;
+
+	if (!is_32bit)
+		return read_at(fd, table + index * sizeof(*segment), segment, sizeof(*segment));
+	if (!read_at(fd, table + index * sizeof(narrow), &narrow, sizeof(narrow)))
+		return false;
+	*segment = (Elf64_Phdr){
+		.p_type = narrow.p_type,
+		.p_offset = narrow.p_offset,
+		.p_vaddr = narrow.p_vaddr,
+		.p_paddr = narrow.p_paddr,
+		.p_filesz = narrow.p_filesz,
+	};
+	return true;
+}
+
+static void read_segments(int fd, struct core *core)
+{
+	union {
+		Elf64_Ehdr wide;
+		Elf32_Ehdr narrow;
+	} header;
+	Elf64_Phdr segment;
+	u64 table, count;
+	bool is_32bit;
+
+	if (!read_at(fd, 0, &header, sizeof(header)))
+		return;
+	is_32bit = header.wide.e_ident[EI_CLASS] == ELFCLASS32;
+	table = is_32bit ? header.narrow.e_phoff : header.wide.e_phoff;
+	count = is_32bit ? header.narrow.e_phnum : header.wide.e_phnum;
+	for (u64 i = 0; i < count && read_segment(fd, is_32bit, table, i, &segment); i++) {
+		/* The true count is at the file's end; but the notes follow the table. */
+		if (!i && count == PN_XNUM && segment.p_type == PT_NOTE && segment.p_offset > table)
+			count = (segment.p_offset - table) /
+				(is_32bit ? sizeof(Elf32_Phdr) : sizeof(Elf64_Phdr));
+		*array_push(&core->segments) = segment;
+	}
+}
+
+bool core_is_vmcore(int fd)
+{
+	struct core core = {};
+	bool physical = false;
+
+	read_segments(fd, &core);
+	array_for_each(segment, &core.segments)
+		physical |= segment->p_type == PT_LOAD && segment->p_paddr;
+	free(core.segments.items);
+	return physical;
+}
+
+static struct bytes contents_of(const struct core *core, const Elf64_Phdr *segment)
+{
+	return bytes_slice(core->file, segment->p_offset, segment->p_filesz);
+}
+
+static int compare_segments(const void *a, const void *b)
+{
+	const Elf64_Phdr *first = a, *second = b;
+
+	return compare_u64(first->p_vaddr, second->p_vaddr);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+	const Elf64_Phdr *segment = item;
+	u64 address = *(const u64 *)key;
+
+	return address < segment->p_vaddr ? -1 : address - segment->p_vaddr >= segment->p_filesz;
+}
+
+static size_t read_memory(struct memory *memory, u64 address, void *buffer, size_t size)
+{
+	struct core *core = container_of(memory, struct core, memory);
+	const Elf64_Phdr *segment = bsearch(&address, core->segments.items, core->segments.count,
+					    sizeof(*segment), compare_address);
+	struct bytes found;
+
+	if (!segment || segment->p_type != PT_LOAD)
+		return 0;
+	found = bytes_slice(contents_of(core, segment), address - segment->p_vaddr, size);
+	if (found.size)
+		memcpy(buffer, found.data, found.size);
+	return found.size;
+}
+
+static void destroy_core(struct memory *memory)
+{
+	struct core *core = container_of(memory, struct core, memory);
+
+	free(core->segments.items);
+	free(core);
+}
+
+static bool map_file(struct recording *recording, int fd)
+{
+	struct stat info;
+	void *map = MAP_FAILED;
+
+	if (!fstat(fd, &info))
+		map = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (map == MAP_FAILED) {
+		complain("%s: cannot map it: %m; copy it to an ordinary file", recording->name);
+		return false;
+	}
+	recording->map = (struct bytes){ map, info.st_size };
+	return true;
+}
+
+bool core_read(struct recording *recording, int fd)
+{
+	struct notes notes = { .recording = recording };
+	bool notes_cut, memory_cut = false;
+	struct core *core;
+
+	if (!map_file(recording, fd))
+		return false;
+	core = xzalloc(sizeof(*core));
+	core->memory = (struct memory){ read_memory, destroy_core };
+	core->file = recording->map;
+	recording->memory = &core->memory;
+	read_segments(fd, core);
+
+	notes_cut = !core->segments.count;
+	array_for_each(segment, &core->segments) {
+		struct bytes contents = contents_of(core, segment);
+
+		if (segment->p_type == PT_NOTE) {
+			notes_read(&notes, contents);
+			notes_cut |= contents.size < segment->p_filesz;
+		}
+		memory_cut |= contents.size < segment->p_filesz;
+	}
+	array_sort(&core->segments, compare_segments);
+	if (notes_cut || memory_cut)
+		recording_miss(recording,
+			       "the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit",
+			       core->file.size, notes_cut ? "inside its notes" : "after its trace");
+	notes_finish(&notes);
+
+	if (!notes.count && !notes_cut) {
+		complain("%s: a core with no trace: the process was not recorded, or its core size limit left no room; run 'ptsnap check', and start it with 'ptsnap record -- COMMAND'",
+			 recording->name);
+		return false;
+	}
+	return true;
+}

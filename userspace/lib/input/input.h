@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_INPUT_INPUT_H
+#define PTSNAP_INPUT_INPUT_H
+
+#include <sys/types.h>
+
+#include "recording.h"
+
+struct input_options {
+	const char *sysroot; /* or NULL */
+};
+
+/*
+ * Read the file at @path, or standard input if that is "-".  Complains and
+ * returns NULL if it is no dump, or holds no trace of any kind.
+ */
+struct recording *input_read(const char *path, const struct input_options *options);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_INPUT_NOTES_H
+#define PTSNAP_INPUT_NOTES_H
+
+#include "recording.h"
+
+/* One ELF note. */
+struct note {
+	u32 type;
+	struct bytes owner;
+	struct bytes descriptor; /* as much of it as there is */
+	bool cut;
+};
+
+/* Take the next note from @segment.  Returns false at its end. */
+bool note_next(struct bytes *segment, struct note *note);
+bool note_is_from(const struct note *note, const char *owner);
+
+struct extent {
+	u64 offset; /* in the ring */
+	u64 address;
+	u64 size;
+};
+
+/* A stream's buffer that a note places in physical memory. */
+struct ring {
+	struct ptsnap_ring info;
+	ARRAY(struct extent) extents;
+};
+
+/* Our notes, on their way into a recording. */
+struct notes {
+	struct recording *recording;
+	size_t count;
+	bool by_kdump; /* which stops PT before it starts the capture kernel */
+	ARRAY(struct ring) rings;
+	ARRAY(struct ptsnap_stop) stops;
+	u64 trace_array; /* ftrace's top instance, or 0 */
+};
+
+/*
+ * Read all of ours in a note segment.  A stream's own note comes before the
+ * others about it.  The trace is not copied, so @segment must outlast it.
+ */
+void notes_read(struct notes *notes, struct bytes segment);
+
+/* Say which streams have no trace, and release @notes. */
+void notes_finish(struct notes *notes);
+
+#endif

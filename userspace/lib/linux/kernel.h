@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_LINUX_KERNEL_H
+#define PTSNAP_LINUX_KERNEL_H
+
+#include "linux/dump.h"
+#include "linux/types.h"
+#include "recording.h"
+
+/*
+ * A crashed kernel's data structures.  A read that fails gives 0 or an empty
+ * string and sets @fault, so a caller reads all it needs and then checks once.
+ */
+struct kernel {
+	struct recording *recording;
+	struct memory *memory;
+	struct types *types;
+	char fault[256];
+};
+
+/* Returns false, having recorded the loss, if there are no types to go by. */
+bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump *dump);
+void kernel_close(struct kernel *kernel);
+
+/* If a read has failed, record that @what is lost, clear the fault and say so. */
+bool kernel_lost(struct kernel *kernel, const char *what);
+
+/* Its address, or 0.  Not a fault. */
+u64 kernel_symbol(const struct kernel *kernel, const char *name);
+
+/* The same, where its absence is one. */
+u64 kernel_need_symbol(struct kernel *kernel, const char *name);
+
+bool kernel_has(struct kernel *kernel, const char *structure, const char *path);
+u64 kernel_offset(struct kernel *kernel, const char *structure, const char *path);
+u64 kernel_number(struct kernel *kernel, u64 address, size_t size);
+
+/* A number or pointer in the structure at @address. */
+u64 kernel_field(struct kernel *kernel, u64 address, const char *structure, const char *path);
+
+/* The caller frees these.  The second takes an array of char, or a pointer. */
+char *kernel_string(struct kernel *kernel, u64 address);
+char *kernel_text(struct kernel *kernel, u64 address, const char *structure, const char *path);
+
+struct addresses {
+	ARRAY(u64) all;
+};
+
+/*
+ * The structures on the list at @head, linked by @member.  If it is broken or
+ * loops, that is a fault, and the result has all that either end leads to.
+ */
+struct addresses kernel_list(struct kernel *kernel, u64 head, const char *structure,
+			     const char *member);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_LINUX_LINUX_H
+#define PTSNAP_LINUX_LINUX_H
+
+#include "linux/kernel.h"
+
+/* Each adds to kernel->recording what it can read, and says what it cannot. */
+
+/* Modules, BPF programs and ftrace's trampolines */
+void linux_read_module_symbols(struct kernel *kernel);
+
+/* The buffers of the instance at @top, and of all the others */
+void linux_read_instances(struct kernel *kernel, u64 top);
+
+void linux_read_formats(struct kernel *kernel);
+
+/* What tracefs calls printk_formats */
+void linux_read_strings(struct kernel *kernel);
+
+/* What it calls saved_cmdlines */
+void linux_read_saved_names(struct kernel *kernel);
+
+/* The tasks that were alive */
+void linux_read_task_names(struct kernel *kernel);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_OUTPUT_DATFILE_H
+#define PTSNAP_OUTPUT_DATFILE_H
+
+#include "base/alloc.h"
+
+/* Sections, and the options that point at them, share these numbers. */
+enum dat_id {
+	DAT_OPTIONS = 0,
+	DAT_BUFFER = 3,
+	DAT_TRACE_CLOCK = 4,
+	DAT_CPU_COUNT = 8,
+	DAT_STRINGS = 15,
+	DAT_HEADER_INFO = 16,
+	DAT_FTRACE_EVENTS = 17,
+	DAT_EVENT_FORMATS = 18,
+	DAT_KALLSYMS = 19,
+	DAT_PRINTK = 20,
+	DAT_CMDLINES = 21,
+};
+
+struct dat_cpu {
+	u32 cpu;
+	u64 offset;
+	u64 size;
+};
+
+/* The container of trace.dat, version 7.  Check @file for errors at the end. */
+struct datfile {
+	FILE *file;
+	struct text options;
+	off_t options_pointer;
+	off_t section; /* the one that is open */
+	u32 page_size; /* of the buffer that is open */
+	ARRAY(struct dat_cpu) cpus; /* likewise */
+	u32 nr_cpus;
+};
+
+void dat_begin(struct datfile *dat, FILE *file);
+void dat_end(struct datfile *dat, const char *top_clock);
+
+/* Between these, write the section's contents to dat->file. */
+void dat_begin_section(struct datfile *dat, enum dat_id id);
+void dat_end_section(struct datfile *dat);
+
+/* Between these, write whole pages to dat->file, after naming their CPU. */
+void dat_begin_buffer(struct datfile *dat, u32 page_size);
+void dat_begin_cpu(struct datfile *dat, u32 cpu);
+void dat_end_buffer(struct datfile *dat, const char *name, const char *clock);
+
+/* Little-endian, in @size bytes. */
+void dat_put_number(FILE *file, u64 value, size_t size);
+
+/* With its NUL. */
+void dat_put_string(FILE *file, const char *string);
+
+/* With no NUL, after its length in @size bytes. */
+void dat_put_text(FILE *file, const char *text, size_t size);
+
+#endif

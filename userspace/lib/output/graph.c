@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PT as a function graph in trace.dat: one of its CPUs for each stream. */
+#include <search.h>
+
+#include "base/message.h"
+#include "clock.h"
+#include "decode/calls.h"
+#include "decode/tail.h"
+#include "output/events.h"
+#include "output/graph.h"
+#include "output/pages.h"
+
+/* trace.dat has one symbol table, so a reused address gets a number up here. */
+#define ALIAS_SHIFT 57
+#define MAX_ALIASES 63
+
+/* Streams whose omissions stderr spells out. */
+#define MAX_TOLD 4
+
+struct known_function {
+	u64 address; /* first, since it is the key */
+	const char *name;
+	const struct binary *binary;
+};
+
+struct graph {
+	struct recording *recording;
+	const char *clock;
+	struct events events;
+	struct graph_names *names;
+	void *known; /* by address */
+	const struct stream *stream;
+	struct page_writer pages;
+	char *preface; /* a note that is due before the stream's first event */
+};
+
+/* The address under which trace.dat's symbols name @function. */
+static u64 register_function(struct graph *graph, const struct function *function)
+{
+	struct known_function key = { function->start, function->name, function->binary };
+	struct known_function **found;
+	char *label;
+
+	if (function->name && is_kernel_address(function->start))
+		return function->start;
+	for (u64 alias = 1; (found = tfind(&key, &graph->known, compare_u64_at)); alias++) {
+		if (((*found)->name == key.name && (*found)->binary == key.binary) ||
+		    alias > MAX_ALIASES)
+			return key.address;
+		key.address = function->start ^ alias << ALIAS_SHIFT;
+	}
+	must(tsearch(xmemdup(&key, sizeof(key)), &graph->known, compare_u64_at));
+	label = function_label(function);
+	symbols_add(&graph->names->functions, key.address, 't', label);
+	free(label);
+	return key.address;
+}
+
+static u64 convert(const struct graph *graph, u64 tsc)
+{
+	return clock_convert(&graph->recording->clock, graph->clock, tsc);
+}
+
+static void write_note(struct graph *graph, const struct call *at, const char *text)
+{
+	u8 event[MAX_EVENT_SIZE];
+	struct text safe;
+
+	put_text(text, text_open(&safe));
+	pages_add_event(&graph->pages, convert(graph, at->tsc), event,
+			events_encode_note(&graph->events, at->tid, text_close(&safe), event));
+	free(safe.data);
+}
+
+static void write_gap(struct graph *graph, const struct call *gap)
+{
+	char *text = xasprintf("gap: %s", gap->problem);
+
+	write_note(graph, gap, text);
+	recording_miss(graph->recording, "the calls of %s have a gap: %s",
+		       graph->stream == graph->recording->streams.items[0] ? graph->stream->name :
+									     "another stream",
+		       gap->problem);
+	free(text);
+}
+
+static void write_call(void *context, const struct call *call)
+{
+	struct graph *graph = context;
+	u64 time = convert(graph, call->tsc);
+	u8 event[MAX_EVENT_SIZE];
+
+	set_add(&graph->names->tids, call->tid);
+	if (graph->preface)
+		write_note(graph, call, graph->preface);
+	free(graph->preface);
+	graph->preface = NULL;
+
+	if (call->kind == CALL_GAP)
+		write_gap(graph, call);
+	else
+		pages_add_event(&graph->pages, time, event,
+				events_encode_call(&graph->events, call,
+						   register_function(graph, &call->function),
+						   convert(graph, call->enter_tsc), time, event));
+}
+
+static char *describe_omission(const struct tail *tail, const struct stream *stream)
+{
+	if (!tail->skipped)
+		return xasprintf("%s: kept its last %" PRIu64 " calls and their callers, and left out %" PRIu64 " earlier ones",
+				 stream->name, tail->kept, tail->dropped);
+	return xasprintf("%s: kept its last %" PRIu64 " calls and their callers, and left out %" PRIu64 " earlier ones and all in the first %zu of %zu KiB of trace",
+			 stream->name, tail->kept, tail->dropped, tail->skipped >> 10,
+			 stream->trace.size >> 10);
+}
+
+/* Returns whether any were left out. */
+static bool write_tail(struct graph *graph, u64 limit, bool tell)
+{
+	struct tail tail = { .limit = limit };
+	bool bounded;
+
+	tail_decode(&tail, graph->recording, graph->stream);
+	bounded = tail.dropped;
+	if (bounded)
+		graph->preface = describe_omission(&tail, graph->stream);
+	if (bounded && tell)
+		complain("%s; --all keeps all", graph->preface);
+	tail_replay(&tail, write_call, graph);
+	tail_release(&tail);
+	return bounded;
+}
+
+void graph_write(struct datfile *dat, struct recording *recording, const char *clock, u64 limit,
+		 struct graph_names *names)
+{
+	struct graph graph = { .recording = recording, .clock = clock, .names = names };
+	size_t bounded = 0;
+	u32 lane = 0;
+
+	events_define(&graph.events, &recording->ftrace);
+	/* A thread has no one CPU, so each gets a number of its own. */
+	array_for_each(stream, &recording->streams)
+		if (stream_is_cpu(*stream))
+			lane = max_u64(lane, (*stream)->info.cpu + 1);
+
+	array_for_each(stream, &recording->streams) {
+		if (!(*stream)->trace.size)
+			continue;
+		dat_begin_cpu(dat, stream_is_cpu(*stream) ? (u32)(*stream)->info.cpu : lane++);
+		graph.stream = *stream;
+		graph.pages = (struct page_writer){ .file = dat->file };
+		if (limit)
+			bounded += write_tail(&graph, limit, bounded < MAX_TOLD);
+		else
+			calls_decode(recording, *stream, 0, write_call, &graph);
+		pages_flush(&graph.pages);
+	}
+	if (bounded > MAX_TOLD)
+		complain("%zu more streams were shortened so, as trace.dat notes", bounded - MAX_TOLD);
+	tdestroy(graph.known, free);
+}

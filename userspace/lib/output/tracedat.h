@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_OUTPUT_TRACEDAT_H
+#define PTSNAP_OUTPUT_TRACEDAT_H
+
+#include <sys/types.h>
+
+#include "recording.h"
+
+/*
+ * Write the ftrace buffers, and the last @limit calls of each stream or all if
+ * that is 0.  Complains on failure.
+ */
+bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit);
+
+#endif

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORDING_H
+#define PTSNAP_RECORDING_H
+
+#include <linux/ptsnap.h>
+
+#include "base/bytes.h"
+#include "base/memory.h"
+#include "ftrace.h"
+#include "image/binary.h"
+#include "image/space.h"
+#include "image/symbols.h"
+
+struct task_switch {
+	u64 time; /* first, since it is the key */
+	int from;
+	int to;
+};
+
+/* One thread's or one CPU's PT. */
+struct stream {
+	u64 id; /* first, since it is the key */
+	bool described; /* its own note was read, so @info is more than a guess */
+	struct ptsnap_stream info;
+	char name[32]; /* "tid12" or "cpu0"; unique in the recording */
+	char comm[17];
+	struct bytes trace; /* from its first PSB to its head; empty if it has none */
+	u8 *storage; /* what to free for @trace, if it is not in the input's map */
+	struct space *space; /* a thread's address space; NULL for a CPU */
+	ARRAY(struct ptsnap_filter) filters;
+	ARRAY(struct task_switch) switches; /* a CPU's, oldest first */
+	bool switches_wrapped; /* older ones were overwritten */
+	struct ptsnap_stop stop; /* a CPU's; zero if no hook ran */
+};
+
+/* Something that the output lacks.  Each one makes it partial. */
+struct loss {
+	char *text;
+	u64 count;
+};
+
+/*
+ * All that a reader found.  Writers see only this, never the kind of file that
+ * it came from.  The notes of a kind that the file lacks are zero.
+ */
+struct recording {
+	char *name; /* of the input, for messages */
+	bool is_public; /* anybody may read the input, and so the output */
+	struct bytes map; /* the input, if a reader mapped it */
+	struct memory *memory; /* or NULL */
+	struct ptsnap_machine machine;
+	struct ptsnap_clock clock;
+	struct ptsnap_cause cause;
+	ARRAY(struct stream *) streams; /* the crashing one first */
+	ARRAY(struct space *) spaces;
+	struct binaries binaries;
+	struct symbols kernel_symbols;
+	struct ftrace ftrace;
+	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
+	ARRAY(struct loss) losses;
+	void *streams_by_id;
+};
+
+struct recording *recording_create(const char *name);
+void recording_destroy(struct recording *recording);
+
+/* Both make it if there is none yet. */
+struct stream *recording_stream(struct recording *recording, u64 id);
+struct space *recording_space(struct recording *recording, int pid);
+
+/* Name the streams and put them in order, once all are read. */
+void recording_finish(struct recording *recording);
+
+bool recording_has_trace(const struct recording *recording);
+void recording_name_task(struct recording *recording, int tid, const char *name, size_t size);
+
+/* Say what is missing, why, and what would bring it back. */
+void recording_miss(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+void recording_print_losses(const struct recording *recording);
+
+static inline bool stream_is_cpu(const struct stream *stream)
+{
+	return stream->info.cpu >= 0;
+}
+
+#endif

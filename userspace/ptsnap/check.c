@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptsnap check: would a crash leave a trace? */
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "command.h"
+#include "obstacle.h"
+#include "perffs.h"
+#include "sysfile.h"
+
+/* Below this, few cores fit even without their trace. */
+#define SMALL_CORE_LIMIT (1 << 20)
+
+static bool report(const char *topic, const char *obstacle, const char *otherwise)
+{
+	printf("%-4s %-12s ", obstacle ? "FIX" : "ok", topic);
+	put_text(obstacle ? obstacle : otherwise, stdout);
+	putchar('\n');
+	return !obstacle;
+}
+
+static const char *obstacle_in_limit(const char *pattern)
+{
+	struct rlimit limit;
+
+	/* Only a handler that is told the limit, with %c, can apply it. */
+	if ((pattern[0] == '|' && !strstr(pattern, "%c")) ||
+	    getrlimit(RLIMIT_CORE, &limit) || limit.rlim_cur >= SMALL_CORE_LIMIT)
+		return NULL;
+	return limit.rlim_cur ?
+		       "the core size limit is under 1 MiB; run: ulimit -c unlimited" :
+		       "cores are off; run: ulimit -c unlimited";
+}
+
+static const char *obstacle_in_pattern(const char *pattern)
+{
+	bool piped = pattern[0] == '|';
+	char *path = xstrdup(pattern + piped), *slash;
+	const char *obstacle = NULL;
+
+	path[strcspn(path, piped ? " %" : "%")] = '\0';
+	slash = strrchr(path, '/');
+	if (!pattern[0]) {
+		obstacle = "kernel.core_pattern is empty; as root, run: sysctl kernel.core_pattern=core";
+	} else if (piped) {
+		if (access(path, F_OK))
+			obstacle = "kernel.core_pattern names a handler that does not exist; install it, or change the pattern";
+	} else if (path[0] == '/') {
+		slash[1] = '\0';
+		if (access(path, W_OK))
+			obstacle = "kernel.core_pattern names a directory that you cannot write; create it, or change the pattern";
+	}
+	free(path);
+	return obstacle;
+}
+
+static const char *obstacle_in_kdump(void)
+{
+	if (sysfile_number("/sys/kernel/kexec_crash_loaded", 10, 0))
+		return NULL;
+	if (!sysfile_number("/sys/kernel/kexec_crash_size", 10, 0))
+		return "no memory is reserved for it; boot with crashkernel=, and install kdump-tools";
+	return "no capture kernel is loaded; start the kdump service";
+}
+
+static void print_recorded(void)
+{
+	struct perffs_list list = perffs_list();
+
+	if (list.files.count)
+		printf("%zu %s recorded now.\n", list.files.count,
+		       list.files.items[0].is_cpu ? "CPUs are" : "tasks are");
+	else
+		puts("Nothing is recorded yet; see 'ptsnap record'.");
+	free(list.files.items);
+}
+
+/* The status speaks of cores; kdump is reported, but most users need none. */
+int command_check(int argc, char **argv)
+{
+	static const struct option none[] = { {} };
+	bool recorder = true, cores = true, vmcores;
+	char pattern[256];
+
+	next_option(argc, argv, ":", none);
+	if (optind < argc)
+		usage_error("check takes no arguments");
+	sysfile_line("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
+
+	recorder &= report("processor", obstacle_in_processor(), "has Intel PT");
+	recorder &= report("module", obstacle_in_module(), "loaded, and perffs is mounted");
+	cores &= report("permissions", obstacle_in_permissions(false),
+			obstacle_in_permissions(true) ?
+				"you may record your own processes" :
+				"you may record processes and CPUs");
+	cores &= report("core limit", obstacle_in_limit(pattern), "leaves room for a core");
+	cores &= report("core pattern", obstacle_in_pattern(pattern), pattern);
+	vmcores = report("kdump", obstacle_in_kdump(), "a capture kernel is loaded");
+
+	printf("\nA recorded process that crashes will %sleave a trace.\n",
+	       recorder && cores ? "" : "NOT ");
+	printf("A recorded kernel that crashes will %sleave a trace.\n",
+	       recorder && vmcores ? "" : "NOT ");
+	print_recorded();
+	return recorder && cores ? STATUS_WHOLE : STATUS_FAILED;
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Telling apart the reasons why a recording cannot start. */
+#include <linux/capability.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "obstacle.h"
+#include "perffs.h"
+#include "pmu.h"
+#include "sysfile.h"
+
+const char *obstacle_in_processor(void)
+{
+	if (!access(PMU_PATH, F_OK))
+		return NULL;
+	if (sysfile_lists("/proc/cpuinfo", "flags", "intel_pt"))
+		return "the processor has Intel PT, but the kernel has no intel_pt driver for it; see the kernel's log";
+	if (sysfile_lists("/proc/cpuinfo", "flags", "hypervisor"))
+		return "this virtual machine has no Intel PT; record on the host, or have the hypervisor pass it through";
+	return "this processor has no Intel PT; it takes an Intel Broadwell or later";
+}
+
+static bool needs_signed_modules(void)
+{
+	char lockdown[64], enforced[8];
+
+	sysfile_line("/sys/module/module/parameters/sig_enforce", enforced,
+		     sizeof(enforced));
+	return enforced[0] == 'Y' ||
+	       (sysfile_line("/sys/kernel/security/lockdown", lockdown,
+			     sizeof(lockdown)) &&
+		!starts_with(lockdown, "[none]"));
+}
+
+const char *obstacle_in_module(void)
+{
+	if (perffs_is_mounted())
+		return NULL;
+	if (!access("/sys/module/ptsnap", F_OK))
+		return "perffs is not mounted; as root, run: mount -t perffs none " PERFFS_PATH;
+	if (needs_signed_modules())
+		return "the ptsnap module is not loaded, and this kernel takes only signed ones; sign it, enrol the key with 'mokutil --import', and load it";
+	return "the ptsnap module is not loaded; as root, run 'modprobe ptsnap' or 'insmod ptsnap.ko'";
+}
+
+static bool capable(int capability)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
+}
+
+const char *obstacle_in_permissions(bool all_cpus)
+{
+	long paranoid = sysfile_number("/proc/sys/kernel/perf_event_paranoid", 10, 2);
+
+	if (capable(CAP_SYS_ADMIN))
+		return NULL;
+	if (paranoid > 2 && !all_cpus)
+		return "kernel.perf_event_paranoid is above 2, which keeps perf for root; run as root, or have root run: sysctl kernel.perf_event_paranoid=2";
+	if (all_cpus && paranoid > (capable(CAP_PERFMON) ? 2 : 0))
+		return "kernel.perf_event_paranoid is above 0, so you may not record CPUs; run as root";
+	return NULL;
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module, as seen through its filesystem. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/message.h"
+#include "obstacle.h"
+#include "perffs.h"
+
+bool perffs_is_mounted(void)
+{
+	struct statfs filesystem;
+
+	return !statfs(PERFFS_PATH, &filesystem) && filesystem.f_type == PERFFS_MAGIC;
+}
+
+int perffs_open(void)
+{
+	const char *obstacle;
+	int fd;
+
+	/* If this fails, the obstacle says why. */
+	if (!perffs_is_mounted())
+		mount("none", PERFFS_PATH, "perffs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL);
+	obstacle = obstacle_in_module();
+	if (obstacle) {
+		complain("%s", obstacle);
+		exit(STATUS_FAILED);
+	}
+	fd = open(PERFFS_PATH, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0) {
+		complain("cannot open " PERFFS_PATH ": %m; check its permissions");
+		exit(STATUS_FAILED);
+	}
+	return fd;
+}
+
+struct ptsnap_status perffs_status(int perffs)
+{
+	struct ptsnap_status status;
+
+	if (ioctl(perffs, PTSNAP_IOC_STATUS, &status)) {
+		complain("the module gives no status: %m; load the one that came with this ptsnap");
+		exit(STATUS_FAILED);
+	}
+	return status;
+}
+
+static bool parse_name(const char *name, struct perffs_file *file)
+{
+	const char *dash = strchr(name, '-');
+
+	file->is_cpu = starts_with(name, "intel_pt:cpu-");
+	if (!dash || (!file->is_cpu && !starts_with(name, "intel_pt:task-")))
+		return false;
+	file->number = (int)strtol(dash + 1, NULL, 10);
+	return snprintf(file->name, sizeof(file->name), "%s", name) <
+	       (int)sizeof(file->name);
+}
+
+struct perffs_list perffs_list(void)
+{
+	DIR *directory = opendir(PERFFS_PATH);
+	struct perffs_list list = {};
+	struct perffs_file file;
+	struct dirent *entry;
+	struct stat info;
+
+	if (!directory)
+		return list;
+	while ((entry = readdir(directory))) {
+		if (!parse_name(entry->d_name, &file) ||
+		    fstatat(dirfd(directory), file.name, &info, 0))
+			continue;
+		file.owner = info.st_uid;
+		*array_push(&list.files) = file;
+	}
+	closedir(directory);
+	return list;
+}

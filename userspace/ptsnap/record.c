@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptsnap record: open PT events, and hand them to the module. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/number.h"
+#include "base/skip.h"
+#include "command.h"
+#include "obstacle.h"
+#include "perffs.h"
+#include "pmu.h"
+
+#define MAX_PAGES (1U << 18)
+
+struct job {
+	int perffs;
+	u32 pages;
+	struct perf_event_attr attr;
+	bool opened; /* the last failure came after perf_event_open() */
+	ARRAY(int) tids; /* threads that have been dealt with */
+	ARRAY(u64) ids; /* events that we made */
+};
+
+/* Returns 0 or an errno. */
+static int detach(struct job *job, int tid, int cpu)
+{
+	struct ptsnap_detach request = { .pages = job->pages };
+	int error = 0;
+
+	request.fd = (int)syscall(SYS_perf_event_open, &job->attr, tid, cpu, -1,
+				  PERF_FLAG_FD_CLOEXEC);
+	job->opened = request.fd >= 0;
+	if (!job->opened)
+		return errno;
+	if (ioctl(job->perffs, PTSNAP_IOC_DETACH, &request))
+		error = errno;
+	else
+		*array_push(&job->ids) = request.id;
+	close(request.fd);
+	return error;
+}
+
+static const char *explain_busy(bool all_cpus)
+{
+	struct perffs_list list = perffs_list();
+	bool any = list.files.count, cpus = any && list.files.items[0].is_cpu;
+
+	free(list.files.items);
+	if (any && cpus != all_cpus)
+		return cpus ? "ptsnap is recording CPUs, and PT cannot record tasks at the same time; run 'ptsnap stop -a' first" :
+			      "ptsnap is recording tasks, and PT cannot record CPUs at the same time; run 'ptsnap stop -a' first";
+	if (cpus)
+		return "ptsnap is recording CPUs already; see 'ptsnap status'";
+	return "PT is busy; stop the perf record (of PT or LBR) that has it";
+}
+
+static const char *explain(const struct job *job, int error, bool all_cpus)
+{
+	if (error == EBUSY)
+		return explain_busy(all_cpus);
+	if (error == ESRCH)
+		return "there is no such process; check the id";
+	if (!job->opened && (error == EACCES || error == EPERM))
+		return obstacle_in_permissions(all_cpus) ?:
+			       "permission denied; you may record only processes that you may ptrace";
+	if (!job->opened)
+		return strerror(error);
+
+	switch (error) {
+	case ENOSPC:
+		return skip_explanation(PTSNAP_SKIP_BUDGET);
+	case EDQUOT:
+		return skip_explanation(PTSNAP_SKIP_USER_BUDGET);
+	case EPERM:
+		return skip_explanation(PTSNAP_SKIP_MEMLOCK);
+	case ENOMEM:
+		return skip_explanation(PTSNAP_SKIP_NO_MEMORY);
+	case EACCES:
+		return "the kernel is locked down for confidentiality, which forbids tracing it";
+	case EEXIST:
+		return "it belongs to another user's recording; ask them to run 'ptsnap stop'";
+	case EINVAL:
+		return "the module's default buffer size is not a power of two; give one with -m";
+	default:
+		return strerror(error);
+	}
+}
+
+/* All or nothing: remove the events that we made before the failure. */
+static void undo(const struct job *job)
+{
+	struct perffs_list list = perffs_list();
+
+	array_for_each(file, &list.files) {
+		u64 id = strtoull(strrchr(file->name, ':') + 1, NULL, 16);
+
+		array_for_each(ours, &job->ids)
+			if (*ours == id)
+				unlinkat(job->perffs, file->name, 0);
+	}
+	free(list.files.items);
+}
+
+static bool is_recorded(int tid)
+{
+	struct perffs_list list = perffs_list();
+	bool found = false;
+
+	array_for_each(file, &list.files)
+		found |= !file->is_cpu && file->number == tid;
+	free(list.files.items);
+	return found;
+}
+
+/* A thread born just now holds its event a moment before it has a file. */
+static int attach_thread(struct job *job, int tid)
+{
+	int error = detach(job, tid, -1);
+
+	for (int tries = 0; error == EBUSY && tries < 20; tries++) {
+		if (is_recorded(tid))
+			return 0;
+		if (!job->ids.count)
+			break;
+		usleep(50000);
+		error = detach(job, tid, -1);
+	}
+	return error == ESRCH ? 0 : error;
+}
+
+/* Attach the threads that we have not seen yet.  Returns 0 or an errno. */
+static int attach_new_threads(struct job *job, const char *path)
+{
+	DIR *threads = opendir(path);
+	struct dirent *entry;
+	int error = 0;
+
+	if (!threads)
+		return errno == ENOENT ? ESRCH : errno;
+	while (!error && (entry = readdir(threads))) {
+		int tid = (int)strtol(entry->d_name, NULL, 10);
+		bool seen = !tid;
+
+		array_for_each(known, &job->tids)
+			seen |= *known == tid;
+		if (seen)
+			continue;
+		*array_push(&job->tids) = tid;
+		error = attach_thread(job, tid);
+	}
+	closedir(threads);
+	return error;
+}
+
+/*
+ * A thread that we have not reached yet may start another.  Once a pass has had
+ * nothing to attach, every later thread inherits its event.
+ */
+static int record_process(struct job *job, int pid)
+{
+	char *path = xasprintf("/proc/%d/task", pid);
+	size_t made;
+	int error;
+
+	do {
+		made = job->ids.count;
+		error = attach_new_threads(job, path);
+	} while (!error && job->ids.count > made);
+	free(path);
+	if (!error && !job->ids.count && !is_recorded(pid))
+		error = ESRCH;
+
+	if (error) {
+		undo(job);
+		complain("cannot record process %d: %s", pid, explain(job, error, false));
+	} else if (!job->ids.count) {
+		complain("process %d is recorded already", pid);
+	}
+	return error ? STATUS_FAILED : STATUS_WHOLE;
+}
+
+static int record_cpus(struct job *job)
+{
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+
+	for (int cpu = 0; cpu < count; cpu++) {
+		int error = detach(job, -1, cpu);
+
+		if (error == ENODEV) {
+			complain("CPU %d is offline, and will not be recorded", cpu);
+		} else if (error) {
+			undo(job);
+			complain("cannot record CPU %d: %s", cpu, explain(job, error, true));
+			return STATUS_FAILED;
+		}
+	}
+	return STATUS_WHOLE;
+}
+
+/* We become the command, so it keeps our pid and its exit status is ours. */
+static int record_command(struct job *job, char **command)
+{
+	int error;
+
+	job->attr.enable_on_exec = 1;
+	error = detach(job, 0, -1);
+	/* Started from a recorded shell, it is recorded as the shell is. */
+	if (error && !(error == EBUSY && is_recorded(getpid()))) {
+		complain("cannot record %s: %s", command[0], explain(job, error, false));
+		return STATUS_FAILED;
+	}
+	if (error && job->pages)
+		complain("%s inherits a recording, so -m has no effect", command[0]);
+	execvp(command[0], command);
+	complain("cannot run %s: %m; check its name and permissions", command[0]);
+	return STATUS_FAILED;
+}
+
+static u32 parse_pages(const char *text)
+{
+	u64 pages;
+
+	if (!parse_number(text, 1, MAX_PAGES, &pages) || (pages & (pages - 1)))
+		usage_error("-m takes a power of two up to %u, not '%s'", MAX_PAGES, text);
+	return pages;
+}
+
+int command_record(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "mmap-pages", required_argument, NULL, 'm' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "all", no_argument, NULL, 'a' },
+		{},
+	};
+	int option, status, pid = 0, targets = 0;
+	const char *obstacle;
+	struct job job = {};
+	bool cpus = false;
+
+	while ((option = next_option(argc, argv, "+:m:p:a", options)) != -1) {
+		if (option == 'm')
+			job.pages = parse_pages(optarg);
+		else if (option == 'p')
+			pid = parse_pid(optarg);
+		else
+			cpus = true;
+		targets += option != 'm';
+	}
+	if (targets + (optind < argc) != 1)
+		usage_error("record takes one of -p PID, -a and a command");
+
+	obstacle = obstacle_in_processor();
+	if (obstacle) {
+		complain("%s", obstacle);
+		return STATUS_FAILED;
+	}
+	job.perffs = perffs_open();
+	perffs_status(job.perffs);
+	pmu_default_attr(&job.attr, cpus);
+
+	if (cpus)
+		status = record_cpus(&job);
+	else if (pid)
+		status = record_process(&job, pid);
+	else
+		status = record_command(&job, argv + optind);
+	free(job.tids.items);
+	free(job.ids.items);
+	return status;
+}

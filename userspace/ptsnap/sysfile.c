@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading the kernel's settings. */
+#include <stdio.h>
+
+#include "sysfile.h"
+
+bool sysfile_line(const char *path, char *line, size_t size)
+{
+	FILE *file = fopen(path, "re");
+	bool found = file && fgets(line, (int)size, file);
+
+	line[found ? strcspn(line, "\n") : 0] = '\0';
+	if (file)
+		fclose(file);
+	return found;
+}
+
+long sysfile_number(const char *path, int base, long fallback)
+{
+	char line[64], *end;
+	long number;
+
+	sysfile_line(path, line, sizeof(line));
+	number = strtol(line, &end, base);
+	return end == line ? fallback : number;
+}
+
+bool sysfile_lists(const char *path, const char *key, const char *word)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL, *rest;
+	bool found = false;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	while (getline(&line, &size, file) > 0) {
+		if (!starts_with(line, key))
+			continue;
+		for (rest = line; rest && !found;)
+			found = !strcmp(strsep(&rest, " \t\n"), word);
+		break;
+	}
+	free(line);
+	fclose(file);
+	return found;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_SYSFILE_H
+#define PTSNAP_SYSFILE_H
+
+#include "base/base.h"
+
+/* The first line of a small file in /proc or /sys; false if there is none. */
+bool sysfile_line(const char *path, char *line, size_t size);
+
+/* The number in such a file, or @fallback. */
+long sysfile_number(const char *path, int base, long fallback);
+
+/* Does the line of such a file that starts with @key hold @word? */
+bool sysfile_lists(const char *path, const char *key, const char *word);
+
+#endif
