@@ -8,6 +8,15 @@ ptsnap-y := $(addprefix module/, \
 	reaper.o recorder.o registry.o ring.o snapshot.o span.o stop.o \
 	tasks.o tracepoint.o)
 
+# For the rig alone.  The KUnit module is the real objects under another main.
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
+ifdef PTSNAP_KUNIT
+ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))
+ptsnap-y += $(addprefix tests/kunit/, \
+	coreshim_kunit.o ledger_kunit.o note_kunit.o ring_kunit.o)
+ccflags-y += -I$(src)/module
+endif
+
 ccflags-y += -I$(src)/kernel/include/uapi -I$(obj)/module/compat
 ccflags-y += -include $(src)/module/compat/compat.h
 
@@ -24,5 +33,5 @@ quiet_cmd_features = PROBE   $@
 $(features): $(src)/module/compat/features.c $(objtree)/Module.symvers FORCE
 	$(call if_changed,features)
 
-$(addprefix $(obj)/, $(ptsnap-y)): $(features)
+$(addprefix $(obj)/, $(ptsnap-y) $(filter tests/%, $(obj-m))): $(features)
 targets += module/compat/features.h

@@ -9,8 +9,10 @@
 #include <linux/binfmts.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/task_work.h>
 #include <trace/events/signal.h>
 
 #include "corebudget.h"
@@ -104,12 +106,6 @@ static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 	struct pts_snapshot *snapshot;
 	int result = -ENOMEM;
 
-	/* A parent waiting in vfork shares this mm, and lives on. */
-	__module_get(THIS_MODULE);
-	spin_lock_irq(&wrapper_lock);
-	set_binfmt(wrapper->real);
-	spin_unlock_irq(&wrapper_lock);
-
 	snapshot = collect_threads();
 	if (snapshot) {
 		result = snapshot->nr_streams ?
@@ -121,8 +117,6 @@ static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 		report_no_trace(result);
 		result = dump(params);
 	}
-	/* pts_tasks_exit() waits for the few instructions after this. */
-	module_put(THIS_MODULE);
 	return result;
 }
 
@@ -163,6 +157,52 @@ static void wrap_binfmt(struct mm_struct *mm)
 	}
 }
 
+struct unwrap {
+	struct callback_head work;
+	struct mm_struct *mm;
+};
+
+/* Runs as the task exits, by when it has left the mm, and may sleep. */
+static void unwrap_binfmt(struct callback_head *work)
+{
+	struct unwrap *unwrap = container_of(work, struct unwrap, work);
+	struct mm_struct *mm = unwrap->mm;
+
+	if (mmget_not_zero(mm)) {
+		spin_lock_irq(&wrapper_lock);
+		if (mm->binfmt && mm->binfmt->module == THIS_MODULE) {
+			mm->binfmt = container_of(mm->binfmt, struct wrapper, binfmt)->real;
+			module_put(THIS_MODULE);
+		}
+		spin_unlock_irq(&wrapper_lock);
+		mmput(mm);
+	}
+	mmdrop(mm);
+	kfree(unwrap);
+	/* pts_tasks_exit() waits for the few instructions after this. */
+	module_put(THIS_MODULE);
+}
+
+/*
+ * An mm lets go of its binfmt when it dies, but a parent waiting in vfork keeps
+ * this one alive.  If this fails, the module is pinned until that parent exits.
+ */
+static void queue_unwrap(struct mm_struct *mm)
+{
+	struct unwrap *unwrap = kmalloc(sizeof(*unwrap), GFP_NOWAIT | __GFP_NOWARN);
+
+	if (!unwrap)
+		return;
+	unwrap->mm = mm;
+	init_task_work(&unwrap->work, unwrap_binfmt);
+	if (task_work_add(current, &unwrap->work, TWA_NONE)) {
+		kfree(unwrap);
+		return;
+	}
+	mmgrab(mm);
+	__module_get(THIS_MODULE);
+}
+
 static bool process_is_recorded(void)
 {
 	struct task_struct *thread;
@@ -192,6 +232,8 @@ static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 	spin_lock(&wrapper_lock);
 	wrap_binfmt(current->mm);
 	spin_unlock(&wrapper_lock);
+	if (atomic_read(&current->mm->mm_users) > get_nr_threads(current))
+		queue_unwrap(current->mm);
 	module_put(THIS_MODULE);
 }
 

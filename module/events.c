@@ -25,6 +25,12 @@
 /* Besides its ring, a buffer has a user page, and PT has a ToPA table. */
 #define EXTRA_PAGES 2
 
+/*
+ * A thread needs mappings of its own only if it goes on to exec.  That is not
+ * worth making the start of a thread cost as much as a large process's fork.
+ */
+#define THREAD_LAYOUT_MAX_AREAS 128
+
 /* A thread's tid and pid are as @ns numbers them. */
 void pts_target_describe(const struct pts_target *target,
 			 const struct pts_events *events,
@@ -154,18 +160,17 @@ static int open_buffers(struct pts_events *events,
 	return err;
 }
 
-/* Once for each process: a new thread maps nothing that its leader lacks. */
 static int add_layout(struct pts_events *events, const struct pts_target *target)
 {
 	struct mm_struct *mm;
-	int err;
+	int err = 0;
 
-	if (!target->task || !thread_group_leader(target->task))
-		return 0;
-	mm = get_task_mm(target->task);
+	mm = target->task ? get_task_mm(target->task) : NULL;
 	if (!mm)
 		return 0;
-	err = pts_layout_add_notes(&events->layout, mm, target->id, 0);
+	if (thread_group_leader(target->task) ||
+	    READ_ONCE(mm->map_count) <= THREAD_LAYOUT_MAX_AREAS)
+		err = pts_layout_add_notes(&events->layout, mm, target->id, 0);
 	mmput(mm);
 	return err ?: charge(events, pts_notes_size(&events->layout));
 }

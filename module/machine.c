@@ -60,40 +60,48 @@ int pts_machine_default_attr(struct perf_event_attr *attr)
 	return read_pmu_type(&attr->type);
 }
 
-/* Any context. */
-void pts_machine_read_clock(struct ptsnap_clock *clock)
+/* What @read said, or would have, at the instant of @clock->tsc. */
+static u64 reading(const struct ptsnap_clock *clock, u64 (*read)(void))
 {
-	u64 before, after, now, best = U64_MAX;
+	u64 before, width, ns, best = U64_MAX, result = 0;
 	int i;
 
-	memset(clock, 0, sizeof(*clock));
-	preempt_disable_notrace();
 	/* The narrowest bracket is the one that nothing interrupted. */
 	for (i = 0; i < CLOCK_TRIES; i++) {
 		before = rdtsc_ordered();
-		now = local_clock();
-		after = rdtsc_ordered();
-		if (after - before >= best)
+		ns = read();
+		width = rdtsc_ordered() - before;
+		if (width >= best)
 			continue;
-		best = after - before;
-		clock->tsc = before + best / 2;
-		clock->local_ns = now;
-		clock->monotonic_ns = ktime_get_mono_fast_ns();
-		clock->raw_ns = ktime_get_raw_fast_ns();
-		clock->boot_ns = ktime_get_boot_fast_ns();
-		clock->tai_ns = ktime_get_tai_fast_ns();
+		best = width;
+		result = ns - mul_u64_u32_shr(before + width / 2 - clock->tsc,
+					      clock->mult, clock->shift);
 	}
-	preempt_enable_notrace();
+	return result;
+}
 
-	if (!tsc_khz)
-		return;
+/* Any context. */
+void pts_machine_read_clock(struct ptsnap_clock *clock)
+{
+	memset(clock, 0, sizeof(*clock));
+	if (tsc_khz)
+		clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz,
+				       NSEC_PER_MSEC, 0);
 	/* Rounded as sched_clock() rounds, so that the two never drift apart. */
-	clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz,
-			       NSEC_PER_MSEC, 0);
 	if (clock->shift == 32) {
 		clock->shift--;
 		clock->mult >>= 1;
 	}
+
+	preempt_disable_notrace();
+	clock->tsc = rdtsc_ordered();
+	clock->perf_ns = reading(clock, local_clock);
+	clock->sched_ns = reading(clock, sched_clock);
+	clock->monotonic_ns = reading(clock, ktime_get_mono_fast_ns);
+	clock->raw_ns = reading(clock, ktime_get_raw_fast_ns);
+	clock->boot_ns = reading(clock, ktime_get_boot_fast_ns);
+	clock->tai_ns = reading(clock, ktime_get_tai_fast_ns);
+	preempt_enable_notrace();
 }
 
 /* Adds the machine and clock notes.  Returns the latter, or NULL. */

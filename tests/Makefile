@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The programs that the tests run.  Included by the top-level Makefile.
+
+TESTS := $(BUILD)/tests
+TEST_CC = $(CC) $(USER_CPPFLAGS) $(WARNINGS) -g
+in-tests = $(patsubst tests/%.c,$(TESTS)/%,$(wildcard tests/$(1)/*.c))
+
+.PHONY: test-programs
+test-programs: $(call in-tests,programs) $(call in-tests,tools) \
+	$(call in-tests,unit) $(TESTS)/programs/walk32
+
+# With no C library, which picks its code by processor, it runs the same
+# instructions on the host and in a guest.
+BARE := -O1 -static -nostdlib -fno-pie -no-pie -fno-stack-protector \
+	-fcf-protection=none -fno-inline -fno-optimize-sibling-calls
+$(TESTS)/programs/walk: FLAGS := $(BARE)
+$(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
+	-U_FORTIFY_SOURCE -Wl,-z,now
+$(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
+$(TESTS)/tools/%: FLAGS := -O2
+$(TESTS)/tools/plain-libipt: LIBS := -lipt -lkdumpfile
+$(TESTS)/tools/kshark-load: LIBS := -lkshark
+
+$(TESTS)/programs/walk32: tests/programs/walk.c
+	@mkdir -p $(@D)
+	$(TEST_CC) $(BARE) -m32 -o $@ $<
+
+$(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
+	@mkdir -p $(@D)
+	$(TEST_CC) -O1 -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka
+
+$(TESTS)/%: tests/%.c
+	@mkdir -p $(@D)
+	$(TEST_CC) $(FLAGS) -o $@ $< $(LIBS)

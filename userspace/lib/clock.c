@@ -8,9 +8,9 @@ static const struct {
 	const char *name;
 	size_t reading; /* which field of the note holds it */
 } clocks[] = {
-	{ "local", offsetof(struct ptsnap_clock, local_ns) },
-	{ "global", offsetof(struct ptsnap_clock, local_ns) },
-	{ "perf", offsetof(struct ptsnap_clock, local_ns) },
+	{ "local", offsetof(struct ptsnap_clock, sched_ns) },
+	{ "global", offsetof(struct ptsnap_clock, perf_ns) },
+	{ "perf", offsetof(struct ptsnap_clock, perf_ns) },
 	{ "mono", offsetof(struct ptsnap_clock, monotonic_ns) },
 	{ "mono_raw", offsetof(struct ptsnap_clock, raw_ns) },
 	{ "boot", offsetof(struct ptsnap_clock, boot_ns) },
@@ -43,7 +43,19 @@ static u64 from_reading(const struct ptsnap_clock *clock, u64 reading, u64 tsc)
 
 u64 clock_time(const struct ptsnap_clock *clock, u64 tsc)
 {
-	return from_reading(clock, clock->local_ns, tsc);
+	return from_reading(clock, clock->perf_ns, tsc);
+}
+
+u64 clock_tsc(const struct ptsnap_clock *clock, u64 time)
+{
+	bool later = time >= clock->perf_ns;
+	u64 ns = later ? time - clock->perf_ns + 1 : clock->perf_ns - time;
+	u64 ticks;
+
+	if (!clock->mult)
+		return time;
+	ticks = (u64)(((unsigned __int128)ns << (clock->shift & 63)) / clock->mult);
+	return later ? clock->tsc + ticks + 1 : clock->tsc - min_u64(clock->tsc, ticks);
 }
 
 static size_t find_reading(const char *name)

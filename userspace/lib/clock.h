@@ -9,8 +9,11 @@
 /* A TSC packet has 56 bits; take the rest from the nearest known instant. */
 u64 clock_whole_tsc(const struct ptsnap_clock *clock, u64 tsc);
 
-/* Nanoseconds on the recording's own clock, which is ftrace's "local". */
+/* Nanoseconds on perf's clock, which sideband and the notes use. */
 u64 clock_time(const struct ptsnap_clock *clock, u64 tsc);
+
+/* A tick at @time, or a nanosecond later. */
+u64 clock_tsc(const struct ptsnap_clock *clock, u64 time);
 
 /* Whether a TSC value can be put on the ftrace clock called @name. */
 bool clock_is_known(const char *name);

@@ -36,8 +36,14 @@ rig_linux_tools()
 
 build_perf()
 {
+	local patch
+
+	cp -a "$1" source
+	for patch in "${@:2}"; do
+		patch -d source -p1 --fuzz=0 <"$patch"
+	done
 	mkdir objects
-	env -u MAKEFLAGS -u MFLAGS make -C "$1/tools/perf" -j"$(nproc)" \
+	env -u MAKEFLAGS -u MFLAGS make -C source/tools/perf -j"$(nproc)" \
 		O="$PWD/objects" WERROR=0 NO_JEVENTS=1 NO_LIBPYTHON=1 \
 		NO_LIBPERL=1 NO_SLANG=1 NO_LIBUNWIND=1 NO_LIBBPF=1 NO_JVMTI=1 \
 		NO_LIBNUMA=1 NO_LIBAUDIT=1 NO_LIBCRYPTO=1 NO_LIBBABELTRACE=1 \
@@ -45,7 +51,7 @@ build_perf()
 		NO_LIBCAP=1 NO_DEMANGLE=1 NO_SDT=1 NO_SHELLCHECK=1 \
 		BUILD_BPF_SKEL=0 EXTRA_CFLAGS='-O1 -g0' perf
 	strip -o perf objects/perf
-	rm -rf objects
+	rm -rf objects source
 }
 
 # Prints the directory that holds perf.
@@ -54,6 +60,7 @@ rig_perf()
 	local source
 
 	source=$(rig_linux_tools) || exit
-	cached perf "building perf (about two CPU-minutes, once)" \
-		build_perf "$source"
+	cached "perf-$(digest "$TOP"/kernel/*.patch)" \
+		"building perf with our patches (about two CPU-minutes, once)" \
+		build_perf "$source" "$TOP"/kernel/*.patch
 }

@@ -4,7 +4,9 @@
 
 #include "clock.h"
 #include "decode/flow.h"
+#include "decode/packets.h"
 
+#define CONFIG_MTC (UINT64_C(1) << 9)
 #define CONFIG_MTC_PERIOD(config) (((config) >> 14) & 0xf)
 
 /*
@@ -15,6 +17,9 @@
 
 struct flow {
 	const struct recording *recording;
+	const struct stream *stream;
+	size_t start; /* of the decoder's part of the stream */
+	bool in_system_call;
 	struct pt_block_decoder *decoder;
 	struct image *image;
 	flow_fn take;
@@ -96,12 +101,40 @@ static void emit_gap(struct flow *flow, const char *problem)
 	emit(flow, (struct flow_step){ .kind = FLOW_GAP, .problem = problem });
 }
 
+/*
+ * A system call has returned to somewhere new.  Without MTC packets the time is
+ * stale here; but if an exec came before the next timestamp, this is that exec.
+ */
+static void catch_up_with_exec(struct flow *flow)
+{
+	const struct ptsnap_clock *clock = &flow->recording->clock;
+	const struct space *space = flow->stream->space;
+	u64 offset, next, exec;
+	size_t program;
+
+	if (!space || (flow->stream->info.config & CONFIG_MTC) ||
+	    pt_blk_get_offset(flow->decoder, &offset) < 0)
+		return;
+	program = space_program(space, clock_time(clock, flow->tsc));
+	if (program == space->execs.count)
+		return;
+	exec = clock_tsc(clock, space->execs.items[program]);
+	next = packets_next_tsc(flow->stream->trace, flow->start + offset);
+	if (!next || exec <= clock_whole_tsc(clock, next))
+		advance_time(flow, exec);
+}
+
 static void take_event(struct flow *flow, const struct pt_event *event)
 {
 	if (event->has_tsc)
 		advance_time(flow, event->tsc);
 
 	switch (event->type) {
+	case ptev_enabled:
+		if (flow->in_system_call && !event->variant.enabled.resumed)
+			catch_up_with_exec(flow);
+		flow->in_system_call = false;
+		break;
 	case ptev_async_branch:
 		emit_at(flow, FLOW_REACHED, event->variant.async_branch.from);
 		if (!event->ip_suppressed)
@@ -115,6 +148,7 @@ static void take_event(struct flow *flow, const struct pt_event *event)
 		/* A branch out of an address filter's range says where it went. */
 		if (!event->ip_suppressed)
 			emit_at(flow, FLOW_REACHED, event->variant.disabled.ip);
+		flow->in_system_call = event->ip_suppressed;
 		emit_at(flow, FLOW_PAUSED, 0);
 		break;
 	case ptev_overflow:
@@ -196,6 +230,8 @@ void flow_decode(const struct recording *recording, const struct stream *stream,
 {
 	struct flow flow = {
 		.recording = recording,
+		.stream = stream,
+		.start = offset,
 		.decoder = open_decoder(&recording->machine, stream, offset),
 		.image = image,
 		.take = take,

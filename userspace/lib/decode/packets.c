@@ -31,6 +31,23 @@ size_t packets_find_psb(struct bytes trace, size_t from)
 	return from + offset;
 }
 
+u64 packets_next_tsc(struct bytes trace, size_t from)
+{
+	struct pt_packet packet = {};
+	struct pt_packet_decoder *decoder;
+
+	bytes_take(&trace, from);
+	if (!trace.size)
+		return 0;
+	decoder = open_packets(trace);
+	if (pt_pkt_sync_forward(decoder) >= 0)
+		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
+		       packet.type != ppt_tsc && packet.type != ppt_psbend)
+			continue;
+	pt_pkt_free_decoder(decoder);
+	return packet.type == ppt_tsc ? packet.payload.tsc.tsc : 0;
+}
+
 size_t packets_whole_length(struct bytes trace)
 {
 	struct pt_packet_decoder *decoder;

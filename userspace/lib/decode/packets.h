@@ -7,6 +7,9 @@
 /* The offset of the first PSB at or after @from; the size if there is none. */
 size_t packets_find_psb(struct bytes trace, size_t from);
 
+/* The payload of the first TSC packet in a PSB+ after @from, or 0. */
+u64 packets_next_tsc(struct bytes trace, size_t from);
+
 /* The length of @trace without a last packet that is cut short. */
 size_t packets_whole_length(struct bytes trace);
 

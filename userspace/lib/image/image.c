@@ -108,7 +108,7 @@ size_t image_read(struct image *image, u64 address, void *buffer, size_t size)
 
 static enum role find_role(const char *name)
 {
-	if (!strcmp(name, PLT_SYMBOL) || starts_with(name, "__x86_indirect_") ||
+	if (!strcmp(name, PLT_SYMBOL) || strstr(name, "__x86_indirect_") ||
 	    starts_with(name, "__SCT__"))
 		return ROLE_JUMP_THUNK;
 	if (strstr(name, "return_thunk"))

@@ -124,7 +124,8 @@ struct ptsnap_machine {
  * struct ptsnap_clock - one instant on every clock, and the rate of the TSC
  * @note: the common header
  * @tsc: the time-stamp counter
- * @local_ns: the clock of perf, printk and ftrace's "local" and "global"
+ * @perf_ns: local_clock(): perf, printk, and ftrace's "perf" and "global"
+ * @sched_ns: sched_clock(): ftrace's "local", a constant away from @perf_ns
  * @monotonic_ns: CLOCK_MONOTONIC
  * @raw_ns: CLOCK_MONOTONIC_RAW
  * @boot_ns: CLOCK_BOOTTIME
@@ -132,12 +133,13 @@ struct ptsnap_machine {
  * @mult: a span of n ticks is (n * @mult) >> @shift nanoseconds
  * @shift: see @mult
  *
- * Every field named "time" in this file is on the clock of @local_ns.
+ * Every field named "time" in this file is on the clock of @perf_ns.
  */
 struct ptsnap_clock {
 	struct ptsnap_note note;
 	__u64 tsc;
-	__u64 local_ns;
+	__u64 perf_ns;
+	__u64 sched_ns;
 	__u64 monotonic_ns;
 	__u64 raw_ns;
 	__u64 boot_ns;

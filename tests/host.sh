@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# For the tests that run on the host: other people's readers, and filters that
+# bring their output to one form.  Set TOP to the checkout, then source this.
+
+# shellcheck source=tests/lib.sh
+. "$TOP/tests/lib.sh"
+
+export LC_ALL=C.UTF-8
+# The tests ask no server for symbols.
+unset DEBUGINFOD_URLS
+PATH=$TOP/build:$TOP/build/tests/tools:$PATH
+# shellcheck disable=SC2034 # for the scripts that source this
+PROGRAMS=$TOP/build/tests/programs SHARED=${PTSNAP_DATA:-$TOP/../shared/data}
+
+# boot DIR SCRIPT [RUN-OPTION...]: run a guest's half of a test.  DIR gets the
+# test programs first.
+boot()
+{
+	cp "$PROGRAMS"/* "$TOP/tests/lib.sh" "$TOP/tests/vm/guest/guest.sh" "$1"
+	"$TOP/tests/vm/run" "${@:3}" "$2" "$1"
+	set -- $?
+	check "the guest ran to its end with no warning" equal "$1" 0
+	[ "$1" != 125 ] || exit
+}
+
+# convert FILE [OPTION...]: into FILE.d, with stdout and stderr in FILE.log.
+convert()
+{
+	ptconvert "$@" -o "$1.d" >"$1.log" 2>&1
+}
+
+# converts_whole FILE [OPTION...]
+converts_whole()
+{
+	convert "$@" && return
+	cat "$1.log"
+	return 1
+}
+
+# graph DAT [CPU]: its function graph, for one CPU or all.
+graph()
+{
+	trace-cmd report -i "$1" | grep -E " \[0*${2:-[0-9]+}\] .* funcgraph_"
+}
+
+# entered DAT [CPU]: the name of each function that its graph enters.
+entered()
+{
+	graph "$@" | sed -n 's/.*funcgraph_entry:.*|  *\([^ ]*\)()\( {\|;\)$/\1/p'
+}
+
+# open_calls DAT CPU: the functions that had not returned, outermost first.
+open_calls()
+{
+	graph "$@" | awk -F'|' '
+		{
+			match($2, /^ */)
+			depth = RLENGTH / 2
+			if (sub(/\(\) \{$/, "", $2))
+				stack[depth++] = substr($2, RLENGTH + 1)
+		}
+		END {
+			for (i = 1; i < depth; i++)
+				printf "%s%s", stack[i], i + 1 < depth ? " " : "\n"
+		}'
+}
+
+# events_of INSTANCE: from a "trace" file or from "trace-cmd report -t", each
+# event of that instance as "CPU TIME TASK-PID".  The time is in microseconds,
+# rounded as the kernel rounds it, unless TICKS is set.
+events_of()
+{
+	awk -v wanted="$1" -v ticks="${TICKS-}" '
+		/^#/ || /^cpus=/ { next }
+		/CPU:[0-9]+ \[.*DROPPED\]/ {
+			# The next event is of this instance, but does not say so.
+			carried = $1 ~ /:$/ ? $1 : ""
+			next
+		}
+		match($0, / +\[[0-9][0-9][0-9]\] /) {
+			task = substr($0, 1, RSTART - 1)
+			cpu = substr($0, RSTART + RLENGTH - 5, 3)
+			rest = substr($0, RSTART + RLENGTH)
+			instance = carried
+			carried = ""
+			if (match(task, /^ *[a-z_]+: /)) {
+				instance = $1
+				task = substr(task, RLENGTH + 1)
+			}
+			if (instance != (wanted ? wanted ":" : ""))
+				next
+			sub(/^ +/, "", task)
+			match(rest, /[0-9][0-9.]+: /)
+			split(substr(rest, RSTART, RLENGTH - 2), time, ".")
+			if (ticks)
+				print cpu, time[1] time[2], task
+			else if (length(time[2]) > 6)
+				printf "%s %.0f %s\n", cpu, time[1] * 1e6 + int((time[2] + 500) / 1000), task
+			else
+				printf "%s %.0f %s\n", cpu, time[1] * 1e6 + time[2], task
+		}' | sort -s -k1,1
+}
+
+# same_events REPORT INSTANCE TRACE-FILE
+same_events()
+{
+	events_of "$2" <"$1" >"$3.ours"
+	events_of '' <"$3" >"$3.theirs"
+	same_lines "$3.ours" "$3.theirs"
+}
+
+# kshark_agrees DAT: KernelShark loads as many events as trace-cmd does.
+kshark_agrees()
+{
+	local count
+
+	count=$(trace-cmd report -R -i "$1" | grep -cE ' \[[0-9]+\] +[0-9.]+: ')
+	within 1 "$count" 100000000 &&
+		within "$count" "$(kshark-load "$1" | tail -n 1)" $((count + 8))
+}
+
+# the_stream DIR: its only .pt file.
+the_stream()
+{
+	local streams=("$1"/*.pt)
+
+	[ ${#streams[@]} = 1 ] && echo "${streams[0]}"
+}

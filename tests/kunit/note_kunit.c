@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The note writer, and fitting a snapshot's notes into a given room. */
+#include <linux/prandom.h>
+
+#include "fake_snapshot.h"
+#include "note.h"
+
+/* The checksum was computed with zlib. */
+static const u8 locator[] = {
+	7, 0, 0, 0, 24, 0, 0, 0, 1, 0, 0x54, 0x50, 'P', 'T', 'S', 'N', 'A', 'P', 0, 0,
+	0x11, 0xce, 0x9e, 0x34, 1, 0, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+	0, 0x10, 0, 0, 0, 0, 0, 0,
+};
+
+static void both_writers_give_the_known_bytes(struct kunit *test)
+{
+	struct ptsnap_locator fixed = { .root = 0x1000 };
+	u8 formatted[sizeof(locator)];
+	struct pts_note *note;
+	LIST_HEAD(notes);
+
+	memset(formatted, 0xff, sizeof(formatted));
+	pts_note_format(formatted, NT_PTSNAP_LOCATOR, &fixed.note, sizeof(fixed));
+	KUNIT_EXPECT_MEMEQ(test, formatted, locator, sizeof(locator));
+
+	note = pts_note_add(&notes, NT_PTSNAP_LOCATOR, &fixed.note, sizeof(fixed), NULL, 0);
+	KUNIT_ASSERT_NOT_NULL(test, note);
+	KUNIT_EXPECT_EQ(test, note->size, sizeof(locator));
+	KUNIT_EXPECT_MEMEQ(test, note->bytes, locator, sizeof(locator));
+	pts_notes_free(&notes);
+}
+
+static void a_payload_is_summed_and_padded(struct kunit *test)
+{
+	struct ptsnap_note fixed = {};
+	const struct elf64_note *header;
+	struct pts_note *note;
+	const u8 *descriptor;
+	LIST_HEAD(notes);
+
+	KUNIT_EXPECT_EQ(test, pts_crc32(0, "123456789", 9), 0xcbf43926);
+	note = pts_note_add(&notes, NT_PTSNAP_FILE, &fixed, sizeof(fixed), "hello", 5);
+	KUNIT_ASSERT_NOT_NULL(test, note);
+	header = (const void *)note->bytes;
+	descriptor = note->bytes + PTS_NOTE_HEAD;
+	KUNIT_EXPECT_EQ(test, header->n_descsz, sizeof(fixed) + 5);
+	KUNIT_EXPECT_EQ(test, pts_notes_size(&notes), PTS_NOTE_HEAD + sizeof(fixed) + 8);
+	KUNIT_EXPECT_MEMEQ(test, descriptor + sizeof(fixed), "hello\0\0", 8);
+	KUNIT_EXPECT_EQ(test, *(const u32 *)descriptor,
+			pts_crc32(0, descriptor + 4, header->n_descsz - 4));
+	pts_notes_free(&notes);
+}
+
+static bool count_bytes(void *total, const void *data, size_t size)
+{
+	*(size_t *)total += size;
+	return true;
+}
+
+static void a_snapshot_fits_any_room(struct kunit *test)
+{
+	struct pts_snapshot *snapshot;
+	size_t room, size, written;
+	struct rnd_state random;
+	int i;
+
+	prandom_seed_state(&random, 1);
+	for (i = 0; i < 60; i++) {
+		size = prandom_u32_state(&random) % 9000;
+		room = 44 + prandom_u32_state(&random) % (i % 2 ? 300 : 30000);
+		snapshot = fake_snapshot(test, 1 + i % 5, size);
+		KUNIT_ASSERT_TRUE(test, pts_snapshot_fit(snapshot, room));
+
+		written = 0;
+		KUNIT_EXPECT_TRUE(test, pts_snapshot_write(snapshot, count_bytes, &written));
+		KUNIT_EXPECT_EQ(test, written, pts_snapshot_size(snapshot));
+		KUNIT_EXPECT_LE(test, written, room);
+		/* The crashing thread gets half of the room, if it can use that. */
+		KUNIT_EXPECT_GE(test, snapshot->streams[0].spans[PTSNAP_BUFFER_PT].size + 8,
+				min(size, (room - 44) / 2));
+	}
+	KUNIT_EXPECT_FALSE(test, pts_snapshot_fit(fake_snapshot(test, 1, 100), 43));
+}
+
+static struct kunit_case note_cases[] = {
+	KUNIT_CASE(both_writers_give_the_known_bytes),
+	KUNIT_CASE(a_payload_is_summed_and_padded),
+	KUNIT_CASE(a_snapshot_fits_any_room),
+	{}
+};
+
+static struct kunit_suite note_suite = { .name = "ptsnap_note_kunit", .test_cases = note_cases };
+kunit_test_suite(note_suite);

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rings: reading them in order, and listing their pages. */
+#include <linux/io.h>
+
+#include "fake_ring.h"
+#include "note.h"
+#include "span.h"
+
+#define NR_PAGES 4
+#define RING_SIZE (NR_PAGES * PAGE_SIZE)
+
+/* The span holds the last @size of the @written bytes. */
+static void expect_newest(struct kunit *test, const struct pts_span *span, size_t written,
+			  size_t size)
+{
+	size_t offset, piece, i;
+	const void *data;
+
+	KUNIT_ASSERT_EQ(test, span->size, size);
+	for (offset = 0; offset < size; offset += piece) {
+		piece = pts_span_piece(span, offset, &data);
+		KUNIT_ASSERT_GT(test, piece, 0);
+		for (i = 0; i < piece; i++)
+			KUNIT_ASSERT_EQ(test, ((const u8 *)data)[i],
+					fake_byte(written - size + offset + i));
+	}
+}
+
+static void trace_comes_oldest_first(struct kunit *test)
+{
+	static const size_t sizes[] = { 0, 100, PAGE_SIZE, RING_SIZE - 1, RING_SIZE,
+					RING_SIZE + 1, 3 * RING_SIZE + PAGE_SIZE + 7 };
+	struct pts_span span;
+	struct pts_ring ring;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		fake_ring(test, &ring, NR_PAGES);
+		fake_trace(&ring, sizes[i]);
+		span = pts_span_of_trace(&ring);
+		expect_newest(test, &span, sizes[i], min(sizes[i], RING_SIZE));
+		KUNIT_EXPECT_EQ(test, span.flags, sizes[i] >= RING_SIZE ? PTSNAP_DATA_WRAPPED : 0);
+	}
+}
+
+static void trimming_keeps_the_newest(struct kunit *test)
+{
+	struct pts_span span;
+	struct pts_ring ring;
+
+	fake_ring(test, &ring, NR_PAGES);
+	fake_trace(&ring, RING_SIZE + 10);
+	span = pts_span_of_trace(&ring);
+	pts_span_keep_newest(&span, RING_SIZE);
+	KUNIT_EXPECT_FALSE(test, span.flags & PTSNAP_DATA_TRIMMED);
+	pts_span_keep_newest(&span, 5000);
+	KUNIT_EXPECT_TRUE(test, span.flags & PTSNAP_DATA_TRIMMED);
+	expect_newest(test, &span, RING_SIZE + 10, 5000);
+}
+
+/* The owner of a detached event can write anything there. */
+static void a_wild_head_stays_inside(struct kunit *test)
+{
+	struct pts_span span;
+	struct pts_ring ring;
+
+	fake_ring(test, &ring, NR_PAGES);
+	fake_trace(&ring, 100);
+	ring.control->aux_head = U64_MAX - RING_SIZE + 101;
+	span = pts_span_of_trace(&ring);
+	expect_newest(test, &span, 100, 100);
+}
+
+static void records_start_at_the_head(struct kunit *test)
+{
+	struct pts_span span;
+	struct pts_ring ring;
+	const void *data;
+
+	fake_ring(test, &ring, NR_PAGES);
+	KUNIT_EXPECT_EQ(test, pts_span_of_records(&ring).size, 0);
+
+	ring.control->data_head = -48;
+	span = pts_span_of_records(&ring);
+	KUNIT_EXPECT_EQ(test, span.flags, 0);
+	KUNIT_EXPECT_EQ(test, pts_span_piece(&span, 0, &data), 48);
+	KUNIT_EXPECT_PTR_EQ(test, data, ring.pages[NR_PAGES - 1] + PAGE_SIZE - 48);
+
+	ring.control->data_head = -(RING_SIZE + 48);
+	span = pts_span_of_records(&ring);
+	KUNIT_EXPECT_EQ(test, span.size, RING_SIZE);
+	KUNIT_EXPECT_EQ(test, span.flags, PTSNAP_DATA_WRAPPED);
+}
+
+static void a_scattered_ring_is_listed_whole(struct kunit *test)
+{
+	size_t page = 0, nr_notes = 0, at;
+	struct ptsnap_extent extent;
+	struct ptsnap_ring fixed;
+	struct pts_note *note;
+	struct pts_ring ring;
+	LIST_HEAD(notes);
+
+	fake_ring(test, &ring, 64);
+	ring.pages[1] = ring.pages[0] + PAGE_SIZE;
+	KUNIT_ASSERT_EQ(test, pts_ring_add_notes(&ring, &notes, 7, PTSNAP_BUFFER_PT), 0);
+
+	list_for_each_entry(note, &notes, list) {
+		memcpy(&fixed, note->bytes + PTS_NOTE_HEAD, sizeof(fixed));
+		KUNIT_EXPECT_EQ(test, fixed.offset, page * PAGE_SIZE);
+		for (at = PTS_NOTE_HEAD + sizeof(fixed); at < note->size; at += sizeof(extent)) {
+			memcpy(&extent, note->bytes + at, sizeof(extent));
+			KUNIT_EXPECT_EQ(test, extent.address, virt_to_phys(ring.pages[page]));
+			KUNIT_EXPECT_EQ(test, extent.size, page ? PAGE_SIZE : 2 * PAGE_SIZE);
+			page += extent.size / PAGE_SIZE;
+		}
+		nr_notes++;
+	}
+	KUNIT_EXPECT_EQ(test, page, 64);
+	KUNIT_EXPECT_GT(test, nr_notes, 1);
+	pts_notes_free(&notes);
+}
+
+static struct kunit_case ring_cases[] = {
+	KUNIT_CASE(trace_comes_oldest_first),
+	KUNIT_CASE(trimming_keeps_the_newest),
+	KUNIT_CASE(a_wild_head_stays_inside),
+	KUNIT_CASE(records_start_at_the_head),
+	KUNIT_CASE(a_scattered_ring_is_listed_whole),
+	{}
+};
+
+static struct kunit_suite ring_suite = { .name = "ptsnap_ring_kunit", .test_cases = ring_cases };
+kunit_test_suite(ring_suite);
+
+MODULE_DESCRIPTION("ptsnap's KUnit suites");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Running suites side by side, and counting their checks.  A suite is one of
+#
+#   unit/NAME        tests/unit/NAME.c, a cmocka program
+#   cli/NAME         tests/cli/NAME.sh, run in an empty directory
+#   vm/NAME:KERNEL   tests/vm/cases/NAME/host.sh, which boots its guest.sh
+
+# shellcheck source=tests/host.sh
+. "$TOP/tests/host.sh"
+# shellcheck source=tests/vm/lib/rig.sh
+. "$TOP/tests/vm/lib/rig.sh"
+
+run_unit()
+{
+	CMOCKA_MESSAGE_OUTPUT=TAP "$TOP/build/tests/$1" |
+		sed -E 's/^(not ok|ok) [0-9]+ /\1 /; /^(1\.\.|# (not )?ok|TAP )/d'
+}
+
+# run_suite NAME DIR: a suite that stops early has failed, whatever it passed.
+run_suite()
+{
+	# shellcheck disable=SC2034 # for the suite
+	local name=${1%:*} KERNEL=${1#*:} DIR=$2 CASE
+
+	rm -rf "$DIR"
+	mkdir -p "$DIR"
+	CASE=$TOP/tests/vm/cases/${name#vm/}
+	# shellcheck disable=SC1090 # each is linted by itself
+	case $name in
+	unit/*) run_unit "$name" ;;
+	cli/*) (cd "$DIR" && . "$TOP/tests/$name.sh" && true) ;;
+	vm/*) (. "$CASE/host.sh" && true) ;;
+	esac || echo "not ok - the suite ran to its end"
+}
+
+# Prints only what a person must see; the log has the rest.
+report_suite()
+{
+	local start=$SECONDS log=$2.log
+
+	run_suite "$1" "$2" >"$log" 2>&1 </dev/null
+	grep -qE '^(ok|not ok|skip) ' "$log" || echo "not ok - the suite checked something" >>"$log"
+	{
+		printf '%-28s %3d ok, %d failed, %d s\n' "$1" "$(grep -c '^ok ' "$log")" \
+			"$(grep -c '^not ok ' "$log")" $((SECONDS - start))
+		grep -v '^ok ' "$log" | sed 's/^/    /'
+	} >"$log.report"
+	cat "$log.report"
+}
+
+# Done once and in the open, so that its progress shows.
+prepare_rig()
+{
+	local kernel
+
+	for kernel in $(printf '%s\n' "$@" | sed -n 's/^vm.*://p' | sort -u); do
+		rig_module "$kernel" && rig_qemu && rig_guest_tools && rig_perf || exit
+	done >/dev/null
+}
+
+# run_suites DIR SUITE...
+run_suites()
+{
+	local top=$1 suite logs=() passed failed skipped
+
+	shift
+	[ $# -gt 0 ] || { echo "no suite has such a name" >&2 && exit 2; }
+	mkdir -p "$top"
+	prepare_rig "$@"
+	for suite; do
+		while (($(jobs -pr | wc -l) >= ${JOBS:-$(nproc)})); do
+			wait -n
+		done
+		logs+=("$top/${suite//[\/:]/-}.log")
+		report_suite "$suite" "$top/${suite//[\/:]/-}" &
+	done
+	wait
+
+	passed=$(cat "${logs[@]}" | grep -c '^ok ')
+	failed=$(cat "${logs[@]}" | grep -c '^not ok ')
+	skipped=$(cat "${logs[@]}" | grep -c '^skip ')
+	[ "$skipped" = 0 ] && skipped= || skipped=", $skipped skipped"
+	echo "$passed passed, $failed failed$skipped"
+	[ "$failed" = 0 ]
+}

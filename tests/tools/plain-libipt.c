@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * plain-libipt STREAM FILE: print the address of each instruction in a raw
+ * stream, as libipt's instruction decoder gives them with no help from us.
+ * FILE is a static executable or a vmcore.  Errors are printed among them.
+ */
+#include <elf.h>
+#include <fcntl.h>
+#include <intel-pt.h>
+#include <inttypes.h>
+#include <libkdumpfile/kdumpfile.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int read_vmcore(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t address,
+		       void *dump)
+{
+	(void)asid;
+	kdump_read(dump, KDUMP_KVADDR, address, buffer, &size);
+	return size ? (int)size : -pte_nomap;
+}
+
+static int load_code(struct pt_image *image, const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	Elf64_Phdr segment;
+	Elf64_Ehdr header;
+	kdump_ctx_t *dump;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		return -1;
+	if (header.e_type != ET_EXEC) {
+		dump = kdump_new();
+		if (kdump_open_fd(dump, fd) || kdump_set_string_attr(dump, KDUMP_ATTR_OSTYPE, "linux"))
+			return -1;
+		return pt_image_set_callback(image, read_vmcore, dump);
+	}
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		if (pread(fd, &segment, sizeof(segment), (off_t)(header.e_phoff + i * sizeof(segment))) < 0)
+			return -1;
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			pt_image_add_file(image, path, segment.p_offset, segment.p_filesz, NULL,
+					  segment.p_vaddr);
+	}
+	return 0;
+}
+
+static int decode(struct pt_insn_decoder *decoder, int status)
+{
+	struct pt_event event;
+
+	while (status >= 0) {
+		struct pt_insn instruction = {};
+
+		if (status & pts_event_pending) {
+			status = pt_insn_event(decoder, &event, sizeof(event));
+			if (status >= 0 && event.type == ptev_overflow)
+				puts("overflow");
+			continue;
+		}
+		if (status & pts_eos)
+			return -pte_eos;
+		status = pt_insn_next(decoder, &instruction, sizeof(instruction));
+		if (instruction.iclass != ptic_error)
+			printf("%" PRIx64 "\n", instruction.ip);
+	}
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	int status, fd = argc == 3 ? open(argv[1], O_RDONLY) : -1;
+	struct pt_insn_decoder *decoder;
+	struct pt_config config;
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info))
+		return 2;
+	pt_config_init(&config);
+	config.begin = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	config.end = config.begin + info.st_size;
+	decoder = pt_insn_alloc_decoder(&config);
+	if (!decoder || load_code(pt_insn_get_image(decoder), argv[2]))
+		return 2;
+
+	/* The stream must start with a PSB. */
+	for (status = pt_insn_sync_set(decoder, 0); status != -pte_eos;
+	     status = pt_insn_sync_forward(decoder)) {
+		status = decode(decoder, status);
+		if (status != -pte_eos)
+			printf("error: %s\n", pt_errstr(pt_errcode(status)));
+	}
+	return 0;
+}

@@ -1,0 +1,338 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# The recorder's behaviour, its limits and its permissions, checked in the guest.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+
+# A copy of busybox would run its own applet, so the setuid program is ours.
+cp /usr/bin/victim /usr/bin/privileged
+chmod u+s /usr/bin/privileged
+
+paranoid()
+{
+	echo "$1" >/proc/sys/kernel/perf_event_paranoid
+}
+
+# start [as UID] COMMAND...: in the background, until it is the victim.  Sets $job.
+start()
+{
+	"$@" &
+	job=$!
+	eventually is_running $job victim
+}
+
+# Before the module
+
+check "record without the module says so" says 1 'not loaded.*modprobe' ptsnap record -- true
+check "so does check" says 1 'FIX +module.*not loaded' ptsnap check
+check "and perf" says 237 'needs the ptsnap module' perf record -e intel_pt//u --detached true
+check "cpus= refuses a CPU that cannot exist" says 22 'Invalid' insmod /ptsnap.ko cpus=7
+insmod /ptsnap.ko
+check "a user is told to mount perffs" says 1 'mount -t perffs' as 1000 ptsnap status
+check "perffs mounts" mount -t perffs none $PERFFS
+check "plain insmod records nothing" has_files 0
+check "check passes, and still names the lack of kdump" says 0 'FIX +kdump' ptsnap check
+check "check finds a core limit of 0" says 1 'FIX +core limit' sh -c 'ulimit -c 0; ptsnap check'
+echo /missing/core >/proc/sys/kernel/core_pattern
+check "check finds a pattern that cannot work" says 1 'FIX +core pattern' ptsnap check
+echo /cores/core >/proc/sys/kernel/core_pattern
+
+# perffs
+
+# in_recorded_shell COMMAND: prints how many files ls then sees.
+in_recorded_shell()
+{
+	sh -c "$1 && /bin/ls $PERFFS >/work/listing; wc -l </work/listing"
+}
+
+check "ls in a shell under ptsnap record sees two files" \
+	equal "$(in_recorded_shell 'ptsnap record -p $$')" 2
+check "and in one under perf record --detached" equal "$(in_recorded_shell \
+	'perf record -e intel_pt//u --per-thread --detached -p $$ -m 8')" 2
+check "their names are the fixed ones" \
+	equal "$(grep -cE '^intel_pt:task-[0-9]+:[0-9a-f]{9}\.event$' listing)" 2
+check "exited tasks' files are gone" has_files 0
+check "and their memory" holds_no_memory
+check "a command's exit status is kept" says 7 '^$' ptsnap record -- sh -c 'exit 7'
+check "perf --no-inherit leaves children alone" equal "$(in_recorded_shell \
+	'perf record -e intel_pt//u --detached --no-inherit -p $$')" 1
+check "perf refuses a filter that children would lose" says 234 'add --no-inherit' \
+	perf record -e intel_pt//u --detached --filter 'filter main @ /usr/bin/victim' victim idle
+
+threads_of()
+{
+	set -- /proc/"$1"/task/*
+	echo $#
+}
+
+has_threads()
+{
+	equal "$(threads_of "$1")" "$2"
+}
+
+start victim idle 3
+eventually has_threads $job 4
+ptsnap record -m 8 -p $job
+check "an event outlives its creator, one for each thread" has_files 4
+check "status lists them" says 0 'recorded: 4 tasks, 0 CPUs' ptsnap status
+check "recording it again changes nothing" says 0 'recorded already' ptsnap record -p $job
+check "CPUs cannot be recorded meanwhile, and it says why" \
+	says 1 'recording tasks.*same time' ptsnap record -a
+check "perf cannot have the task meanwhile" \
+	says 255 'busy' perf record -e intel_pt//u --per-thread -t $job -o /dev/null true
+umount $PERFFS
+check "rmmod is refused while events exist" says 1 'unavailable|in use' rmmod ptsnap
+mount -t perffs none $PERFFS
+check "events survive umount" has_files 4
+rm "$PERFFS/intel_pt:task-$job:"*
+check "rm destroys one" has_files 3
+check "and the task lives" kill -0 $job
+check "no file can be made in perffs" says 1 'denied|permitted' touch $PERFFS/new
+end $job
+
+reads_grow()
+{
+	for n in 1 2; do
+		sleep 0.5
+		ptconvert "$PERFFS/intel_pt:task-$job:"* -o read$n >/dev/null || return
+	done
+	size=$(stat -c %s read1/*.pt)
+	within $((size + 1)) "$(stat -c %s read2/*.pt)" 4194304 &&
+		head -c "$size" read2/*.pt | cmp - read1/*.pt
+}
+
+ptsnap record -m 1024 -- sh -c 'while :; do usleep 100000; done' &
+job=$!
+eventually has_files 1 "task-$job:"
+check "reading a file gives a snapshot, and tracing goes on" reads_grow
+end $job
+
+snapshot_has_all_threads()
+{
+	ptsnap snapshot -o live $job && ptconvert live -o live.d >live.log &&
+		equal "$(find live.d -name '*.pt' | wc -l)" 3 && grep pause live.log && kill -0 $job
+}
+
+start ptsnap record -- victim idle 2
+eventually has_files 3
+check "snapshot saves every thread of a live process" snapshot_has_all_threads
+end $job
+
+# Each thread that is alive after the attach must have a file.
+misses_no_thread()
+{
+	start victim churn 4
+	sleep 0.5
+	"$@" $job || return
+	kill -STOP $job
+	sleep 0.5
+	for task in /proc/"$job"/task/*; do
+		has_files 1 "task-${task##*/}:" || return
+	done
+	within 8 "$(threads_of $job)" 500 && end $job
+}
+
+check "record -p takes threads born meanwhile" misses_no_thread ptsnap record -m 1 -p
+check "so does perf" misses_no_thread perf record -e intel_pt//u --detached -m 1 -p
+
+start ptsnap record -- victim idle
+bystander=$job
+ptsnap record -- sh -c '(victim idle &); sh -c "victim idle 1; true"; true' 2>/dev/null &
+job=$!
+eventually has_files 6
+ptsnap stop $job
+check "stop ends a whole tree, orphans too, and nothing else" has_files 1
+check "stop says when there is nothing to stop" says 1 'in no recording' ptsnap stop $job
+killall -9 victim
+end $job
+end $bystander
+
+# CPUs
+
+check "record -a records each CPU" sh -c "ptsnap record -a && ls $PERFFS/intel_pt:cpu-[01]:*"
+check "tasks cannot be recorded meanwhile, and it says why" \
+	says 1 'recording CPUs.*same time' ptsnap record -- true
+
+# The newest kernel code is not in the file, so the status is 3.
+cpu_is_traced()
+{
+	taskset 2 victim syscalls 100
+	ptconvert "$PERFFS"/intel_pt:cpu-1:* -o cpu.d >/dev/null
+	equal $? 3 && cp cpu.d/cpu1.pt before.pt && taskset 2 victim syscalls 100
+	ptconvert "$PERFFS"/intel_pt:cpu-1:* -o cpu.d >/dev/null
+	[ -s before.pt ] && ! cmp cpu.d/cpu1.pt before.pt
+}
+
+echo 0 >/sys/devices/system/cpu/cpu1/online
+echo 1 >/sys/devices/system/cpu/cpu1/online
+check "a CPU is recorded again after hotplug" eventually cpu_is_traced
+ptsnap stop -a
+check "stop -a ends them" has_files 0
+perf record -e intel_pt//k --detached -C 1
+check "perf -C records that CPU" equal "$(files) $(files cpu-1:)" "1 1"
+rm $PERFFS/*
+perf record -e intel_pt// --detached -a -m ,8
+check "perf -a records all" has_files 2 cpu-
+rm $PERFFS/*
+
+# Bad requests
+
+for case in not-perf:EBADF not-pt:EINVAL enabled:EINVAL inherited:EINVAL mapped:EINVAL \
+	twice:EINVAL odd-size:EINVAL unknown-flag:EINVAL bad-pointer:EFAULT \
+	filtered:EOPNOTSUPP stale:ESRCH good:OK; do
+	check "detach: $case" equal "$(/usr/bin/misuse "${case%:*}")" "${case#*:}"
+done
+check "refusals leak nothing" holds_no_memory
+
+# Limits
+
+# fan_out COUNT [as UID]: leaves that many children waiting on descriptor 7.
+fan_out()
+{
+	rm -f release forked
+	mkfifo release
+	count=$1
+	shift
+	"$@" ptsnap record -m 4 -- victim fan-out "$count" <release >forked &
+	job=$!
+	exec 7>release
+	eventually test -s forked
+}
+
+release()
+{
+	exec 7>&-
+	wait $job
+}
+
+# A child with no buffer waits for room, and then runs a child of its own.
+children_try_again()
+{
+	rm -f go
+	ptsnap record -m 4 -- sh -c "
+		echo 0 >$PARAMETERS/budget_mb
+		(echo 256 >$PARAMETERS/budget_mb; ls $PERFFS >/work/listing; true)
+		true"
+	equal "$(wc -l <listing)" 2
+}
+
+set_parameter budget_mb 1
+fan_out 1000
+check "past the budget, 1,000 forks all succeed" equal "$(cat forked)" 1000
+check "the budget holds" within 15 "$(files)" 21
+check "the rest are counted, with the reason" \
+	eventually says 0 "  $((1001 - $(files))) because the machine's budget" ptsnap status
+check "record says that it is spent" says 1 "budget was spent" ptsnap record -- true
+release
+check "the memory returns" holds_no_memory
+check "a skipped task's children try again" children_try_again
+ptsnap record -- sh -c "echo 0 >$PARAMETERS/budget_mb; victim crash; true" 2>/dev/null
+check "its core says why it has no trace" says 1 "not recorded: the machine's budget" \
+	ptconvert /cores/core
+rm /cores/core
+set_parameter budget_mb 256
+
+paranoid 2
+set_parameter user_budget_mb 1
+fan_out 50 as 1000
+check "a user's own budget holds" eventually says 0 "because the user's budget" ptsnap status
+check "and leaves other users theirs" as 1001 ptsnap record -- true
+release
+set_parameter user_budget_mb 64
+check "perf's limit on locked memory holds" says 1 'ulimit -l' \
+	sh -c 'ulimit -l 64; as 1000 ptsnap record -m 1024 -- true'
+
+# Permissions
+
+paranoid 3
+check "paranoid 3: a user is refused, and told why" \
+	says 1 'paranoid is above 2' as 1000 ptsnap record -- true
+check "check tells them beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
+for level in 2 1; do
+	paranoid $level
+	check "paranoid $level: a user records their own" as 1000 ptsnap record -- true
+	check "but not CPUs" says 1 'may not record CPUs' as 1000 ptsnap record -a
+done
+for level in 0 -1; do
+	paranoid $level
+	check "paranoid $level: a user records CPUs" \
+		as 1000 sh -c 'ptsnap record -a -m 4 && ptsnap stop -a'
+done
+paranoid 2
+check "paranoid 2: a user cannot trace the kernel" \
+	says 243 'paranoid' as 1000 perf record -e intel_pt//k --detached true
+check "or another's process" says 1 'may ptrace' as 1000 ptsnap record -p $$
+
+start as 1000 ptsnap record -- victim idle
+file=$(echo $PERFFS/*)
+check "a file belongs to its creator alone" equal "$(stat -c '%u %a' "$file")" "1000 400"
+check "who can read it" as 1000 ptsnap snapshot -o mine $job
+check "another user cannot" says 1 'denied' as 1001 cat "$file"
+check "or remove it" says 1 'not permitted' as 1001 rm -f "$file"
+check "or stop it" says 1 'in no recording' as 1001 ptsnap stop $job
+as 1001 ptsnap stop -a
+check "even with -a" has_files 1
+check "its creator can" as 1000 rm -f "$file"
+end $job
+
+# after_setuid BUDGET: a user's recorded shell runs a setuid program that forks.
+after_setuid()
+{
+	rm -f release forked
+	mkfifo release
+	set_parameter user_budget_mb 64
+	as 1000 ptsnap record -m 4 -- sh -c 'read -r _; privileged fan-out 3; true' \
+		<release >forked &
+	job=$!
+	exec 7>release
+	eventually has_files 1
+	set_parameter user_budget_mb "$1"
+	echo >&7
+	eventually test -s forked
+	set_parameter user_budget_mb 64
+	has_files 1 && says 0 ' 0 of yours still running' ptsnap status
+	set -- $?
+	release
+	return "$1"
+}
+
+check "tracing ends at a setuid exec, for its children too" after_setuid 64
+check "also for a task that had no buffer" after_setuid 0
+check "an event whose task has since run a setuid program is refused" \
+	equal "$(as 1000 misuse stale /usr/bin/privileged >answer; cat answer)" ESRCH
+killall privileged
+
+as 1000 ptsnap record -- victim crash 1 2>/dev/null
+keep user-core
+cp mine /out/user-file
+ptsnap record -- as 1000 victim crash 2>/dev/null
+keep demoted-core
+perf record -e intel_pt// --detached victim crash 2>/dev/null
+check "a trace of the kernel stays out of a core" says 1 'traced in the kernel too' \
+	ptconvert /cores/core
+
+# The end
+
+ptsnap record -- victim vfork 600 2>/dev/null &
+job=$!
+sh -c 'ulimit -c 0; exec ptsnap record -- victim vfork 600' 2>/dev/null &
+coreless=$!
+sleep 3
+rm $PERFFS/*
+check "with all events gone, rmmod works, even after a crash in vfork" unload
+end $job
+end $coreless
+
+insmod /ptsnap.ko cpus=1
+check "rmmod undoes cpus=" rmmod ptsnap
+
+# Lockdown cannot be undone.
+load
+mount -t securityfs none /sys/kernel/security
+echo confidentiality >/sys/kernel/security/lockdown
+check "under lockdown the kernel is not traced" says 1 'locked down' ptsnap record -a
+check "but a process is" ptsnap record -- true
+unload
+check "and an unsigned module is explained" says 1 'mokutil' ptsnap record -- true

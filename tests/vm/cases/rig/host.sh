@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A guest passes only by saying so.
+
+cd "$DIR" || exit
+
+# run SCRIPT-TEXT [OPTION...]
+run()
+{
+	echo "$1" >script
+	"$TOP/tests/vm/run" --kernel "$KERNEL" "${@:2}" script out
+}
+
+check "a script's output and status come through" \
+	says 42 'from the guest: 2 CPUs' run "$(cat "$CASE/guest.sh")"
+check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/proc/sysrq-trigger'
+check "so does a hang" says 125 'hung' run 'sleep 1000' --timeout 15
+check "and a kernel warning, though the script passes" \
+	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0'

@@ -1,0 +1,107 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Everything at once, on the debug kernel: forks, threads, execs, kills, cores,
+# reads, rm, CPU hotplug and module reloads; then the same while allocations
+# fail.  storm=N on the kernel's command line is the number of tasks in each.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+
+TASKS=$(sed 's/.*storm=\([0-9]*\).*/\1/' /proc/cmdline)
+ROUNDS=$((TASKS / 500 + 2))
+FAULTS=/sys/kernel/debug
+
+read_and_remove()
+{
+	while [ ! -e calm ]; do
+		n=0
+		for file in "$PERFFS"/*; do
+			cat "$file" >/dev/null && echo >>reads
+			# Never the storm's own, which feeds it.
+			n=$((n + 1))
+			[ $n != 3 ] || [ -z "${file##*task-"$(cat storm.pid)":*}" ] ||
+				rm -f "$file"
+		done
+		ptsnap status >/dev/null
+	done 2>/dev/null
+}
+
+hotplug()
+{
+	while [ ! -e calm ]; do
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		sleep 1
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		sleep 3
+	done
+}
+
+# faults PERCENT: for tasks that are marked, and their children.
+faults()
+{
+	for kind in failslab fail_page_alloc; do
+		echo "$1" >$FAULTS/$kind/probability
+		echo -1 >$FAULTS/$kind/times
+		echo 0 >$FAULTS/$kind/verbose
+		echo Y >$FAULTS/$kind/task-filter
+		echo N >$FAULTS/$kind/ignore-gfp-wait
+	done
+	# A page fault that gets no page kills the task, and ends the storm early.
+	echo 1 >$FAULTS/fail_page_alloc/min-order
+}
+
+round()
+{
+	load || return
+	rm -f calm
+	read_and_remove &
+	reader=$!
+	hotplug &
+	plugger=$!
+	ptsnap record -m 2 -- victim storm $((TASKS / ROUNDS)) 2>/dev/null &
+	job=$!
+	echo $job >storm.pid
+	if eventually has_files 1 "task-$job:" && [ "$1" ]; then
+		echo 1 >/proc/$job/make-it-fail
+		echo 1 >/proc/$reader/make-it-fail
+	fi
+	wait $job
+	touch calm
+	wait $reader $plugger
+	ptsnap status | sed -n 's/^skipped: *\([0-9]*\).*/\1/p' >>skipped
+	holds_no_memory && has_files 0 && unload
+}
+
+# The CPUs' turn: hotplug and reads against recorders that come and go.
+cpu_round()
+{
+	load cpus=all cpu_pages=4 || return
+	for _ in 1 2 3; do
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		cat "$PERFFS"/* >/dev/null
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+	done
+	rm "$PERFFS"/intel_pt:cpu-0:*
+	unload
+}
+
+storm()
+{
+	rm -f reads skipped /cores/core
+	for _ in $(seq $ROUNDS); do
+		round "${1-}" || return
+	done
+	[ -s reads ] && [ -s /cores/core ]
+}
+
+some_were_skipped()
+{
+	within 1 "$(awk '{ n += $1 } END { print n }' skipped)" "$TASKS"
+}
+
+check "a storm of $TASKS tasks leaves nothing behind" storm
+check "nor does one of CPUs" cpu_round
+faults 1
+check "nor one in which allocations fail" storm faulty
+check "and those failures did reach the module" some_were_skipped

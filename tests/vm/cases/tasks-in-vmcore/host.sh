@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# With no hook of ours run, the module's notes are still complete and found.
+
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
+cd "$DIR" || exit
+
+check "no hook ran, so the dump has no locator" equal "$(readelf -n vmcore | grep -c PTSNAP)" 0
+check "it converts whole all the same" converts_whole vmcore
+check "each thread has a stream" equal "$(find vmcore.d -name "tid*.pt" | wc -l)" 2
+check "named by its tid" test -s "vmcore.d/tid$(cat idler).pt"
+check "which ends where the thread was waiting" says 0 'main idle pause$' open_calls vmcore.d/trace.dat 0

@@ -1,0 +1,43 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Fill ftrace's buffers, note what the kernel says of them, and panic with PT on.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+
+cd /sys/kernel/tracing || exit
+mkdir instances/tsc instances/timing
+echo 4096 >saved_cmdlines_size
+echo x86-tsc >instances/tsc/trace_clock
+echo 16 >buffer_size_kb
+echo 'p:opened do_sys_openat2 fd=%di:s32' >kprobe_events
+for event in sched/sched_switch syscalls/sys_enter_openat kprobes 9p; do
+	echo 1 >"events/$event/enable"
+done
+echo 1 >instances/tsc/events/sched/sched_process_exit/enable
+
+for cpu in 1 2; do
+	taskset $cpu sh -c 'for i in $(seq 40); do cat /out/lib.sh; done' >/dev/null
+	echo "a mark from mask $cpu" >trace_marker
+done
+echo 0 >tracing_on
+echo 0 >instances/tsc/tracing_on
+# A reader takes part of a page.
+dd if=instances/tsc/trace_pipe of=/dev/null bs=400 count=1 2>/dev/null
+cat trace >/out/top.trace
+cat instances/tsc/trace >/out/tsc.trace
+cat events/sched/sched_switch/format >/out/sched_switch.format
+
+# All code is patched before PT starts.
+echo __do_sys_getppid >instances/timing/set_ftrace_filter
+echo function >instances/timing/current_tracer
+echo 0 >events/enable
+echo 1 >tracing_on
+insmod /ptsnap.ko cpus=all cpu_pages=512
+grep -iE ' t (sysrq_handle_crash|panic|stop_this_unit|native_write_msr_safe)' -A 1 \
+	/proc/kallsyms >/out/kallsyms
+
+taskset 1 victim syscalls 100
+taskset 2 victim syscalls 100
+taskset 2 sh -c 'echo $$ >/out/panicked; echo c >/proc/sysrq-trigger'

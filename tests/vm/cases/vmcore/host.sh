@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A real kdump of a panic, judged against what the live kernel said.
+
+# On the median distance, in nanoseconds, between an ftrace event's time and
+# PT's for the call that read the clock.  See Documentation/testing.md.
+TIME_BOUND=10000
+
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
+cd "$DIR" || exit
+
+check "readelf shows the PTSNAP note" says 0 'PTSNAP .*0x50540001' readelf -n vmcore
+check "the vmcore converts whole" converts_whole vmcore --all
+trace-cmd report -t -i vmcore.d/trace.dat >report 2>report.errors
+check "trace-cmd reads it with no complaint" equal "$(cat report.errors)" ""
+check "KernelShark loads it" kshark_agrees vmcore.d/trace.dat
+
+check "the wrapped top buffer equals its trace file" same_events report '' top.trace
+TICKS=1 check "so does a partly read instance on the TSC" same_events report tsc tsc.trace
+check "lost events are marked" grep -E '^ *CPU:[01] \[.*DROPPED' report
+for event in sched_switch sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'a mark from mask 2'; do
+	check "the event '$event' prints" grep -m 1 -E "$event" report
+done
+
+format_is_exact()
+{
+	trace-cmd dump --events -i vmcore.d/trace.dat |
+		sed -n '/^name: sched_switch$/,/^print fmt/p' >ours.format
+	same_lines ours.format sched_switch.format
+}
+
+check "a format equals tracefs's" format_is_exact
+
+address_of()
+{
+	awk -v name="$1" '$3 == name { print $1 }' kallsyms
+}
+
+# libipt, alone with the vmcore, arrives at the panic and soon after at our stop.
+ends_at_the_panic()
+{
+	plain-libipt vmcore.d/cpu1.pt vmcore >cpu1.steps
+	! grep -E 'error|overflow' cpu1.steps || return
+	tail -n 2000 cpu1.steps >cpu1.end
+	equal "$(grep -x -e "$(address_of sysrq_handle_crash)" -e "$(address_of panic)" \
+		-e "$(address_of stop_this_unit)" cpu1.end | xargs)" \
+		"$(address_of sysrq_handle_crash) $(address_of panic) $(address_of stop_this_unit)"
+}
+
+other_cpu_ends_at_the_nmi()
+{
+	plain-libipt vmcore.d/cpu0.pt vmcore >cpu0.steps
+	! grep -E 'error|overflow' cpu0.steps &&
+		tail -n 200 cpu0.steps | grep -x "$(address_of stop_this_unit)"
+}
+
+check "plain libipt decodes the crashing CPU's stream to the panic" ends_at_the_panic
+check "and the other CPU's to our NMI" other_cpu_ends_at_the_nmi
+check "the graph's open calls are the way to the panic" \
+	says 0 'do_syscall_64 .*vfs_write .*write_sysrq_trigger .*sysrq_handle_crash panic ' \
+	open_calls vmcore.d/trace.dat 1
+check "they belong to the task that panicked" \
+	grep -E "^ *pt: +sh-$(cat panicked) +\[001\].* sysrq_handle_crash\(\) \{" report
+check "ptconvert prints them" grep -A 3 'sysrq_handle_crash() {' vmcore.log
+
+# For each call that both saw: ftrace's time less PT's for the reading of the
+# clock, the same less PT's for the call, PT's for the return less ftrace's, and
+# whether they agree on the task.
+pair_times()
+{
+	trace-cmd report -t -R -i vmcore.d/trace.dat | awk '
+		function nanoseconds(text, parts) {
+			split(text, parts, /[.:]/)
+			return parts[1] * 1e9 + parts[2]
+		}
+		{ cpu = $3; time = nanoseconds($4) }
+		/funcgraph_entry.*=trace_clock_local/ && !((cpu, m[cpu]) in clock) {
+			clock[cpu, m[cpu]] = time
+		}
+		!/=__do_sys_getppid/ { next }
+		$1 == "timing:" { seen[cpu, ++n[cpu]] = time; task[cpu, n[cpu]] = $2 }
+		$5 == "funcgraph_entry:" { entry[cpu, ++m[cpu]] = time; by[cpu, m[cpu]] = $2 }
+		$5 == "funcgraph_exit:" { leave[cpu, m[cpu]] = time }
+		END {
+			for (cpu in m)
+				for (i = 0; i < m[cpu]; i++) {
+					a = cpu SUBSEP (n[cpu] - i)
+					b = cpu SUBSEP (m[cpu] - i)
+					printf "%.0f %.0f %.0f %d\n", seen[a] - clock[b],
+						seen[a] - entry[b], leave[b] - seen[a],
+						task[a] == by[b]
+				}
+		}'
+}
+
+pair_times | sort -n >pairs
+median=$(awk '{ gap[NR] = $1 } END { print gap[int(NR / 2)] }' pairs)
+echo "# $(wc -l <pairs) calls; ftrace's time less PT's: median $median ns," \
+	"from $(head -n 1 pairs | cut -d' ' -f1) to $(tail -n 1 pairs | cut -d' ' -f1)"
+check "PT and ftrace both saw each of 200 calls" within 200 "$(wc -l <pairs)" 210
+check "each ftrace time lies between PT's times for the call and its return" \
+	equal "$(awk '$2 < 0 || $3 < 0' pairs)" ""
+check "the median distance is within the bound" within -$TIME_BOUND "$median" $TIME_BOUND
+check "both give each call to the same task" equal "$(awk '!$4' pairs)" ""
+
+# Debian 12's makedumpfile damages the dumps of later kernels.
+filtered_is_the_same()
+{
+	PATH=$PATH:/sbin makedumpfile -l -d 31 vmcore filtered &&
+		converts_whole filtered --all && diff -r filtered.d vmcore.d
+}
+
+[ "$KERNEL" != 6.1 ] || check "makedumpfile -d 31 loses nothing" filtered_is_the_same
+
+cut_dump_is_partial()
+{
+	head -c 100M vmcore >short
+	ptconvert short -o short.d 2>short.log
+	within 1 $? 3 && grep 'cut short' short.log
+}
+
+check "a vmcore that is cut short says so" cut_dump_is_partial
+rm -f short filtered
