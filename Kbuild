@@ -4,7 +4,7 @@ obj-m += ptsnap.o
 ptsnap-y := $(addprefix module/, \
 	corebudget.o coredump.o coreentry.o coreshim.o cpus.o crash.o \
 	detach.o directory.o eventfile.o events.o ioctl.o layout.o ledger.o \
-	locator.o machine.o main.o note.o origin.o pathfile.o perffs.o \
+	locator.o machine.o main.o note.o origin.o pathfile.o perffs.o psb.o \
 	reaper.o recorder.o registry.o ring.o snapshot.o span.o stop.o \
 	tasks.o tracepoint.o)
 

@@ -92,8 +92,9 @@ static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 static void report_no_trace(int err)
 {
 	if (err == -EFBIG)
-		pr_info_ratelimited("the core of process %d has no trace: RLIMIT_CORE leaves no room\n",
-				    current->tgid);
+		pr_info_ratelimited(
+			"the core of process %d has no trace: RLIMIT_CORE leaves no room\n",
+			current->tgid);
 	else
 		pr_warn_ratelimited("the core of process %d has no trace (error %d)\n",
 				    current->tgid, err);
@@ -108,9 +109,8 @@ static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 
 	snapshot = collect_threads();
 	if (snapshot) {
-		result = snapshot->nr_streams ?
-				 dump_with_notes(params, dump, snapshot) :
-				 dump(params);
+		result = snapshot->nr_streams ? dump_with_notes(params, dump, snapshot) :
+						dump(params);
 		pts_snapshot_destroy(snapshot);
 	}
 	if (result < 0) {
@@ -225,9 +225,8 @@ static bool process_is_recorded(void)
 static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 			 struct k_sigaction *action)
 {
-	if (!sig_kernel_coredump(signal) || action->sa.sa_handler != SIG_DFL ||
-	    !current->mm || !process_is_recorded() ||
-	    !try_module_get(THIS_MODULE))
+	if (!sig_kernel_coredump(signal) || action->sa.sa_handler != SIG_DFL || !current->mm ||
+	    !process_is_recorded() || !try_module_get(THIS_MODULE))
 		return;
 	spin_lock(&wrapper_lock);
 	wrap_binfmt(current->mm);

@@ -19,9 +19,8 @@ MODULE_PARM_DESC(core_files,
 #define MAX_AREAS 32768
 
 /* A program header, three words of NT_FILE and a path. */
-#define ENTRY_SIZE                                                       \
-	(sizeof(struct elf64_phdr) + 3 * sizeof(u64) + \
-	 sizeof(PTS_MOUNT_POINT) + PTS_NAME_SIZE)
+#define ENTRY_SIZE \
+	(sizeof(struct elf64_phdr) + 3 * sizeof(u64) + sizeof(PTS_MOUNT_POINT) + PTS_NAME_SIZE)
 
 /* By how much the entries can enlarge a core. */
 size_t pts_core_entries_room(const struct pts_snapshot *snapshot)
@@ -45,8 +44,7 @@ static unsigned long find_gap(const struct coredump_params *params, size_t size,
 		    areas[i].start - areas[i - 1].end <= widest)
 			continue;
 		widest = areas[i].start - areas[i - 1].end;
-		start = areas[i - 1].end +
-			ALIGN_DOWN((widest - size) / 2, PAGE_SIZE);
+		start = areas[i - 1].end + ALIGN_DOWN((widest - size) / 2, PAGE_SIZE);
 		*index = i;
 	}
 	/* With kernel.core_sort_vma, neighbours in the list need not be so. */
@@ -56,8 +54,8 @@ static unsigned long find_gap(const struct coredump_params *params, size_t size,
 	return start;
 }
 
-static bool fill_entries(const struct pts_snapshot *snapshot,
-			 struct core_vma_metadata *entry, unsigned long address)
+static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_metadata *entry,
+			 unsigned long address)
 {
 	const struct pts_saved_stream *stream;
 	unsigned int i;
@@ -80,8 +78,7 @@ static bool fill_entries(const struct pts_snapshot *snapshot,
 }
 
 /* Adds none if anything fails.  The caller frees extras->areas with kvfree(). */
-void pts_core_entries_add(struct pts_core_extras *extras,
-			  const struct coredump_params *params)
+void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_params *params)
 {
 	const struct pts_snapshot *snapshot = extras->snapshot;
 	unsigned int i, first = 0, count = 0;
@@ -95,8 +92,7 @@ void pts_core_entries_add(struct pts_core_extras *extras,
 		size += snapshot->streams[i].spans[PTSNAP_BUFFER_PT].ring->size;
 		count++;
 	}
-	if (!READ_ONCE(core_files) || !count ||
-	    params->vma_count + count > MAX_AREAS)
+	if (!READ_ONCE(core_files) || !count || params->vma_count + count > MAX_AREAS)
 		return;
 	address = find_gap(params, size, &first);
 	if (!address)

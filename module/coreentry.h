@@ -5,7 +5,6 @@
 #include "coreshim.h"
 
 size_t pts_core_entries_room(const struct pts_snapshot *snapshot);
-void pts_core_entries_add(struct pts_core_extras *extras,
-			  const struct coredump_params *params);
+void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_params *params);
 
 #endif

@@ -45,8 +45,7 @@ struct shim {
 	void *buffer; /* one page */
 };
 
-static void load(const struct shim *shim, const union header *header,
-		  struct elf64_phdr *wide)
+static void load(const struct shim *shim, const union header *header, struct elf64_phdr *wide)
 {
 	const struct elf32_phdr *narrow = &header->program32;
 
@@ -60,8 +59,7 @@ static void load(const struct shim *shim, const union header *header,
 		};
 }
 
-static void store(const struct shim *shim, union header *header,
-		   const struct elf64_phdr *wide)
+static void store(const struct shim *shim, union header *header, const struct elf64_phdr *wide)
 {
 	if (!shim->shape.is_32bit) {
 		header->program64 = *wide;
@@ -77,8 +75,7 @@ static size_t shift(const struct shim *shim)
 	return ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
 }
 
-static bool edit_file_header(struct shim *shim, union header *header,
-			     size_t size)
+static bool edit_file_header(struct shim *shim, union header *header, size_t size)
 {
 	bool is_32bit = size == sizeof(header->file32);
 
@@ -105,8 +102,7 @@ static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
 	do {
 		stream = &shim->extras->snapshot->streams[shim->next_stream++];
 		start = shim->next_stream_offset;
-		shim->next_stream_offset +=
-			pts_saved_stream_size(stream, &trace_offset);
+		shim->next_stream_offset += pts_saved_stream_size(stream, &trace_offset);
 	} while (!stream->events);
 
 	segment->p_offset = shim->shape.notes_end + start + trace_offset;
@@ -114,18 +110,15 @@ static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
 	segment->p_align = 1;
 }
 
-static bool edit_program_header(struct shim *shim, union header *header,
-				size_t size, u64 position)
+static bool edit_program_header(struct shim *shim, union header *header, size_t size, u64 position)
 {
 	const struct pts_core_extras *extras = shim->extras;
 	struct elf64_phdr segment;
 
-	if (size != (shim->shape.is_32bit ? sizeof(header->program32) :
-					    sizeof(header->program64)))
+	if (size != (shim->shape.is_32bit ? sizeof(header->program32) : sizeof(header->program64)))
 		return false;
 	load(shim, header, &segment);
-	shim->shape.size = max(shim->shape.size,
-			       segment.p_offset + segment.p_filesz);
+	shim->shape.size = max(shim->shape.size, segment.p_offset + segment.p_filesz);
 
 	if (!shim->headers_end) {
 		if (segment.p_type != PT_NOTE || segment.p_filesz % 4 ||
@@ -136,8 +129,7 @@ static bool edit_program_header(struct shim *shim, union header *header,
 		segment.p_filesz += shim->notes_size;
 	} else if (segment.p_offset < shim->shape.notes_end) {
 		return false;
-	} else if (extras &&
-		   shim->nr_loads++ - extras->first_entry < extras->nr_entries) {
+	} else if (extras && shim->nr_loads++ - extras->first_entry < extras->nr_entries) {
 		point_at_trace(shim, &segment);
 	} else {
 		segment.p_offset += shift(shim);
@@ -183,8 +175,7 @@ static bool pass(struct shim *shim, struct iov_iter *from, u64 position)
 	    !(position ? edit_program_header(shim, shim->buffer, size, position) :
 			 edit_file_header(shim, shim->buffer, size)))
 		return false;
-	return !shim->out ||
-	       (seek(shim, position) && emit(shim->out, shim->buffer, size));
+	return !shim->out || (seek(shim, position) && emit(shim->out, shim->buffer, size));
 }
 
 static ssize_t shim_write(struct kiocb *iocb, struct iov_iter *from)
@@ -215,16 +206,14 @@ static const struct file_operations shim_operations = {
 };
 
 /* Returns what the dumper does, or an error if it was not called. */
-static int run(struct shim *shim, struct coredump_params *inner,
-	       pts_dump_fn dump)
+static int run(struct shim *shim, struct coredump_params *inner, pts_dump_fn dump)
 {
 	int result;
 
 	shim->buffer = kmalloc(PAGE_SIZE, GFP_KERNEL);
 	if (!shim->buffer)
 		return -ENOMEM;
-	inner->file = anon_inode_getfile("[ptsnap-core]", &shim_operations,
-					 shim, O_WRONLY);
+	inner->file = anon_inode_getfile("[ptsnap-core]", &shim_operations, shim, O_WRONLY);
 	result = PTR_ERR_OR_ZERO(inner->file);
 	if (!result) {
 		result = dump(inner);
@@ -238,8 +227,8 @@ static int run(struct shim *shim, struct coredump_params *inner,
  * A dry run, which ends after the headers unless it must @count_written.
  * Returns -EPROTO if the dumper does not write as we expect.
  */
-int pts_coreshim_measure(const struct coredump_params *params, pts_dump_fn dump,
-			 bool count_written, struct pts_core_shape *shape)
+int pts_coreshim_measure(const struct coredump_params *params, pts_dump_fn dump, bool count_written,
+			 struct pts_core_shape *shape)
 {
 	struct shim shim = { .count_written = count_written };
 	struct coredump_params inner = *params;
@@ -285,8 +274,7 @@ int pts_coreshim_write(struct coredump_params *params, pts_dump_fn dump,
 	result = run(&shim, &inner, dump);
 
 	/* Pass on a hole at the end, unless the dump was cut short. */
-	if (result > 0 && shim.headers_seen &&
-	    inner.pos + inner.to_skip >= shim.shape.size)
+	if (result > 0 && shim.headers_seen && inner.pos + inner.to_skip >= shim.shape.size)
 		seek(&shim, inner.pos + inner.to_skip);
 	return result;
 }

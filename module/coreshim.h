@@ -37,8 +37,8 @@ struct pts_core_extras {
 	unsigned int nr_entries;
 };
 
-int pts_coreshim_measure(const struct coredump_params *params, pts_dump_fn dump,
-			 bool count_written, struct pts_core_shape *shape);
+int pts_coreshim_measure(const struct coredump_params *params, pts_dump_fn dump, bool count_written,
+			 struct pts_core_shape *shape);
 int pts_coreshim_write(struct coredump_params *params, pts_dump_fn dump,
 		       const struct pts_core_extras *extras);
 

@@ -100,8 +100,7 @@ static struct pts_origin *create_origin(void)
 
 	err = pts_machine_default_attr(&attr);
 	if (err) {
-		pr_err("cpus=: sysfs shows no intel_pt driver (error %d); is /sys mounted?\n",
-		       err);
+		pr_err("cpus=: sysfs shows no intel_pt driver (error %d); is /sys mounted?\n", err);
 		return ERR_PTR(err);
 	}
 	err = find_perf_mmap(&perf_mmap);
@@ -112,8 +111,7 @@ static struct pts_origin *create_origin(void)
 	}
 	origin = pts_origin_create(&attr, NULL, perf_mmap, 0);
 	if (origin == ERR_PTR(-EINVAL))
-		pr_err("cpu_pages must be a power of two, at most %u\n",
-		       PTS_MAX_PAGES);
+		pr_err("cpu_pages must be a power of two, at most %u\n", PTS_MAX_PAGES);
 	return origin;
 }
 
@@ -168,8 +166,7 @@ static int record_listed_cpus(void)
 		return -ENOMEM;
 	if (!strcmp(cpus, "all")) {
 		cpumask_copy(mask, cpu_possible_mask);
-	} else if (cpulist_parse(cpus, mask) ||
-		   !cpumask_subset(mask, cpu_possible_mask)) {
+	} else if (cpulist_parse(cpus, mask) || !cpumask_subset(mask, cpu_possible_mask)) {
 		pr_err("cpus=%s: give \"all\", or a list from %*pbl\n", cpus,
 		       cpumask_pr_args(cpu_possible_mask));
 		err = -EINVAL;
@@ -185,8 +182,7 @@ int pts_cpus_init(void)
 {
 	int err;
 
-	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN,
-						  "perf/ptsnap:online",
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perf/ptsnap:online",
 						  cpu_returned, NULL);
 	if (hotplug_state < 0)
 		return hotplug_state;

@@ -35,22 +35,18 @@ static void describe_crash(enum ptsnap_reason reason, u64 time, bool ftrace_on)
 	};
 	struct ptsnap_clock clock;
 
-	pts_note_format(cause_note->bytes, NT_PTSNAP_CAUSE, &cause.note,
-			sizeof(cause));
+	pts_note_format(cause_note->bytes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
 
 	pts_machine_read_clock(&clock);
-	pts_note_format(clock_note->bytes, NT_PTSNAP_CLOCK, &clock.note,
-			sizeof(clock));
+	pts_note_format(clock_note->bytes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
 
 	ftrace_state.stop_time = time;
-	ftrace_state.flags = PTSNAP_FTRACE_STOPPED |
-			     (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0);
-	pts_note_format(ftrace_note->bytes, NT_PTSNAP_FTRACE,
-			&ftrace_state.note, sizeof(ftrace_state));
+	ftrace_state.flags = PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0);
+	pts_note_format(ftrace_note->bytes, NT_PTSNAP_FTRACE, &ftrace_state.note,
+			sizeof(ftrace_state));
 }
 
-static void freeze(enum ptsnap_reason reason, enum ptsnap_hook hook,
-		   void *address)
+static void freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 {
 	bool ftrace_on = tracing_is_on();
 	u64 time;
@@ -59,8 +55,7 @@ static void freeze(enum ptsnap_reason reason, enum ptsnap_hook hook,
 	time = local_clock();
 	/* With no buffer of ours, any trace that is running is not ours. */
 	if (pts_ledger_used())
-		pts_stop_all_cpus(hook, (unsigned long)address,
-				  reason == PTSNAP_REASON_PANIC);
+		pts_stop_all_cpus(hook, (unsigned long)address, reason == PTSNAP_REASON_PANIC);
 	if (!atomic_xchg(&crashed, 1))
 		describe_crash(reason, time, ftrace_on);
 }
@@ -97,15 +92,13 @@ static struct hook {
 };
 
 /* kernel.ftrace_enabled=0 silences the probes; the notifiers come later. */
-static int notify_panic(struct notifier_block *block, unsigned long code,
-			void *message)
+static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
 {
 	freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
 	return NOTIFY_DONE;
 }
 
-static int notify_oops(struct notifier_block *block, unsigned long code,
-		       void *args)
+static int notify_oops(struct notifier_block *block, unsigned long code, void *args)
 {
 	if (code == DIE_OOPS)
 		freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
@@ -139,8 +132,7 @@ static unsigned long find_top_instance(void)
 	struct trace_event_file *file;
 	unsigned long address;
 
-	if (!IS_ENABLED(CONFIG_EVENT_TRACING) ||
-	    security_locked_down(LOCKDOWN_TRACEFS))
+	if (!IS_ENABLED(CONFIG_EVENT_TRACING) || security_locked_down(LOCKDOWN_TRACEFS))
 		return 0;
 	file = trace_get_event_file(NULL, "sched", "sched_switch");
 	if (IS_ERR(file))
@@ -156,8 +148,7 @@ static int make_notes(void)
 
 	ftrace_state.trace_array = find_top_instance();
 	clock_note = pts_machine_add_notes(&notes);
-	cause_note = pts_note_add(&notes, NT_PTSNAP_CAUSE, &cause.note,
-				  sizeof(cause), NULL, 0);
+	cause_note = pts_note_add(&notes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause), NULL, 0);
 	ftrace_note = pts_note_add(&notes, NT_PTSNAP_FTRACE, &ftrace_state.note,
 				   sizeof(ftrace_state), NULL, 0);
 	if (!clock_note || !cause_note || !ftrace_note)

@@ -15,8 +15,7 @@
 static bool is_perf_file(const struct file *file)
 {
 	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
-	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]") &&
-	       file->f_op->mmap;
+	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]") && file->f_op->mmap;
 }
 
 static int check_event(const struct perf_event *event, bool inherit)
@@ -25,10 +24,9 @@ static int check_event(const struct perf_event *event, bool inherit)
 
 	if (state <= PERF_EVENT_STATE_EXIT)
 		return -ESRCH;
-	if (strcmp(event->pmu->name, "intel_pt") ||
-	    state != PERF_EVENT_STATE_OFF || event->attr.inherit ||
-	    event->group_leader != event || event->nr_siblings ||
-	    rcu_access_pointer(event->rb) || !event->hw.target == (event->cpu < 0))
+	if (strcmp(event->pmu->name, "intel_pt") || state != PERF_EVENT_STATE_OFF ||
+	    event->attr.inherit || event->group_leader != event || event->nr_siblings ||
+	    READ_ONCE(event->rb) || !event->hw.target == (event->cpu < 0))
 		return -EINVAL;
 	/* No exported call gives a filter to an event that a module made. */
 	if (inherit && !list_empty(&event->addr_filters.list))
@@ -52,8 +50,7 @@ static int adopt(struct pts_recorder *recorder, struct file *file)
 	struct pts_events *events;
 	int err;
 
-	events = pts_events_create(&recorder->target, file,
-				   recorder->before_exec);
+	events = pts_events_create(&recorder->target, file, recorder->before_exec);
 	if (IS_ERR(events))
 		return PTR_ERR(events);
 	pts_recorder_attach(recorder, events);
@@ -82,8 +79,7 @@ static int detach_event(struct file *file, struct ptsnap_detach *request)
 
 	if (err)
 		return err;
-	origin = pts_origin_create(&event->attr, task, file->f_op->mmap,
-				   request->pages);
+	origin = pts_origin_create(&event->attr, task, file->f_op->mmap, request->pages);
 	if (IS_ERR(origin))
 		return PTR_ERR(origin);
 	origin->inherit = inherit;
@@ -103,8 +99,7 @@ static int detach_event(struct file *file, struct ptsnap_detach *request)
 /* The lock keeps the task from gaining privilege between our check and use. */
 static int detach_locked(struct file *file, struct ptsnap_detach *request)
 {
-	struct task_struct *task =
-		((struct perf_event *)file->private_data)->hw.target;
+	struct task_struct *task = ((struct perf_event *)file->private_data)->hw.target;
 	int err;
 
 	if (!task)

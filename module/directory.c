@@ -69,8 +69,7 @@ int pts_directory_init(void)
 	ptsnap_root->self = virt_to_phys(ptsnap_root);
 	ptsnap_root->link.next = ptsnap_root->self;
 	ptsnap_root->link.prev = ptsnap_root->self;
-	memcpy(ptsnap_root->magic, PTSNAP_ROOT_MAGIC,
-	       sizeof(ptsnap_root->magic));
+	memcpy(ptsnap_root->magic, PTSNAP_ROOT_MAGIC, sizeof(ptsnap_root->magic));
 	return 0;
 }
 

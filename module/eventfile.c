@@ -56,8 +56,7 @@ static struct contents *render(const struct pts_snapshot *snapshot)
 	};
 	struct contents *contents;
 
-	contents = kvmalloc(struct_size(contents, bytes,
-					sizeof(headers) + headers.notes.p_filesz),
+	contents = kvmalloc(struct_size(contents, bytes, sizeof(headers) + headers.notes.p_filesz),
 			    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!contents)
 		return ERR_PTR(-ENOMEM);
@@ -130,13 +129,11 @@ static int event_open(struct inode *inode, struct file *file)
 	return PTR_ERR_OR_ZERO(file->private_data);
 }
 
-static ssize_t event_read(struct file *file, char __user *buffer, size_t size,
-			  loff_t *position)
+static ssize_t event_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
 {
 	const struct contents *contents = file->private_data;
 
-	return simple_read_from_buffer(buffer, size, position, contents->bytes,
-				       contents->size);
+	return simple_read_from_buffer(buffer, size, position, contents->bytes, contents->size);
 }
 
 static loff_t event_llseek(struct file *file, loff_t offset, int whence)

@@ -32,8 +32,7 @@
 #define THREAD_LAYOUT_MAX_AREAS 128
 
 /* A thread's tid and pid are as @ns numbers them. */
-void pts_target_describe(const struct pts_target *target,
-			 const struct pts_events *events,
+void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream)
 {
 	const struct perf_event_attr *attr = &target->origin->attr;
@@ -62,8 +61,7 @@ static unsigned int buffer_pages(const struct pts_target *target, int buffer)
 		return target->origin->nr_pages;
 	if (target->task)
 		return buffer == PTSNAP_BUFFER_TASKS ? TASK_SIDEBAND_PAGES : 0;
-	if (buffer == PTSNAP_BUFFER_PATCHES &&
-	    target->origin->attr.exclude_kernel)
+	if (buffer == PTSNAP_BUFFER_PATCHES && target->origin->attr.exclude_kernel)
 		return 0;
 	return CPU_SIDEBAND_PAGES;
 }
@@ -72,8 +70,7 @@ static unsigned int buffer_pages(const struct pts_target *target, int buffer)
  * Each kind of sideband has an event and a ring to itself, or the frequent
  * records would flush out the rare ones.
  */
-static void sideband_attr(const struct pts_origin *origin, int buffer,
-			  struct perf_event_attr *attr)
+static void sideband_attr(const struct pts_origin *origin, int buffer, struct perf_event_attr *attr)
 {
 	*attr = (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
@@ -104,8 +101,7 @@ static void sideband_attr(const struct pts_origin *origin, int buffer,
 	}
 }
 
-static int open_buffer(struct pts_events *events,
-		       const struct pts_target *target, int buffer,
+static int open_buffer(struct pts_events *events, const struct pts_target *target, int buffer,
 		       bool on_exec)
 {
 	struct perf_event_attr attr = target->origin->attr;
@@ -119,30 +115,28 @@ static int open_buffer(struct pts_events *events,
 		if (!is_pt)
 			sideband_attr(target->origin, buffer, &attr);
 		attr.enable_on_exec = on_exec;
-		event = perf_event_create_kernel_counter(&attr, target->cpu,
-							 target->task, NULL, NULL);
+		event = perf_event_create_kernel_counter(&attr, target->cpu, target->task, NULL,
+							 NULL);
 		if (IS_ERR(event))
 			return PTR_ERR(event);
 		/* Only the system call sets this; records overlap without it. */
 		event->id_header_size = hweight64(attr.sample_type) * sizeof(u64);
 		events->event[buffer] = event;
 	}
-	return pts_ring_map(&events->ring[buffer], event,
-			    target->origin->perf_mmap, nr_pages, is_pt);
+	return pts_ring_map(&events->ring[buffer], event, target->origin->perf_mmap, nr_pages,
+			    is_pt);
 }
 
 static int charge(struct pts_events *events, size_t size)
 {
-	int err = pts_ledger_charge(events->origin->account, size,
-				    events->origin->exempt);
+	int err = pts_ledger_charge(events->origin->account, size, events->origin->exempt);
 
 	if (!err)
 		events->charged += size;
 	return err;
 }
 
-static int open_buffers(struct pts_events *events,
-			const struct pts_target *target, bool on_exec)
+static int open_buffers(struct pts_events *events, const struct pts_target *target, bool on_exec)
 {
 	const struct cred *own;
 	size_t nr_pages = 0;
@@ -181,14 +175,13 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 	int buffer, err = 0;
 
 	pts_target_describe(target, events, &init_pid_ns, &stream);
-	if (!pts_note_add(&events->physical, NT_PTSNAP_STREAM, &stream.note,
-			  sizeof(stream), NULL, 0))
+	if (!pts_note_add(&events->physical, NT_PTSNAP_STREAM, &stream.note, sizeof(stream), NULL,
+			  0))
 		return -ENOMEM;
 	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
 		if (events->event[buffer])
-			err = pts_ring_add_notes(&events->ring[buffer],
-						 &events->physical, target->id,
-						 buffer);
+			err = pts_ring_add_notes(&events->ring[buffer], &events->physical,
+						 target->id, buffer);
 	if (err)
 		return err;
 	pts_directory_publish(&events->physical);
@@ -199,8 +192,7 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 
 static void free_events(struct work_struct *work)
 {
-	struct pts_events *events =
-		container_of(work, struct pts_events, release);
+	struct pts_events *events = container_of(work, struct pts_events, release);
 	bool pinned = events->origin->pins_module;
 	int buffer;
 
@@ -233,8 +225,8 @@ static void free_events(struct work_struct *work)
  * Make the events, disabled, using the current task's mm.  @adopted, if given,
  * is the PT event.  With @on_exec, the target's next exec enables them.
  */
-struct pts_events *pts_events_create(const struct pts_target *target,
-				     struct file *adopted, bool on_exec)
+struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
+				     bool on_exec)
 {
 	struct pts_events *events = kzalloc(sizeof(*events), GFP_KERNEL);
 	int err;
@@ -299,8 +291,7 @@ void pts_events_pause(struct pts_events *events)
 	events->pauses++;
 	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++) {
 		event = events->event[buffer];
-		if (event &&
-		    READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE) {
+		if (event && READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE) {
 			perf_event_disable(event);
 			events->paused |= BIT(buffer);
 		}
@@ -321,8 +312,7 @@ void pts_events_resume(struct pts_events *events)
 /* Has the kernel ended them, at an exit or a privileged exec?  Any context. */
 bool pts_events_ended(const struct pts_events *events)
 {
-	return READ_ONCE(events->event[PTSNAP_BUFFER_PT]->state) <=
-	       PERF_EVENT_STATE_EXIT;
+	return READ_ONCE(events->event[PTSNAP_BUFFER_PT]->state) <= PERF_EVENT_STATE_EXIT;
 }
 
 static void queue_release(struct kref *kref)

@@ -37,6 +37,7 @@ struct pts_target {
  * @layout: notes of the mappings at @start_time; published
  * @physical: notes that only a vmcore may see; published
  * @published: those lists are in the directory
+ * @psb_head: the PT head when a PSB was last asked for
  * @lock: guards @pauses and @paused; taken outside perf's locks
  * @pauses: how many readers need the buffers to stand still
  * @paused: a bit for each event that they stopped
@@ -53,20 +54,20 @@ struct pts_events {
 	struct list_head layout;
 	struct list_head physical;
 	bool published;
+	u64 psb_head;
 	struct mutex lock; /* see above */
 	unsigned int pauses;
 	unsigned long paused;
 };
 
-struct pts_events *pts_events_create(const struct pts_target *target,
-				     struct file *adopted, bool on_exec);
+struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
+				     bool on_exec);
 void pts_events_enable(struct pts_events *events);
 void pts_events_put(struct pts_events *events);
 void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
 bool pts_events_ended(const struct pts_events *events);
-void pts_target_describe(const struct pts_target *target,
-			 const struct pts_events *events,
+void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream);
 
 #endif

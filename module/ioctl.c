@@ -15,8 +15,7 @@ static long ioctl_detach(struct ptsnap_detach __user *user)
 	struct ptsnap_detach request;
 
 	/* Writing it back first finds a bad pointer while nothing is done yet. */
-	if (copy_from_user(&request, user, sizeof(request)) ||
-	    put_user(0, &user->id))
+	if (copy_from_user(&request, user, sizeof(request)) || put_user(0, &user->id))
 		return -EFAULT;
 	return pts_detach(&request) ?: put_user(request.id, &user->id);
 }
@@ -28,11 +27,9 @@ static long ioctl_status(struct ptsnap_status __user *user)
 
 	/* What has exited should no longer count, or hold the PT unit. */
 	pts_reaper_wait();
-	pts_ledger_status(&status, current_fsuid(),
-			  pts_caller_has(CAP_IPC_LOCK));
+	pts_ledger_status(&status, current_fsuid(), pts_caller_has(CAP_IPC_LOCK));
 	pts_for_each_recorder(recorder, 0) {
-		if (READ_ONCE(recorder->skip) &&
-		    pts_origin_is_callers(recorder->target.origin))
+		if (READ_ONCE(recorder->skip) && pts_origin_is_callers(recorder->target.origin))
 			status.waiting++;
 		cond_resched();
 	}
@@ -84,9 +81,7 @@ static long ioctl_stop(const struct ptsnap_tree __user *user)
 	if (copy_from_user(&tree, user, sizeof(tree)))
 		return -EFAULT;
 	if (tree.flags)
-		return tree.flags == PTSNAP_TREE_ALL && !tree.pid ?
-			       stop_tree(NULL) :
-			       -EINVAL;
+		return tree.flags == PTSNAP_TREE_ALL && !tree.pid ? stop_tree(NULL) : -EINVAL;
 	pid = find_get_pid(tree.pid);
 	if (!pid)
 		return -ESRCH;

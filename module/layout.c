@@ -20,8 +20,7 @@
 
 #define NT_GNU_BUILD_ID 3
 
-static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page,
-			       u64 offset, u64 size)
+static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page, u64 offset, u64 size)
 {
 	struct elf64_note header;
 	u64 end, descriptor;
@@ -35,12 +34,10 @@ static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page,
 		descriptor = offset + ALIGN((u64)header.n_namesz, 4);
 		if (descriptor + header.n_descsz > end)
 			return;
-		if (header.n_type == NT_GNU_BUILD_ID &&
-		    header.n_namesz == sizeof("GNU") &&
+		if (header.n_type == NT_GNU_BUILD_ID && header.n_namesz == sizeof("GNU") &&
 		    !memcmp(page + offset, "GNU", sizeof("GNU")) &&
 		    header.n_descsz <= sizeof(mapping->build_id)) {
-			memcpy(mapping->build_id, page + descriptor,
-			       header.n_descsz);
+			memcpy(mapping->build_id, page + descriptor, header.n_descsz);
 			mapping->build_id_size = header.n_descsz;
 			return;
 		}
@@ -54,10 +51,8 @@ static void find_build_id(struct ptsnap_mapping *mapping, const u8 *page)
 	bool is64 = page[EI_CLASS] == ELFCLASS64;
 	const struct elf64_hdr *elf64 = (const void *)page;
 	const struct elf32_hdr *elf32 = (const void *)page;
-	u64 offset = is64 ? READ_ONCE(elf64->e_phoff) :
-			    READ_ONCE(elf32->e_phoff);
-	u16 count = is64 ? READ_ONCE(elf64->e_phnum) :
-			   READ_ONCE(elf32->e_phnum);
+	u64 offset = is64 ? READ_ONCE(elf64->e_phoff) : READ_ONCE(elf32->e_phoff);
+	u16 count = is64 ? READ_ONCE(elf64->e_phnum) : READ_ONCE(elf32->e_phnum);
 	union {
 		struct elf64_phdr p64;
 		struct elf32_phdr p32;
@@ -65,19 +60,17 @@ static void find_build_id(struct ptsnap_mapping *mapping, const u8 *page)
 
 	if (memcmp(page, ELFMAG, SELFMAG))
 		return;
-	while (count-- && offset <= PAGE_SIZE - sizeof(u) &&
-	       !mapping->build_id_size) {
+	while (count-- && offset <= PAGE_SIZE - sizeof(u) && !mapping->build_id_size) {
 		memcpy(&u, page + offset, sizeof(u));
 		offset += is64 ? sizeof(u.p64) : sizeof(u.p32);
 		if (u.p64.p_type == PT_NOTE)
-			find_build_id_note(mapping, page,
-					   is64 ? u.p64.p_offset : u.p32.p_offset,
+			find_build_id_note(mapping, page, is64 ? u.p64.p_offset : u.p32.p_offset,
 					   is64 ? u.p64.p_filesz : u.p32.p_filesz);
 	}
 }
 
-static const char *describe_file(struct ptsnap_mapping *mapping,
-				 struct vm_area_struct *vma, char *buffer)
+static const char *describe_file(struct ptsnap_mapping *mapping, struct vm_area_struct *vma,
+				 char *buffer)
 {
 	struct page *page = find_get_page(vma->vm_file->f_mapping, 0);
 	const char *path = file_path(vma->vm_file, buffer, PATH_MAX);
@@ -95,8 +88,8 @@ static const char *describe_file(struct ptsnap_mapping *mapping,
 	return IS_ERR(path) ? "//toolong" : path;
 }
 
-static const char *describe(struct ptsnap_mapping *mapping,
-			    struct vm_area_struct *vma, char *buffer)
+static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struct *vma,
+			    char *buffer)
 {
 	const mm_context_t *context = &vma->vm_mm->context;
 
@@ -104,22 +97,21 @@ static const char *describe(struct ptsnap_mapping *mapping,
 	mapping->end = vma->vm_end;
 	if (vma->vm_file)
 		return describe_file(mapping, vma, buffer);
-	if (!context->vdso_image ||
-	    vma->vm_start != (unsigned long)context->vdso)
+	if (!context->vdso_image || vma->vm_start != (unsigned long)context->vdso)
 		return "//anon";
 	find_build_id(mapping, context->vdso_image->data);
 	return "[vdso]";
 }
 
 /* Adds a mapping note with @flags for each executable area of @mm. */
-int pts_layout_add_notes(struct list_head *notes, struct mm_struct *mm,
-			 u64 stream, u32 flags)
+int pts_layout_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags)
 {
 	char *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
-	VMA_ITERATOR(iterator, mm, 0);
 	struct vm_area_struct *vma;
 	size_t size = 0;
 	int err;
+
+	VMA_ITERATOR(iterator, mm, 0);
 
 	if (!buffer)
 		return -ENOMEM;
@@ -139,8 +131,8 @@ int pts_layout_add_notes(struct list_head *notes, struct mm_struct *mm,
 			.flags = flags,
 		};
 		name = describe(&mapping, vma, buffer);
-		note = pts_note_add(notes, NT_PTSNAP_MAPPING, &mapping.note,
-				    sizeof(mapping), name, strlen(name));
+		note = pts_note_add(notes, NT_PTSNAP_MAPPING, &mapping.note, sizeof(mapping), name,
+				    strlen(name));
 		if (!note) {
 			err = -ENOMEM;
 			break;
@@ -156,8 +148,7 @@ free_buffer:
 }
 
 /* The vDSO is in no file, and the reader may be on another kernel. */
-int pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm,
-			u64 stream)
+int pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream)
 {
 	const struct vdso_image *image = mm->context.vdso_image;
 	struct ptsnap_file file = { .note.stream = stream, .name = "[vdso]" };
@@ -165,8 +156,8 @@ int pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm,
 	if (!image)
 		return 0;
 	file.size = image->size;
-	if (!pts_note_add(notes, NT_PTSNAP_FILE, &file.note, sizeof(file),
-			  image->data, image->size))
+	if (!pts_note_add(notes, NT_PTSNAP_FILE, &file.note, sizeof(file), image->data,
+			  image->size))
 		return -ENOMEM;
 	return 0;
 }

@@ -14,16 +14,14 @@
 #include "note.h"
 
 #define LINE_START "\n" PTSNAP_VMCOREINFO_KEY "="
-#define TEXT_OFFSET \
-	(sizeof(struct elf64_note) + ALIGN(sizeof(VMCOREINFO_NOTE_NAME), 4))
+#define TEXT_OFFSET (sizeof(struct elf64_note) + ALIGN(sizeof(VMCOREINFO_NOTE_NAME), 4))
 
 /* The vmcoreinfo note, or NULL if it is not what we expect. */
 static struct elf64_note *find_vmcoreinfo(void)
 {
 	struct elf64_note *info = phys_to_virt(paddr_vmcoreinfo_note());
 
-	if (!virt_addr_valid(info) ||
-	    info->n_namesz != sizeof(VMCOREINFO_NOTE_NAME) ||
+	if (!virt_addr_valid(info) || info->n_namesz != sizeof(VMCOREINFO_NOTE_NAME) ||
 	    memcmp(info + 1, VMCOREINFO_NOTE_NAME, info->n_namesz) ||
 	    info->n_descsz > VMCOREINFO_BYTES)
 		return NULL;
@@ -58,8 +56,7 @@ int pts_locator_add(phys_addr_t root)
 		return -ENOENT;
 	pts_locator_remove();
 
-	length = scnprintf(line, sizeof(line), PTSNAP_VMCOREINFO_KEY "=%llx\n",
-			   locator.root);
+	length = scnprintf(line, sizeof(line), PTSNAP_VMCOREINFO_KEY "=%llx\n", locator.root);
 	end = ALIGN(info->n_descsz + length, 4);
 	/* An empty header must still fit after ours, to end the segment. */
 	if (TEXT_OFFSET + end + pts_note_size(sizeof(locator)) + sizeof(*info) >
@@ -67,11 +64,9 @@ int pts_locator_add(phys_addr_t root)
 		return -ENOSPC;
 
 	text = (char *)info + TEXT_OFFSET;
-	memset(text + info->n_descsz, 0,
-	       VMCOREINFO_NOTE_SIZE - TEXT_OFFSET - info->n_descsz);
+	memset(text + info->n_descsz, 0, VMCOREINFO_NOTE_SIZE - TEXT_OFFSET - info->n_descsz);
 	memcpy(text + info->n_descsz, line, length);
-	pts_note_format(text + end, NT_PTSNAP_LOCATOR, &locator.note,
-			sizeof(locator));
+	pts_note_format(text + end, NT_PTSNAP_LOCATOR, &locator.note, sizeof(locator));
 	info->n_descsz += length;
 	return 0;
 }

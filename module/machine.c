@@ -55,8 +55,7 @@ int pts_machine_default_attr(struct perf_event_attr *attr)
 	periods = CPUID_PT_1_EAX_MTC_PERIODS(machine.cpuid_14[1][0]);
 	periods &= ~(BIT(MTC_PERIOD) - 1);
 	if ((machine.cpuid_14[0][1] & CPUID_PT_0_EBX_MTC) && periods)
-		attr->config |= RTIT_CTL_MTC_EN |
-				__ffs(periods) << RTIT_CTL_MTC_RANGE_OFFSET;
+		attr->config |= RTIT_CTL_MTC_EN | __ffs(periods) << RTIT_CTL_MTC_RANGE_OFFSET;
 	return read_pmu_type(&attr->type);
 }
 
@@ -74,8 +73,8 @@ static u64 reading(const struct ptsnap_clock *clock, u64 (*read)(void))
 		if (width >= best)
 			continue;
 		best = width;
-		result = ns - mul_u64_u32_shr(before + width / 2 - clock->tsc,
-					      clock->mult, clock->shift);
+		result = ns - mul_u64_u32_shr(before + width / 2 - clock->tsc, clock->mult,
+					      clock->shift);
 	}
 	return result;
 }
@@ -85,8 +84,7 @@ void pts_machine_read_clock(struct ptsnap_clock *clock)
 {
 	memset(clock, 0, sizeof(*clock));
 	if (tsc_khz)
-		clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz,
-				       NSEC_PER_MSEC, 0);
+		clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz, NSEC_PER_MSEC, 0);
 	/* Rounded as sched_clock() rounds, so that the two never drift apart. */
 	if (clock->shift == 32) {
 		clock->shift--;
@@ -110,12 +108,10 @@ struct pts_note *pts_machine_add_notes(struct list_head *notes)
 	struct ptsnap_machine copy = machine;
 	struct ptsnap_clock clock;
 
-	if (!pts_note_add(notes, NT_PTSNAP_MACHINE, &copy.note, sizeof(copy),
-			  NULL, 0))
+	if (!pts_note_add(notes, NT_PTSNAP_MACHINE, &copy.note, sizeof(copy), NULL, 0))
 		return NULL;
 	pts_machine_read_clock(&clock);
-	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock),
-			    NULL, 0);
+	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock), NULL, 0);
 }
 
 void pts_machine_init(void)
@@ -128,8 +124,7 @@ void pts_machine_init(void)
 	machine.model = boot_cpu_data.x86_model;
 	machine.stepping = boot_cpu_data.x86_stepping;
 	machine.nr_cpus = nr_cpu_ids;
-	strscpy(machine.release, init_utsname()->release,
-		sizeof(machine.release));
+	strscpy(machine.release, init_utsname()->release, sizeof(machine.release));
 	if (!boot_cpu_has(X86_FEATURE_INTEL_PT))
 		return;
 
@@ -139,8 +134,8 @@ void pts_machine_init(void)
 		cpuid_count(CPUID_PT, i, &leaf[0], &leaf[1], &leaf[2], &leaf[3]);
 	}
 	if (boot_cpu_data.cpuid_level >= CPUID_TSC_RATIO)
-		cpuid(CPUID_TSC_RATIO, &machine.cpuid_15_eax,
-		      &machine.cpuid_15_ebx, &unused, &unused);
+		cpuid(CPUID_TSC_RATIO, &machine.cpuid_15_eax, &machine.cpuid_15_ebx, &unused,
+		      &unused);
 	if (!rdmsrq_safe(MSR_PLATFORM_INFO, &info))
 		machine.nominal_ratio = (info >> 8) & 0xff;
 }

@@ -28,8 +28,8 @@ static u32 crc32_anywhere(const u8 *data, size_t size)
 	return ~crc;
 }
 
-static void put_header(void *out, u32 type, struct ptsnap_note *fixed,
-		       size_t size, size_t payload_size)
+static void put_header(void *out, u32 type, struct ptsnap_note *fixed, size_t size,
+		       size_t payload_size)
 {
 	const struct elf64_note header = {
 		.n_namesz = sizeof(PTSNAP_NOTE_OWNER),
@@ -40,8 +40,7 @@ static void put_header(void *out, u32 type, struct ptsnap_note *fixed,
 	fixed->version = PTSNAP_NOTE_VERSION;
 	fixed->size = size;
 	memcpy(out, &header, sizeof(header));
-	strscpy_pad(out + sizeof(header), PTSNAP_NOTE_OWNER,
-		    PTS_NOTE_HEAD - sizeof(header));
+	strscpy_pad(out + sizeof(header), PTSNAP_NOTE_OWNER, PTS_NOTE_HEAD - sizeof(header));
 	memcpy(out + PTS_NOTE_HEAD, fixed, size);
 }
 
@@ -49,8 +48,7 @@ static void put_header(void *out, u32 type, struct ptsnap_note *fixed,
  * Write all of a note but its payload to @out.  Returns the checksum so far,
  * to be continued over the payload and given to pts_note_seal().
  */
-u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size,
-		   size_t payload_size)
+u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size, size_t payload_size)
 {
 	put_header(out, type, fixed, size, payload_size);
 	return pts_crc32(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
@@ -62,32 +60,27 @@ void pts_note_seal(void *out, u32 crc)
 }
 
 /* Write, or rewrite, a note that has no payload.  Any context. */
-void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed,
-		     size_t size)
+void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size)
 {
 	put_header(out, type, fixed, size, 0);
-	pts_note_seal(out, crc32_anywhere(out + PTS_NOTE_HEAD + CRC_SIZE,
-					  size - CRC_SIZE));
+	pts_note_seal(out, crc32_anywhere(out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE));
 }
 
 /* Append a new note to @notes.  May sleep; returns NULL if out of memory. */
-struct pts_note *pts_note_add(struct list_head *notes, u32 type,
-			      struct ptsnap_note *fixed, size_t size,
-			      const void *payload, size_t payload_size)
+struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
+			      size_t size, const void *payload, size_t payload_size)
 {
 	size_t total = pts_note_size(size + payload_size);
 	struct pts_note *note;
 	u32 crc;
 
-	note = kzalloc(struct_size(note, bytes, total),
-		       GFP_KERNEL | __GFP_NOWARN);
+	note = kzalloc(struct_size(note, bytes, total), GFP_KERNEL | __GFP_NOWARN);
 	if (!note)
 		return NULL;
 	note->size = total;
 	crc = pts_note_begin(note->bytes, type, fixed, size, payload_size);
 	if (payload_size) {
-		memcpy(note->bytes + PTS_NOTE_HEAD + size, payload,
-		       payload_size);
+		memcpy(note->bytes + PTS_NOTE_HEAD + size, payload, payload_size);
 		crc = pts_crc32(crc, payload, payload_size);
 	}
 	pts_note_seal(note->bytes, crc);

@@ -7,8 +7,7 @@
 #include <linux/ptsnap.h>
 
 /* The ELF note header and the padded owner, which precede a descriptor. */
-#define PTS_NOTE_HEAD \
-	(sizeof(struct elf64_note) + ALIGN(sizeof(PTSNAP_NOTE_OWNER), 4))
+#define PTS_NOTE_HEAD (sizeof(struct elf64_note) + ALIGN(sizeof(PTSNAP_NOTE_OWNER), 4))
 
 /**
  * struct pts_note - a finished note, in physically contiguous memory
@@ -35,11 +34,9 @@ u32 pts_crc32(u32 crc, const void *data, size_t size);
 u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size,
 		   size_t payload_size);
 void pts_note_seal(void *out, u32 crc);
-void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed,
-		     size_t size);
-struct pts_note *pts_note_add(struct list_head *notes, u32 type,
-			      struct ptsnap_note *fixed, size_t size,
-			      const void *payload, size_t payload_size);
+void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size);
+struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
+			      size_t size, const void *payload, size_t payload_size);
 size_t pts_notes_size(const struct list_head *notes);
 void pts_notes_free(struct list_head *notes);
 

@@ -12,13 +12,11 @@
 
 static unsigned int task_pages = 64;
 module_param(task_pages, uint, 0644);
-MODULE_PARM_DESC(task_pages,
-		 "Default size of a thread's PT buffer, a power of two (default 64)");
+MODULE_PARM_DESC(task_pages, "Default size of a thread's PT buffer, a power of two (default 64)");
 
 static unsigned int cpu_pages = 256;
 module_param(cpu_pages, uint, 0644);
-MODULE_PARM_DESC(cpu_pages,
-		 "Default size of a CPU's PT buffer, a power of two (default 256)");
+MODULE_PARM_DESC(cpu_pages, "Default size of a CPU's PT buffer, a power of two (default 256)");
 
 /* A "no" only changes what the caller gets, so it is not worth an audit. */
 bool pts_caller_has(int capability)
@@ -29,18 +27,15 @@ bool pts_caller_has(int capability)
 /* The rule of a sticky directory, which is what perffs is. */
 bool pts_origin_is_callers(const struct pts_origin *origin)
 {
-	return uid_eq(origin->cred->fsuid, current_fsuid()) ||
-	       pts_caller_has(CAP_FOWNER);
+	return uid_eq(origin->cred->fsuid, current_fsuid()) || pts_caller_has(CAP_FOWNER);
 }
 
 /*
  * The current task asks to record @task, or CPUs if that is NULL, with buffers
  * of @nr_pages, or of the default size if that is 0.
  */
-struct pts_origin *pts_origin_create(const struct perf_event_attr *attr,
-				     struct task_struct *task,
-				     pts_mmap_fn perf_mmap,
-				     unsigned int nr_pages)
+struct pts_origin *pts_origin_create(const struct perf_event_attr *attr, struct task_struct *task,
+				     pts_mmap_fn perf_mmap, unsigned int nr_pages)
 {
 	struct pts_origin *origin;
 

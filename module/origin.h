@@ -38,10 +38,8 @@ struct pts_origin {
 	bool pins_module;
 };
 
-struct pts_origin *pts_origin_create(const struct perf_event_attr *attr,
-				     struct task_struct *task,
-				     pts_mmap_fn perf_mmap,
-				     unsigned int nr_pages);
+struct pts_origin *pts_origin_create(const struct perf_event_attr *attr, struct task_struct *task,
+				     pts_mmap_fn perf_mmap, unsigned int nr_pages);
 void pts_origin_put(struct pts_origin *origin);
 bool pts_origin_is_callers(const struct pts_origin *origin);
 bool pts_caller_has(int capability);

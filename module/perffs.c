@@ -53,8 +53,7 @@ static struct inode *make_inode(struct super_block *sb, u64 number, umode_t mode
 	return inode;
 }
 
-static struct dentry *perffs_lookup(struct inode *dir, struct dentry *dentry,
-				    unsigned int flags)
+static struct dentry *perffs_lookup(struct inode *dir, struct dentry *dentry, unsigned int flags)
 {
 	struct pts_recorder *recorder = get_named(dentry->d_name.name);
 	const struct pts_target *target;
@@ -100,8 +99,8 @@ static int perffs_iterate(struct file *file, struct dir_context *context)
 		if (!pts_recorder_has_file(recorder))
 			continue;
 		context->pos = POSITION_OF(recorder->target.id);
-		if (!dir_emit(context, name, pts_recorder_name(recorder, name),
-			      context->pos, DT_REG)) {
+		if (!dir_emit(context, name, pts_recorder_name(recorder, name), context->pos,
+			      DT_REG)) {
 			pts_recorder_put(recorder);
 			break;
 		}
@@ -110,8 +109,7 @@ static int perffs_iterate(struct file *file, struct dir_context *context)
 	return 0;
 }
 
-static int perffs_revalidate(REVALIDATE_PARENT struct dentry *dentry,
-			     unsigned int flags)
+static int perffs_revalidate(REVALIDATE_PARENT struct dentry *dentry, unsigned int flags)
 {
 	struct pts_recorder *recorder;
 

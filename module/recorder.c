@@ -13,8 +13,7 @@ static atomic64_t last_id;
 
 static void free_recorder(struct work_struct *work)
 {
-	struct pts_recorder *recorder =
-		container_of(work, struct pts_recorder, release);
+	struct pts_recorder *recorder = container_of(work, struct pts_recorder, release);
 
 	if (recorder->path_file)
 		__fput_sync(recorder->path_file);
@@ -25,9 +24,8 @@ static void free_recorder(struct work_struct *work)
 }
 
 /* Sleeps only if @gfp allows it. */
-struct pts_recorder *pts_recorder_create(struct pts_origin *origin,
-					 struct task_struct *task, int cpu,
-					 gfp_t gfp)
+struct pts_recorder *pts_recorder_create(struct pts_origin *origin, struct task_struct *task,
+					 int cpu, gfp_t gfp)
 {
 	struct pts_recorder *recorder = kzalloc(sizeof(*recorder), gfp);
 
@@ -51,8 +49,7 @@ struct pts_recorder *pts_recorder_create(struct pts_origin *origin,
 
 static void queue_release(struct kref *kref)
 {
-	struct pts_recorder *recorder =
-		container_of(kref, struct pts_recorder, kref);
+	struct pts_recorder *recorder = container_of(kref, struct pts_recorder, kref);
 
 	pts_events_put(recorder->events);
 	pts_reaper_queue(&recorder->release);
@@ -65,8 +62,7 @@ void pts_recorder_put(struct pts_recorder *recorder)
 		kref_put(&recorder->kref, queue_release);
 }
 
-static void set_events(struct pts_recorder *recorder, struct pts_events *events,
-		       int err)
+static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
 {
 	spin_lock(&recorder->lock);
 	swap(recorder->events, events);
@@ -77,8 +73,7 @@ static void set_events(struct pts_recorder *recorder, struct pts_events *events,
 }
 
 /* Takes the caller's reference to @events, and starts them.  May sleep. */
-void pts_recorder_attach(struct pts_recorder *recorder,
-			 struct pts_events *events)
+void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
 {
 	set_events(recorder, events, 0);
 	if (!recorder->before_exec)
@@ -93,8 +88,7 @@ int pts_recorder_start(struct pts_recorder *recorder)
 {
 	struct pts_events *events;
 
-	events = pts_events_create(&recorder->target, NULL,
-				   recorder->before_exec);
+	events = pts_events_create(&recorder->target, NULL, recorder->before_exec);
 	if (IS_ERR(events)) {
 		set_events(recorder, NULL, PTR_ERR(events));
 		return PTR_ERR(events);
@@ -131,9 +125,6 @@ int pts_recorder_name(const struct pts_recorder *recorder, char *name)
 	const struct pts_target *target = &recorder->target;
 	struct task_struct *task = target->task;
 
-	return scnprintf(name, PTS_NAME_SIZE, "intel_pt:%s-%d:%09llx.event",
-			 task ? "task" : "cpu",
-			 task ? task_pid_nr_ns(task, target->origin->ns) :
-				target->cpu,
-			 target->id);
+	return scnprintf(name, PTS_NAME_SIZE, "intel_pt:%s-%d:%09llx.event", task ? "task" : "cpu",
+			 task ? task_pid_nr_ns(task, target->origin->ns) : target->cpu, target->id);
 }

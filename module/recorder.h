@@ -19,7 +19,8 @@
  * @error: the same, as a positive errno
  * @before_exec: recording starts at the task's next exec
  * @euid: of the task when its trace began
- * @start: runs in the task, before it next enters user mode
+ * @errand: for the task to run before it next enters user mode, or NULL
+ * @work: which runs it
  * @path_file: stands for its perffs file in a core's NT_FILE
  * @release: frees it, in a context that may sleep
  * @rcu: and only once the hash's readers are done
@@ -35,7 +36,8 @@ struct pts_recorder {
 	int error;
 	bool before_exec;
 	kuid_t euid;
-	struct callback_head start;
+	void (*errand)(struct pts_recorder *recorder);
+	struct callback_head work;
 	struct file *path_file;
 	struct work_struct release;
 	struct rcu_head rcu;
@@ -44,12 +46,10 @@ struct pts_recorder {
 /* "intel_pt:task-4194304:", up to 16 digits, ".event" and a NUL */
 #define PTS_NAME_SIZE 48
 
-struct pts_recorder *pts_recorder_create(struct pts_origin *origin,
-					 struct task_struct *task, int cpu,
-					 gfp_t gfp);
+struct pts_recorder *pts_recorder_create(struct pts_origin *origin, struct task_struct *task,
+					 int cpu, gfp_t gfp);
 void pts_recorder_put(struct pts_recorder *recorder);
-void pts_recorder_attach(struct pts_recorder *recorder,
-			 struct pts_events *events);
+void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events);
 int pts_recorder_start(struct pts_recorder *recorder);
 void pts_recorder_drop_events(struct pts_recorder *recorder);
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder);

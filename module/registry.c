@@ -24,8 +24,7 @@ struct pts_recorder *pts_registry_find_task(const struct task_struct *task)
 {
 	struct pts_recorder *recorder;
 
-	hash_for_each_possible_rcu(by_task, recorder, by_task,
-				   (unsigned long)task)
+	hash_for_each_possible_rcu(by_task, recorder, by_task, (unsigned long)task)
 		if (recorder->target.task == task)
 			return recorder;
 	return NULL;
@@ -48,8 +47,7 @@ struct pts_recorder *pts_registry_get_task(const struct task_struct *task)
  * Takes a reference of its own.  Returns -EEXIST if the task has a recorder,
  * and -ESRCH if @parent has been removed: no child escapes a stop.
  */
-int pts_registry_add(struct pts_recorder *recorder,
-		     const struct pts_recorder *parent)
+int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent)
 {
 	struct task_struct *task = recorder->target.task;
 	int err = 0;
@@ -64,8 +62,7 @@ int pts_registry_add(struct pts_recorder *recorder,
 		kref_get(&recorder->kref);
 		rb_add(&recorder->by_id, &by_id, id_less);
 		if (task)
-			hash_add_rcu(by_task, &recorder->by_task,
-				     (unsigned long)task);
+			hash_add_rcu(by_task, &recorder->by_task, (unsigned long)task);
 	}
 	spin_unlock(&registry_lock);
 	rcu_read_unlock();

@@ -4,8 +4,7 @@
 
 #include "recorder.h"
 
-int pts_registry_add(struct pts_recorder *recorder,
-		     const struct pts_recorder *parent);
+int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent);
 bool pts_registry_remove(struct pts_recorder *recorder);
 struct pts_recorder *pts_registry_find_task(const struct task_struct *task);
 struct pts_recorder *pts_registry_get_task(const struct task_struct *task);

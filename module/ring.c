@@ -31,7 +31,10 @@
 /* Keeps a note, whatever the size of its ring, a small allocation. */
 #define EXTENTS_PER_NOTE 16
 
-enum { AREA_DATA, AREA_AUX };
+enum {
+	AREA_DATA,
+	AREA_AUX
+};
 
 struct request {
 	struct pts_ring *ring;
@@ -105,8 +108,7 @@ static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 /* No owner: the recorders are gone, and their files, before the module is. */
 static const struct file_operations ring_fops = { .mmap = abort_mmap };
 
-static int map_area(struct request *request, int area, size_t offset,
-		    size_t size)
+static int map_area(struct request *request, int area, size_t offset, size_t size)
 {
 	struct file *file = request->ring->file;
 	long result;
@@ -131,8 +133,8 @@ static int map_area(struct request *request, int area, size_t offset,
  * buffer.  The caller has an mm, against which perf counts the pages, and
  * calls pts_ring_unmap() whether or not this fails.
  */
-int pts_ring_map(struct pts_ring *ring, struct perf_event *event,
-		 pts_mmap_fn perf_mmap, unsigned int nr_pages, bool aux)
+int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		 unsigned int nr_pages, bool aux)
 {
 	struct request request = {
 		.ring = ring,
@@ -155,8 +157,7 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event,
 	ring->file = file;
 
 	/* Beside AUX there is no data ring: it would hold only AUX records. */
-	err = map_area(&request, AREA_DATA, 0,
-		       PAGE_SIZE + (aux ? 0 : ring->size));
+	err = map_area(&request, AREA_DATA, 0, PAGE_SIZE + (aux ? 0 : ring->size));
 	if (err || !aux)
 		return err;
 	ring->control->aux_offset = PAGE_SIZE;
@@ -185,8 +186,8 @@ void pts_ring_unmap(struct pts_ring *ring)
 }
 
 /* The ring's page list, for a reader of physical memory. */
-int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes,
-		       u64 stream, enum ptsnap_buffer buffer)
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+		       enum ptsnap_buffer buffer)
 {
 	struct ptsnap_extent extents[EXTENTS_PER_NOTE];
 	struct ptsnap_ring fixed = {
@@ -202,14 +203,13 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes,
 		for (n = 0; n < EXTENTS_PER_NOTE && page < nr_pages; n++) {
 			first = page++;
 			while (page < nr_pages &&
-			       ring->pages[page] ==
-				       ring->pages[page - 1] + PAGE_SIZE)
+			       ring->pages[page] == ring->pages[page - 1] + PAGE_SIZE)
 				page++;
 			extents[n].address = virt_to_phys(ring->pages[first]);
 			extents[n].size = (page - first) * PAGE_SIZE;
 		}
-		if (!pts_note_add(notes, NT_PTSNAP_RING, &fixed.note,
-				  sizeof(fixed), extents, n * sizeof(*extents)))
+		if (!pts_note_add(notes, NT_PTSNAP_RING, &fixed.note, sizeof(fixed), extents,
+				  n * sizeof(*extents)))
 			return -ENOMEM;
 	}
 	return 0;

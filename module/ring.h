@@ -24,10 +24,10 @@ struct pts_ring {
 	struct vm_area_struct *areas[2];
 };
 
-int pts_ring_map(struct pts_ring *ring, struct perf_event *event,
-		 pts_mmap_fn perf_mmap, unsigned int nr_pages, bool aux);
+int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		 unsigned int nr_pages, bool aux);
 void pts_ring_unmap(struct pts_ring *ring);
-int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes,
-		       u64 stream, enum ptsnap_buffer buffer);
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+		       enum ptsnap_buffer buffer);
 
 #endif

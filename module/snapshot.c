@@ -16,13 +16,12 @@
 #define MAX_FILTERS 4
 #define DATA_HEAD (PTS_NOTE_HEAD + sizeof(struct ptsnap_data))
 
-struct pts_snapshot *pts_snapshot_create(unsigned int max_streams,
-					 struct pid_namespace *ns, bool for_core)
+struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_namespace *ns,
+					 bool for_core)
 {
 	struct pts_snapshot *snapshot;
 
-	snapshot = kvzalloc(struct_size(snapshot, streams, max_streams),
-			    GFP_KERNEL | __GFP_NOWARN);
+	snapshot = kvzalloc(struct_size(snapshot, streams, max_streams), GFP_KERNEL | __GFP_NOWARN);
 	if (!snapshot)
 		return NULL;
 	INIT_LIST_HEAD(&snapshot->notes);
@@ -32,11 +31,9 @@ struct pts_snapshot *pts_snapshot_create(unsigned int max_streams,
 }
 
 /* Takes the caller's reference.  Does not sleep. */
-void pts_snapshot_add(struct pts_snapshot *snapshot,
-		      struct pts_recorder *recorder)
+void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *recorder)
 {
-	struct pts_saved_stream *stream =
-		&snapshot->streams[snapshot->nr_streams++];
+	struct pts_saved_stream *stream = &snapshot->streams[snapshot->nr_streams++];
 
 	stream->recorder = recorder;
 	INIT_LIST_HEAD(&stream->notes);
@@ -55,28 +52,25 @@ static int add_filters(struct pts_saved_stream *stream)
 			break;
 		filters[count].start = event->addr_filter_ranges[count].start;
 		filters[count].size = event->addr_filter_ranges[count].size;
-		filters[count++].action =
-			filter->action == PERF_ADDR_FILTER_ACTION_STOP ?
-				PTSNAP_FILTER_STOP :
-				PTSNAP_FILTER_TRACE;
+		filters[count++].action = filter->action == PERF_ADDR_FILTER_ACTION_STOP ?
+						  PTSNAP_FILTER_STOP :
+						  PTSNAP_FILTER_TRACE;
 	}
 	raw_spin_unlock_irq(&event->addr_filters.lock);
 
 	for (i = 0; i < count; i++) {
 		filters[i].note.stream = stream->recorder->target.id;
-		if (!pts_note_add(&stream->notes, NT_PTSNAP_FILTER,
-				  &filters[i].note, sizeof(*filters), NULL, 0))
+		if (!pts_note_add(&stream->notes, NT_PTSNAP_FILTER, &filters[i].note,
+				  sizeof(*filters), NULL, 0))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int take_stream(const struct pts_snapshot *snapshot,
-		       struct pts_saved_stream *stream)
+static int take_stream(const struct pts_snapshot *snapshot, struct pts_saved_stream *stream)
 {
 	struct pts_recorder *recorder = stream->recorder;
-	bool withheld = snapshot->for_core &&
-			!recorder->target.origin->attr.exclude_kernel;
+	bool withheld = snapshot->for_core && !recorder->target.origin->attr.exclude_kernel;
 	struct ptsnap_stream fixed;
 	struct pts_ring *ring;
 	int buffer;
@@ -86,12 +80,10 @@ static int take_stream(const struct pts_snapshot *snapshot,
 	if (stream->events)
 		pts_events_pause(stream->events);
 
-	pts_target_describe(&recorder->target, stream->events, snapshot->ns,
-			    &fixed);
+	pts_target_describe(&recorder->target, stream->events, snapshot->ns, &fixed);
 	fixed.skip = withheld ? PTSNAP_SKIP_KERNEL : READ_ONCE(recorder->skip);
 	fixed.error = READ_ONCE(recorder->error);
-	if (!pts_note_add(&stream->notes, NT_PTSNAP_STREAM, &fixed.note,
-			  sizeof(fixed), NULL, 0))
+	if (!pts_note_add(&stream->notes, NT_PTSNAP_STREAM, &fixed.note, sizeof(fixed), NULL, 0))
 		return -ENOMEM;
 	if (!stream->events)
 		return 0;
@@ -125,13 +117,11 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 
 	cause->time = local_clock();
 	if (!pts_machine_add_notes(&snapshot->notes) ||
-	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note,
-			  sizeof(*cause), NULL, 0))
+	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
 		return -ENOMEM;
 	if (!mm)
 		return 0;
-	return pts_layout_add_notes(&first->notes, mm, id,
-				    PTSNAP_MAPPING_FINAL) ?:
+	return pts_layout_add_notes(&first->notes, mm, id, PTSNAP_MAPPING_FINAL) ?:
 		       pts_layout_add_vdso(&first->notes, mm, id);
 }
 
@@ -157,8 +147,7 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
  * The size of all a stream's notes.  Its PT comes last, so that a file that is
  * cut there has all that is needed to decode the rest; @trace_offset says where.
  */
-size_t pts_saved_stream_size(const struct pts_saved_stream *stream,
-			     size_t *trace_offset)
+size_t pts_saved_stream_size(const struct pts_saved_stream *stream, size_t *trace_offset)
 {
 	size_t size = pts_notes_size(&stream->notes);
 	int buffer;
@@ -206,8 +195,7 @@ bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 
 	if (pts_snapshot_size(snapshot) <= room)
 		return true;
-	size = pts_notes_size(&snapshot->notes) +
-	       size_without_trace(&snapshot->streams[0]);
+	size = pts_notes_size(&snapshot->notes) + size_without_trace(&snapshot->streams[0]);
 	if (size > room)
 		return false;
 	room = ALIGN_DOWN(room - size, 4);
@@ -232,8 +220,7 @@ bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 	return true;
 }
 
-static bool write_notes(const struct list_head *notes, pts_emit_fn emit,
-			void *context)
+static bool write_notes(const struct list_head *notes, pts_emit_fn emit, void *context)
 {
 	const struct pts_note *note;
 
@@ -243,8 +230,8 @@ static bool write_notes(const struct list_head *notes, pts_emit_fn emit,
 	return true;
 }
 
-static bool write_data(const struct pts_saved_stream *stream, int buffer,
-		       pts_emit_fn emit, void *context)
+static bool write_data(const struct pts_saved_stream *stream, int buffer, pts_emit_fn emit,
+		       void *context)
 {
 	const struct pts_span *span = &stream->spans[buffer];
 	struct ptsnap_data fixed = {
@@ -258,8 +245,7 @@ static bool write_data(const struct pts_saved_stream *stream, int buffer,
 	const void *data;
 	u32 crc;
 
-	crc = pts_note_begin(head, NT_PTSNAP_DATA, &fixed.note, sizeof(fixed),
-			     span->size);
+	crc = pts_note_begin(head, NT_PTSNAP_DATA, &fixed.note, sizeof(fixed), span->size);
 	for (offset = 0; offset < span->size; offset += size) {
 		size = pts_span_piece(span, offset, &data);
 		crc = pts_crc32(crc, data, size);
@@ -279,8 +265,7 @@ static bool write_data(const struct pts_saved_stream *stream, int buffer,
 	return !size || emit(context, padding, size);
 }
 
-static bool write_stream(const struct pts_saved_stream *stream,
-			 pts_emit_fn emit, void *context)
+static bool write_stream(const struct pts_saved_stream *stream, pts_emit_fn emit, void *context)
 {
 	int buffer;
 
@@ -291,15 +276,13 @@ static bool write_stream(const struct pts_saved_stream *stream,
 	if (!write_notes(&stream->events->layout, emit, context))
 		return false;
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
-		if (stream->spans[buffer].ring &&
-		    !write_data(stream, buffer, emit, context))
+		if (stream->spans[buffer].ring && !write_data(stream, buffer, emit, context))
 			return false;
 	return true;
 }
 
 /* Gives @emit exactly pts_snapshot_size() bytes, unless it fails. */
-bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit,
-			void *context)
+bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, void *context)
 {
 	unsigned int i;
 

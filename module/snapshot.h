@@ -39,19 +39,15 @@ struct pts_snapshot {
 
 typedef bool (*pts_emit_fn)(void *context, const void *data, size_t size);
 
-struct pts_snapshot *pts_snapshot_create(unsigned int max_streams,
-					 struct pid_namespace *ns,
+struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_namespace *ns,
 					 bool for_core);
-void pts_snapshot_add(struct pts_snapshot *snapshot,
-		      struct pts_recorder *recorder);
+void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *recorder);
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause);
 void pts_snapshot_destroy(struct pts_snapshot *snapshot);
 size_t pts_snapshot_size(const struct pts_snapshot *snapshot);
-size_t pts_saved_stream_size(const struct pts_saved_stream *stream,
-			     size_t *trace_offset);
+size_t pts_saved_stream_size(const struct pts_saved_stream *stream, size_t *trace_offset);
 bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room);
-bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit,
-			void *context);
+bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, void *context);
 
 #endif

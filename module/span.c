@@ -5,13 +5,11 @@
 #include "span.h"
 
 /* Sets @data to the span's byte at @offset; returns how many are contiguous. */
-size_t pts_span_piece(const struct pts_span *span, size_t offset,
-		      const void **data)
+size_t pts_span_piece(const struct pts_span *span, size_t offset, const void **data)
 {
 	size_t position = (span->start + offset) & (span->ring->size - 1);
 
-	*data = span->ring->pages[position / PAGE_SIZE] +
-		offset_in_page(position);
+	*data = span->ring->pages[position / PAGE_SIZE] + offset_in_page(position);
 	return min(span->size - offset, PAGE_SIZE - offset_in_page(position));
 }
 

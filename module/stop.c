@@ -25,12 +25,16 @@
 /* Ample for a CPU, and enough for a virtual CPU that its host has preempted. */
 #define NMI_WAIT_US (100 * USEC_PER_MSEC)
 
-#define TOPA_INDEX(mask) (((mask) & GENMASK_ULL(31, 7)) >> 7)
+#define TOPA_INDEX(mask) (((mask)&GENMASK_ULL(31, 7)) >> 7)
 #define TOPA_END BIT_ULL(0)
-#define TOPA_ADDRESS(entry) ((entry) & GENMASK_ULL(51, 12))
+#define TOPA_ADDRESS(entry) ((entry)&GENMASK_ULL(51, 12))
 #define OUTPUT_OFFSET(mask) ((mask) >> 32)
 
-enum request { REQUEST_NONE, REQUEST_KERNEL_TRACE, REQUEST_ANY_TRACE };
+enum request {
+	REQUEST_NONE,
+	REQUEST_KERNEL_TRACE,
+	REQUEST_ANY_TRACE
+};
 
 struct cpu_stop {
 	struct ptsnap_stop state;
@@ -45,8 +49,7 @@ static u64 read_topa_entry(u64 table, u64 index)
 {
 	u64 entry;
 
-	if (copy_from_kernel_nofault(&entry, (u64 *)phys_to_virt(table) + index,
-				     sizeof(entry)))
+	if (copy_from_kernel_nofault(&entry, (u64 *)phys_to_virt(table) + index, sizeof(entry)))
 		return 0;
 	return entry;
 }
@@ -59,8 +62,7 @@ static u64 output_address(const struct ptsnap_stop *state)
 	if (!(state->rtit_ctl & RTIT_CTL_TOPA))
 		return state->rtit_output_base + offset;
 
-	entry = read_topa_entry(state->rtit_output_base,
-				TOPA_INDEX(state->rtit_output_mask));
+	entry = read_topa_entry(state->rtit_output_base, TOPA_INDEX(state->rtit_output_mask));
 	if (entry & TOPA_END)
 		entry = read_topa_entry(TOPA_ADDRESS(entry), 0);
 	return entry ? TOPA_ADDRESS(entry) + offset : 0;
@@ -71,20 +73,17 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 	struct ptsnap_stop *last = &stop->state;
 
 	/* An oops often ends in a panic, and the first stop is the true one. */
-	if (last->hook && !now->output &&
-	    now->rtit_output_base == last->rtit_output_base &&
+	if (last->hook && !now->output && now->rtit_output_base == last->rtit_output_base &&
 	    now->rtit_output_mask == last->rtit_output_mask) {
 		if (now->tid != last->tid)
 			last->flags |= PTSNAP_STOP_SWITCHED;
 	} else {
 		*last = *now;
 	}
-	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &last->note,
-			sizeof(*last));
+	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &last->note, sizeof(*last));
 }
 
-static void stop_this_unit(enum ptsnap_hook hook, unsigned long address,
-			   enum request request)
+static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
 {
 	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
 	struct ptsnap_stop now = { .hook = hook, .address = address };
@@ -96,11 +95,9 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address,
 		goto out;
 	if (now.rtit_ctl & RTIT_CTL_TRACEEN) {
 		/* Printing an oops costs a user-only trace nothing. */
-		if (request != REQUEST_ANY_TRACE &&
-		    !(now.rtit_ctl & RTIT_CTL_OS))
+		if (request != REQUEST_ANY_TRACE && !(now.rtit_ctl & RTIT_CTL_OS))
 			goto out;
-		stopped = !wrmsrq_safe(MSR_IA32_RTIT_CTL,
-				       now.rtit_ctl & ~RTIT_CTL_TRACEEN);
+		stopped = !wrmsrq_safe(MSR_IA32_RTIT_CTL, now.rtit_ctl & ~RTIT_CTL_TRACEEN);
 		/* The SDM asks for a fence before anybody reads the packets. */
 		wmb();
 	}
@@ -110,8 +107,7 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address,
 	now.tid = current->pid;
 	if (!rdmsrq_safe(MSR_IA32_RTIT_STATUS, &now.rtit_status) &&
 	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_BASE, &now.rtit_output_base) &&
-	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &now.rtit_output_mask) &&
-	    stopped)
+	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &now.rtit_output_mask) && stopped)
 		now.output = output_address(&now);
 	record_stop(stop, &now);
 out:
@@ -144,13 +140,11 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 
 	for_each_online_cpu(cpu)
 		if (cpu != self &&
-		    atomic_xchg(&per_cpu(cpu_stops, cpu).request, request) ==
-			    REQUEST_NONE)
+		    atomic_xchg(&per_cpu(cpu_stops, cpu).request, request) == REQUEST_NONE)
 			__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
 
 	for_each_online_cpu(cpu)
-		while (cpu != self &&
-		       atomic_read_acquire(&per_cpu(cpu_stops, cpu).request) &&
+		while (cpu != self && atomic_read_acquire(&per_cpu(cpu_stops, cpu).request) &&
 		       patience-- > 0)
 			udelay(1);
 }
@@ -164,8 +158,7 @@ int pts_stop_init(struct list_head *notes)
 	for_each_possible_cpu(cpu) {
 		stop = &per_cpu(cpu_stops, cpu);
 		stop->state.cpu = cpu;
-		stop->note = pts_note_add(notes, NT_PTSNAP_STOP,
-					  &stop->state.note,
+		stop->note = pts_note_add(notes, NT_PTSNAP_STOP, &stop->state.note,
 					  sizeof(stop->state), NULL, 0);
 		if (!stop->note)
 			return -ENOMEM;

@@ -11,46 +11,71 @@
 #include <trace/events/sched.h>
 
 #include "ledger.h"
+#include "psb.h"
 #include "registry.h"
 #include "tasks.h"
 #include "tracepoint.h"
 
-/* Runs before the task's next user instruction, and may sleep. */
-static void start_in_task(struct callback_head *work)
+static void start(struct pts_recorder *recorder)
 {
-	struct pts_recorder *recorder =
-		container_of(work, struct pts_recorder, start);
+	pts_recorder_drop_events(recorder);
+	pts_recorder_start(recorder);
+}
 
-	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current)) {
-		pts_recorder_drop_events(recorder);
-		pts_recorder_start(recorder);
-	}
+static void request_psb(struct pts_recorder *recorder)
+{
+	struct pts_events *events = pts_recorder_get_events(recorder);
+
+	if (events)
+		pts_psb_request(events);
+	pts_events_put(events);
+}
+
+static void run_errand(struct callback_head *work)
+{
+	struct pts_recorder *recorder = container_of(work, struct pts_recorder, work);
+
+	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current))
+		recorder->errand(recorder);
+	recorder->errand = NULL;
 	pts_recorder_put(recorder);
 	/* pts_tasks_exit() waits for the few instructions after this. */
 	module_put(THIS_MODULE);
 }
 
+/* Have the task run @errand, which may sleep, before its next user instruction. */
+static bool queue_errand(struct pts_recorder *recorder,
+			 void (*errand)(struct pts_recorder *recorder))
+{
+	if (recorder->errand || !try_module_get(THIS_MODULE))
+		return false;
+	kref_get(&recorder->kref);
+	recorder->errand = errand;
+	init_task_work(&recorder->work, run_errand);
+	if (!task_work_add(recorder->target.task, &recorder->work, TWA_RESUME))
+		return true;
+	recorder->errand = NULL;
+	pts_recorder_put(recorder);
+	module_put(THIS_MODULE);
+	return false;
+}
+
 static void queue_start(struct pts_recorder *recorder)
 {
-	if (!try_module_get(THIS_MODULE)) {
+	if (!queue_errand(recorder, start))
 		pts_registry_remove(recorder);
-		return;
-	}
-	kref_get(&recorder->kref);
-	init_task_work(&recorder->start, start_in_task);
-	if (task_work_add(recorder->target.task, &recorder->start, TWA_RESUME)) {
-		pts_registry_remove(recorder);
-		pts_recorder_put(recorder);
-		module_put(THIS_MODULE);
-	}
 }
 
 static void inherit(struct pts_recorder *parent, struct task_struct *task)
 {
+	struct pts_events *events = pts_recorder_get_events(parent);
 	struct pts_recorder *child;
 
-	child = pts_recorder_create(parent->target.origin, task, -1,
-				    GFP_NOWAIT | __GFP_NOWARN);
+	if (events && pts_psb_is_due(events))
+		queue_errand(parent, request_psb);
+	pts_events_put(events);
+
+	child = pts_recorder_create(parent->target.origin, task, -1, GFP_NOWAIT | __GFP_NOWARN);
 	if (!child) {
 		pts_ledger_count_skip(-ENOMEM);
 		return;
@@ -62,8 +87,7 @@ static void inherit(struct pts_recorder *parent, struct task_struct *task)
 }
 
 /* The child has not run yet, so it is traced from its first instruction. */
-static void probe_fork(void *data, struct task_struct *parent,
-		       struct task_struct *child)
+static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(parent);
 
@@ -79,8 +103,7 @@ static void probe_fork(void *data, struct task_struct *parent,
  * perf ends a task's events when it gains privilege.  A task that got no buffer
  * has no event to show that, so the exec itself is examined too.
  */
-static bool exec_ends_recording(struct pts_recorder *recorder,
-				const struct linux_binprm *bprm)
+static bool exec_ends_recording(struct pts_recorder *recorder, const struct linux_binprm *bprm)
 {
 	struct pts_events *events = pts_recorder_get_events(recorder);
 	bool ended = events && pts_events_ended(events);

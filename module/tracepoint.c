@@ -16,8 +16,7 @@ static void match(struct tracepoint *candidate, void *data)
 void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count)
 {
 	while (count--)
-		tracepoint_probe_unregister(points[count].found,
-					    points[count].probe, NULL);
+		tracepoint_probe_unregister(points[count].found, points[count].probe, NULL);
 	tracepoint_synchronize_unregister();
 }
 
@@ -31,11 +30,10 @@ int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count)
 		for_each_kernel_tracepoint(match, &points[i]);
 		err = -ENOENT;
 		if (points[i].found)
-			err = tracepoint_probe_register(points[i].found,
-							points[i].probe, NULL);
+			err = tracepoint_probe_register(points[i].found, points[i].probe, NULL);
 		if (err) {
-			pr_err("cannot attach to the tracepoint %s (error %d)\n",
-			       points[i].name, err);
+			pr_err("cannot attach to the tracepoint %s (error %d)\n", points[i].name,
+			       err);
 			pts_tracepoints_detach(points, i);
 			return err;
 		}

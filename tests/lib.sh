@@ -47,19 +47,23 @@ says()
 	shift 2
 	says_output=$("$@" 2>&1)
 	equal "$?" "$says_status" &&
-		printf '%s\n' "$says_output" | grep -qE -- "$says_pattern" && return
+		printf '%s\n' "$says_output" | grep -E -- "$says_pattern" >/dev/null && return
 	printf '%s\nwanted: %s\n' "$says_output" "$says_pattern"
 	return 1
 }
 
 # same_lines FILE FILE: they are equal, and not because both are empty.
 same_lines()
-{
-	[ -s "$1" ] && cmp "$1" "$2" && return
-	wc -l "$1" "$2"
-	diff "$1" "$2" | head -n 10
-	return 1
-}
+(
+	copies=$(mktemp -d)
+	trap 'rm -r "$copies"' EXIT
+	# They may be pipes.
+	cat "$1" >"$copies/got" && cat "$2" >"$copies/expected" && cd "$copies" || exit
+	[ -s got ] && cmp got expected && exit
+	wc -l got expected
+	diff got expected | head -n 10
+	exit 1
+)
 
 # eventually COMMAND...: it succeeds within half a minute.
 eventually()

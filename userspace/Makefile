@@ -10,7 +10,7 @@ ifdef CI
 WARNINGS += -Werror
 endif
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-iquote userspace/lib -Ikernel/include/uapi
+	-Iuserspace/lib -Ikernel/include/uapi
 USER_LIBS := -lipt -lkdumpfile -lbpf -ldw -lelf -ltraceevent -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))

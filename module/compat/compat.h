@@ -40,13 +40,18 @@ struct follow_pfnmap_args {
 	unsigned long pfn;
 };
 
-#define follow_pfnmap_start(args) (-EOPNOTSUPP)
-#define follow_pfnmap_end(args)
+static inline int follow_pfnmap_start(struct follow_pfnmap_args *args)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline void follow_pfnmap_end(struct follow_pfnmap_args *args)
+{
+}
 #endif
 
 #ifndef HAVE_DEFAULT_D_OP
-static inline void set_default_d_op(struct super_block *sb,
-				    const struct dentry_operations *ops)
+static inline void set_default_d_op(struct super_block *sb, const struct dentry_operations *ops)
 {
 	sb->s_d_op = ops;
 }

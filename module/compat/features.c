@@ -17,9 +17,9 @@ static typeof(set_default_d_op) *test __used;
 
 #ifdef TEST_REVALIDATE_PARENT
 #include <linux/dcache.h>
-static int (*test)(struct inode *dir, const struct qstr *name,
-		   struct dentry *dentry, unsigned int flags) __used;
-static_assert(__same_type(test, ((struct dentry_operations *)0)->d_revalidate));
+static int (*test)(struct inode *dir, const struct qstr *name, struct dentry *dentry,
+		   unsigned int flags) __used;
+static_assert(__same_type(test, ((const struct dentry_operations *)0)->d_revalidate));
 #endif
 
 #ifdef TEST_SIMPLE_TIMESTAMPS

@@ -17,7 +17,8 @@ static const struct core {
 	struct elf64_phdr note, load;
 } headers = {
 	.file = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64 },
-		  .e_phoff = sizeof(struct elf64_hdr), .e_phnum = 2 },
+		  .e_phoff = sizeof(struct elf64_hdr),
+		  .e_phnum = 2 },
 	.note = { .p_type = PT_NOTE, .p_offset = sizeof(struct core), .p_filesz = NOTES_SIZE },
 	.load = { .p_type = PT_LOAD, .p_offset = PAGE_SIZE, .p_filesz = 2 * PAGE_SIZE },
 };
@@ -93,7 +94,8 @@ static void notes_go_in_and_data_moves_up(struct kunit *test)
 {
 	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
 	const size_t ours = pts_snapshot_size(extras.snapshot);
-	const size_t trace = sizeof(headers) + NOTES_SIZE + PTS_NOTE_HEAD + sizeof(struct ptsnap_data);
+	const size_t trace = sizeof(headers) + NOTES_SIZE + PTS_NOTE_HEAD +
+			     sizeof(struct ptsnap_data);
 	const u8 last = fake_byte(TRACE_SIZE - 1);
 	struct coredump_params params = { .limit = RLIM_INFINITY };
 	struct core written;
@@ -128,13 +130,11 @@ static void the_limit_still_cuts(struct kunit *test)
 	__fput_sync(params.file);
 }
 
-static struct kunit_case coreshim_cases[] = {
-	KUNIT_CASE(a_dry_run_measures_the_core),
-	KUNIT_CASE(another_dumper_is_left_alone),
-	KUNIT_CASE(notes_go_in_and_data_moves_up),
-	KUNIT_CASE(the_limit_still_cuts),
-	{}
-};
+static struct kunit_case coreshim_cases[] = { KUNIT_CASE(a_dry_run_measures_the_core),
+					      KUNIT_CASE(another_dumper_is_left_alone),
+					      KUNIT_CASE(notes_go_in_and_data_moves_up),
+					      KUNIT_CASE(the_limit_still_cuts),
+					      {} };
 
 static struct kunit_suite coreshim_suite = {
 	.name = "ptsnap_coreshim_kunit",

@@ -7,9 +7,9 @@
 
 /* The checksum was computed with zlib. */
 static const u8 locator[] = {
-	7, 0, 0, 0, 24, 0, 0, 0, 1, 0, 0x54, 0x50, 'P', 'T', 'S', 'N', 'A', 'P', 0, 0,
-	0x11, 0xce, 0x9e, 0x34, 1, 0, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-	0, 0x10, 0, 0, 0, 0, 0, 0,
+	7,   0,	  0,   0, 24, 0,    0,	  0,	1,    0, 0x54, 0x50, 'P', 'T', 'S',
+	'N', 'A', 'P', 0, 0,  0x11, 0xce, 0x9e, 0x34, 1, 0,    24,   0,	  0,   0,
+	0,   0,	  0,   0, 0,  0,    0,	  0x10, 0,    0, 0,    0,    0,	  0,
 };
 
 static void both_writers_give_the_known_bytes(struct kunit *test)
@@ -82,12 +82,10 @@ static void a_snapshot_fits_any_room(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, pts_snapshot_fit(fake_snapshot(test, 1, 100), 43));
 }
 
-static struct kunit_case note_cases[] = {
-	KUNIT_CASE(both_writers_give_the_known_bytes),
-	KUNIT_CASE(a_payload_is_summed_and_padded),
-	KUNIT_CASE(a_snapshot_fits_any_room),
-	{}
-};
+static struct kunit_case note_cases[] = { KUNIT_CASE(both_writers_give_the_known_bytes),
+					  KUNIT_CASE(a_payload_is_summed_and_padded),
+					  KUNIT_CASE(a_snapshot_fits_any_room),
+					  {} };
 
 static struct kunit_suite note_suite = { .name = "ptsnap_note_kunit", .test_cases = note_cases };
 kunit_test_suite(note_suite);

@@ -28,8 +28,13 @@ static void expect_newest(struct kunit *test, const struct pts_span *span, size_
 
 static void trace_comes_oldest_first(struct kunit *test)
 {
-	static const size_t sizes[] = { 0, 100, PAGE_SIZE, RING_SIZE - 1, RING_SIZE,
-					RING_SIZE + 1, 3 * RING_SIZE + PAGE_SIZE + 7 };
+	static const size_t sizes[] = { 0,
+					100,
+					PAGE_SIZE,
+					RING_SIZE - 1,
+					RING_SIZE,
+					RING_SIZE + 1,
+					3 * RING_SIZE + PAGE_SIZE + 7 };
 	struct pts_span span;
 	struct pts_ring ring;
 	int i;
@@ -122,12 +127,9 @@ static void a_scattered_ring_is_listed_whole(struct kunit *test)
 }
 
 static struct kunit_case ring_cases[] = {
-	KUNIT_CASE(trace_comes_oldest_first),
-	KUNIT_CASE(trimming_keeps_the_newest),
-	KUNIT_CASE(a_wild_head_stays_inside),
-	KUNIT_CASE(records_start_at_the_head),
-	KUNIT_CASE(a_scattered_ring_is_listed_whole),
-	{}
+	KUNIT_CASE(trace_comes_oldest_first),	      KUNIT_CASE(trimming_keeps_the_newest),
+	KUNIT_CASE(a_wild_head_stays_inside),	      KUNIT_CASE(records_start_at_the_head),
+	KUNIT_CASE(a_scattered_ring_is_listed_whole), {}
 };
 
 static struct kunit_suite ring_suite = { .name = "ptsnap_ring_kunit", .test_cases = ring_cases };

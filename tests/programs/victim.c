@@ -131,8 +131,8 @@ static void crash_with_handler(long threads)
 static void crash_after_odd_code(long threads)
 {
 	static const unsigned char ret = 0xc3;
-	void *code = mmap(NULL, 1, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *code = mmap(NULL, 1, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
 	void *library = dlopen("libm.so.6", RTLD_NOW);
 	struct timespec now;
 

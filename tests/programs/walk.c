@@ -31,7 +31,10 @@ static long call_kernel(long number, long a, long b, long c, long d)
 #ifdef __x86_64__
 	register long r10 asm("r10") = d;
 
-	asm volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+	asm volatile("syscall"
+		     : "+a"(number)
+		     : "D"(a), "S"(b), "d"(c), "r"(r10)
+		     : "rcx", "r11", "memory");
 #else
 	asm volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c), "S"(d) : "memory");
 #endif
@@ -101,7 +104,8 @@ static void call_directly(void)
 #ifndef __clang__
 __attribute__((indirect_branch("thunk")))
 #endif
-static void call_by_retpoline(void)
+static void
+call_by_retpoline(void)
 {
 	actions[next_random() % 4]();
 }

@@ -33,12 +33,14 @@ static int load_code(struct pt_image *image, const char *path)
 		return -1;
 	if (header.e_type != ET_EXEC) {
 		dump = kdump_new();
-		if (kdump_open_fd(dump, fd) || kdump_set_string_attr(dump, KDUMP_ATTR_OSTYPE, "linux"))
+		if (kdump_open_fd(dump, fd) ||
+		    kdump_set_string_attr(dump, KDUMP_ATTR_OSTYPE, "linux"))
 			return -1;
 		return pt_image_set_callback(image, read_vmcore, dump);
 	}
 	for (size_t i = 0; i < header.e_phnum; i++) {
-		if (pread(fd, &segment, sizeof(segment), (off_t)(header.e_phoff + i * sizeof(segment))) < 0)
+		if (pread(fd, &segment, sizeof(segment),
+			  (off_t)(header.e_phoff + i * sizeof(segment))) < 0)
 			return -1;
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
 			pt_image_add_file(image, path, segment.p_offset, segment.p_filesz, NULL,

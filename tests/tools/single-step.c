@@ -25,9 +25,11 @@ int main(int argc, char **argv)
 	waitpid(child, &status, 0);
 
 	while (WIFSTOPPED(status) && WSTOPSIG(status) != SIGSEGV) {
-		long address = ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL);
+		long address = ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip),
+				      NULL);
 
-		if (ptrace(PTRACE_SINGLESTEP, child, NULL, pending) || waitpid(child, &status, 0) < 0)
+		if (ptrace(PTRACE_SINGLESTEP, child, NULL, pending) ||
+		    waitpid(child, &status, 0) < 0)
 			return 1;
 		/* Neither a signal's arrival nor the entry to its handler runs anything. */
 		if (!pending && WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP)

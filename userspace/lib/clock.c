@@ -29,7 +29,7 @@ u64 clock_whole_tsc(const struct ptsnap_clock *clock, u64 tsc)
 
 static u64 ticks_to_ns(const struct ptsnap_clock *clock, u64 ticks)
 {
-	return (u64)((unsigned __int128)ticks * clock->mult >> (clock->shift & 63));
+	return (u64)((__uint128_t)ticks * clock->mult >> (clock->shift & 63));
 }
 
 static u64 from_reading(const struct ptsnap_clock *clock, u64 reading, u64 tsc)
@@ -54,7 +54,7 @@ u64 clock_tsc(const struct ptsnap_clock *clock, u64 time)
 
 	if (!clock->mult)
 		return time;
-	ticks = (u64)(((unsigned __int128)ns << (clock->shift & 63)) / clock->mult);
+	ticks = (u64)(((__uint128_t)ns << (clock->shift & 63)) / clock->mult);
 	return later ? clock->tsc + ticks + 1 : clock->tsc - min_u64(clock->tsc, ticks);
 }
 

@@ -164,7 +164,8 @@ void recording_print_losses(const struct recording *recording)
 {
 	array_for_each(loss, &recording->losses) {
 		if (loss->count > 1)
-			complain("%s: %s (%" PRIu64 " times)", recording->name, loss->text, loss->count);
+			complain("%s: %s (%" PRIu64 " times)", recording->name, loss->text,
+				 loss->count);
 		else
 			complain("%s: %s", recording->name, loss->text);
 	}

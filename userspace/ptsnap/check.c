@@ -26,12 +26,11 @@ static const char *obstacle_in_limit(const char *pattern)
 	struct rlimit limit;
 
 	/* Only a handler that is told the limit, with %c, can apply it. */
-	if ((pattern[0] == '|' && !strstr(pattern, "%c")) ||
-	    getrlimit(RLIMIT_CORE, &limit) || limit.rlim_cur >= SMALL_CORE_LIMIT)
+	if ((pattern[0] == '|' && !strstr(pattern, "%c")) || getrlimit(RLIMIT_CORE, &limit) ||
+	    limit.rlim_cur >= SMALL_CORE_LIMIT)
 		return NULL;
-	return limit.rlim_cur ?
-		       "the core size limit is under 1 MiB; run: ulimit -c unlimited" :
-		       "cores are off; run: ulimit -c unlimited";
+	return limit.rlim_cur ? "the core size limit is under 1 MiB; run: ulimit -c unlimited" :
+				"cores are off; run: ulimit -c unlimited";
 }
 
 static const char *obstacle_in_pattern(const char *pattern)
@@ -43,14 +42,17 @@ static const char *obstacle_in_pattern(const char *pattern)
 	path[strcspn(path, piped ? " %" : "%")] = '\0';
 	slash = strrchr(path, '/');
 	if (!pattern[0]) {
-		obstacle = "kernel.core_pattern is empty; as root, run: sysctl kernel.core_pattern=core";
+		obstacle =
+			"kernel.core_pattern is empty; as root, run: sysctl kernel.core_pattern=core";
 	} else if (piped) {
 		if (access(path, F_OK))
-			obstacle = "kernel.core_pattern names a handler that does not exist; install it, or change the pattern";
+			obstacle =
+				"kernel.core_pattern names a handler that does not exist; install it, or change the pattern";
 	} else if (path[0] == '/') {
 		slash[1] = '\0';
 		if (access(path, W_OK))
-			obstacle = "kernel.core_pattern names a directory that you cannot write; create it, or change the pattern";
+			obstacle =
+				"kernel.core_pattern names a directory that you cannot write; create it, or change the pattern";
 	}
 	free(path);
 	return obstacle;
@@ -92,9 +94,8 @@ int command_check(int argc, char **argv)
 	recorder &= report("processor", obstacle_in_processor(), "has Intel PT");
 	recorder &= report("module", obstacle_in_module(), "loaded, and perffs is mounted");
 	cores &= report("permissions", obstacle_in_permissions(false),
-			obstacle_in_permissions(true) ?
-				"you may record your own processes" :
-				"you may record processes and CPUs");
+			obstacle_in_permissions(true) ? "you may record your own processes" :
+							"you may record processes and CPUs");
 	cores &= report("core limit", obstacle_in_limit(pattern), "leaves room for a core");
 	cores &= report("core pattern", obstacle_in_pattern(pattern), pattern);
 	vmcores = report("kdump", obstacle_in_kdump(), "a capture kernel is loaded");

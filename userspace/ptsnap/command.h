@@ -14,8 +14,7 @@ int command_snapshot(int argc, char **argv);
 int command_check(int argc, char **argv);
 
 /* The next option, or -1.  Exits after --help or a bad option. */
-int next_option(int argc, char **argv, const char *letters,
-		const struct option *options);
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* Complains, points to --help and exits. */
 void usage_error(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));

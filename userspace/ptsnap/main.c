@@ -38,9 +38,8 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "record", command_record },	  { "status", command_status },
-	{ "stop", command_stop },	  { "snapshot", command_snapshot },
-	{ "check", command_check },
+	{ "record", command_record },	  { "status", command_status }, { "stop", command_stop },
+	{ "snapshot", command_snapshot }, { "check", command_check },
 };
 
 void usage_error(const char *format, ...)
@@ -64,8 +63,7 @@ int parse_pid(const char *text)
 	return (int)pid;
 }
 
-int next_option(int argc, char **argv, const char *letters,
-		const struct option *options)
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
 	int option;
 

@@ -24,11 +24,9 @@ static bool needs_signed_modules(void)
 {
 	char lockdown[64], enforced[8];
 
-	sysfile_line("/sys/module/module/parameters/sig_enforce", enforced,
-		     sizeof(enforced));
+	sysfile_line("/sys/module/module/parameters/sig_enforce", enforced, sizeof(enforced));
 	return enforced[0] == 'Y' ||
-	       (sysfile_line("/sys/kernel/security/lockdown", lockdown,
-			     sizeof(lockdown)) &&
+	       (sysfile_line("/sys/kernel/security/lockdown", lockdown, sizeof(lockdown)) &&
 		!starts_with(lockdown, "[none]"));
 }
 

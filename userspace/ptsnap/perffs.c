@@ -59,8 +59,7 @@ static bool parse_name(const char *name, struct perffs_file *file)
 	if (!dash || (!file->is_cpu && !starts_with(name, "intel_pt:task-")))
 		return false;
 	file->number = (int)strtol(dash + 1, NULL, 10);
-	return snprintf(file->name, sizeof(file->name), "%s", name) <
-	       (int)sizeof(file->name);
+	return snprintf(file->name, sizeof(file->name), "%s", name) < (int)sizeof(file->name);
 }
 
 struct perffs_list perffs_list(void)

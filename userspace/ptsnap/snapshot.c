@@ -63,7 +63,8 @@ static bool save(int perffs, int pid, FILE *out)
 		if (error == ENOENT)
 			error = 0;
 		if (error) {
-			complain("cannot read " PERFFS_PATH "/%s: %s; only its creator and root may",
+			complain("cannot read " PERFFS_PATH
+				 "/%s: %s; only its creator and root may",
 				 file->name, strerror(error));
 			break;
 		}
@@ -74,7 +75,8 @@ static bool save(int perffs, int pid, FILE *out)
 
 	if (!joined.notes.p_filesz) {
 		if (pid)
-			complain("process %d is not recorded; run 'ptsnap record -p %d' first", pid, pid);
+			complain("process %d is not recorded; run 'ptsnap record -p %d' first", pid,
+				 pid);
 		else
 			complain("no CPU is recorded; run 'ptsnap record -a' first");
 		return false;

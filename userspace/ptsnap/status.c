@@ -35,7 +35,8 @@ static void print_skipped(const struct ptsnap_status *status)
 
 	for (u32 skip = 0; skip < PTSNAP_NR_SKIPS; skip++)
 		total += status->skipped[skip];
-	printf("skipped:  %" PRIu64 " tasks since the module was loaded, %llu of yours still running\n",
+	printf("skipped:  %" PRIu64
+	       " tasks since the module was loaded, %llu of yours still running\n",
 	       total, status->waiting);
 	for (u32 skip = 0; skip < PTSNAP_NR_SKIPS; skip++)
 		if (status->skipped[skip])

@@ -53,7 +53,7 @@ core()
 # files [PATTERN]: how many perffs has.  The shell itself counts, and forks nothing.
 files()
 {
-	set -- $PERFFS/intel_pt:${1-}*
+	set -- $PERFFS/intel_pt:"${1-}"*
 	[ -e "$1" ] && echo $# || echo 0
 }
 
@@ -72,7 +72,7 @@ is_running()
 # end PID: kill a job of this shell's, quietly.
 end()
 {
-	kill -9 "$1"
+	kill -9 "$1" 2>/dev/null
 	wait "$1" 2>/dev/null
 	return 0
 }

@@ -40,17 +40,16 @@ void *array_grow(void *items, size_t *count, size_t *capacity, size_t size)
 	__attribute__((returns_nonnull));
 
 /* Appends a zeroed item, and points to it until the next push. */
-#define array_push(array)                                                    \
-	({                                                                   \
-		typeof(array) grown = (array);                               \
-		grown->items = array_grow(grown->items, &grown->count,       \
-					  &grown->capacity,                  \
-					  sizeof(typeof(grown->items[0])));  \
-		&grown->items[grown->count - 1];                             \
+#define array_push(array)                                                                \
+	({                                                                               \
+		typeof(array) grown = (array);                                           \
+		grown->items = array_grow(grown->items, &grown->count, &grown->capacity, \
+					  sizeof(typeof(grown->items[0])));              \
+		&grown->items[grown->count - 1];                                         \
 	})
 
-#define array_for_each(item, array)                          \
-	for (typeof((array)->items + 0) item = (array)->items;\
+#define array_for_each(item, array)                            \
+	for (typeof((array)->items + 0) item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)
 
 void sort_items(void *items, size_t count, size_t size,

@@ -29,8 +29,7 @@ enum status {
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(string) __attribute__((format(printf, string, (string) + 1)))
 #define UNUSED __attribute__((unused))
-#define container_of(pointer, type, member) \
-	((type *)((char *)(pointer) - offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 static inline u64 min_u64(u64 a, u64 b)
 {

@@ -16,8 +16,7 @@ static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 	for (; left; text += length, left -= length) {
 		memset(&state, 0, sizeof(state));
 		length = mbrtowc(&letter, text, left, &state);
-		if (length <= left && iswprint(letter) &&
-		    (keep_spaces || !iswspace(letter))) {
+		if (length <= left && iswprint(letter) && (keep_spaces || !iswspace(letter))) {
 			fwrite(text, 1, length, file);
 		} else {
 			length = 1;

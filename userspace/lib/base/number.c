@@ -11,6 +11,5 @@ bool parse_number(const char *text, u64 min, u64 max, u64 *number)
 
 	errno = 0;
 	*number = strtoull(text, &end, 10);
-	return isdigit((u8)*text) && !*end && !errno && *number >= min &&
-	       *number <= max;
+	return isdigit((u8)*text) && !*end && !errno && *number >= min && *number <= max;
 }

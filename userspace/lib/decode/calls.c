@@ -218,7 +218,9 @@ static void depart(struct walker *walker, const struct flow_step *block)
 	} else if (block->branch == BRANCH_RETURN) {
 		/* In a retpoline it is the jump; else it undoes a call or ends a jump. */
 		if (!walker->pending.called_within)
-			walker->pending.branch = walker->pending.branch == BRANCH_CALL ? BRANCH_JUMP : BRANCH_RETURN;
+			walker->pending.branch = walker->pending.branch == BRANCH_CALL ?
+							 BRANCH_JUMP :
+							 BRANCH_RETURN;
 		walker->pending.called_within = false;
 	}
 }
@@ -226,7 +228,8 @@ static void depart(struct walker *walker, const struct flow_step *block)
 static void take_interrupt(struct walker *walker, u64 address)
 {
 	if (is_thunk(&walker->running))
-		*array_push(&walker->suspended) = (struct suspended){ walker->address, walker->pending };
+		*array_push(&walker->suspended) = (struct suspended){ walker->address,
+								      walker->pending };
 	walker->pending = (struct pending){};
 	walker->running = image_function(walker->image, address);
 	stack_push(walker->stack, FRAME_INTERRUPT, 0, &walker->running);

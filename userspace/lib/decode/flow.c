@@ -246,9 +246,11 @@ void flow_decode(const struct recording *recording, const struct stream *stream,
 		status = run(&flow, status);
 		if (status == -pte_eos)
 			break;
-		emit_gap(&flow, status == -pte_nomap && image_problem(image) ?
-					image_problem(image) :
-					"the trace does not fit the code, which may have changed since it ran");
+		emit_gap(
+			&flow,
+			status == -pte_nomap && image_problem(image) ?
+				image_problem(image) :
+				"the trace does not fit the code, which may have changed since it ran");
 	}
 	pt_blk_free_decoder(flow.decoder);
 }

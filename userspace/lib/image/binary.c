@@ -34,8 +34,7 @@ const char *binary_name(const struct binary *binary)
 	return slash ? slash + 1 : binary->path;
 }
 
-struct binary *binaries_get(struct binaries *binaries, struct bytes path,
-			    const struct build_id *id)
+struct binary *binaries_get(struct binaries *binaries, struct bytes path, const struct build_id *id)
 {
 	char *name = xstrndup(path.size ? (const char *)path.data : "", path.size);
 	size_t length = strlen(name);
@@ -65,7 +64,8 @@ void binaries_add_vdso(struct binaries *binaries, struct bytes image)
 	array_for_each(known, &binaries->vdsos)
 		if (known->size == image.size && !memcmp(known->data, image.data, image.size))
 			return;
-	*array_push(&binaries->vdsos) = (struct bytes){ xmemdup(image.data, image.size), image.size };
+	*array_push(&binaries->vdsos) = (struct bytes){ xmemdup(image.data, image.size),
+							image.size };
 }
 
 void binaries_release(struct binaries *binaries)

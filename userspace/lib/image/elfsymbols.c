@@ -65,11 +65,11 @@ static int compare_names(const void *a, const void *b)
 {
 	const struct candidate *first = a, *second = b;
 
-	return compare_u64(!first->size, !second->size) ?:
-	       compare_u64(strspn(first->name, "_"), strspn(second->name, "_")) ?:
-	       compare_u64(first->local, second->local) ?:
-	       compare_u64(strcspn(first->name, "@"), strcspn(second->name, "@")) ?:
-	       strcmp(first->name, second->name);
+	return compare_u64(!first->size, !second->size)					  ?:
+		       compare_u64(strspn(first->name, "_"), strspn(second->name, "_"))	  ?:
+		       compare_u64(first->local, second->local)				  ?:
+		       compare_u64(strcspn(first->name, "@"), strcspn(second->name, "@")) ?:
+		       strcmp(first->name, second->name);
 }
 
 static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)
@@ -81,8 +81,8 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 		GElf_Word section;
 		GElf_Addr address;
 		GElf_Sym symbol;
-		const char *name =
-			dwfl_module_getsym_info(module, i, &symbol, &address, &section, NULL, NULL);
+		const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, &section,
+							   NULL, NULL);
 		bool local;
 		int type;
 
@@ -92,8 +92,8 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 		type = GELF_ST_TYPE(symbol.st_info);
 		/* Assembly may leave its entry points without a type. */
 		if (type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !local))
-			*array_push(&functions) =
-				(struct candidate){ address, symbol.st_size, name, local };
+			*array_push(&functions) = (struct candidate){ address, symbol.st_size, name,
+								      local };
 	}
 	array_sort(&functions, compare_names);
 	array_for_each(function, &functions)

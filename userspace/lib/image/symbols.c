@@ -59,8 +59,8 @@ const struct symbol *symbols_find(const struct symbols *symbols, u64 address)
 {
 	if (!symbols->table.count)
 		return NULL;
-	return bsearch(&address, symbols->table.items, symbols->table.count,
-		       sizeof(struct symbol), compare_address);
+	return bsearch(&address, symbols->table.items, symbols->table.count, sizeof(struct symbol),
+		       compare_address);
 }
 
 void symbols_release(struct symbols *symbols)

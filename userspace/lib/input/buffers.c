@@ -6,7 +6,7 @@
 #include "input/buffers.h"
 
 /* What sample_id_all adds to a record, in order; each is eight bytes. */
-#define ID_FIELDS                                                                  \
+#define ID_FIELDS                                                                      \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -102,8 +102,8 @@ static void read_switch(struct stream *stream, struct record *record)
 
 	if ((record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) &&
 	    bytes_read(&record->body, &next, sizeof(next)))
-		*array_push(&stream->switches) =
-			(struct task_switch){ record->time, record->task.tid, next.tid };
+		*array_push(&stream->switches) = (struct task_switch){ record->time,
+								       record->task.tid, next.tid };
 }
 
 /* Returns the time of the oldest. */
@@ -131,15 +131,18 @@ static void read_trace(struct recording *recording, struct stream *stream, u32 f
 {
 	stream->trace = bytes_slice(contents, packets_find_psb(contents, 0), SIZE_MAX);
 	if (flags & PTSNAP_DATA_TRIMMED)
-		recording_miss(recording,
-			       "older trace was left out to keep the file within its size limit; raise that limit");
+		recording_miss(
+			recording,
+			"older trace was left out to keep the file within its size limit; raise that limit");
 	else if (contents.size && !stream->trace.size)
-		recording_miss(recording, "the trace of %s has no PSB to start from; use a larger -m",
+		recording_miss(recording,
+			       "the trace of %s has no PSB to start from; use a larger -m",
 			       stream->name);
 	if (flags & PTSNAP_DATA_DOUBTFUL)
-		recording_miss(recording,
-			       "nothing stopped the trace of %s before the dump, so its start and end may be misplaced",
-			       stream->name);
+		recording_miss(
+			recording,
+			"nothing stopped the trace of %s before the dump, so its start and end may be misplaced",
+			stream->name);
 }
 
 void buffer_read(struct recording *recording, struct stream *stream, u32 buffer, u32 flags,

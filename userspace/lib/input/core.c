@@ -162,14 +162,16 @@ bool core_read(struct recording *recording, int fd)
 	}
 	array_sort(&core->segments, compare_segments);
 	if (notes_cut || memory_cut)
-		recording_miss(recording,
-			       "the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit",
-			       core->file.size, notes_cut ? "inside its notes" : "after its trace");
+		recording_miss(
+			recording,
+			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit",
+			core->file.size, notes_cut ? "inside its notes" : "after its trace");
 	notes_finish(&notes);
 
 	if (!notes.count && !notes_cut) {
-		complain("%s: a core with no trace: the process was not recorded, or its core size limit left no room; run 'ptsnap check', and start it with 'ptsnap record -- COMMAND'",
-			 recording->name);
+		complain(
+			"%s: a core with no trace: the process was not recorded, or its core size limit left no room; run 'ptsnap check', and start it with 'ptsnap record -- COMMAND'",
+			recording->name);
 		return false;
 	}
 	return true;

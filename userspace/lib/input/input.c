@@ -28,7 +28,8 @@ static const struct {
 	{ MAGIC("\x04\x22\x4d\x18"), "compressed with lz4; run: lz4cat FILE | ptconvert -" },
 	{ MAGIC("BZh"), "compressed with bzip2; run: bzcat FILE | ptconvert -" },
 	{ MAGIC("PERFILE2"), "a perf.data file, not a dump; read it with 'perf script'" },
-	{ MAGIC("\x17\x08\x44tracing"), "a trace.dat file already; read it with 'trace-cmd report'" },
+	{ MAGIC("\x17\x08\x44tracing"),
+	  "a trace.dat file already; read it with 'trace-cmd report'" },
 };
 
 static bool is_zero(const u8 *data, size_t size)
@@ -96,7 +97,8 @@ static bool read_elf(struct recording *recording, int fd, const Elf64_Ehdr *head
 		problem = "cut short inside its ELF header; get a whole copy";
 	else if (header->e_ident[EI_DATA] != ELFDATA2LSB ||
 		 (header->e_machine != EM_X86_64 && header->e_machine != EM_386))
-		problem = "an ELF file for another architecture; ptconvert reads dumps from x86 only";
+		problem =
+			"an ELF file for another architecture; ptconvert reads dumps from x86 only";
 	else if (header->e_type != ET_CORE)
 		problem = "a program or library, not a dump; give the core that it left";
 	if (problem) {
@@ -142,11 +144,14 @@ static void explain_no_trace(const struct recording *recording)
 	else if (recording->streams.count)
 		advice = "it was recorded, but ran no traced instruction";
 	else if (!machine->note.size)
-		advice = "a vmcore with no trace: ftrace was idle, and ptsnap was not loaded; before the next crash, run 'modprobe ptsnap cpus=all'";
+		advice =
+			"a vmcore with no trace: ftrace was idle, and ptsnap was not loaded; before the next crash, run 'modprobe ptsnap cpus=all'";
 	else if (machine->flags & PTSNAP_MACHINE_HAS_PT)
-		advice = "a vmcore with no trace: ftrace was idle, and ptsnap was recording nothing; before the next crash, run 'ptsnap record -a'";
+		advice =
+			"a vmcore with no trace: ftrace was idle, and ptsnap was recording nothing; before the next crash, run 'ptsnap record -a'";
 	else
-		advice = "a vmcore with no trace: the processor had no PT, and ftrace was idle; before the next crash, run 'trace-cmd start -e sched'";
+		advice =
+			"a vmcore with no trace: the processor had no PT, and ftrace was idle; before the next crash, run 'trace-cmd start -e sched'";
 	complain("%s: %s", recording->name, advice);
 }
 

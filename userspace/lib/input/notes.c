@@ -95,7 +95,8 @@ static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struc
 		ring->info = *info;
 	}
 	for (; bytes_read(&payload, &extent, sizeof(extent)); offset += extent.size)
-		*array_push(&ring->extents) = (struct extent){ offset, extent.address, extent.size };
+		*array_push(&ring->extents) = (struct extent){ offset, extent.address,
+							       extent.size };
 }
 
 static void read_file(struct recording *recording, const struct ptsnap_file *file,
@@ -127,7 +128,8 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 	else if (type == NT_PTSNAP_MAPPING)
 		read_mapping(recording, &fixed->mapping, payload);
 	else if (type == NT_PTSNAP_FILTER)
-		*array_push(&recording_stream(recording, fixed->note.stream)->filters) = fixed->filter;
+		*array_push(&recording_stream(recording, fixed->note.stream)->filters) =
+			fixed->filter;
 	else if (type == NT_PTSNAP_STOP)
 		*array_push(&notes->stops) = fixed->stop;
 	else if (type == NT_PTSNAP_FTRACE)
@@ -177,9 +179,10 @@ static void read_note(struct notes *notes, const struct note *note)
 	if (!is_intact(note, &fixed.note) && !salvage(notes->recording, note, &fixed))
 		return;
 	if (fixed.note.version > PTSNAP_NOTE_VERSION)
-		recording_miss(notes->recording,
-			       "a note has format version %u, and this ptconvert reads up to %u; use a newer one",
-			       fixed.note.version, PTSNAP_NOTE_VERSION);
+		recording_miss(
+			notes->recording,
+			"a note has format version %u, and this ptconvert reads up to %u; use a newer one",
+			fixed.note.version, PTSNAP_NOTE_VERSION);
 	else
 		dispatch(notes, note->type, &fixed, payload);
 }
@@ -211,9 +214,10 @@ void notes_finish(struct notes *notes)
 				stream->stop = *stop;
 	}
 	if (recording->cause.nr_streams > found)
-		recording_miss(recording,
-			       "%zu of its %u recorded threads are not in the file; raise the core size limit",
-			       recording->cause.nr_streams - found, recording->cause.nr_streams);
+		recording_miss(
+			recording,
+			"%zu of its %u recorded threads are not in the file; raise the core size limit",
+			recording->cause.nr_streams - found, recording->cause.nr_streams);
 
 	array_for_each(ring, &notes->rings)
 		free(ring->extents.items);

@@ -50,7 +50,8 @@ static void read_linked_note(struct notes *notes, struct memory *physical, u64 l
 	    memory_read(physical, address, note, size))
 		notes_read(notes, (struct bytes){ note, size });
 	else
-		recording_miss(notes->recording, "a note of the module's is unreadable: " LIKELY_CAUSE);
+		recording_miss(notes->recording,
+			       "a note of the module's is unreadable: " LIKELY_CAUSE);
 	free(note);
 }
 
@@ -63,21 +64,24 @@ static void read_directory(struct notes *notes, struct memory *physical, u64 add
 	if (!memory_read(physical, address, &root, sizeof(root)) || root.self != address ||
 	    memcmp(root.magic, PTSNAP_ROOT_MAGIC, sizeof(root.magic)) != 0) {
 		recording_miss(notes->recording,
-			       "the module's notes, at physical address 0x%" PRIx64 ", are unreadable: " LIKELY_CAUSE,
+			       "the module's notes, at physical address 0x%" PRIx64
+			       ", are unreadable: " LIKELY_CAUSE,
 			       address);
 		return;
 	}
 
 	/* If the ring is broken, reach the rest from its other end. */
 	if (follow(&walk, root.link.next, true) != address)
-		recording_miss(notes->recording, "some of the module's notes are unreadable: " LIKELY_CAUSE);
+		recording_miss(notes->recording,
+			       "some of the module's notes are unreadable: " LIKELY_CAUSE);
 	before_break = walk.links.count;
 	follow(&walk, root.link.prev, false);
 
 	for (size_t i = 0; i < walk.links.count; i++)
 		read_linked_note(notes, physical,
 				 walk.links.items[i < before_break ? i :
-								     walk.links.count - 1 - (i - before_break)]);
+								     walk.links.count - 1 -
+									     (i - before_break)]);
 	set_release(&walk.seen);
 	free(walk.links.items);
 }
@@ -97,7 +101,8 @@ static void copy_ring(const struct ring *ring, struct memory *physical, struct c
 	array_for_each(extent, &ring->extents) {
 		if (extent->offset >= size || extent->offset % PAGE_BYTES)
 			continue;
-		for (u64 done = 0; done < min_u64(extent->size, size - extent->offset) && pages_left;
+		for (u64 done = 0;
+		     done < min_u64(extent->size, size - extent->offset) && pages_left;
 		     done += PAGE_BYTES, pages_left--)
 			copy->present[(extent->offset + done) / PAGE_BYTES] =
 				memory_read(physical, extent->address + done,
@@ -230,7 +235,8 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 
 		if (size < PAGE_BYTES || size > MAX_RING_SIZE || (size & (size - 1)) ||
 		    total + size > MAX_TOTAL_SIZE) {
-			recording_miss(recording, "a buffer of %s has an impossible size, and is ignored",
+			recording_miss(recording,
+				       "a buffer of %s has an impossible size, and is ignored",
 				       stream->name);
 			continue;
 		}

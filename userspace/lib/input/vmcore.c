@@ -3,7 +3,7 @@
 #include "input/rings.h"
 #include "input/vmcore.h"
 #include "linux/dump.h"
-#include "linux/linux.h"
+#include "linux/readers.h"
 
 /* The physical address of the module's notes, or 0. */
 static u64 find_root(struct dump *dump, struct kernel *kernel)
@@ -42,7 +42,8 @@ bool vmcore_read(struct recording *recording, int fd)
 		rings_read(&notes, dump_physical(dump), root);
 
 	if (has_types) {
-		linux_read_instances(&kernel, kernel_symbol(&kernel, "global_trace") ?: notes.trace_array);
+		linux_read_instances(&kernel,
+				     kernel_symbol(&kernel, "global_trace") ?: notes.trace_array);
 		linux_read_formats(&kernel);
 		linux_read_strings(&kernel);
 		linux_read_saved_names(&kernel);

@@ -13,7 +13,11 @@
 struct cached_page {
 	u64 address;
 	kdump_addrspace_t space;
-	enum { PAGE_UNREAD, PAGE_PRESENT, PAGE_ABSENT } state;
+	enum {
+		PAGE_UNREAD,
+		PAGE_PRESENT,
+		PAGE_ABSENT
+	} state;
 	u8 data[PAGE_BYTES];
 };
 
@@ -33,7 +37,8 @@ static const u8 *get_page(struct dump *dump, kdump_addrspace_t space, u64 addres
 	if (page->state == PAGE_UNREAD || page->address != address || page->space != space) {
 		page->address = address;
 		page->space = space;
-		page->state = kdump_read(dump->context, space, address, page->data, &size) == KDUMP_OK ?
+		page->state = kdump_read(dump->context, space, address, page->data, &size) ==
+					      KDUMP_OK ?
 				      PAGE_PRESENT :
 				      PAGE_ABSENT;
 	}
@@ -77,7 +82,8 @@ static void close_dump(struct memory *memory)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
 
-	kdump_free(dump->context);
+	if (dump->context)
+		kdump_free(dump->context);
 	close(dump->fd);
 	free(dump);
 }
@@ -91,7 +97,10 @@ static bool start_reading(struct dump *dump, const char *name)
 	/* Its maps would raise SIGBUS past the end of a dump that is cut short. */
 	kdump_set_number_attr(context, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
 	if (kdump_open_fd(context, dump->fd) != KDUMP_OK) {
-		complain("%s: a damaged vmcore: %s; get a whole copy", name, kdump_get_err(context));
+		complain("%s: a damaged vmcore: %s; get a whole copy", name,
+			 kdump_get_err(context));
+		/* libkdumpfile 0.5.1 crashes in freeing what it failed to open. */
+		dump->context = NULL;
 		return false;
 	}
 	if (kdump_get_string_attr(context, KDUMP_ATTR_ARCH_NAME, &architecture) == KDUMP_OK &&
@@ -100,14 +109,12 @@ static bool start_reading(struct dump *dump, const char *name)
 			 architecture);
 		return false;
 	}
-	if (kdump_set_string_attr(context, KDUMP_ATTR_OSTYPE, "linux") != KDUMP_OK) {
-		complain("%s: cannot map the kernel's memory: %s; get a whole copy", name,
-			 kdump_get_err(context));
-		return false;
-	}
+	/* If the page tables are lost, so are virtual reads; PT needs none. */
+	kdump_set_string_attr(context, KDUMP_ATTR_OSTYPE, "linux");
 	if (kdump_vmcoreinfo_raw(context, &info) != KDUMP_OK) {
-		complain("%s: a vmcore with no vmcoreinfo note; use kdump, or give QEMU '-device vmcoreinfo'",
-			 name);
+		complain(
+			"%s: a vmcore with no vmcoreinfo note; use kdump, or give QEMU '-device vmcoreinfo'",
+			name);
 		return false;
 	}
 	free(info);

@@ -5,7 +5,8 @@
 #include "base/memory.h"
 
 /* Why a page that the kernel was using may not be in its dump. */
-#define LIKELY_CAUSE "the dump is cut short, or was filtered by a makedumpfile older than its kernel"
+#define LIKELY_CAUSE \
+	"the dump is cut short, or was filtered by a makedumpfile older than its kernel"
 
 /* A kernel's memory, in any container that libkdumpfile reads. */
 struct dump;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each event's description, rebuilt as tracefs's "format" file gives it. */
-#include "linux/linux.h"
+#include "linux/readers.h"
 
 #define CALL "trace_event_call"
 #define FIELD "ftrace_event_field"
@@ -82,7 +82,8 @@ static void read_format(const struct formats *formats, u64 call)
 		free(format.name);
 	} else {
 		format.text = xasprintf("name: %s\nID: %u\nformat:\n%s\n%s\nprint fmt: %s\n",
-					format.name, format.id, formats->common_fields, fields, print);
+					format.name, format.id, formats->common_fields, fields,
+					print);
 		*array_push(&kernel->recording->ftrace.formats) = format;
 	}
 	free(fields);
@@ -108,10 +109,12 @@ void linux_read_formats(struct kernel *kernel)
 	struct addresses calls = {};
 
 	if (!formats.tracepoint_flag)
-		recording_miss(kernel->recording,
-			       "cannot read the events' formats: BTF lacks their flags; try a newer ptconvert");
+		recording_miss(
+			kernel->recording,
+			"cannot read the events' formats: BTF lacks their flags; try a newer ptconvert");
 	else if (!kernel->fault[0])
-		calls = kernel_list(kernel, kernel_need_symbol(kernel, "ftrace_events"), CALL, "list");
+		calls = kernel_list(kernel, kernel_need_symbol(kernel, "ftrace_events"), CALL,
+				    "list");
 	kernel_lost(kernel, "every event's format");
 	array_for_each(call, &calls.all)
 		read_format(&formats, *call);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ftrace's ring buffers: the pages that its "trace" file would have shown. */
-#include "linux/linux.h"
+#include "linux/readers.h"
 
 #define MAX_CPUS 8192
 #define MAX_PAGE_ORDER 10
@@ -44,7 +44,8 @@ static struct ftrace_page *add_page(struct kernel *kernel, struct ftrace_cpu *cp
 				   sizeof(commit));
 	struct ftrace_page *added;
 
-	if (kernel_lost(kernel, "a page of ftrace events") || (commit & FTRACE_COMMIT_SIZE) <= consumed)
+	if (kernel_lost(kernel, "a page of ftrace events") ||
+	    (commit & FTRACE_COMMIT_SIZE) <= consumed)
 		return NULL;
 	added = array_push(&cpu->pages);
 	added->address = address;
@@ -122,7 +123,8 @@ static char *read_clock(struct kernel *kernel, u64 instance)
 {
 	u64 entry = kernel_need_symbol(kernel, "trace_clocks") +
 		    kernel_field(kernel, instance, "trace_array", "clock_id") * CLOCK_ENTRY_SIZE;
-	char *name = kernel_string(kernel, kernel_number(kernel, entry + CLOCK_NAME_OFFSET, sizeof(u64)));
+	char *name = kernel_string(kernel,
+				   kernel_number(kernel, entry + CLOCK_NAME_OFFSET, sizeof(u64)));
 
 	if (!kernel_lost(kernel, "which clock ftrace used") && *name)
 		return name;
@@ -155,7 +157,8 @@ static void read_instance(struct kernel *kernel, u64 instance, bool is_top)
 
 	snapshot = find_snapshot(kernel, instance);
 	if (snapshot)
-		read_buffer(kernel, snapshot, xasprintf("%s%ssnapshot", name, is_top ? "" : "_"), clock);
+		read_buffer(kernel, snapshot, xasprintf("%s%ssnapshot", name, is_top ? "" : "_"),
+			    clock);
 	kernel_lost(kernel, "an ftrace snapshot");
 	free(name);
 	free(clock);
@@ -166,7 +169,8 @@ void linux_read_instances(struct kernel *kernel, u64 top)
 	struct addresses instances;
 
 	if (!top) {
-		recording_miss(kernel->recording, "cannot read ftrace: the kernel was built without it");
+		recording_miss(kernel->recording,
+			       "cannot read ftrace: the kernel was built without it");
 		return;
 	}
 	read_instance(kernel, top, true);

@@ -84,7 +84,8 @@ static bool next_name(struct tables *tables, char *name)
 	tables->names += count;
 
 	for (size_t i = 0; i < count; i++)
-		for (const char *token = tables->token[codes[i]]; *token && length < MAX_NAME; token++)
+		for (const char *token = tables->token[codes[i]]; *token && length < MAX_NAME;
+		     token++)
 			name[length++] = *token;
 	name[length] = '\0';
 	return length;

@@ -2,7 +2,7 @@
 /* Symbols of the code that a kernel gains as it runs. */
 #include <elf.h>
 
-#include "linux/linux.h"
+#include "linux/readers.h"
 
 #define MAX_MODULE_SYMBOLS (1 << 20)
 
@@ -13,7 +13,8 @@ static void add_module_symbol(struct kernel *kernel, const Elf64_Sym *entry, u64
 	struct symbol *symbol;
 
 	if (*name && entry->st_shndx != SHN_UNDEF) {
-		symbol = symbols_add(&kernel->recording->kernel_symbols, entry->st_value, type, name);
+		symbol = symbols_add(&kernel->recording->kernel_symbols, entry->st_value, type,
+				     name);
 		symbol->module = module;
 		/* One with no size is a label, which does not outlast its page. */
 		symbol->end = entry->st_size ? entry->st_value + entry->st_size :

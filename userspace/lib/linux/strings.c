@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The strings that events refer to by address or by pid. */
-#include "linux/linux.h"
+#include "linux/readers.h"
 
 #define MAX_STRINGS (1 << 20)
 #define MAX_SAVED_NAMES (1 << 22)
@@ -14,7 +14,8 @@ static void read_string_at(struct kernel *kernel, u64 pointer)
 	char *text = address ? kernel_string(kernel, address) : NULL;
 
 	if (!kernel_lost(kernel, "a trace_printk() format") && text)
-		*array_push(&kernel->recording->ftrace.strings) = (struct ftrace_string){ address, text };
+		*array_push(&kernel->recording->ftrace.strings) = (struct ftrace_string){ address,
+											  text };
 	else
 		free(text);
 }
@@ -58,13 +59,15 @@ void linux_read_saved_names(struct kernel *kernel)
 			    kernel_field(kernel, saved, SAVED, "saved_cmdlines");
 
 	for (u64 i = 0; i < min_u64(count, MAX_SAVED_NAMES) && !kernel->fault[0]; i++) {
-		struct task_name task = { (int)kernel_number(kernel, pids + i * sizeof(u32), sizeof(u32)) };
+		struct task_name task = { (int)kernel_number(kernel, pids + i * sizeof(u32),
+							     sizeof(u32)) };
 
 		/* The entry counts only while its pid's slot still leads to it. */
 		if (task.tid > 0 &&
 		    kernel_number(kernel, saved + slots.offset + (task.tid & mask) * sizeof(u32),
 				  sizeof(u32)) == i &&
-		    memory_read(kernel->memory, names + i * TASK_NAME_SIZE, task.name, TASK_NAME_SIZE))
+		    memory_read(kernel->memory, names + i * TASK_NAME_SIZE, task.name,
+				TASK_NAME_SIZE))
 			*array_push(&kernel->recording->ftrace.names) = task;
 	}
 	kernel_lost(kernel, "the names of ftrace's tasks");
@@ -90,7 +93,8 @@ static void name_threads(struct kernel *kernel, u64 process)
 
 void linux_read_task_names(struct kernel *kernel)
 {
-	u64 head = kernel_need_symbol(kernel, "init_task") + kernel_offset(kernel, "task_struct", "tasks");
+	u64 head = kernel_need_symbol(kernel, "init_task") +
+		   kernel_offset(kernel, "task_struct", "tasks");
 	struct addresses processes = kernel_list(kernel, head, "task_struct", "tasks");
 
 	array_for_each(process, &processes.all)

@@ -23,21 +23,21 @@ struct common_fields {
 
 static const char common[] = FIELD("unsigned short common_type", 0, 2, 0)
 	FIELD("unsigned char common_flags", 2, 1, 0)
-	FIELD("unsigned char common_preempt_count", 3, 1, 0)
-	FIELD("int common_pid", 4, 4, 1);
+		FIELD("unsigned char common_preempt_count", 3, 1, 0)
+			FIELD("int common_pid", 4, 4, 1);
 
 #define GRAPH_FIELDS FIELD("unsigned long func", 8, 8, 0) FIELD("int depth", 16, 4, 1)
 
-static const char entry_body[] =
-	GRAPH_FIELDS "\nprint fmt: \"call %ps depth=%d\", (void *)REC->func, REC->depth\n";
+static const char entry_body[] = GRAPH_FIELDS
+	"\nprint fmt: \"call %ps depth=%d\", (void *)REC->func, REC->depth\n";
 
 static const char exit_body[] = GRAPH_FIELDS FIELD("unsigned int overrun", 20, 4, 0)
 	FIELD("unsigned long long calltime", 24, 8, 0)
-	FIELD("unsigned long long rettime", 32, 8, 0)
-	"\nprint fmt: \"return %ps depth=%d\", (void *)REC->func, REC->depth\n";
+		FIELD("unsigned long long rettime", 32, 8,
+		      0) "\nprint fmt: \"return %ps depth=%d\", (void *)REC->func, REC->depth\n";
 
-static const char note_body[] =
-	FIELD("__data_loc char[] text", 8, 4, 0) "\nprint fmt: \"%s\", __get_str(text)\n";
+static const char note_body[] = FIELD("__data_loc char[] text", 8, 4,
+				      0) "\nprint fmt: \"%s\", __get_str(text)\n";
 
 static u32 unused_id(const struct ftrace *ftrace)
 {
@@ -146,7 +146,8 @@ static void set_common(u8 *event, u32 id, int tid)
 size_t events_encode_call(const struct events *events, const struct call *call, u64 address,
 			  u64 call_time, u64 time, u8 *out)
 {
-	const struct event_layout *layout = call->kind == CALL_ENTER ? &events->entry : &events->exit;
+	const struct event_layout *layout = call->kind == CALL_ENTER ? &events->entry :
+								       &events->exit;
 
 	memset(out, 0, layout->size);
 	set_common(out, layout->id, call->tid);

@@ -108,9 +108,12 @@ static void write_call(void *context, const struct call *call)
 static char *describe_omission(const struct tail *tail, const struct stream *stream)
 {
 	if (!tail->skipped)
-		return xasprintf("%s: kept its last %" PRIu64 " calls and their callers, and left out %" PRIu64 " earlier ones",
+		return xasprintf("%s: kept its last %" PRIu64
+				 " calls and their callers, and left out %" PRIu64 " earlier ones",
 				 stream->name, tail->kept, tail->dropped);
-	return xasprintf("%s: kept its last %" PRIu64 " calls and their callers, and left out %" PRIu64 " earlier ones and all in the first %zu of %zu KiB of trace",
+	return xasprintf("%s: kept its last %" PRIu64
+			 " calls and their callers, and left out %" PRIu64
+			 " earlier ones and all in the first %zu of %zu KiB of trace",
 			 stream->name, tail->kept, tail->dropped, tail->skipped >> 10,
 			 stream->trace.size >> 10);
 }
@@ -158,6 +161,7 @@ void graph_write(struct datfile *dat, struct recording *recording, const char *c
 		pages_flush(&graph.pages);
 	}
 	if (bounded > MAX_TOLD)
-		complain("%zu more streams were shortened so, as trace.dat notes", bounded - MAX_TOLD);
+		complain("%zu more streams were shortened so, as trace.dat notes",
+			 bounded - MAX_TOLD);
 	tdestroy(graph.known, free);
 }

@@ -64,8 +64,8 @@ void pages_copy(struct recording *recording, const struct ftrace_page *page, u32
 
 	size = valid ? header.commit & FTRACE_COMMIT_SIZE : 0;
 	valid = size <= room && size > page->consumed &&
-		memory_read(recording->memory, page->address + sizeof(header) + page->consumed, data,
-			    size - page->consumed);
+		memory_read(recording->memory, page->address + sizeof(header) + page->consumed,
+			    data, size - page->consumed);
 	if (!valid) {
 		recording_miss(recording, "a page of ftrace events is corrupt or not in the dump");
 		free(data);

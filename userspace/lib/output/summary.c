@@ -30,7 +30,8 @@ static void print_cause(const struct recording *recording, const struct stream *
 			put_text(stream->comm, file);
 		else
 			fputs("a thread with no trace", file);
-		fprintf(file, " (tid %d) was killed by SIG%s.\n", cause->tid, signal ? signal : "?");
+		fprintf(file, " (tid %d) was killed by SIG%s.\n", cause->tid,
+			signal ? signal : "?");
 	} else if (cause->reason == PTSNAP_REASON_PANIC || cause->reason == PTSNAP_REASON_OOPS) {
 		fprintf(file, "The kernel %s on CPU %d, in task %d.\n",
 			cause->reason == PTSNAP_REASON_PANIC ? "panicked" : "oopsed", cause->cpu,
@@ -70,7 +71,8 @@ static void print_calls(const struct listing *listing, FILE *file)
 			fputs("  (a gap)\n", file);
 			continue;
 		}
-		fprintf(file, "%*s", 2 + 2 * (int)min_u64(calls[i].depth - outermost, MAX_INDENT), "");
+		fprintf(file, "%*s", 2 + 2 * (int)min_u64(calls[i].depth - outermost, MAX_INDENT),
+			"");
 		label = function_label(&calls[i].function);
 		if (calls[i].kind == CALL_LEAVE) {
 			fputs("} /* ", file);

@@ -9,11 +9,10 @@
 
 #define PT_INSTANCE "pt"
 
-static const char page_description[] =
-	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
+static const char page_description[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+				       "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+				       "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+				       "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
 
 static void write_ftrace_buffer(struct datfile *dat, struct recording *recording,
 				const struct ftrace_buffer *buffer)
@@ -43,8 +42,9 @@ static const char *choose_clock(const struct recording *recording)
 		return "x86-tsc";
 	if (!chosen || clock_is_known(chosen->clock))
 		return chosen ? chosen->clock : "local";
-	complain("%s: ftrace's clock is '%s', on which PT cannot be placed; its calls are on 'local'",
-		 recording->name, chosen->clock);
+	complain(
+		"%s: ftrace's clock is '%s', on which PT cannot be placed; its calls are on 'local'",
+		recording->name, chosen->clock);
 	return "local";
 }
 

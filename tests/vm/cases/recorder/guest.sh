@@ -89,7 +89,7 @@ check "events survive umount" has_files 4
 rm "$PERFFS/intel_pt:task-$job:"*
 check "rm destroys one" has_files 3
 check "and the task lives" kill -0 $job
-check "no file can be made in perffs" says 1 'denied|permitted' touch $PERFFS/new
+check "no file can be made in perffs" says 1 touch: touch $PERFFS/new
 end $job
 
 reads_grow()

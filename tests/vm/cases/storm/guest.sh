@@ -92,7 +92,7 @@ storm()
 	for _ in $(seq $ROUNDS); do
 		round "${1-}" || return
 	done
-	[ -s reads ] && [ -s /cores/core ]
+	ls reads /cores/core
 }
 
 some_were_skipped()

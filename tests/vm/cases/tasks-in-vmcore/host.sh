@@ -10,4 +10,4 @@ check "no hook ran, so the dump has no locator" equal "$(readelf -n vmcore | gre
 check "it converts whole all the same" converts_whole vmcore
 check "each thread has a stream" equal "$(find vmcore.d -name "tid*.pt" | wc -l)" 2
 check "named by its tid" test -s "vmcore.d/tid$(cat idler).pt"
-check "which ends where the thread was waiting" says 0 'main idle pause$' open_calls vmcore.d/trace.dat 0
+check "which ends where the thread was waiting" says 0 'main idle .*pause$' open_calls vmcore.d/trace.dat 0

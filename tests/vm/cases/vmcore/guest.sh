@@ -18,7 +18,7 @@ done
 echo 1 >instances/tsc/events/sched/sched_process_exit/enable
 
 for cpu in 1 2; do
-	taskset $cpu sh -c 'for i in $(seq 40); do cat /out/lib.sh; done' >/dev/null
+	seq 40 | taskset $cpu xargs -I{} cat /out/lib.sh >/dev/null
 	echo "a mark from mask $cpu" >trace_marker
 done
 echo 0 >tracing_on

@@ -12,15 +12,15 @@ cd "$DIR" || exit
 
 check "readelf shows the PTSNAP note" says 0 'PTSNAP .*0x50540001' readelf -n vmcore
 check "the vmcore converts whole" converts_whole vmcore --all
-trace-cmd report -t -i vmcore.d/trace.dat >report 2>report.errors
-check "trace-cmd reads it with no complaint" equal "$(cat report.errors)" ""
+trace-cmd report -t -i vmcore.d/trace.dat >listing 2>listing.errors
+check "trace-cmd reads it with no complaint" equal "$(cat listing.errors)" ""
 check "KernelShark loads it" kshark_agrees vmcore.d/trace.dat
 
-check "the wrapped top buffer equals its trace file" same_events report '' top.trace
-TICKS=1 check "so does a partly read instance on the TSC" same_events report tsc tsc.trace
-check "lost events are marked" grep -E '^ *CPU:[01] \[.*DROPPED' report
+check "the wrapped top buffer equals its trace file" same_events listing '' top.trace
+TICKS=1 check "so does a partly read instance on the TSC" same_events listing tsc tsc.trace
+check "lost events are marked" grep -E '^ *CPU:[01] \[.*DROPPED' listing
 for event in sched_switch sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'a mark from mask 2'; do
-	check "the event '$event' prints" grep -m 1 -E "$event" report
+	check "the event '$event' prints" grep -m 1 -E "$event" listing
 done
 
 format_is_exact()
@@ -61,7 +61,7 @@ check "the graph's open calls are the way to the panic" \
 	says 0 'do_syscall_64 .*vfs_write .*write_sysrq_trigger .*sysrq_handle_crash panic ' \
 	open_calls vmcore.d/trace.dat 1
 check "they belong to the task that panicked" \
-	grep -E "^ *pt: +sh-$(cat panicked) +\[001\].* sysrq_handle_crash\(\) \{" report
+	grep -E "^ *pt: +sh-$(cat panicked) +\[001\].* sysrq_handle_crash\(\) \{" listing
 check "ptconvert prints them" grep -A 3 'sysrq_handle_crash() {' vmcore.log
 
 # For each call that both saw: ftrace's time less PT's for the reading of the

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "linux/kallsyms.h"
-#include "linux/kernel.h"
+#include "linux/structs.h"
 
 #define MAX_BTF_SIZE (UINT64_C(256) << 20)
 /* Some events' print formats run to tens of kilobytes. */
@@ -164,12 +164,16 @@ char *kernel_text(struct kernel *kernel, u64 address, const char *structure, con
 	struct member member = need_member(kernel, structure, path);
 
 	if (member.is_array)
-		return read_string(kernel, address + member.offset, min_u64(member.size, MAX_STRING));
+		return read_string(kernel, address + member.offset,
+				   min_u64(member.size, MAX_STRING));
 	return kernel_string(kernel, kernel_field(kernel, address, structure, path));
 }
 
 /* A list's two pointers; a node counts only if it points back the way we came. */
-enum direction { FORWARD, BACKWARD };
+enum direction {
+	FORWARD,
+	BACKWARD
+};
 
 static bool walk(struct kernel *kernel, u64 head, enum direction direction, u64 offset,
 		 struct addresses *found)

@@ -4,7 +4,7 @@
 #include <bpf/libbpf.h>
 
 #include "base/alloc.h"
-#include "linux/types.h"
+#include "linux/typeinfo.h"
 
 #define MAX_NESTING 8
 

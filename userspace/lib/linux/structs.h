@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_LINUX_KERNEL_H
-#define PTSNAP_LINUX_KERNEL_H
+#ifndef PTSNAP_LINUX_STRUCTS_H
+#define PTSNAP_LINUX_STRUCTS_H
 
 #include "linux/dump.h"
-#include "linux/types.h"
+#include "linux/typeinfo.h"
 #include "recording.h"
 
 /*

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_LINUX_TYPES_H
-#define PTSNAP_LINUX_TYPES_H
+#ifndef PTSNAP_LINUX_TYPEINFO_H
+#define PTSNAP_LINUX_TYPEINFO_H
 
 #include "base/bytes.h"
 

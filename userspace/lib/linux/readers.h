@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_LINUX_LINUX_H
-#define PTSNAP_LINUX_LINUX_H
+#ifndef PTSNAP_LINUX_READERS_H
+#define PTSNAP_LINUX_READERS_H
 
-#include "linux/kernel.h"
+#include "linux/structs.h"
 
 /* Each adds to kernel->recording what it can read, and says what it cannot. */
 

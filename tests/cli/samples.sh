@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What each version of the format has stored must open whole for ever; and the
+# same files, damaged, must cost only what is damaged.
+
+for sample in "$TOP"/tests/samples/v*/; do
+	version=$(basename "$sample")
+	mkdir "$version"
+	for file in "$sample"*.xz; do
+		xz -dc "$file" >"$version/$(basename "$file" .xz)"
+	done
+	(
+		cd "$version" || exit
+		for file in core perffs; do
+			check "$version: a $file file converts whole" converts_whole $file --all
+		done
+		# It holds the module's memory and none of the kernel's own.
+		check "$version: a vmcore gives its streams" says 3 '2 raw PT streams' \
+			ptconvert vmcore -o vmcore.d
+		check "$version: every stream is as it was" sha256sum -c "$sample/streams.sha256"
+		check "$version: the core's calls are as they were" \
+			same_lines <(entered core.d/trace.dat | uniq -c) "$sample/core.calls"
+	)
+done
+
+cd v1 || exit
+
+from_a_pipe()
+{
+	xz -dc "$TOP/tests/samples/v1/core.xz" | ptconvert - --all -o piped.d &&
+		diff -r piped.d core.d
+}
+
+keeps_an_older_output()
+{
+	mkdir here && cd here && echo older >trace.dat && ptconvert ../core &&
+		equal "$(cat trace.dat.old)" older && trace-cmd report >/dev/null
+}
+
+check "standard input gives the same files" from_a_pipe
+(check "with no -o it writes here, and keeps an older trace.dat" keeps_an_older_output)
+
+# The stream that a cut core gives is the start of the whole one.
+any_cut_is_reported()
+{
+	local size status partial=0
+
+	for size in 1 63 64 $(seq 200 509 30000) $(($(stat -c %s core) - 1)); do
+		rm -rf short.d
+		head -c "$size" core >short
+		convert short
+		status=$?
+		[[ $status == [13] ]] && grep -qE 'cut short|not a dump' short.log &&
+			{ [ $status = 1 ] || cmp -n "$(stat -c %s short.d/*.pt)" short.d/*.pt core.d/*.pt; } &&
+			partial=$((partial + (status == 3))) && continue
+		echo "cut at $size, status $status"
+		cat short.log
+		return 1
+	done
+	within 10 $partial 100
+}
+
+survives_damage()
+{
+	local round
+
+	RANDOM=1
+	for round in $(seq 150); do
+		cp "$1" damaged
+		for _ in 1 2 3; do
+			printf '%b' "\\$(printf '0%o' $((RANDOM % 256)))" |
+				dd of=damaged bs=1 seek=$((RANDOM % $2)) conv=notrunc status=none
+		done
+		timeout 20 ptconvert damaged -o damaged.d >damaged.log 2>&1
+		[[ $? == [013] ]] && continue
+		echo "round $round"
+		cat damaged.log
+		return 1
+	done
+}
+
+check "a core cut anywhere gives what it has, and says so" any_cut_is_reported
+check "damage to a core's headers never crashes it" survives_damage core 1200
+check "nor does damage to its notes" survives_damage core 24000
+check "nor to a vmcore" survives_damage vmcore 32768
+
+fifo_is_not_opened()
+{
+	mkdir -p lonely root/usr/bin && cp core lonely && mkfifo root/usr/bin/walk &&
+		says 3 'walk .*was not found; give --sysroot' \
+			timeout 20 ptconvert lonely/core --sysroot root -o lonely.d
+}
+
+leaves_no_half_file()
+{
+	says 1 'cannot write full.d/trace.dat: File too large' \
+		bash -c 'ulimit -f 32; exec ptconvert core --all -o full.d' &&
+		equal "$(find full.d -type f ! -name '*.pt')" ""
+}
+
+check "a missing binary is named, and a FIFO in its place is not opened" fifo_is_not_opened
+check "a failed write leaves no half file" leaves_no_half_file
+check "an output directory that cannot be made is named" \
+	says 1 'cannot make the directory core/x' ptconvert core -o core/x

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Real kdumps of machines that never had the module, against what their kernels
+# said just before the panic.
+
+formats_are_exact()
+{
+	trace-cmd dump --ftrace-events --events -i "$1" | grep -E '^(name:|ID:|	field:|print fmt:)' |
+		sort >ours.formats
+	sed 's/^[^:]*:format://; s|^events/[^:]*/format:||' truth/formats |
+		grep -E '^(name:|ID:|	field:|print fmt:)' | sort >theirs.formats
+	[ -s theirs.formats ] && equal "$(comm -13 ours.formats theirs.formats | head)" ""
+}
+
+strings_are_exact()
+{
+	same_lines <(trace-cmd dump --printk -i "$1" | grep '^0x' | sort) <(sort truth/printk_formats)
+}
+
+for kernel in 6.1 6.12; do
+	dump=$SHARED/vmcores/vmcore-$kernel
+	if [ ! -e "$dump.kdump.xz" ]; then
+		skip "a stock $kernel vmcore" "there is no $dump.kdump.xz; set PTSNAP_DATA"
+		continue
+	fi
+	rm -rf truth
+	tar -xf "$dump.truth.tar.xz"
+	xz -dc "$dump.kdump.xz" >vmcore
+	check "$kernel: it converts whole" converts_whole vmcore
+	trace-cmd report -t -i vmcore.d/trace.dat >listing
+
+	check "$kernel: the top buffer equals its trace file" same_events listing '' truth/top.trace
+	check "$kernel: and its snapshot" same_events listing snapshot truth/top.snapshot
+	TICKS=1 check "$kernel: and a partly read one" same_events listing second truth/second.trace
+	check "$kernel: and one that was drained" same_events listing drained truth/drained.trace
+	[ $kernel = 6.1 ] ||
+		check "$kernel: and one of 16 KiB pages" same_events listing subbuf truth/subbuf.trace
+	check "$kernel: one that was running has its last mark" grep 'hot:.*about-to-panic' listing
+	check "$kernel: the formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
+	check "$kernel: and the printk formats" strings_are_exact vmcore.d/trace.dat
+	check "$kernel: KernelShark loads it" kshark_agrees vmcore.d/trace.dat
+done
+rm -f vmcore

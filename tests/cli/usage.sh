@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Command lines, and files that are not dumps.
+
+check "ptconvert --help has examples" says 0 '^examples:' ptconvert --help
+check "ptsnap --help has examples" says 0 '^examples:' ptsnap --help
+check "so does a command's" says 0 '^examples:' ptsnap record --help
+for line in '' 'a b' 'a --bogus' 'a -o' 'a --last 0' 'a --last 1x' 'a --sysroot /missing'; do
+	# shellcheck disable=SC2086 # a list of words
+	check "bad usage: ptconvert $line" says 2 "see 'ptconvert --help'" ptconvert $line
+done
+for line in '' bogus record 'record -a -p 1' 'record -a true' 'record -p x' 'record -p -1' \
+	'record -m 3 -a' 'record -m' 'record -z' 'status x' stop 'stop -a 1' snapshot 'snapshot 1 2'; do
+	# shellcheck disable=SC2086 # a list of words
+	check "bad usage: ptsnap $line" says 2 "see 'ptsnap --help'" ptsnap $line
+done
+
+# refused FILE PATTERN: the message names the file, and nothing is written.
+refused()
+{
+	says 1 "^ptconvert: $1: .*$2" ptconvert "$1" -o out && [ ! -e out ]
+}
+
+mkdir folder
+: >empty
+echo 'some text' >text
+gzip -c text >text.gz
+xz -c text >text.xz
+printf 'makedumpfile\0\0\0\0' >flattened
+printf 'PERFILE2' >perf.data
+printf 'KDUMP   \6\0\0\0' >short.kdump
+head -c 20 "$PROGRAMS/walk" >short.elf
+cp "$PROGRAMS/walk" program
+cp program arm
+printf '\267' | dd of=arm bs=1 seek=18 conv=notrunc status=none
+
+check "a missing file" refused missing 'No such file.*check its name'
+check "a directory" refused folder 'a directory, not a dump'
+check "a device" refused /dev/zero 'a device, not a dump'
+check "an empty file" refused empty 'an empty file'
+check "text" refused text 'not a dump; give a core'
+check "gzip" refused text.gz 'zcat FILE \| ptconvert -'
+check "xz" refused text.xz 'xzcat FILE \| ptconvert -'
+check "a flattened kdump" refused flattened 'makedumpfile -R'
+check "perf.data" refused perf.data 'perf script'
+check "the start of a kdump" refused short.kdump 'damaged vmcore.*whole copy'
+check "the start of an ELF file" refused short.elf 'cut short'
+check "a program" refused program 'not a dump; give the core'
+check "another architecture" refused arm 'another architecture'
+check "a file's name cannot drive the terminal" says 1 '\\x1b\[2J' ptconvert $'\e[2J'

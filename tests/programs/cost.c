@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * cost fork|syscall|switch: print the nanoseconds that one of those takes.  In a
+ * guest whose clock counts instructions, that is its cost in instructions.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ROUNDS 2000
+
+static int there[2], back[2];
+
+static int fork_and_wait(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	return waitpid(child, NULL, 0) != child;
+}
+
+static int make_syscall(void)
+{
+	return syscall(SYS_getppid) < 0;
+}
+
+/* There and back: two context switches. */
+static int ping(void)
+{
+	char byte = 0;
+
+	return write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1;
+}
+
+static void start_echo(void)
+{
+	char byte;
+
+	if (pipe(there) || pipe(back) || fork())
+		return;
+	close(there[1]);
+	while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+		continue;
+	_exit(0);
+}
+
+static long now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+	int (*action)(void) = fork_and_wait;
+	long start = 0;
+
+	if (argc > 1 && !strcmp(argv[1], "syscall"))
+		action = make_syscall;
+	if (argc > 1 && !strcmp(argv[1], "switch")) {
+		action = ping;
+		start_echo();
+	}
+	/* The first rounds fill the caches, and the queue of what is freed later. */
+	for (int round = -ROUNDS / 10; round < ROUNDS; round++) {
+		if (!round)
+			start = now();
+		if (action())
+			return 1;
+	}
+	printf("%ld\n", (now() - start) / ROUNDS);
+	return 0;
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_UNIT_MAKE_NOTES_H
+#define PTSNAP_UNIT_MAKE_NOTES_H
+
+#include <elf.h>
+#include <intel-pt.h>
+#include <zlib.h>
+
+#include "recording.h"
+#include "unit.h"
+
+/* Notes as Documentation/format.md describes them, written with none of our code. */
+static inline void put_note(FILE *file, u32 type, void *fixed, size_t size, struct bytes payload)
+{
+	const Elf64_Nhdr header = { sizeof(PTSNAP_NOTE_OWNER), size + payload.size, type };
+	struct ptsnap_note *note = fixed;
+
+	note->version = note->version ? note->version : PTSNAP_NOTE_VERSION;
+	note->size = size;
+	note->crc = crc32(0, (u8 *)fixed + 4, size - 4);
+	if (payload.size)
+		note->crc = crc32(note->crc, payload.data, payload.size);
+	fwrite(&header, sizeof(header), 1, file);
+	fwrite(PTSNAP_NOTE_OWNER "\0", 8, 1, file);
+	fwrite(fixed, size, 1, file);
+	if (payload.size)
+		fwrite(payload.data, payload.size, 1, file);
+	fwrite("\0\0\0", -payload.size % 4, 1, file);
+}
+
+#define PSB_PERIOD 700
+
+/* @size bytes of packets from libipt's encoder, with a PSB+ every so often. */
+static inline u8 *make_trace(size_t size)
+{
+	const struct pt_packet psb = { .type = ppt_psb }, psbend = { .type = ppt_psbend };
+	struct pt_config config = { .size = sizeof(config), .begin = xzalloc(size + 64) };
+	struct pt_packet tip = { .type = ppt_tip, .payload.ip.ipc = pt_ipc_full };
+	struct pt_encoder *encoder;
+	u64 offset = 0, due = 0;
+
+	config.end = config.begin + size + 64;
+	encoder = pt_alloc_encoder(&config);
+	for (; offset < size; pt_enc_get_offset(encoder, &offset)) {
+		if (offset >= due) {
+			pt_enc_next(encoder, &psb);
+			pt_enc_next(encoder, &psbend);
+			due += PSB_PERIOD;
+		}
+		tip.payload.ip.ip = 0x1111111111000000 + offset;
+		pt_enc_next(encoder, &tip);
+	}
+	pt_free_encoder(encoder);
+	return config.begin;
+}
+
+static inline void assert_lost(const struct recording *recording, const char *text)
+{
+	array_for_each(loss, &recording->losses)
+		if (strstr(loss->text, text))
+			return;
+	fail_msg("nothing says '%s'", text);
+}
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which file was at an address, at a time. */
+#include "image/space.h"
+#include "unit.h"
+
+static struct binary shell = { .path = "/sh" }, program = { .path = "/program" };
+static struct binary first = { .path = "/first.so" }, second = { .path = "/second.so" };
+
+static void map(struct space *space, u64 start, u64 time, struct binary *binary)
+{
+	*array_push(&space->mappings) = (struct mapping){ start, start + 0x1000, 0, time, binary };
+}
+
+static const struct binary *at(const struct space *space, u64 address, u64 time)
+{
+	const struct mapping *mapping = space_find(space, address, time).mapping;
+
+	return mapping ? mapping->binary : NULL;
+}
+
+/* A shell's child runs a program at the same address, which swaps a library. */
+static int make_space(void **state)
+{
+	struct space *space = space_create(1);
+
+	map(space, 0x400000, 10, &shell);
+	map(space, 0x500000, 10, &shell);
+	*array_push(&space->execs) = 100;
+	map(space, 0x400000, 101, &program);
+	map(space, 0x700000, 200, &first);
+	map(space, 0x700000, 300, &second);
+	map(space, 0x400000, TIME_FINAL, &program);
+	map(space, 0x700000, TIME_FINAL, &second);
+	space_finish(space);
+	*state = space;
+	return 0;
+}
+
+static int free_space(void **state)
+{
+	space_destroy(*state);
+	return 0;
+}
+
+static void an_exec_replaces_everything(void **state)
+{
+	assert_ptr_equal(at(*state, 0x400010, 50), &shell);
+	assert_ptr_equal(at(*state, 0x400010, 100), &program);
+	assert_null(at(*state, 0x500010, 150));
+	assert_null(at(*state, 0x700010, 50));
+}
+
+static void a_reused_address_goes_by_time(void **state)
+{
+	assert_ptr_equal(at(*state, 0x700010, 250), &first);
+	assert_int_equal(space_find(*state, 0x700010, 250).until, 300);
+	assert_ptr_equal(at(*state, 0x700010, 350), &second);
+	/* A clock that lags. */
+	assert_ptr_equal(at(*state, 0x700010, 199), &first);
+}
+
+static void only_what_lasted_is_read_from_the_dump(void **state)
+{
+	assert_false(space_find(*state, 0x400010, 50).lasted);
+	assert_false(space_find(*state, 0x700010, 250).lasted);
+	assert_true(space_find(*state, 0x700010, 350).lasted);
+}
+
+static void mappings_from_before_lost_records_are_not_trusted(void **state)
+{
+	struct space *space = *state;
+
+	space->execs.count = 0;
+	space->complete_from = 150;
+	assert_ptr_equal(at(space, 0x400010, 160), &program);
+	assert_null(at(space, 0x500010, 160));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, make_space, free_space)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(an_exec_replaces_everything),
+		TEST(a_reused_address_goes_by_time),
+		TEST(only_what_lasted_is_read_from_the_dump),
+		TEST(mappings_from_before_lost_records_are_not_trusted),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

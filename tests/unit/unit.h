@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_UNIT_UNIT_H
+#define PTSNAP_UNIT_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* After those, which it needs and does not include. */
+#include <cmocka.h>
+
+#include "base/alloc.h"
+
+/* Seeded, so that a failure repeats. */
+static inline u32 next_random(u64 *state)
+{
+	*state = *state * 6364136223846793005 + 1442695040888963407;
+	return *state >> 33;
+}
+
+#endif

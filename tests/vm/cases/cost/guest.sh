@@ -1,0 +1,27 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# The module's cost, in guest instructions.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+cp /out/cost /usr/bin
+
+# The least of three, since a timer or a worker may land in any one.
+measure()
+{
+	name=$1
+	shift
+	echo "$name $(for _ in 1 2 3; do "$@"; done | sort -n | head -n 1)" >>/out/costs
+}
+
+for action in fork syscall switch; do
+	measure "$action-bare" cost $action
+done
+load
+for action in fork syscall switch; do
+	measure "$action-loaded" cost $action
+done
+measure fork-4 ptsnap record -m 4 -- cost fork
+measure fork-default ptsnap record -- cost fork
+check "every task was recorded" says 0 'skipped: +0 tasks' ptsnap status

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Ratios of instruction counts, each beside the same guest with no module.
+
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --icount --timeout 1200
+
+cost()
+{
+	awk -v name="$1" '$1 == name { print $2 }' "$DIR/costs"
+}
+
+# show WHAT NAME BASE: prints a line, and sets $ratio in thousandths.
+show()
+{
+	ratio=$(($(cost "$2") * 1000 / $(cost "$3")))
+	printf '# %-34s %7d against %7d emulated instructions: %d.%03d\n' "$1" \
+		"$(cost "$2")" "$(cost "$3")" $((ratio / 1000)) $((ratio % 1000))
+}
+
+show "fork, not recorded" fork-loaded fork-bare
+check "a task that is not recorded pays at most 1% on fork" within 0 $ratio 1010
+show "system call, not recorded" syscall-loaded syscall-bare
+check "and nothing on a system call" within 0 $ratio 1005
+show "two switches, not recorded" switch-loaded switch-bare
+check "or a context switch" within 0 $ratio 1005
+show "fork, recorded with -m 4" fork-4 fork-bare
+check "a recorded fork costs at most 1.7 times as much" within 0 $ratio 1700
+show "fork, recorded by default" fork-default fork-bare
