@@ -18,6 +18,8 @@ $(TESTS)/programs/walk: FLAGS := $(BARE)
 $(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
 	-U_FORTIFY_SOURCE -Wl,-z,now
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
+# The cheapest fork there is, and so the one on which our share is largest.
+$(TESTS)/programs/cost: FLAGS := -O2 -static
 $(TESTS)/tools/%: FLAGS := -O2
 $(TESTS)/tools/plain-libipt: LIBS := -lipt -lkdumpfile
 $(TESTS)/tools/kshark-load: LIBS := -lkshark

@@ -3,6 +3,7 @@
  * cost fork|syscall|switch: print the nanoseconds that one of those takes.  In a
  * guest whose clock counts instructions, that is its cost in instructions.
  */
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS 2000
+#define ROUNDS 1000
 
 static int there[2], back[2];
 
@@ -38,8 +39,11 @@ static int ping(void)
 
 static void start_echo(void)
 {
+	const struct sched_param lowest = { 1 };
 	char byte;
 
+	/* The fair scheduler's work depends on its history; this one's does not. */
+	sched_setscheduler(0, SCHED_FIFO, &lowest);
 	if (pipe(there) || pipe(back) || fork())
 		return;
 	close(there[1]);

@@ -15,6 +15,8 @@ measure()
 	echo "$name $(for _ in 1 2 3; do "$@"; done | sort -n | head -n 1)" >>/out/costs
 }
 
+# Let the work that the boot has put off finish.
+sleep 30
 for action in fork syscall switch; do
 	measure "$action-bare" cost $action
 done
@@ -23,5 +25,5 @@ for action in fork syscall switch; do
 	measure "$action-loaded" cost $action
 done
 measure fork-4 ptsnap record -m 4 -- cost fork
-measure fork-default ptsnap record -- cost fork
+echo "fork-default $(ptsnap record -- cost fork)" >>/out/costs
 check "every task was recorded" says 0 'skipped: +0 tasks' ptsnap status

@@ -3,7 +3,7 @@
 #
 # Ratios of instruction counts, each beside the same guest with no module.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --icount --timeout 1200
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --icount --append norandmaps --timeout 1200
 
 cost()
 {
