@@ -190,9 +190,9 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 	return 0;
 }
 
-static void free_events(struct work_struct *work)
+static void free_events(struct pts_release *release)
 {
-	struct pts_events *events = container_of(work, struct pts_events, release);
+	struct pts_events *events = container_of(release, struct pts_events, release);
 	bool pinned = events->origin->pins_module;
 	int buffer;
 
@@ -237,7 +237,7 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 	if (target->origin->pins_module)
 		__module_get(THIS_MODULE);
 	kref_init(&events->kref);
-	INIT_WORK(&events->release, free_events);
+	events->release.free = free_events;
 	INIT_LIST_HEAD(&events->layout);
 	INIT_LIST_HEAD(&events->physical);
 	mutex_init(&events->lock);

@@ -3,9 +3,9 @@
 #define PTSNAP_EVENTS_H
 
 #include <linux/mutex.h>
-#include <linux/workqueue.h>
 
 #include "origin.h"
+#include "reaper.h"
 
 #define PTS_NR_BUFFERS (PTSNAP_BUFFER_PATCHES + 1)
 #define PTS_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -44,7 +44,7 @@ struct pts_target {
  */
 struct pts_events {
 	struct kref kref;
-	struct work_struct release;
+	struct pts_release release;
 	struct pts_origin *origin;
 	struct file *adopted;
 	struct perf_event *event[PTS_NR_BUFFERS];

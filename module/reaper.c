@@ -3,20 +3,38 @@
  * Where objects are freed.  Most die in a tracepoint, which cannot sleep, and
  * only a kernel thread may drop a file synchronously.
  */
+#include <linux/sched.h>
+#include <linux/workqueue.h>
+
 #include "reaper.h"
 
 static struct workqueue_struct *queue;
+static LLIST_HEAD(dead);
 
-/* Any context but NMI. */
-void pts_reaper_queue(struct work_struct *work)
+static void reap(struct work_struct *work)
 {
-	queue_work(queue, work);
+	struct llist_node *batch = llist_del_all(&dead);
+	struct pts_release *release, *next;
+
+	llist_for_each_entry_safe(release, next, batch, node) {
+		release->free(release);
+		cond_resched();
+	}
+}
+
+static DECLARE_DELAYED_WORK(reap_work, reap);
+
+/* A tick's delay spares most exits a switch to the worker.  Any context but NMI. */
+void pts_reaper_queue(struct pts_release *release)
+{
+	llist_add(&release->node, &dead);
+	queue_delayed_work(queue, &reap_work, 1);
 }
 
 /* On return, what was queued before the call has let go of the PT unit. */
 void pts_reaper_wait(void)
 {
-	flush_workqueue(queue);
+	flush_delayed_work(&reap_work);
 }
 
 int pts_reaper_init(void)
@@ -27,5 +45,6 @@ int pts_reaper_init(void)
 
 void pts_reaper_exit(void)
 {
+	pts_reaper_wait();
 	destroy_workqueue(queue);
 }

@@ -2,11 +2,17 @@
 #ifndef PTSNAP_REAPER_H
 #define PTSNAP_REAPER_H
 
-#include <linux/workqueue.h>
+#include <linux/llist.h>
+
+/* Part of an object that is freed later, by @free. */
+struct pts_release {
+	struct llist_node node;
+	void (*free)(struct pts_release *release);
+};
 
 int pts_reaper_init(void);
 void pts_reaper_exit(void);
-void pts_reaper_queue(struct work_struct *work);
+void pts_reaper_queue(struct pts_release *release);
 void pts_reaper_wait(void);
 
 #endif

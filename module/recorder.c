@@ -11,9 +11,9 @@
 
 static atomic64_t last_id;
 
-static void free_recorder(struct work_struct *work)
+static void free_recorder(struct pts_release *release)
 {
-	struct pts_recorder *recorder = container_of(work, struct pts_recorder, release);
+	struct pts_recorder *recorder = container_of(release, struct pts_recorder, release);
 
 	if (recorder->path_file)
 		__fput_sync(recorder->path_file);
@@ -43,7 +43,7 @@ struct pts_recorder *pts_recorder_create(struct pts_origin *origin, struct task_
 	kref_init(&recorder->kref);
 	RB_CLEAR_NODE(&recorder->by_id);
 	spin_lock_init(&recorder->lock);
-	INIT_WORK(&recorder->release, free_recorder);
+	recorder->release.free = free_recorder;
 	return recorder;
 }
 

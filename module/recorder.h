@@ -39,7 +39,7 @@ struct pts_recorder {
 	void (*errand)(struct pts_recorder *recorder);
 	struct callback_head work;
 	struct file *path_file;
-	struct work_struct release;
+	struct pts_release release;
 	struct rcu_head rcu;
 };
 

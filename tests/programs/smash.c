@@ -16,7 +16,7 @@ static int is_admin(const char *name)
 
 static int parse_header(const char *line)
 {
-	char name[16];
+	char name[16] = "";
 
 	copy_name(name, line + strlen("User: "));
 	return is_admin(name);

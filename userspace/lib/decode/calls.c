@@ -134,19 +134,22 @@ static void take_call(struct walker *walker, u64 address, const struct function 
 
 static void take_branch(struct walker *walker, u64 address, const struct function *function)
 {
-	bool called_within = walker->pending.called_within;
+	enum branch branch = walker->pending.branch;
 
+	/* The return of a retpoline that was compiled inline. */
+	if (branch == BRANCH_RETURN && walker->pending.called_within && function->name &&
+	    address == function->start)
+		branch = BRANCH_JUMP;
 	walker->pending.called_within = false;
-	if (walker->pending.branch == BRANCH_CALL)
+
+	if (branch == BRANCH_CALL)
 		take_call(walker, address, function);
-	else if (walker->pending.branch == BRANCH_FAR_RETURN)
+	else if (branch == BRANCH_FAR_RETURN)
 		stack_far_return(walker->stack, address, function);
-	else if (walker->pending.branch != BRANCH_RETURN)
+	else if (branch != BRANCH_RETURN)
 		stack_jump(walker->stack, address, function);
 	else if (stack_top(walker->stack)->role == ROLE_TASK_SWITCH)
 		switch_task(walker, address, function);
-	else if (called_within && address == function->start && function->name)
-		stack_jump(walker->stack, address, function);
 	else
 		stack_return(walker->stack, address, function);
 	walker->pending.branch = BRANCH_NONE;

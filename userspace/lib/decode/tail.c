@@ -84,7 +84,10 @@ void tail_replay(const struct tail *tail, call_fn take, void *context)
 
 void tail_release(struct tail *tail)
 {
+	u64 limit = tail->limit;
+
 	free(tail->queue.items);
 	free(tail->open.items);
-	*tail = (struct tail){ .limit = tail->limit };
+	memset(tail, 0, sizeof(*tail));
+	tail->limit = limit;
 }
