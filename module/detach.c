@@ -15,7 +15,13 @@
 static bool is_perf_file(const struct file *file)
 {
 	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
-	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]") && file->f_op->mmap;
+	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]");
+}
+
+/* Some PMUs have no name. */
+static bool is_pt_event(const struct perf_event *event)
+{
+	return event->pmu->name && !strcmp(event->pmu->name, "intel_pt");
 }
 
 static int check_event(const struct perf_event *event, bool inherit)
@@ -24,9 +30,9 @@ static int check_event(const struct perf_event *event, bool inherit)
 
 	if (state <= PERF_EVENT_STATE_EXIT)
 		return -ESRCH;
-	if (strcmp(event->pmu->name, "intel_pt") || state != PERF_EVENT_STATE_OFF ||
-	    event->attr.inherit || event->group_leader != event || event->nr_siblings ||
-	    READ_ONCE(event->rb) || !event->hw.target == (event->cpu < 0))
+	if (!is_pt_event(event) || state != PERF_EVENT_STATE_OFF || event->attr.inherit ||
+	    event->group_leader != event || event->nr_siblings || READ_ONCE(event->rb) ||
+	    !event->hw.target == (event->cpu < 0))
 		return -EINVAL;
 	/* No exported call gives a filter to an event that a module made. */
 	if (inherit && !list_empty(&event->addr_filters.list))

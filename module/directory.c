@@ -75,6 +75,7 @@ int pts_directory_init(void)
 
 void pts_directory_exit(void)
 {
+	WARN_ON(!list_empty(&published));
 	/* A later scan of memory must not find the magic. */
 	memzero_explicit(ptsnap_root, sizeof(*ptsnap_root));
 	free_page((unsigned long)ptsnap_root);

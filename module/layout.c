@@ -147,17 +147,14 @@ free_buffer:
 	return err;
 }
 
-/* The vDSO is in no file, and the reader may be on another kernel. */
-int pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream)
+/* The vDSO is in no file, and the reader may be on another kernel.  If memory allows. */
+void pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream)
 {
 	const struct vdso_image *image = mm->context.vdso_image;
 	struct ptsnap_file file = { .note.stream = stream, .name = "[vdso]" };
 
 	if (!image)
-		return 0;
+		return;
 	file.size = image->size;
-	if (!pts_note_add(notes, NT_PTSNAP_FILE, &file.note, sizeof(file), image->data,
-			  image->size))
-		return -ENOMEM;
-	return 0;
+	pts_note_add(notes, NT_PTSNAP_FILE, &file.note, sizeof(file), image->data, image->size);
 }

@@ -5,6 +5,6 @@
 #include <linux/mm_types.h>
 
 int pts_layout_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags);
-int pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream);
+void pts_layout_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream);
 
 #endif

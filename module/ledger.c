@@ -166,3 +166,9 @@ void pts_ledger_status(struct ptsnap_status *status, kuid_t uid, bool exempt)
 	status->used = used;
 	spin_unlock(&ledger_lock);
 }
+
+/* Every recorder holds an origin and every origin an account, so any leak shows here. */
+void pts_ledger_exit(void)
+{
+	WARN_ON(used || !list_empty(&accounts));
+}

@@ -9,6 +9,7 @@
 #include "cpus.h"
 #include "crash.h"
 #include "directory.h"
+#include "ledger.h"
 #include "machine.h"
 #include "pathfile.h"
 #include "perffs.h"
@@ -32,6 +33,7 @@ static const struct {
 	void (*exit)(void);
 } parts[] = {
 	{ pts_directory_init, pts_directory_exit },
+	{ NULL, pts_ledger_exit },
 	{ pts_pathfile_init, pts_pathfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
 	{ pts_crash_init, pts_crash_exit },

@@ -45,6 +45,12 @@ struct request {
 	int err;
 };
 
+static int refuse(void)
+{
+	pr_err_once("this kernel's perf maps buffers in an unknown way, so nothing is recorded\n");
+	return -EPROTO;
+}
+
 /* Newer kernels fill the page tables in ->mmap(); older ones wait for faults. */
 static void *find_page(struct vm_area_struct *vma, unsigned long index)
 {
@@ -77,12 +83,12 @@ static int find_pages(struct request *request, struct vm_area_struct *vma)
 	if (request->area == AREA_DATA) {
 		ring->control = find_page(vma, first++);
 		if (!ring->control)
-			return -EFAULT;
+			return refuse();
 	}
 	for (i = first; i < vma_pages(vma); i++) {
 		ring->pages[i - first] = find_page(vma, i);
 		if (!ring->pages[i - first])
-			return -EFAULT;
+			return refuse();
 	}
 	return 0;
 }
@@ -94,7 +100,9 @@ static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 
 	file->private_data = request->event;
 	request->err = request->perf_mmap(file, vma);
-	if (!request->err) {
+	if (!request->err && !(vma->vm_ops && vma->vm_ops->close)) {
+		request->err = refuse();
+	} else if (!request->err) {
 		memcpy(request->copy, vma, sizeof(*vma));
 		mmgrab(vma->vm_mm);
 		request->ring->areas[request->area] = request->copy;
@@ -114,7 +122,6 @@ static int map_area(struct request *request, int area, size_t offset, size_t siz
 	long result;
 
 	request->area = area;
-	request->err = -EIO;
 	request->copy = kmalloc(sizeof(*request->copy), GFP_KERNEL);
 	if (!request->copy)
 		return -ENOMEM;
@@ -125,7 +132,9 @@ static int map_area(struct request *request, int area, size_t offset, size_t siz
 	file->private_data = request->event;
 
 	kfree(request->copy);
-	return result == -ECANCELED ? request->err : result;
+	if (result != -ECANCELED)
+		return result;
+	return request->err;
 }
 
 /*
@@ -144,8 +153,8 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 	struct file *file;
 	int err;
 
-	if (event->pmu->event_mapped || event->pmu->event_unmapped)
-		return -EOPNOTSUPP;
+	if (!perf_mmap || event->pmu->event_mapped || event->pmu->event_unmapped)
+		return refuse();
 
 	ring->size = nr_pages * PAGE_SIZE;
 	ring->pages = kvcalloc(nr_pages, sizeof(*ring->pages), GFP_KERNEL);

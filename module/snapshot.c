@@ -119,10 +119,12 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	if (!pts_machine_add_notes(&snapshot->notes) ||
 	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
 		return -ENOMEM;
-	if (!mm)
-		return 0;
-	return pts_layout_add_notes(&first->notes, mm, id, PTSNAP_MAPPING_FINAL) ?:
-		       pts_layout_add_vdso(&first->notes, mm, id);
+	/* Without these the sideband still places most code, so go on regardless. */
+	if (mm) {
+		pts_layout_add_notes(&first->notes, mm, id, PTSNAP_MAPPING_FINAL);
+		pts_layout_add_vdso(&first->notes, mm, id);
+	}
+	return 0;
 }
 
 /* Tracing goes on. */

@@ -130,11 +130,13 @@ static void the_limit_still_cuts(struct kunit *test)
 	__fput_sync(params.file);
 }
 
-static struct kunit_case coreshim_cases[] = { KUNIT_CASE(a_dry_run_measures_the_core),
-					      KUNIT_CASE(another_dumper_is_left_alone),
-					      KUNIT_CASE(notes_go_in_and_data_moves_up),
-					      KUNIT_CASE(the_limit_still_cuts),
-					      {} };
+static struct kunit_case coreshim_cases[] = {
+	KUNIT_CASE(a_dry_run_measures_the_core),
+	KUNIT_CASE(another_dumper_is_left_alone),
+	KUNIT_CASE(notes_go_in_and_data_moves_up),
+	KUNIT_CASE(the_limit_still_cuts),
+	{},
+};
 
 static struct kunit_suite coreshim_suite = {
 	.name = "ptsnap_coreshim_kunit",

@@ -63,10 +63,12 @@ static void skips_are_counted_by_reason(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, status_of(ALICE).skipped[PTSNAP_SKIP_USER_BUDGET], before + 1);
 }
 
-static struct kunit_case ledger_cases[] = { KUNIT_CASE(each_user_has_a_budget),
-					    KUNIT_CASE(nobody_is_exempt_from_the_machines),
-					    KUNIT_CASE(skips_are_counted_by_reason),
-					    {} };
+static struct kunit_case ledger_cases[] = {
+	KUNIT_CASE(each_user_has_a_budget),
+	KUNIT_CASE(nobody_is_exempt_from_the_machines),
+	KUNIT_CASE(skips_are_counted_by_reason),
+	{},
+};
 
 static struct kunit_suite ledger_suite = {
 	.name = "ptsnap_ledger_kunit",

@@ -82,10 +82,12 @@ static void a_snapshot_fits_any_room(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, pts_snapshot_fit(fake_snapshot(test, 1, 100), 43));
 }
 
-static struct kunit_case note_cases[] = { KUNIT_CASE(both_writers_give_the_known_bytes),
-					  KUNIT_CASE(a_payload_is_summed_and_padded),
-					  KUNIT_CASE(a_snapshot_fits_any_room),
-					  {} };
+static struct kunit_case note_cases[] = {
+	KUNIT_CASE(both_writers_give_the_known_bytes),
+	KUNIT_CASE(a_payload_is_summed_and_padded),
+	KUNIT_CASE(a_snapshot_fits_any_room),
+	{},
+};
 
 static struct kunit_suite note_suite = { .name = "ptsnap_note_kunit", .test_cases = note_cases };
 kunit_test_suite(note_suite);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rings: reading them in order, and listing their pages. */
+/* Rings: getting them, reading them in order, and listing their pages. */
 #include <linux/io.h>
+#include <linux/mman.h>
 
 #include "fake_ring.h"
 #include "note.h"
@@ -126,10 +127,80 @@ static void a_scattered_ring_is_listed_whole(struct kunit *test)
 	pts_notes_free(&notes);
 }
 
+/* In place of perf: handlers that map one page everywhere, and count closes. */
+static const struct vm_operations_struct *operations;
+static unsigned int closes;
+
+static vm_fault_t fake_fault(struct vm_fault *fault)
+{
+	fault->page = virt_to_page(((struct perf_event *)fault->vma->vm_file->private_data)->pmu);
+	get_page(fault->page);
+	return 0;
+}
+
+static void fake_close(struct vm_area_struct *vma)
+{
+	closes++;
+}
+
+static int fake_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	vma->vm_ops = operations;
+	return 0;
+}
+
+/* Map an AUX ring through @with, and unmap it.  Returns what the mapping did. */
+static int map_through(struct kunit *test, const struct vm_operations_struct *with)
+{
+	struct perf_event *event = kunit_kzalloc(test, sizeof(*event), GFP_KERNEL);
+	struct pts_ring ring = {};
+	int err, areas;
+
+	KUNIT_ASSERT_NOT_NULL(test, event);
+	event->pmu = (void *)get_zeroed_page(GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, event->pmu);
+	/* This gives the test's thread an mm. */
+	KUNIT_ASSERT_TRUE(test, kunit_vm_mmap(test, NULL, 0, PAGE_SIZE, PROT_READ,
+					      MAP_PRIVATE | MAP_ANONYMOUS, 0));
+	areas = current->mm->map_count;
+	operations = with;
+	closes = 0;
+
+	err = pts_ring_map(&ring, event, fake_mmap, NR_PAGES, true);
+	KUNIT_EXPECT_EQ(test, current->mm->map_count, areas);
+	KUNIT_EXPECT_EQ(test, closes, 0);
+	if (!err)
+		KUNIT_EXPECT_PTR_EQ(test, ring.pages[NR_PAGES - 1], (void *)event->pmu);
+	pts_ring_unmap(&ring);
+	free_page((unsigned long)event->pmu);
+	return err;
+}
+
+static void a_ring_is_kept_with_no_mapping(struct kunit *test)
+{
+	static const struct vm_operations_struct both = { .fault = fake_fault,
+							  .close = fake_close };
+
+	KUNIT_EXPECT_EQ(test, map_through(test, &both), 0);
+	KUNIT_EXPECT_EQ(test, closes, 2);
+}
+
+static void an_unknown_perf_is_refused(struct kunit *test)
+{
+	static const struct vm_operations_struct no_fault = { .close = fake_close };
+	static const struct vm_operations_struct no_close = { .fault = fake_fault };
+
+	KUNIT_EXPECT_EQ(test, map_through(test, &no_fault), -EPROTO);
+	KUNIT_EXPECT_EQ(test, closes, 1);
+	KUNIT_EXPECT_EQ(test, map_through(test, &no_close), -EPROTO);
+	KUNIT_EXPECT_EQ(test, map_through(test, NULL), -EPROTO);
+}
+
 static struct kunit_case ring_cases[] = {
+	KUNIT_CASE(a_ring_is_kept_with_no_mapping),   KUNIT_CASE(an_unknown_perf_is_refused),
 	KUNIT_CASE(trace_comes_oldest_first),	      KUNIT_CASE(trimming_keeps_the_newest),
 	KUNIT_CASE(a_wild_head_stays_inside),	      KUNIT_CASE(records_start_at_the_head),
-	KUNIT_CASE(a_scattered_ring_is_listed_whole), {}
+	KUNIT_CASE(a_scattered_ring_is_listed_whole), {},
 };
 
 static struct kunit_suite ring_suite = { .name = "ptsnap_ring_kunit", .test_cases = ring_cases };

@@ -82,6 +82,8 @@ static const char *explain(const struct job *job, int error, bool all_cpus)
 		return skip_explanation(PTSNAP_SKIP_NO_MEMORY);
 	case EACCES:
 		return "the kernel is locked down for confidentiality, which forbids tracing it";
+	case EPROTO:
+		return "the module does not know this kernel's perf; use a newer ptsnap";
 	case EEXIST:
 		return "it belongs to another user's recording; ask them to run 'ptsnap stop'";
 	case EINVAL:

@@ -5,12 +5,26 @@
 # kexec-tools would change how the host boots.  A private apt state follows the
 # host's own Debian mirror, adds its sources, and needs no root.
 
+# Prints "URI SUITE" for each of the host's Debian sources.  Linux 6.12 is only
+# in the security suite, so if that is missing it is taken to be beside the rest.
 debian_mirrors()
 {
 	# shellcheck disable=SC2016 # apt expands these
-	apt-get indextargets --format '$(REPO_URI) $(RELEASE)' \
-		'Origin: Debian' 'Component: main' 'Created-By: Packages' |
-		sort -u
+	local targets=(apt-get indextargets --format '$(REPO_URI) $(RELEASE)'
+		'Component: main' 'Created-By: Packages')
+
+	# Only downloaded lists tell whose a source is.
+	{
+		"${targets[@]}" 'Origin: Debian' | grep . ||
+			"${targets[@]}" --no-release-info | grep '/debian[-a-z]*/ bookworm'
+	} | sort -u | awk '
+		{ print }
+		$2 ~ /-security$/ { secure = 1 }
+		$2 !~ /-/ { main = $1 }
+		END {
+			if (!secure && sub(/\/$/, "-security/", main))
+				print main, "bookworm-security"
+		}'
 }
 
 # apt_private TOOL [ARG...]: run apt-get or apt-cache on the state in ./apt.
@@ -40,7 +54,7 @@ apt_begin()
 			print $1, suite "-backports"
 		}' | sed "s|.*|$1 [signed-by=$key] & main|" >apt/sources.list
 	if [ ! -s apt/sources.list ]; then
-		echo "apt knows no Debian mirror; run 'apt-get update' first"
+		echo "apt knows no mirror of Debian 12; add one to its sources"
 		return 1
 	fi
 	apt_private apt-get update

@@ -8,7 +8,7 @@ build_qemu()
 	apt_begin deb-src
 	apt_private apt-get source --download-only qemu
 	dpkg-source --no-check -x qemu_*.dsc source
-	patch -d source -p1 <"$1"
+	cat "$@" | patch -d source -p1
 	mkdir build
 	(
 		cd build || exit
@@ -29,9 +29,9 @@ build_qemu()
 # Prints the directory that holds qemu-system-x86_64.
 rig_qemu()
 {
-	local patch=$TOP/tests/vm/qemu/intel-pt.patch
+	local patches=("$TOP"/tests/vm/qemu/*.patch)
 
-	cached "qemu-$(digest "$patch")" \
+	cached "qemu-$(digest "${patches[@]}")" \
 		"building QEMU with a PT unit (about six CPU-minutes, once)" \
-		build_qemu "$patch"
+		build_qemu "${patches[@]}"
 }

@@ -64,12 +64,17 @@ static void add_stubs(Elf *elf, struct symbols *symbols)
 static int compare_names(const void *a, const void *b)
 {
 	const struct candidate *first = a, *second = b;
+	const u64 keys[][2] = {
+		{ !first->size, !second->size },
+		{ strspn(first->name, "_"), strspn(second->name, "_") },
+		{ first->local, second->local },
+		{ strcspn(first->name, "@"), strcspn(second->name, "@") },
+	};
 
-	return compare_u64(!first->size, !second->size)					  ?:
-		       compare_u64(strspn(first->name, "_"), strspn(second->name, "_"))	  ?:
-		       compare_u64(first->local, second->local)				  ?:
-		       compare_u64(strcspn(first->name, "@"), strcspn(second->name, "@")) ?:
-		       strcmp(first->name, second->name);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (keys[i][0] != keys[i][1])
+			return compare_u64(keys[i][0], keys[i][1]);
+	return strcmp(first->name, second->name);
 }
 
 static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)

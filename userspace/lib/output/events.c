@@ -18,26 +18,27 @@ struct common_fields {
 	int32_t pid;
 };
 
-#define FIELD(declaration, offset, size, is_signed) \
-	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:" #is_signed ";\n"
+static const char common[] =
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
+	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n";
 
-static const char common[] = FIELD("unsigned short common_type", 0, 2, 0)
-	FIELD("unsigned char common_flags", 2, 1, 0)
-		FIELD("unsigned char common_preempt_count", 3, 1, 0)
-			FIELD("int common_pid", 4, 4, 1);
-
-#define GRAPH_FIELDS FIELD("unsigned long func", 8, 8, 0) FIELD("int depth", 16, 4, 1)
-
-static const char entry_body[] = GRAPH_FIELDS
+static const char entry_body[] =
+	"\tfield:unsigned long func;\toffset:8;\tsize:8;\tsigned:0;\n"
+	"\tfield:int depth;\toffset:16;\tsize:4;\tsigned:1;\n"
 	"\nprint fmt: \"call %ps depth=%d\", (void *)REC->func, REC->depth\n";
 
-static const char exit_body[] = GRAPH_FIELDS FIELD("unsigned int overrun", 20, 4, 0)
-	FIELD("unsigned long long calltime", 24, 8, 0)
-		FIELD("unsigned long long rettime", 32, 8,
-		      0) "\nprint fmt: \"return %ps depth=%d\", (void *)REC->func, REC->depth\n";
+static const char exit_body[] =
+	"\tfield:unsigned long func;\toffset:8;\tsize:8;\tsigned:0;\n"
+	"\tfield:int depth;\toffset:16;\tsize:4;\tsigned:1;\n"
+	"\tfield:unsigned int overrun;\toffset:20;\tsize:4;\tsigned:0;\n"
+	"\tfield:unsigned long long calltime;\toffset:24;\tsize:8;\tsigned:0;\n"
+	"\tfield:unsigned long long rettime;\toffset:32;\tsize:8;\tsigned:0;\n"
+	"\nprint fmt: \"return %ps depth=%d\", (void *)REC->func, REC->depth\n";
 
-static const char note_body[] = FIELD("__data_loc char[] text", 8, 4,
-				      0) "\nprint fmt: \"%s\", __get_str(text)\n";
+static const char note_body[] = "\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:0;\n"
+				"\nprint fmt: \"%s\", __get_str(text)\n";
 
 static u32 unused_id(const struct ftrace *ftrace)
 {

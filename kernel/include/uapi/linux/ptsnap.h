@@ -437,7 +437,9 @@ struct ptsnap_code {
  * Errors: EBADF, @fd is not a perf event; EINVAL, it is not as described;
  * EOPNOTSUPP, it has address filters and would be inherited; ESRCH, its task
  * is gone; EDQUOT, the caller's budget is spent; ENOSPC, the machine's is;
- * EPERM, perf's limit on locked memory; EACCES, the kernel is locked down.
+ * EPERM, perf's limit on locked memory; EACCES, the kernel is locked down;
+ * EEXIST, the task is in another user's recording; EPROTO, the module does not
+ * know this kernel's perf.
  */
 struct ptsnap_detach {
 	__s32 fd;

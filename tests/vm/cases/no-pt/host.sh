@@ -13,4 +13,4 @@ trace-cmd report -i vmcore.d/trace.dat >listing
 check "it has the last mark" grep 'the last mark' listing
 check "the function tracer reaches the panic" grep -E 'function: +sysrq_handle_crash' listing
 check "and stops there, before the way into kdump" \
-	equal "$(grep -cE 'function: +(__crash_kexec|dump_stack|crash_save)' report)" 0
+	equal "$(grep -cE 'function: +(__crash_kexec|dump_stack|crash_save)' listing)" 0

@@ -168,6 +168,9 @@ cpu_is_traced()
 echo 0 >/sys/devices/system/cpu/cpu1/online
 echo 1 >/sys/devices/system/cpu/cpu1/online
 check "a CPU is recorded again after hotplug" eventually cpu_is_traced
+# A static key is patched, which the sideband reports with its address.
+echo 1 >/proc/sys/kernel/sched_schedstats
+ptsnap snapshot -a -o /out/cpu-file
 ptsnap stop -a
 check "stop -a ends them" has_files 0
 perf record -e intel_pt//k --detached -C 1

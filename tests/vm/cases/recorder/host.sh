@@ -6,29 +6,29 @@
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --timeout 600
 cd "$DIR" || exit
 
-# Our notes, as hexadecimal bytes.
+# Our notes but the PT, which decoding checks, and the vDSO, which is public.
 our_notes()
 {
-	readelf -nW "$1" | sed -n 's/.*PTSNAP.*description data://p'
+	readelf -nW "$1" | sed -n 's/.*PTSNAP.*description data://p' |
+		awk '!($7 == "18" && $17 == "00") && !/7f 45 4c 46/'
 }
 
-# A kernel pointer ends in ff ff, and its sixth byte is at least 80.  The vDSO is
-# code, full of such bytes, and the one note of its size.
-has_no_kernel_address()
+# How many of their aligned words are in the kernel's half, and not a pair of -1s.
+kernel_addresses()
 {
-	our_notes "$1" | grep -v '7f 45 4c 46' >"$1.notes"
-	[ -s "$1.notes" ] && awk '{
+	awk '{
 		for (i = 1; i + 7 <= NF; i += 8)
-			if ($(i + 7) == "ff" && $(i + 6) == "ff" && $(i + 5) ~ /^[89a-f]/ &&
-			    $(i + 3) != "ff" && !($17 == "00" && $7 == "18"))
-				exit 1
-	}' "$1.notes"
+			n += $(i + 7) $(i + 6) == "ffff" && $(i + 3) $(i + 2) != "ffff"
+	} END { print NR ? n : "no notes" }'
 }
 
-# Every packet with an address in it is in user space, or decoding would fail.
-check "a user's core decodes whole" converts_whole user-core --all
-check "its notes hold no kernel address" has_no_kernel_address user-core
-check "nor do those of a user's perffs file" has_no_kernel_address user-file
+check "a user's core decodes whole, so its PT is all in user space" \
+	converts_whole user-core --all
+check "its other notes hold no kernel address" \
+	equal "$(our_notes user-core | kernel_addresses)" 0
+check "nor do those of a user's perffs file" equal "$(our_notes user-file | kernel_addresses)" 0
+check "though that search does find them in root's trace of a CPU" \
+	within 1 "$(our_notes cpu-file | kernel_addresses)" 100000
 
 starts_at_the_exec()
 {

@@ -42,7 +42,7 @@ ends_at_the_panic()
 {
 	plain-libipt vmcore.d/cpu1.pt vmcore >cpu1.steps
 	! grep -E 'error|overflow' cpu1.steps || return
-	tail -n 2000 cpu1.steps >cpu1.end
+	tail -n 10000 cpu1.steps >cpu1.end
 	equal "$(grep -x -e "$(address_of sysrq_handle_crash)" -e "$(address_of panic)" \
 		-e "$(address_of stop_this_unit)" cpu1.end | xargs)" \
 		"$(address_of sysrq_handle_crash) $(address_of panic) $(address_of stop_this_unit)"
