@@ -75,10 +75,10 @@ static void idle(long threads)
 	pause();
 }
 
-static void *exec_crash(void *unused)
+static void *exec_crash(void *unused __attribute__((unused)))
 {
 	execl("/proc/self/exe", "victim", "crash", "0", NULL);
-	return unused;
+	exit(1);
 }
 
 static void exec_from_thread(long threads)

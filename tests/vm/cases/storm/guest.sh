@@ -51,12 +51,24 @@ faults()
 	echo 1 >$FAULTS/fail_page_alloc/min-order
 }
 
+# A round that stalls shows where each task is, and ends the guest.
+watch_for_stall()
+{
+	for _ in $(seq 400); do
+		[ ! -e calm ] || return
+		sleep 1
+	done
+	grep . /proc/[0-9]*/wchan
+	echo c >/proc/sysrq-trigger
+}
+
 round()
 {
 	load || return
 	rm -f calm
 	read_and_remove &
 	reader=$!
+	watch_for_stall &
 	hotplug &
 	plugger=$!
 	ptsnap record -m 2 -- victim storm $((TASKS / ROUNDS)) 2>/dev/null &
