@@ -20,10 +20,19 @@
 #include "note.h"
 #include "stop.h"
 
+/* Fixed while any hook is registered. */
 static LIST_HEAD(notes);
-static struct pts_note *clock_note, *cause_note, *ftrace_note;
 static struct ptsnap_ftrace ftrace_state;
 static atomic_t crashed;
+
+static void rewrite(u32 type, struct ptsnap_note *fixed, size_t size)
+{
+	struct pts_note *note;
+
+	list_for_each_entry(note, &notes, list)
+		if (((struct elf64_note *)note->bytes)->n_type == type)
+			pts_note_format(note->bytes, type, fixed, size);
+}
 
 static void describe_crash(enum ptsnap_reason reason, u64 time, bool ftrace_on)
 {
@@ -35,15 +44,14 @@ static void describe_crash(enum ptsnap_reason reason, u64 time, bool ftrace_on)
 	};
 	struct ptsnap_clock clock;
 
-	pts_note_format(cause_note->bytes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
+	rewrite(NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
 
 	pts_machine_read_clock(&clock);
-	pts_note_format(clock_note->bytes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
+	rewrite(NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
 
 	ftrace_state.stop_time = time;
 	ftrace_state.flags = PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0);
-	pts_note_format(ftrace_note->bytes, NT_PTSNAP_FTRACE, &ftrace_state.note,
-			sizeof(ftrace_state));
+	rewrite(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
 }
 
 static void freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
@@ -147,12 +155,12 @@ static int make_notes(void)
 	struct ptsnap_cause cause = { .cpu = -1, .tid = -1 };
 
 	ftrace_state.trace_array = find_top_instance();
-	clock_note = pts_machine_add_notes(&notes);
-	cause_note = pts_note_add(&notes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause), NULL, 0);
-	ftrace_note = pts_note_add(&notes, NT_PTSNAP_FTRACE, &ftrace_state.note,
-				   sizeof(ftrace_state), NULL, 0);
-	if (!clock_note || !cause_note || !ftrace_note)
+	if (!pts_machine_add_notes(&notes) ||
+	    !pts_note_add(&notes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause), NULL, 0) ||
+	    !pts_note_add(&notes, NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state), NULL,
+			  0))
 		return -ENOMEM;
+	pts_notes_harden(&notes);
 	return pts_stop_init(&notes);
 }
 

@@ -184,6 +184,8 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 						 target->id, buffer);
 	if (err)
 		return err;
+	if (!target->task)
+		pts_notes_harden(&events->physical);
 	pts_directory_publish(&events->physical);
 	pts_directory_publish(&events->layout);
 	events->published = true;

@@ -102,14 +102,14 @@ void pts_machine_read_clock(struct ptsnap_clock *clock)
 	preempt_enable_notrace();
 }
 
-/* Adds the machine and clock notes.  Returns the latter, or NULL. */
-struct pts_note *pts_machine_add_notes(struct list_head *notes)
+/* Adds the machine and clock notes.  Returns false if out of memory. */
+bool pts_machine_add_notes(struct list_head *notes)
 {
 	struct ptsnap_machine copy = machine;
 	struct ptsnap_clock clock;
 
 	if (!pts_note_add(notes, NT_PTSNAP_MACHINE, &copy.note, sizeof(copy), NULL, 0))
-		return NULL;
+		return false;
 	pts_machine_read_clock(&clock);
 	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock), NULL, 0);
 }

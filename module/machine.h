@@ -8,7 +8,7 @@
 bool pts_machine_has_pt(void);
 int pts_machine_default_attr(struct perf_event_attr *attr);
 void pts_machine_read_clock(struct ptsnap_clock *clock);
-struct pts_note *pts_machine_add_notes(struct list_head *notes);
+bool pts_machine_add_notes(struct list_head *notes);
 void pts_machine_init(void);
 
 #endif

@@ -88,6 +88,37 @@ struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_n
 	return note;
 }
 
+/*
+ * A makedumpfile older than its kernel drops slab pages that are in use, so the
+ * notes that a kernel's trace depends on get pages of their own, if there are
+ * any.  Not once it is published.  May sleep; returns where @note now is.
+ */
+struct pts_note *pts_note_harden(struct pts_note *note)
+{
+	struct pts_note *copy;
+
+	if (!note || note->own_pages)
+		return note;
+	copy = alloc_pages_exact(struct_size(note, bytes, note->size),
+				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
+	if (!copy)
+		return note;
+	copy->size = note->size;
+	copy->own_pages = true;
+	memcpy(copy->bytes, note->bytes, note->size);
+	list_replace(&note->list, &copy->list);
+	kfree(note);
+	return copy;
+}
+
+void pts_notes_harden(struct list_head *notes)
+{
+	struct pts_note *note, *next;
+
+	list_for_each_entry_safe(note, next, notes, list)
+		pts_note_harden(note);
+}
+
 size_t pts_notes_size(const struct list_head *notes)
 {
 	const struct pts_note *note;
@@ -102,7 +133,11 @@ void pts_notes_free(struct list_head *notes)
 {
 	struct pts_note *note, *next;
 
-	list_for_each_entry_safe(note, next, notes, list)
-		kfree(note);
+	list_for_each_entry_safe(note, next, notes, list) {
+		if (note->own_pages)
+			free_pages_exact(note, struct_size(note, bytes, note->size));
+		else
+			kfree(note);
+	}
 	INIT_LIST_HEAD(notes);
 }

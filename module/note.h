@@ -14,6 +14,7 @@
  * @list: in its owner's list
  * @published: in the directory, if it is there
  * @size: of @bytes
+ * @own_pages: it is not in the slab
  * @link: what a reader of the vmcore follows; @bytes must come next
  * @bytes: the note, exactly as in an ELF file
  */
@@ -21,6 +22,7 @@ struct pts_note {
 	struct list_head list;
 	struct list_head published;
 	size_t size;
+	bool own_pages;
 	struct ptsnap_link link;
 	u8 bytes[];
 };
@@ -37,6 +39,8 @@ void pts_note_seal(void *out, u32 crc);
 void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size);
 struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
 			      size_t size, const void *payload, size_t payload_size);
+struct pts_note *pts_note_harden(struct pts_note *note);
+void pts_notes_harden(struct list_head *notes);
 size_t pts_notes_size(const struct list_head *notes);
 void pts_notes_free(struct list_head *notes);
 

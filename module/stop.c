@@ -160,6 +160,7 @@ int pts_stop_init(struct list_head *notes)
 		stop->state.cpu = cpu;
 		stop->note = pts_note_add(notes, NT_PTSNAP_STOP, &stop->state.note,
 					  sizeof(stop->state), NULL, 0);
+		stop->note = pts_note_harden(stop->note);
 		if (!stop->note)
 			return -ENOMEM;
 	}

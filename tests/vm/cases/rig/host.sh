@@ -18,3 +18,6 @@ check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/pr
 check "so does a hang" says 125 'hung' run 'sleep 1000' --timeout 15
 check "and a kernel warning, though the script passes" \
 	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0'
+check "with --kdump, a panic leaves a vmcore" run 'echo c >/proc/sysrq-trigger' --kdump
+check "which has no trace, as ptconvert says" \
+	says 1 'a vmcore with no trace.*ptsnap was not loaded' ptconvert out/vmcore

@@ -104,14 +104,24 @@ check "each ftrace time lies between PT's times for the call and its return" \
 check "the median distance is within the bound" within -$TIME_BOUND "$median" $TIME_BOUND
 check "both give each call to the same task" equal "$(awk '!$4' pairs)" ""
 
-# Debian 12's makedumpfile damages the dumps of later kernels.
 filtered_is_the_same()
 {
-	PATH=$PATH:/sbin makedumpfile -l -d 31 vmcore filtered &&
-		converts_whole filtered --all && diff -r filtered.d vmcore.d
+	converts_whole filtered --all && diff -r filtered.d vmcore.d
 }
 
-[ "$KERNEL" != 6.1 ] || check "makedumpfile -d 31 loses nothing" filtered_is_the_same
+filtered_keeps_the_streams()
+{
+	convert filtered
+	cmp filtered.d/cpu0.pt vmcore.d/cpu0.pt && cmp filtered.d/cpu1.pt vmcore.d/cpu1.pt &&
+		! grep "the module's notes" filtered.log
+}
+
+# Debian 12's makedumpfile is older than 6.12, and damages its dumps.
+[ "$KERNEL" = 7.3 ] || PATH=$PATH:/sbin makedumpfile -l -d 31 vmcore filtered >/dev/null 2>&1
+case $KERNEL in
+6.1) check "makedumpfile -d 31 loses nothing" filtered_is_the_same ;;
+6.12) check "a makedumpfile that is too old loses no PT" filtered_keeps_the_streams ;;
+esac
 
 cut_dump_is_partial()
 {
