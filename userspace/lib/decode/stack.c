@@ -137,7 +137,7 @@ void stack_return(struct stack *stack, u64 address, const struct function *funct
 		return;
 	}
 	/* A signal's handler going to its trampoline, or a smashed address. */
-	if (function->name && stack->frames.count &&
+	if ((function->name || function->binary) && stack->frames.count &&
 	    stack->frames.items[stack->frames.count - 1].kind == FRAME_JUMP)
 		stack_unwind(stack, stack->frames.count - 1);
 	else
