@@ -10,10 +10,10 @@ PERFFS=/sys/kernel/perf
 PARAMETERS=/sys/module/ptsnap/parameters
 
 # Programs and cores stay off /out, whose owner is the host's user.
-mkdir /work /cores
-chmod 1777 /work /cores
+mkdir /scratch /cores
+chmod 1777 /scratch /cores
 cp /out/as /out/misuse /out/smash /out/victim /out/walk /out/walk32 /usr/bin
-cd /work || exit
+cd /scratch || exit
 echo /cores/core >/proc/sys/kernel/core_pattern
 echo 1 >/proc/sys/kernel/core_pipe_limit
 # shellcheck disable=SC3045 # busybox has it

@@ -6,8 +6,8 @@
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
 
-perf record -q -e intel_pt//u --per-thread -m ,256 -o /work/perf.data walk 2>/dev/null
-cp /work/perf.data /out
+perf record -q -e intel_pt//u --per-thread -m ,256 -o /scratch/perf.data walk 2>/dev/null
+cp /scratch/perf.data /out
 rm /cores/core
 
 core plain victim crash 1

@@ -44,7 +44,7 @@ echo /cores/core >/proc/sys/kernel/core_pattern
 # in_recorded_shell COMMAND: prints how many files ls then sees.
 in_recorded_shell()
 {
-	sh -c "$1 && /bin/ls $PERFFS >/work/listing; wc -l </work/listing"
+	sh -c "$1 && /bin/ls $PERFFS >/scratch/listing; wc -l </scratch/listing"
 }
 
 check "ls in a shell under ptsnap record sees two files" \
@@ -216,7 +216,7 @@ children_try_again()
 	rm -f go
 	ptsnap record -m 4 -- sh -c "
 		echo 0 >$PARAMETERS/budget_mb
-		(echo 256 >$PARAMETERS/budget_mb; ls $PERFFS >/work/listing; true)
+		(echo 256 >$PARAMETERS/budget_mb; ls $PERFFS >/scratch/listing; true)
 		true"
 	equal "$(wc -l <listing)" 2
 }
