@@ -18,6 +18,8 @@ read_and_remove()
 		n=0
 		for file in "$PERFFS"/*; do
 			cat "$file" >/dev/null && echo >>reads
+			# Not this shell itself, which a failed fork would end.
+			sh -c 'echo 1 >/proc/self/make-it-fail; exec cat "$1"' sh "$file" >/dev/null
 			# Never the storm's own, which feeds it.
 			n=$((n + 1))
 			[ $n != 3 ] || [ -z "${file##*task-"$(cat storm.pid)":*}" ] ||
@@ -76,7 +78,6 @@ round()
 	echo $job >storm.pid
 	if eventually has_files 1 "task-$job:" && [ "$1" ]; then
 		echo 1 >/proc/$job/make-it-fail
-		echo 1 >/proc/$reader/make-it-fail
 	fi
 	wait $job
 	touch calm
