@@ -124,7 +124,7 @@ static int attach_thread(struct job *job, int tid)
 {
 	int error = detach(job, tid, -1);
 
-	for (int tries = 0; error == EBUSY && tries < 20; tries++) {
+	for (int tries = 0; error == EBUSY && tries < 100; tries++) {
 		if (is_recorded(tid))
 			return 0;
 		if (!job->ids.count)
