@@ -12,6 +12,18 @@
 # shellcheck source=tests/vm/lib/rig.sh
 . "$TOP/tests/vm/lib/rig.sh"
 
+# guest_suites LIST: each case's file of that name has the kernels to run it on.
+guest_suites()
+{
+	local list kernel
+
+	for list in "$TOP"/tests/vm/cases/*/"$1"; do
+		for kernel in $(<"$list"); do
+			echo "vm/$(basename "${list%/*}"):$kernel"
+		done
+	done
+}
+
 run_unit()
 {
 	CMOCKA_MESSAGE_OUTPUT=TAP "$TOP/build/tests/$1" |

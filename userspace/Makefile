@@ -11,7 +11,8 @@ WARNINGS += -Werror
 endif
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-Iuserspace/lib -Ikernel/include/uapi
-USER_LIBS := -lipt -lkdumpfile -lbpf -ldw -lelf -ltraceevent -lz
+USER_LIBS := -lipt -lZydis -lkdumpfile -lbpf -ldw -lelf -ldebuginfod -liberty \
+	-ltraceevent -ljson-c -larchive -lzstd -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,userspace/lib/*.c userspace/lib/*/*.c)

@@ -37,13 +37,17 @@ void recording_destroy(struct recording *recording)
 		free(loss->text);
 	binaries_release(&recording->binaries);
 	symbols_release(&recording->kernel_symbols);
+	patches_release(&recording->patches);
 	ftrace_release(&recording->ftrace);
+	log_release(&recording->log);
+	tdestroy(recording->spaces_by_tid, free);
 	if (recording->memory)
 		recording->memory->destroy(recording->memory);
 	if (recording->map.size)
 		munmap((void *)recording->map.data, recording->map.size);
 	free(recording->streams.items);
 	free(recording->spaces.items);
+	free(recording->threads.items);
 	free(recording->tasks.items);
 	free(recording->losses.items);
 	free(recording->name);
@@ -77,6 +81,30 @@ struct space *recording_space(struct recording *recording, int pid)
 	space = space_create(pid);
 	*array_push(&recording->spaces) = space;
 	return space;
+}
+
+struct task_space {
+	u64 tid; /* first, since it is the key */
+	struct space *space;
+};
+
+/* NULL if that is not known. */
+struct space *recording_task_space(const struct recording *recording, int tid)
+{
+	u64 key = (u32)tid;
+	struct task_space **found = tfind(&key, &recording->spaces_by_tid, compare_u64_at);
+
+	return found ? (*found)->space : NULL;
+}
+
+void recording_place_task(struct recording *recording, int tid, int pid)
+{
+	struct task_space task = { (u32)tid };
+
+	if (tid <= 0 || pid <= 0 || recording_task_space(recording, tid))
+		return;
+	task.space = recording_space(recording, pid);
+	must(tsearch(xmemdup(&task, sizeof(task)), &recording->spaces_by_tid, compare_u64_at));
 }
 
 static int compare_streams(const void *a, const void *b)
@@ -122,6 +150,7 @@ void recording_finish(struct recording *recording)
 	array_for_each(space, &recording->spaces)
 		space_finish(*space);
 	symbols_finish(&recording->kernel_symbols);
+	patches_finish(&recording->patches);
 }
 
 bool recording_has_trace(const struct recording *recording)

@@ -8,8 +8,13 @@
 #include "base/memory.h"
 #include "ftrace.h"
 #include "image/binary.h"
+#include "image/patches.h"
 #include "image/space.h"
 #include "image/symbols.h"
+#include "log.h"
+
+/* The pid of the space that holds the kernel's mappings of files, if any. */
+#define KERNEL_PID (-1)
 
 struct task_switch {
 	u64 time; /* first, since it is the key */
@@ -31,6 +36,18 @@ struct stream {
 	ARRAY(struct task_switch) switches; /* a CPU's, oldest first */
 	bool switches_wrapped; /* older ones were overwritten */
 	struct ptsnap_stop stop; /* a CPU's; zero if no hook ran */
+};
+
+/* A thread or CPU as the kernel saved it; see input/prstatus.h. */
+struct thread_state {
+	int tid;
+	int cpu; /* -1 in a process's core */
+	bool is_32bit;
+	u64 ip;
+	u64 registers[16]; /* in the order of their encoding: rax, rcx, rdx, rbx, rsp, ... */
+	bool has_siginfo;
+	int signal_code;
+	u64 signal_address;
 };
 
 /* Something that the output lacks.  Each one makes it partial. */
@@ -55,10 +72,14 @@ struct recording {
 	ARRAY(struct space *) spaces;
 	struct binaries binaries;
 	struct symbols kernel_symbols;
+	struct patches patches;
 	struct ftrace ftrace;
+	struct log log;
+	ARRAY(struct thread_state) threads;
 	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
 	ARRAY(struct loss) losses;
 	void *streams_by_id;
+	void *spaces_by_tid;
 };
 
 struct recording *recording_create(const char *name);
@@ -67,6 +88,10 @@ void recording_destroy(struct recording *recording);
 /* Both make it if there is none yet. */
 struct stream *recording_stream(struct recording *recording, u64 id);
 struct space *recording_space(struct recording *recording, int pid);
+
+/* Which process a thread belongs to, for decoding its user code in a CPU's stream. */
+void recording_place_task(struct recording *recording, int tid, int pid);
+struct space *recording_task_space(const struct recording *recording, int tid);
 
 /* Name the streams and put them in order, once all are read. */
 void recording_finish(struct recording *recording);

@@ -49,3 +49,11 @@ void complain(const char *format, ...)
 	put_text(line, stderr);
 	fputc('\n', stderr);
 }
+
+bool output_is_whole(void)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return true;
+	complain("cannot write to standard output: %m; send it to a place with room");
+	return false;
+}

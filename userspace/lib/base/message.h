@@ -9,6 +9,9 @@
 /* One line on stderr, after the command's name.  Safe for names from a dump. */
 void complain(const char *format, ...) PRINTF_LIKE(1);
 
+/* Flush standard output.  Complains and returns false if any of it was lost. */
+bool output_is_whole(void);
+
 /* Write @text with whatever could drive a terminal, or end a line, as \xNN. */
 void put_text(const char *text, FILE *file);
 

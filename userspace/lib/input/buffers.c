@@ -106,6 +106,19 @@ static void read_switch(struct stream *stream, struct record *record)
 								       record->task.tid, next.tid };
 }
 
+static void read_text_poke(struct recording *recording, struct record *record)
+{
+	struct patch patch = { .time = record->time };
+	u16 sizes[2];
+
+	if (!bytes_read(&record->body, &patch.address, sizeof(patch.address)) ||
+	    !bytes_read(&record->body, sizes, sizeof(sizes)))
+		return;
+	patch.before = bytes_take(&record->body, sizes[0]);
+	patch.after = bytes_take(&record->body, sizes[1]);
+	patches_add(&recording->patches, &patch);
+}
+
 /* Returns the time of the oldest. */
 static u64 read_records(struct recording *recording, struct stream *stream, struct bytes contents)
 {
@@ -121,6 +134,8 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 			read_comm(recording, stream, &record, !comms++);
 		else if (record.header.type == PERF_RECORD_SWITCH_CPU_WIDE)
 			read_switch(stream, &record);
+		else if (record.header.type == PERF_RECORD_TEXT_POKE)
+			read_text_poke(recording, &record);
 	}
 	array_sort(&stream->switches, compare_u64_at);
 	return oldest;

@@ -12,6 +12,7 @@
 #include "base/message.h"
 #include "input/core.h"
 #include "input/notes.h"
+#include "input/prstatus.h"
 
 struct core {
 	struct memory memory;
@@ -156,6 +157,7 @@ bool core_read(struct recording *recording, int fd)
 
 		if (segment->p_type == PT_NOTE) {
 			notes_read(&notes, contents);
+			prstatus_read_all(recording, contents);
 			notes_cut |= contents.size < segment->p_filesz;
 		}
 		memory_cut |= contents.size < segment->p_filesz;

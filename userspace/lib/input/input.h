@@ -7,7 +7,12 @@
 #include "recording.h"
 
 struct input_options {
-	const char *sysroot; /* or NULL */
+	/* Each is NULL unless given. */
+	const char *sysroot;
+	const char *vmlinux;
+	const char *kallsyms;
+	const char *known_build_ids;
+	ARRAY(const char *) elf_files; /* each FILE or FILE:BASE */
 };
 
 /*

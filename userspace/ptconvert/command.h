@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTCONVERT_COMMAND_H
+#define PTCONVERT_COMMAND_H
+
+#include "options.h"
+
+/* A command that works on one recording.  Each has a file of its own. */
+struct command {
+	const char *name; /* NULL for the one that needs none */
+	const char *summary; /* for the list of commands */
+	const char *usage;
+	const char *about;
+	const char *examples;
+	u32 options; /* besides INPUT_OPTIONS */
+	u64 default_limit;
+	/* Optional.  Runs before the input is read, and may call usage_error(). */
+	void (*check)(const struct job *job);
+	/* Complains and returns false on failure. */
+	bool (*run)(struct recording *recording, const struct job *job);
+};
+
+extern const struct command convert_command;
+
+#endif

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptconvert with no command: trace.dat and the raw streams. */
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "base/message.h"
+#include "command.h"
+#include "output/rawpt.h"
+#include "output/summary.h"
+#include "output/tracedat.h"
+
+static void print_written(const struct recording *recording, const char *path)
+{
+	size_t streams = 0;
+
+	array_for_each(stream, &recording->streams)
+		streams += !!(*stream)->trace.size;
+	fputs("Wrote ", stdout);
+	put_text(path, stdout);
+	if (streams)
+		printf(" and %zu raw PT stream%s.\n", streams, streams == 1 ? "" : "s");
+	else
+		puts(", with ftrace's events; the dump holds no PT.");
+}
+
+static bool convert(struct recording *recording, const struct job *job)
+{
+	const char *directory = job->output ? job->output : ".";
+	char *path = job->output ? xasprintf("%s/trace.dat", directory) : xstrdup("trace.dat");
+	mode_t mode = file_mode(recording);
+	bool written;
+
+	/* As trace-cmd does.  A link, so that a failure leaves it in place. */
+	if (!job->output && !access(path, F_OK)) {
+		unlink("trace.dat.old");
+		if (link(path, "trace.dat.old"))
+			rename(path, "trace.dat.old");
+	}
+	written = make_directory(directory, directory_mode(recording)) &&
+		  rawpt_write(recording, directory, mode) &&
+		  tracedat_write(recording, path, mode, job->limit);
+	if (written) {
+		summary_print(recording, stdout);
+		print_written(recording, path);
+	}
+	free(path);
+	return written;
+}
+
+const struct command convert_command = {
+	.usage = "FILE [-o DIR] [--last N | --all]",
+	.about =
+		"Read a core, a vmcore or a perffs file (\"-\" is standard input), and say in short\n"
+		"how it crashed.  Write DIR/trace.dat, with the last 10000 calls of each thread\n"
+		"or CPU, and each one's whole raw PT as DIR/tid<T>.pt or DIR/cpu<N>.pt.  Without\n"
+		"-o they go here, and an older trace.dat is kept as trace.dat.old.\n",
+	.examples = "  ptconvert core && trace-cmd report\n"
+		    "  ptconvert vmcore -o crash --all && kernelshark crash/trace.dat\n"
+		    "  ptconvert core --sysroot /mnt/customer\n",
+	.options = TAKES(OUTPUT) | TAKES(LAST) | TAKES(ALL) | TAKES(FILE_VERSION),
+	.default_limit = 10000,
+	.run = convert,
+};

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTCONVERT_OPTIONS_H
+#define PTCONVERT_OPTIONS_H
+
+#include "job.h"
+
+enum option_id {
+	OPTION_OUTPUT,
+	OPTION_TO,
+	OPTION_FILE_VERSION,
+	OPTION_TID,
+	OPTION_CPU,
+	OPTION_LAST,
+	OPTION_ALL,
+	OPTION_COUNT,
+	OPTION_JSON,
+	OPTION_BUILD_IDS,
+	OPTION_SYSROOT,
+	OPTION_ELF,
+	OPTION_VMLINUX,
+	OPTION_KALLSYMS,
+	OPTION_KNOWN_BUILD_IDS,
+	OPTION_HELP,
+	OPTION_VERSION,
+	NR_OPTIONS,
+};
+
+/* A set of options is a mask of these. */
+#define TAKES(name) (1U << OPTION_##name)
+#define INPUT_OPTIONS \
+	(TAKES(SYSROOT) | TAKES(ELF) | TAKES(VMLINUX) | TAKES(KALLSYMS) | TAKES(KNOWN_BUILD_IDS))
+
+/* Returns the set that was given, and leaves the operands from optind on. */
+u32 options_parse(int argc, char **argv, struct job *job);
+
+/* The long name of the first in @set. */
+const char *options_name(u32 set);
+void options_describe(u32 set, FILE *file);
+
+void usage_error(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
+
+#endif
