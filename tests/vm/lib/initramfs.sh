@@ -49,7 +49,7 @@ make_root()
 
 	start_root "$1" "$2" "$3" "$TOP/tests/vm/guest/init"
 	mkdir -p "$1"/{etc,out,rig,root,usr/bin}
-	cp "${@:4}" "$1/usr/bin"
+	cp "${@:4}" "$TOP/tests/vm/guest/dump-me" "$1/usr/bin"
 	add_libraries "$1" "${@:4}"
 	# What a test's own C or C++ program is likely to need.
 	for library in "$runtime"/lib{m.so.6,gcc_s.so.1,stdc++.so.6}; do
