@@ -25,6 +25,8 @@ static void destroy_stream(void *data)
 	free(stream->storage);
 	free(stream->filters.items);
 	free(stream->switches.items);
+	free(stream->cuts.items);
+	free(stream->samples.items);
 	free(stream);
 }
 
@@ -35,6 +37,8 @@ void recording_destroy(struct recording *recording)
 		space_destroy(*space);
 	array_for_each(loss, &recording->losses)
 		free(loss->text);
+	array_for_each(name, &recording->event_names)
+		free(*name);
 	binaries_release(&recording->binaries);
 	symbols_release(&recording->kernel_symbols);
 	patches_release(&recording->patches);
@@ -49,6 +53,7 @@ void recording_destroy(struct recording *recording)
 	free(recording->spaces.items);
 	free(recording->threads.items);
 	free(recording->tasks.items);
+	free(recording->event_names.items);
 	free(recording->losses.items);
 	free(recording->name);
 	free(recording);

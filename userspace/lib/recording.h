@@ -22,6 +22,25 @@ struct task_switch {
 	int to;
 };
 
+/*
+ * Where two pieces of a stream do not meet.  An OVF packet stands at @offset,
+ * for other decoders, and a PSB follows unless the trace ends there.
+ */
+struct cut {
+	u64 offset; /* first, since it is the key */
+	const char *problem; /* a constant */
+	bool is_loss; /* else nobody asked for what lay between */
+};
+
+/* An event that took a piece of the trace with it, as with perf's --aux-sample. */
+struct sample {
+	u64 offset; /* where that piece ends in the trace; first, since it is the key */
+	u64 time; /* or 0 */
+	u64 address; /* or 0 */
+	int tid;
+	const char *event; /* its name, which lasts as long as the recording */
+};
+
 /* One thread's or one CPU's PT. */
 struct stream {
 	u64 id; /* first, since it is the key */
@@ -35,6 +54,13 @@ struct stream {
 	ARRAY(struct ptsnap_filter) filters;
 	ARRAY(struct task_switch) switches; /* a CPU's, oldest first */
 	bool switches_wrapped; /* older ones were overwritten */
+	ARRAY(struct cut) cuts; /* in order, as are the samples */
+	ARRAY(struct sample) samples;
+	/*
+	 * PT's time cannot be set against that of mappings and switches.  Trace
+	 * then belongs to the next sample's time and task, or else to the end.
+	 */
+	bool timeless;
 	struct ptsnap_stop stop; /* a CPU's; zero if no hook ran */
 };
 
@@ -77,6 +103,7 @@ struct recording {
 	struct log log;
 	ARRAY(struct thread_state) threads;
 	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
+	ARRAY(char *) event_names; /* of samples */
 	ARRAY(struct loss) losses;
 	void *streams_by_id;
 	void *spaces_by_tid;
