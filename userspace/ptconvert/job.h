@@ -19,6 +19,15 @@ struct job {
 	u64 file_version; /* of trace.dat */
 };
 
+/* Whether --tid and --cpu allow @stream.  A thread selects each CPU that it ran on. */
+bool job_wants(const struct job *job, const struct stream *stream);
+
+/* The first such; by default, the one that crashed.  Complains if there is none. */
+const struct stream *job_stream(const struct recording *recording, const struct job *job);
+
+/* A check for the commands that take both options. */
+void job_check_selection(const struct job *job);
+
 /* The output is as private as the dump. */
 static inline mode_t file_mode(const struct recording *recording)
 {

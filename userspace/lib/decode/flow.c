@@ -47,26 +47,34 @@ static void configure_filters(const struct stream *stream, struct pt_conf_addr_f
 	}
 }
 
-static struct pt_block_decoder *open_decoder(const struct ptsnap_machine *machine,
+void flow_configure(struct pt_config *config, const struct recording *recording,
+		    const struct stream *stream, size_t offset)
+{
+	const struct ptsnap_machine *machine = &recording->machine;
+
+	pt_config_init(config);
+	config->begin = (u8 *)stream->trace.data + offset;
+	config->end = (u8 *)stream->trace.data + stream->trace.size;
+	config->cpu = (struct pt_cpu){ pcv_intel, machine->family, machine->model,
+				       machine->stepping };
+	pt_cpu_errata(&config->errata, &config->cpu);
+	/* Common on models that libipt does not list, and harmless elsewhere. */
+	config->errata.bdm70 = 1;
+	config->cpuid_0x15_eax = machine->cpuid_15_eax;
+	config->cpuid_0x15_ebx = machine->cpuid_15_ebx;
+	config->nom_freq = machine->nominal_ratio;
+	config->mtc_freq = CONFIG_MTC_PERIOD(stream->info.config);
+	configure_filters(stream, &config->addr_filter);
+}
+
+static struct pt_block_decoder *open_decoder(const struct recording *recording,
 					     const struct stream *stream, size_t offset)
 {
 	struct pt_config config;
 
-	pt_config_init(&config);
-	config.begin = (u8 *)stream->trace.data + offset;
-	config.end = (u8 *)stream->trace.data + stream->trace.size;
-	config.cpu = (struct pt_cpu){ pcv_intel, machine->family, machine->model,
-				      machine->stepping };
-	pt_cpu_errata(&config.errata, &config.cpu);
-	/* Common on models that libipt does not list, and harmless elsewhere. */
-	config.errata.bdm70 = 1;
-	config.cpuid_0x15_eax = machine->cpuid_15_eax;
-	config.cpuid_0x15_ebx = machine->cpuid_15_ebx;
-	config.nom_freq = machine->nominal_ratio;
-	config.mtc_freq = CONFIG_MTC_PERIOD(stream->info.config);
+	flow_configure(&config, recording, stream, offset);
 	config.flags.variant.block.end_on_call = 1;
 	config.flags.variant.block.end_on_jump = 1;
-	configure_filters(stream, &config.addr_filter);
 	return must(pt_blk_alloc_decoder(&config));
 }
 
@@ -232,7 +240,7 @@ void flow_decode(const struct recording *recording, const struct stream *stream,
 		.recording = recording,
 		.stream = stream,
 		.start = offset,
-		.decoder = open_decoder(&recording->machine, stream, offset),
+		.decoder = open_decoder(recording, stream, offset),
 		.image = image,
 		.take = take,
 		.context = context,

@@ -32,6 +32,12 @@ struct flow_step {
 
 typedef void (*flow_fn)(void *context, const struct flow_step *step);
 
+struct pt_config;
+
+/* What libipt must know of the processor and the event, for a stream from @offset. */
+void flow_configure(struct pt_config *config, const struct recording *recording,
+		    const struct stream *stream, size_t offset);
+
 /* Decode a stream from the PSB at @offset to its end, going on after errors. */
 void flow_decode(const struct recording *recording, const struct stream *stream, size_t offset,
 		 struct image *image, flow_fn take, void *context);

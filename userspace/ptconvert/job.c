@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing the stream that a command line asks for. */
+#include "base/message.h"
+#include "options.h"
+
+static bool has_run(const struct stream *stream, int tid)
+{
+	array_for_each(change, &stream->switches)
+		if (change->from == tid || change->to == tid)
+			return true;
+	return stream->stop.hook && stream->stop.tid == tid;
+}
+
+bool job_wants(const struct job *job, const struct stream *stream)
+{
+	if (!stream->trace.size)
+		return false;
+	if (job->cpu >= 0)
+		return stream->info.cpu == job->cpu;
+	if (job->tid < 0)
+		return true;
+	return stream_is_cpu(stream) ? has_run(stream, job->tid) : stream->info.tid == job->tid;
+}
+
+const struct stream *job_stream(const struct recording *recording, const struct job *job)
+{
+	array_for_each(stream, &recording->streams)
+		if (job_wants(job, *stream))
+			return *stream;
+	if (job->cpu >= 0 || job->tid >= 0)
+		complain("%s: it has no trace of %s %d; 'ptconvert info' lists what it has",
+			 recording->name, job->cpu >= 0 ? "CPU" : "thread",
+			 job->cpu >= 0 ? job->cpu : job->tid);
+	else
+		complain("%s: it holds no PT; 'ptconvert info' lists what it has", recording->name);
+	return NULL;
+}
+
+void job_check_selection(const struct job *job)
+{
+	if (job->tid >= 0 && job->cpu >= 0)
+		usage_error("give --tid or --cpu, not both");
+}
