@@ -39,19 +39,18 @@ apt_private()
 		-o Acquire::Retries=3 "${@:2}"
 }
 
-# apt_begin deb|deb-src [SUITE]: make a fresh state, for the host's suites or
-# for another release and its backports.  Mirrors drop old versions, so each
-# fetch resolves its own.
+# apt_begin deb|deb-src [SUITE...]: make a fresh state, for the host's suites or
+# for those.  Mirrors drop old versions, so each fetch resolves its own.
 apt_begin()
 {
 	local key=/usr/share/keyrings/debian-archive-keyring.gpg
 
 	mkdir -p apt/lists/partial apt/cache/archives/partial apt/none
-	debian_mirrors | awk -v suite="${2-}" '
-		!suite { print }
-		suite && $2 !~ /-/ && !n++ {
-			print $1, suite
-			print $1, suite "-backports"
+	debian_mirrors | awk -v suites="${*:2}" '
+		!suites { print }
+		suites && $2 !~ /-/ && !n++ {
+			for (i = split(suites, suite); i; i--)
+				print $1, suite[i]
 		}' | sed "s|.*|$1 [signed-by=$key] & main|" >apt/sources.list
 	if [ ! -s apt/sources.list ]; then
 		echo "apt knows no mirror of Debian 12; add one to its sources"
@@ -77,4 +76,33 @@ unpack_packages()
 		dpkg-deb -x "$deb" .
 		rm "$deb"
 	done
+}
+
+# Make a program of a newer release start through that release's loader.
+wrap_in_loader()
+{
+	local libs=$PWD/usr/lib/x86_64-linux-gnu program
+
+	program=$(realpath "$1")
+	mv "$program" "$program.elf"
+	cat >"$program" <<-END
+		#!/bin/sh
+		exec "$libs/ld-linux-x86-64.so.2" --library-path "$libs" \\
+			--argv0 "\$0" "$program.elf" "\$@"
+	END
+	chmod +x "$program"
+}
+
+fetch_makedumpfile()
+{
+	apt_begin deb trixie
+	unpack_packages makedumpfile libc6 libzstd1
+	wrap_in_loader usr/bin/makedumpfile
+	rm -rf apt
+}
+
+# Debian 12's has no zstd.  Prints the directory that holds Debian 13's usr/bin/makedumpfile.
+rig_makedumpfile()
+{
+	cached makedumpfile "fetching Debian 13's makedumpfile" fetch_makedumpfile
 }

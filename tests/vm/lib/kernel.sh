@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The guests' kernels, all unpatched.  An entry holds "vmlinuz", "build" (the
-# KDIR for kbuild), "drivers" (what a guest loads, named in loading order) and,
-# if the host's compiler will not do, "bin" (to go first on the PATH).
+# The guests' kernels, all unpatched.  An entry holds "vmlinuz", "drivers" (what
+# a guest loads, named in loading order), "build" (the KDIR for kbuild) if the module
+# supports it and, if the host's compiler will not do, "bin" (to go first on the PATH).
 
 # The headers expect to be installed under /usr/src.
 relocate_headers()
@@ -27,7 +27,7 @@ pick_drivers()
 	PATH=$PATH:/sbin depmod -b . "$1"
 	mkdir drivers
 	PATH=$PATH:/sbin modprobe -d . -S "$1" -a --show-depends \
-		virtio_pci virtio_blk 9pnet_virtio 9p |
+		virtio_pci virtio_blk 9pnet_virtio 9p qemu_fw_cfg |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >drivers.list
 	while read -r module; do
 		name=$((n++))-$(basename "$module" .xz)
@@ -59,19 +59,17 @@ fetch_kernel()
 	rm -rf apt
 }
 
-# Make a program of the newer release start through that release's loader.
-wrap_in_loader()
+# Debian 11's is older than the module supports, so it needs no headers.
+fetch_old_kernel()
 {
-	local libs=$PWD/usr/lib/x86_64-linux-gnu program
+	local image
 
-	program=$(realpath "$1")
-	mv "$program" "$program.elf"
-	cat >"$program" <<-END
-		#!/bin/sh
-		exec "$libs/ld-linux-x86-64.so.2" --library-path "$libs" \\
-			--argv0 "\$0" "$program.elf" "\$@"
-	END
-	chmod +x "$program"
+	apt_begin deb bullseye
+	image=$(depends_on linux-image-amd64 '^linux-image-')
+	unpack_packages "$image"
+	mv boot/vmlinuz* vmlinuz
+	pick_drivers "${image#linux-image-}"
+	rm -rf apt
 }
 
 # A kernel backported to Debian 13 wants that release's gcc and C library.
@@ -79,7 +77,7 @@ fetch_backported_kernel()
 {
 	local release program gcc=x86_64-linux-gnu-gcc-14
 
-	apt_begin deb trixie
+	apt_begin deb trixie trixie-backports
 	release=$(apt_private apt-cache pkgnames "linux-binary-$1." |
 		sed -n 's/^linux-binary-\(.*deb13-amd64\)$/\1/p' |
 		sort -V | tail -n 1)
@@ -118,6 +116,7 @@ rig_kernel()
 	local what="fetching Debian's Linux $1" config=$TOP/tests/vm/debug.config
 
 	case $1 in
+	5.10) cached linux-5.10 "$what" fetch_old_kernel ;;
 	6.1) cached linux-6.1 "$what" fetch_kernel linux-image-amd64 ;;
 	6.12) cached linux-6.12 "$what" fetch_kernel linux-image-6.12-amd64 ;;
 	7.3) cached linux-7.3 "$what" fetch_backported_kernel 7.3 ;;
@@ -126,6 +125,6 @@ rig_kernel()
 			"building the debug kernel (13 CPU-minutes, once)" \
 			build_debug_kernel "$config"
 		;;
-	*) die "there is no kernel '$1'; choose 6.1, 6.12, 7.3 or debug" ;;
+	*) die "there is no kernel '$1'; choose 5.10, 6.1, 6.12, 7.3 or debug" ;;
 	esac
 }
