@@ -68,7 +68,8 @@ prepare_rig()
 	local kernel
 
 	for kernel in $(printf '%s\n' "$@" | sed -n 's/^vm.*://p' | sort -u); do
-		rig_module "$kernel" && rig_qemu && rig_guest_tools && rig_perf || exit
+		rig_kernel "$kernel" && rig_qemu && rig_guest_tools && rig_perf || exit
+		[ ! -e "$(rig_kernel "$kernel")/build" ] || rig_module "$kernel" || exit
 	done >/dev/null
 }
 

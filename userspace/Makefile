@@ -10,9 +10,10 @@ ifdef CI
 WARNINGS += -Werror
 endif
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-Iuserspace/lib -Ikernel/include/uapi
+	-Iuserspace/lib -Ikernel/include/uapi \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs))
 USER_LIBS := -lipt -lZydis -lkdumpfile -lbpf -ldw -lelf -ldebuginfod -liberty \
-	-ltraceevent -ljson-c -larchive -lzstd -lz
+	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,userspace/lib/*.c userspace/lib/*/*.c)
@@ -31,8 +32,8 @@ $(BUILD)/libptsnap.a: $(LIB_OBJECTS)
 $(BUILD)/ptconvert: $(call objects,userspace/ptconvert/*.c) $(BUILD)/libptsnap.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-# It runs on the recorded machine, and needs only the C library.
+# It runs on the recorded machine, so it needs few libraries.
 $(BUILD)/ptsnap: $(call objects,userspace/ptsnap/*.c) $(BUILD)/libptsnap.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ltracefs -lz
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
