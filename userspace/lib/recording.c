@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/message.h"
 #include "recording.h"
@@ -57,6 +58,21 @@ void recording_destroy(struct recording *recording)
 	free(recording->losses.items);
 	free(recording->name);
 	free(recording);
+}
+
+bool recording_map(struct recording *recording, int fd)
+{
+	struct stat info;
+	void *map = MAP_FAILED;
+
+	if (!fstat(fd, &info))
+		map = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (map == MAP_FAILED) {
+		complain("%s: cannot map it: %m; copy it to an ordinary file", recording->name);
+		return false;
+	}
+	recording->map = (struct bytes){ map, info.st_size };
+	return true;
 }
 
 struct stream *recording_stream(struct recording *recording, u64 id)

@@ -112,6 +112,9 @@ struct recording {
 struct recording *recording_create(const char *name);
 void recording_destroy(struct recording *recording);
 
+/* Make the file that is open as @fd its map.  Complains on failure. */
+bool recording_map(struct recording *recording, int fd);
+
 /* Both make it if there is none yet. */
 struct stream *recording_stream(struct recording *recording, u64 id);
 struct space *recording_space(struct recording *recording, int pid);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_PERF_STREAMS_H
+#define PTSNAP_PERF_STREAMS_H
+
+#include "perf/file.h"
+
+/* As CONFIG_NR_CPUS may be at most. */
+#define MAX_CPUS 8192
+
+/* One stream for each of perf's buffers that gave trace, with its cuts and samples. */
+void perf_streams_read(struct perf_file *file, const struct perf_event_attr *pt);
+
+/* That of @cpu, or of @tid if @cpu is -1.  NULL if there is none. */
+struct stream *perf_streams_find(const struct recording *recording, int cpu, int tid);
+
+#endif
