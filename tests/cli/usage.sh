@@ -26,10 +26,11 @@ mkdir folder
 : >empty
 echo 'some text' >text
 gzip -c text >text.gz
-xz -c text >text.xz
+xz -c text | head -c 20 >short.xz
 printf 'makedumpfile\0\0\0\0' >flattened
 printf 'PERFILE2' >perf.data
 printf 'KDUMP   \6\0\0\0' >short.kdump
+printf '%-272s%s' KDUMP ppc64le >ppc.kdump && truncate -s 8K ppc.kdump
 head -c 20 "$PROGRAMS/walk" >short.elf
 cp "$PROGRAMS/walk" program
 cp program arm
@@ -40,12 +41,13 @@ check "a directory" refused folder 'a directory, not a dump'
 check "a device" refused /dev/zero 'a device, not a dump'
 check "an empty file" refused empty 'an empty file'
 check "text" refused text 'not a dump; give a core'
-check "gzip" refused text.gz 'zcat FILE \| ptconvert -'
-check "xz" refused text.xz 'xzcat FILE \| ptconvert -'
-check "a flattened kdump" refused flattened 'makedumpfile -R'
+check "compressed text" refused text.gz 'not a dump; give a core'
+check "the start of a compressed file" refused short.xz 'cut short or corrupt at its start'
+check "the start of a flattened kdump" refused flattened 'damaged vmcore.*whole copy'
 check "perf.data" refused perf.data 'perf script'
 check "the start of a kdump" refused short.kdump 'damaged vmcore.*whole copy'
 check "the start of an ELF file" refused short.elf 'cut short'
 check "a program" refused program 'not a dump; give the core'
-check "another architecture" refused arm 'another architecture'
+check "another architecture" refused arm 'another architecture \(aarch64\)'
+check "a kdump from one" refused ppc.kdump 'a vmcore from ppc64le'
 check "a file's name cannot drive the terminal" says 1 '\\x1b\[2J' ptconvert $'\e[2J'

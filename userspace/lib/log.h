@@ -7,7 +7,8 @@
 struct log_line {
 	u64 time; /* on perf's clock */
 	u8 level; /* 0 is KERN_EMERG */
-	char *text; /* untrusted; with no newline at its end */
+	char *text; /* untrusted; with no newline */
+	int tid; /* that printed it; 0 in an interrupt, or if unknown */
 };
 
 /* The kernel's log, oldest line first. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A kernel's dump.  Its two halves, ftrace and PT, are read independently. */
+#include "base/message.h"
 #include "input/rings.h"
 #include "input/vmcore.h"
 #include "linux/dump.h"
@@ -21,19 +22,52 @@ static u64 find_root(struct dump *dump, struct kernel *kernel)
 	return 0;
 }
 
-bool vmcore_read(struct recording *recording, int fd)
+static void read_ftrace(struct kernel *kernel, u64 noted_top)
 {
+	linux_read_instances(kernel, kernel_symbol(kernel, "global_trace") ?: noted_top);
+	if (!kernel->recording->ftrace.buffers.count)
+		return;
+	linux_read_formats(kernel);
+	linux_read_strings(kernel);
+	linux_read_saved_names(kernel);
+}
+
+static bool has_something(const struct recording *recording, bool has_module)
+{
+	const char *advice;
+
+	if (recording->streams.count || recording->losses.count ||
+	    ftrace_has_events(&recording->ftrace))
+		return true;
+	if (!has_module)
+		advice =
+			"ftrace was idle, and ptsnap was not loaded; before the next crash, run 'modprobe ptsnap cpus=all'";
+	else if (recording->machine.flags & PTSNAP_MACHINE_HAS_PT)
+		advice =
+			"ftrace was idle, and ptsnap was recording nothing; before the next crash, run 'ptsnap record -a'";
+	else
+		advice =
+			"the processor had no PT, and ftrace was idle; before the next crash, run 'ptsnap record --events sched'";
+	complain("%s: a vmcore with no trace: %s", recording->name, advice);
+	return false;
+}
+
+bool vmcore_read(struct recording *recording, int fd, const struct input_options *options)
+{
+	const struct kernel_files files = { options->vmlinux, options->kallsyms };
 	struct notes notes = { .recording = recording };
 	struct dump *dump = dump_open(recording->name, fd);
 	struct kernel kernel;
 	u64 root, crash_time;
-	bool has_types;
 
 	if (!dump)
 		return false;
 	recording->memory = dump_virtual(dump);
-	has_types = kernel_open(&kernel, recording, dump);
-	if (has_types)
+	if (!kernel_open(&kernel, recording, dump, &files))
+		return false;
+	linux_read_log(&kernel);
+	linux_read_registers(&kernel);
+	if (kernel.types)
 		linux_read_module_symbols(&kernel);
 
 	notes.by_kdump = dump_info(dump, "CRASHTIME", 10, &crash_time);
@@ -41,16 +75,16 @@ bool vmcore_read(struct recording *recording, int fd)
 	if (root)
 		rings_read(&notes, dump_physical(dump), root);
 
-	if (has_types) {
-		linux_read_instances(&kernel,
-				     kernel_symbol(&kernel, "global_trace") ?: notes.trace_array);
-		linux_read_formats(&kernel);
-		linux_read_strings(&kernel);
-		linux_read_saved_names(&kernel);
+	linux_read_machine(&kernel);
+	linux_read_cause(&kernel);
+	if (kernel.types) {
+		if (!recording->clock.note.size)
+			linux_read_clock(&kernel);
+		read_ftrace(&kernel, notes.trace_array);
 		if (recording_has_trace(recording))
 			linux_read_task_names(&kernel);
 	}
 	notes_finish(&notes);
 	kernel_close(&kernel);
-	return true;
+	return has_something(recording, root);
 }

@@ -2,9 +2,9 @@
 #ifndef PTSNAP_INPUT_VMCORE_H
 #define PTSNAP_INPUT_VMCORE_H
 
-#include "recording.h"
+#include "input/input.h"
 
-/* Complains and returns false if the file cannot be opened as a kernel's dump. */
-bool vmcore_read(struct recording *recording, int fd);
+/* Complains and returns false if the file is no kernel's dump, or nothing was traced. */
+bool vmcore_read(struct recording *recording, int fd, const struct input_options *options);
 
 #endif

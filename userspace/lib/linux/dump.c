@@ -1,60 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libkdumpfile, behind a cache: we read many small things from few pages. */
-#include <fcntl.h>
-#include <libkdumpfile/kdumpfile.h>
-#include <unistd.h>
+/* A dump's memory, behind a cache: we read many small things from few pages. */
+#include <elf.h>
 
-#include "base/alloc.h"
 #include "base/message.h"
+#include "dump/paging.h"
+#include "dump/vmcoreinfo.h"
 #include "linux/dump.h"
 
-#define CACHED_PAGES 2048
+#define CACHED_PAGES 1021
 
 struct cached_page {
+	bool used;
+	enum page_state state;
 	u64 address;
-	kdump_addrspace_t space;
-	enum {
-		PAGE_UNREAD,
-		PAGE_PRESENT,
-		PAGE_ABSENT
-	} state;
 	u8 data[PAGE_BYTES];
 };
 
 struct dump {
 	struct memory virtual;
 	struct memory physical;
-	kdump_ctx_t *context;
-	int fd;
+	struct dumpfile file;
+	struct container *container;
+	char *vmcoreinfo;
+	struct paging paging;
+	enum page_state failure; /* the last */
 	struct cached_page cache[CACHED_PAGES];
 };
 
-static const u8 *get_page(struct dump *dump, kdump_addrspace_t space, u64 address)
+static const u8 *get_page(struct dump *dump, u64 address)
 {
 	struct cached_page *page = &dump->cache[address / PAGE_BYTES % CACHED_PAGES];
-	size_t size = PAGE_BYTES;
 
-	if (page->state == PAGE_UNREAD || page->address != address || page->space != space) {
+	if (!page->used || page->address != address) {
+		page->used = true;
 		page->address = address;
-		page->space = space;
-		page->state = kdump_read(dump->context, space, address, page->data, &size) ==
-					      KDUMP_OK ?
-				      PAGE_PRESENT :
-				      PAGE_ABSENT;
+		page->state = dump->container->read_page(dump->container, address, page->data);
 	}
-	return page->state == PAGE_PRESENT ? page->data : NULL;
+	if (page->state == PAGE_PRESENT)
+		return page->data;
+	dump->failure = page->state;
+	return NULL;
 }
 
-static size_t read_space(struct dump *dump, kdump_addrspace_t space, u64 address, u8 *buffer,
-			 size_t size)
+bool dump_translate(struct dump *dump, u64 address, u64 *physical)
+{
+	enum translation result = paging_translate(&dump->paging, address, physical);
+
+	if (result == NOT_MAPPED)
+		dump->failure = PAGE_NOT_MEMORY;
+	return result == TRANSLATED;
+}
+
+static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *buffer, size_t size)
 {
 	size_t done = 0;
 
 	while (done < size) {
-		u64 offset = (address + done) % PAGE_BYTES;
+		u64 offset = (address + done) % PAGE_BYTES, start = address + done - offset;
 		size_t piece = min_u64(size - done, PAGE_BYTES - offset);
-		const u8 *page = get_page(dump, space, address + done - offset);
+		const u8 *page;
 
+		if (is_virtual && !dump_translate(dump, start, &start))
+			break;
+		page = get_page(dump, start & -PAGE_BYTES);
 		if (!page)
 			break;
 		memcpy(buffer + done, page + offset, piece);
@@ -65,60 +73,36 @@ static size_t read_space(struct dump *dump, kdump_addrspace_t space, u64 address
 
 static size_t read_virtual(struct memory *memory, u64 address, void *buffer, size_t size)
 {
-	/* User addresses would be read in whichever process happened to crash. */
-	if (!is_kernel_address(address))
-		return 0;
-	return read_space(container_of(memory, struct dump, virtual), KDUMP_KVADDR, address, buffer,
-			  size);
+	return read_pages(container_of(memory, struct dump, virtual), true, address, buffer, size);
 }
 
 static size_t read_physical(struct memory *memory, u64 address, void *buffer, size_t size)
 {
-	return read_space(container_of(memory, struct dump, physical), KDUMP_MACHPHYSADDR, address,
-			  buffer, size);
+	return read_pages(container_of(memory, struct dump, physical), false, address, buffer,
+			  size);
 }
 
 static void close_dump(struct memory *memory)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
 
-	if (dump->context)
-		kdump_free(dump->context);
-	close(dump->fd);
+	if (dump->container)
+		dump->container->destroy(dump->container);
+	dumpfile_close(&dump->file);
+	free(dump->vmcoreinfo);
 	free(dump);
 }
 
-static bool start_reading(struct dump *dump, const char *name)
+static struct container *open_container(const char *name, const struct dumpfile *file)
 {
-	kdump_ctx_t *context = dump->context;
-	const char *architecture;
-	char *info;
+	char magic[sizeof(KDUMP_MAGIC)] = "";
 
-	/* Its maps would raise SIGBUS past the end of a dump that is cut short. */
-	kdump_set_number_attr(context, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
-	if (kdump_open_fd(context, dump->fd) != KDUMP_OK) {
-		complain("%s: a damaged vmcore: %s; get a whole copy", name,
-			 kdump_get_err(context));
-		/* libkdumpfile 0.5.1 crashes in freeing what it failed to open. */
-		dump->context = NULL;
-		return false;
-	}
-	if (kdump_get_string_attr(context, KDUMP_ATTR_ARCH_NAME, &architecture) == KDUMP_OK &&
-	    strcmp(architecture, KDUMP_ARCH_X86_64) != 0) {
-		complain("%s: a vmcore from %s; ptconvert reads those from x86_64 only", name,
-			 architecture);
-		return false;
-	}
-	/* If the page tables are lost, so are virtual reads; PT needs none. */
-	kdump_set_string_attr(context, KDUMP_ATTR_OSTYPE, "linux");
-	if (kdump_vmcoreinfo_raw(context, &info) != KDUMP_OK) {
-		complain(
-			"%s: a vmcore with no vmcoreinfo note; use kdump, or give QEMU '-device vmcoreinfo'",
-			name);
-		return false;
-	}
-	free(info);
-	return true;
+	dumpfile_read(file, 0, magic, sizeof(magic) - 1);
+	if (starts_with(magic, ELFMAG))
+		return container_open_elf(name, file);
+	if (starts_with(magic, KDUMP_MAGIC))
+		return container_open_kdump(name, file);
+	return container_is_damaged(name, "it is flattened, and cut short before its header");
 }
 
 struct dump *dump_open(const char *name, int fd)
@@ -127,10 +111,18 @@ struct dump *dump_open(const char *name, int fd)
 
 	dump->virtual = (struct memory){ read_virtual, close_dump };
 	dump->physical.read = read_physical;
-	dump->context = must(kdump_new());
-	dump->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (start_reading(dump, name))
+	dumpfile_open(&dump->file, fd);
+	dump->container = open_container(name, &dump->file);
+	if (dump->container)
+		dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical);
+	if (dump->vmcoreinfo) {
+		paging_init(&dump->paging, &dump->physical, dump->vmcoreinfo);
 		return dump;
+	}
+	if (dump->container)
+		complain(
+			"%s: a vmcore with no vmcoreinfo, in its notes or its memory: it is cut short, or its kernel is not Linux, had not finished booting or was built without kdump support",
+			name);
 	close_dump(&dump->virtual);
 	return NULL;
 }
@@ -145,15 +137,42 @@ struct memory *dump_physical(struct dump *dump)
 	return &dump->physical;
 }
 
+const char *dump_why(const struct dump *dump)
+{
+	switch (dump->failure) {
+	case PAGE_FILTERED:
+		return "its memory was filtered out, most likely by a makedumpfile older than the kernel; use a newer one, or -d 1";
+	case PAGE_CUT_OFF:
+		return "the dump is cut short; get a whole copy";
+	case PAGE_CORRUPT:
+		return "a page of the file is corrupt; get a sound copy";
+	default:
+		return "the kernel's memory is corrupt there, or was being changed";
+	}
+}
+
+void dump_set_direct_map(struct dump *dump, u64 address)
+{
+	dump->paging.direct_map = address;
+}
+
+u64 dump_next_page(struct dump *dump, u64 address)
+{
+	return dump->container->next_page(dump->container, address);
+}
+
+struct bytes dump_notes(const struct dump *dump)
+{
+	return (struct bytes){ (const u8 *)dump->container->notes.data,
+			       dump->container->notes.size };
+}
+
 bool dump_info(struct dump *dump, const char *key, int base, u64 *value)
 {
-	char *text, *end;
-	bool valid;
+	return vmcoreinfo_number(dump->vmcoreinfo, key, base, value);
+}
 
-	if (kdump_vmcoreinfo_line(dump->context, key, &text) != KDUMP_OK)
-		return false;
-	*value = strtoull(text, &end, base);
-	valid = end != text;
-	free(text);
-	return valid;
+struct bytes dump_info_text(struct dump *dump, const char *key)
+{
+	return vmcoreinfo_value(dump->vmcoreinfo, key);
 }

@@ -94,7 +94,7 @@ static u64 find_flag(const struct kernel *kernel, const char *name)
 {
 	u64 bit;
 
-	return types_enumerator(kernel->types, name, &bit) && bit < 64 ? UINT64_C(1) << bit : 0;
+	return kernel_enumerator(kernel, name, &bit) && bit < 64 ? UINT64_C(1) << bit : 0;
 }
 
 void linux_read_formats(struct kernel *kernel)
@@ -111,7 +111,7 @@ void linux_read_formats(struct kernel *kernel)
 	if (!formats.tracepoint_flag)
 		recording_miss(
 			kernel->recording,
-			"cannot read the events' formats: BTF lacks their flags; try a newer ptconvert");
+			"cannot read the events' formats: the kernel's types lack their flags; try a newer ptconvert");
 	else if (!kernel->fault[0])
 		calls = kernel_list(kernel, kernel_need_symbol(kernel, "ftrace_events"), CALL,
 				    "list");

@@ -2,7 +2,6 @@
 /* ftrace's ring buffers: the pages that its "trace" file would have shown. */
 #include "linux/readers.h"
 
-#define MAX_CPUS 8192
 #define MAX_PAGE_ORDER 10
 
 /* The low bits of a ring's "next" pointer say that it leads to the head page. */
@@ -92,7 +91,6 @@ static void read_ring(struct kernel *kernel, u64 ring, struct ftrace_cpu *cpu)
 /* Takes @name. */
 static void read_buffer(struct kernel *kernel, u64 address, char *name, const char *clock)
 {
-	u64 cpus = kernel_number(kernel, kernel_need_symbol(kernel, "nr_cpu_ids"), sizeof(u32));
 	u64 rings = kernel_field(kernel, address, "trace_buffer", "buffers"), order = 0;
 	struct ftrace_buffer *buffer;
 
@@ -107,7 +105,7 @@ static void read_buffer(struct kernel *kernel, u64 address, char *name, const ch
 	buffer->name = name;
 	buffer->clock = xstrdup(clock);
 	buffer->page_size = PAGE_BYTES << min_u64(order, MAX_PAGE_ORDER);
-	for (u32 number = 0; number < min_u64(cpus, MAX_CPUS); number++) {
+	for (u32 number = 0; number < kernel->nr_cpus; number++) {
 		u64 ring = kernel_number(kernel, rings + number * sizeof(u64), sizeof(u64));
 		struct ftrace_cpu cpu = { .cpu = number };
 

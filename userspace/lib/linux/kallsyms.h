@@ -5,7 +5,13 @@
 #include "image/symbols.h"
 #include "linux/dump.h"
 
-/* Add the kernel's own symbols.  Returns NULL, or what went wrong. */
-const char *kallsyms_read(struct dump *dump, struct symbols *symbols);
+enum kallsyms_result {
+	KALLSYMS_WHOLE,
+	KALLSYMS_DAMAGED,
+	KALLSYMS_NOT_FOUND,
+};
+
+/* Add the kernel's own symbols, as far as they can be read. */
+enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols);
 
 #endif

@@ -6,6 +6,14 @@
 
 /* Each adds to kernel->recording what it can read, and says what it cannot. */
 
+/* These four do without types. */
+void linux_read_log(struct kernel *kernel);
+void linux_read_machine(struct kernel *kernel);
+void linux_read_registers(struct kernel *kernel);
+void linux_read_cause(struct kernel *kernel);
+
+void linux_read_clock(struct kernel *kernel);
+
 /* Modules, BPF programs and ftrace's trampolines */
 void linux_read_module_symbols(struct kernel *kernel);
 

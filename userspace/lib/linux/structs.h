@@ -12,14 +12,27 @@
  */
 struct kernel {
 	struct recording *recording;
+	struct dump *dump;
 	struct memory *memory;
-	struct types *types;
+	struct types *types; /* NULL if there are none to go by */
+	u32 nr_cpus; /* one more than the highest possible */
+	u64 cpu_offsets;
 	char fault[256];
 };
 
-/* Returns false, having recorded the loss, if there are no types to go by. */
-bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump *dump);
+/* For what the dump lacks.  Either may be NULL. */
+struct kernel_files {
+	const char *vmlinux;
+	const char *kallsyms;
+};
+
+/* Complains and returns false if one of @files will not do.  Having no types is a loss. */
+bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump *dump,
+		 const struct kernel_files *files);
 void kernel_close(struct kernel *kernel);
+
+/* The first one counts. */
+void kernel_fault(struct kernel *kernel, const char *format, ...) PRINTF_LIKE(2);
 
 /* If a read has failed, record that @what is lost, clear the fault and say so. */
 bool kernel_lost(struct kernel *kernel, const char *what);
@@ -30,14 +43,19 @@ u64 kernel_symbol(const struct kernel *kernel, const char *name);
 /* The same, where its absence is one. */
 u64 kernel_need_symbol(struct kernel *kernel, const char *name);
 
+bool kernel_enumerator(const struct kernel *kernel, const char *name, u64 *value);
 bool kernel_has(struct kernel *kernel, const char *structure, const char *path);
 u64 kernel_offset(struct kernel *kernel, const char *structure, const char *path);
 u64 kernel_number(struct kernel *kernel, u64 address, size_t size);
 
+/* Where one CPU's copy of a per-CPU variable is. */
+u64 kernel_per_cpu(struct kernel *kernel, u64 address, u32 cpu);
+
 /* A number or pointer in the structure at @address. */
 u64 kernel_field(struct kernel *kernel, u64 address, const char *structure, const char *path);
 
-/* The caller frees these.  The second takes an array of char, or a pointer. */
+/* The caller frees these.  The last takes an array of char, or a pointer. */
+char *kernel_chars(struct kernel *kernel, u64 address, size_t limit);
 char *kernel_string(struct kernel *kernel, u64 address);
 char *kernel_text(struct kernel *kernel, u64 address, const char *structure, const char *path);
 

@@ -2,10 +2,11 @@
 #ifndef PTSNAP_LINUX_TYPEINFO_H
 #define PTSNAP_LINUX_TYPEINFO_H
 
+#include "base/alloc.h"
 #include "base/bytes.h"
 
-/* A kernel's structures, from its BTF. */
-struct types;
+/* Of structures within structures */
+#define MAX_NESTING 8
 
 struct member {
 	bool exists;
@@ -16,8 +17,24 @@ struct member {
 	bool is_array;
 };
 
-/* NULL if @btf is not valid.  It is copied. */
-struct types *types_create(struct bytes btf);
+struct answer {
+	const char *structure;
+	const char *path;
+	struct member member;
+};
+
+/* A kernel's structures.  Several may share a name; ours is the one with the member. */
+struct types {
+	struct member (*member)(struct types *types, const char *structure, const char *path);
+	bool (*enumerator)(struct types *types, const char *name, u64 *value);
+	void (*destroy)(struct types *types);
+	ARRAY(struct answer) answers;
+};
+
+/* Each returns NULL if there is nothing valid of its kind.  The first copies @btf. */
+struct types *types_from_btf(struct bytes btf);
+struct types *types_from_btf_file(const char *path);
+struct types *types_from_dwarf(const char *path);
 void types_destroy(struct types *types);
 
 /*
@@ -26,6 +43,7 @@ void types_destroy(struct types *types);
  */
 struct member types_member(struct types *types, const char *structure, const char *path);
 
-bool types_enumerator(const struct types *types, const char *name, u64 *value);
+/* What is left of @path inside the member called @name, or NULL if it leads elsewhere. */
+const char *types_follow(const char *path, const char *name);
 
 #endif

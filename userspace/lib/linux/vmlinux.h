@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_LINUX_VMLINUX_H
+#define PTSNAP_LINUX_VMLINUX_H
+
+#include "image/symbols.h"
+#include "linux/typeinfo.h"
+
+/*
+ * Add the symbols of the kernel in the file @path, moved so that _stext is at @code.
+ * Returns false, in silence, if it has none.
+ */
+bool vmlinux_read_symbols(const char *path, struct symbols *symbols, u64 code);
+
+/* Whether it has a build-id, and that is not the one spelt in hexadecimal by @id. */
+bool vmlinux_id_differs(const char *path, struct bytes id);
+
+/* From its BTF or its DWARF; it may also be bare BTF.  Complains and returns NULL on failure. */
+struct types *vmlinux_read_types(const char *path);
+
+#endif
