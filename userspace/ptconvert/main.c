@@ -85,5 +85,6 @@ int main(int argc, char **argv)
 		recording_destroy(recording);
 	}
 	free(job.input.elf_files.items);
+	known_ids_release(&job.input.known_build_ids);
 	return status;
 }

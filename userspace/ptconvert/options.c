@@ -96,8 +96,8 @@ static void take_input_option(enum option_id id, const char *value, struct input
 		input->vmlinux = value;
 	else if (id == OPTION_KALLSYMS)
 		input->kallsyms = value;
-	else if (id == OPTION_KNOWN_BUILD_IDS)
-		input->known_build_ids = value;
+	else if (id == OPTION_KNOWN_BUILD_IDS && !known_ids_parse(&input->known_build_ids, value))
+		exit(STATUS_USAGE);
 }
 
 static void take_option(enum option_id id, const char *value, struct job *job)

@@ -5,8 +5,6 @@
  * program headers are read here.
  */
 #include <elf.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -122,28 +120,13 @@ static void destroy_core(struct memory *memory)
 	free(core);
 }
 
-static bool map_file(struct recording *recording, int fd)
-{
-	struct stat info;
-	void *map = MAP_FAILED;
-
-	if (!fstat(fd, &info))
-		map = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (map == MAP_FAILED) {
-		complain("%s: cannot map it: %m; copy it to an ordinary file", recording->name);
-		return false;
-	}
-	recording->map = (struct bytes){ map, info.st_size };
-	return true;
-}
-
 bool core_read(struct recording *recording, int fd)
 {
 	struct notes notes = { .recording = recording };
 	bool notes_cut, memory_cut = false;
 	struct core *core;
 
-	if (!map_file(recording, fd))
+	if (!recording_map(recording, fd))
 		return false;
 	core = xzalloc(sizeof(*core));
 	core->memory = (struct memory){ read_memory, destroy_core };

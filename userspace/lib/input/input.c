@@ -13,6 +13,7 @@
 #include "input/input.h"
 #include "input/unpack.h"
 #include "input/vmcore.h"
+#include "perf/read.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 
@@ -22,7 +23,6 @@ static const struct {
 	size_t size;
 	const char *advice;
 } unreadable[] = {
-	{ MAGIC("PERFILE2"), "a perf.data file, not a dump; read it with 'perf script'" },
 	{ MAGIC("\x17\x08\x44tracing"),
 	  "a trace.dat file already; read it with 'trace-cmd report'" },
 };
@@ -83,6 +83,8 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 					     core_read(recording, fd));
 	if (!memcmp(&start, MAGIC(KDUMP_MAGIC)) || !memcmp(&start, MAGIC(FLATTENED_MAGIC)))
 		return vmcore_read(recording, fd, options);
+	if (perf_is_data(&start, size))
+		return perf_read(recording, fd);
 
 	for (size_t i = 0; i < ARRAY_SIZE(unreadable); i++) {
 		if (!memcmp(&start, unreadable[i].magic, unreadable[i].size)) {
@@ -90,15 +92,16 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 			return false;
 		}
 	}
-	complain("%s: not a dump; give a core, a vmcore or a file from perffs", recording->name);
+	complain("%s: not a dump; give a core, a vmcore, a file from perffs or perf.data",
+		 recording->name);
 	return false;
 }
 
 struct recording *input_read(const char *path, const struct input_options *options)
 {
 	struct recording *recording = recording_create(strcmp(path, "-") ? path : "standard input");
-	int fd = open_input(recording, path);
-	char *copy = xstrdup(path);
+	char *copy = perf_data_in(path) ?: xstrdup(path);
+	int fd = open_input(recording, copy);
 	bool found;
 
 	recording->binaries.sysroot = options->sysroot;
@@ -109,6 +112,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 		close(fd);
 
 	if (found) {
+		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);
 		if (recording_has_trace(recording) || ftrace_has_events(&recording->ftrace))
 			return recording;

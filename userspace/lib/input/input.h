@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "perf/knownids.h"
 #include "recording.h"
 
 struct input_options {
@@ -11,8 +12,8 @@ struct input_options {
 	const char *sysroot;
 	const char *vmlinux;
 	const char *kallsyms;
-	const char *known_build_ids;
 	ARRAY(const char *) elf_files; /* each FILE or FILE:BASE */
+	struct known_ids known_build_ids;
 };
 
 /*
