@@ -140,8 +140,10 @@ static int compare_streams(const void *a, const void *b)
 	return compare_u64(first->id, second->id);
 }
 
-static bool has_crashed(const struct ptsnap_cause *cause, const struct stream *stream)
+bool recording_is_cause(const struct recording *recording, const struct stream *stream)
 {
+	const struct ptsnap_cause *cause = &recording->cause;
+
 	if (!cause->reason || !stream->described)
 		return false;
 	return stream_is_cpu(stream) ? stream->info.cpu == cause->cpu :
@@ -162,7 +164,7 @@ void recording_finish(struct recording *recording)
 
 	for (i = count; i--;) {
 		stream = streams[i];
-		if (!has_crashed(&recording->cause, stream))
+		if (!recording_is_cause(recording, stream))
 			continue;
 		memmove(streams + 1, streams, i * sizeof(struct stream *));
 		streams[0] = stream;

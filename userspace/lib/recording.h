@@ -126,6 +126,9 @@ struct space *recording_task_space(const struct recording *recording, int tid);
 /* Name the streams and put them in order, once all are read. */
 void recording_finish(struct recording *recording);
 
+/* Whether @stream is that of the thread or CPU that crashed, or asked for the recording. */
+bool recording_is_cause(const struct recording *recording, const struct stream *stream);
+
 bool recording_has_trace(const struct recording *recording);
 void recording_name_task(struct recording *recording, int tid, const char *name, size_t size);
 

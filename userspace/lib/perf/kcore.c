@@ -6,42 +6,27 @@
 #include <unistd.h>
 
 #include "base/directory.h"
-#include "image/symbolfile.h"
+#include "dump/spans.h"
+#include "linux/symfiles.h"
 #include "perf/format.h"
 #include "perf/kcore.h"
-
-/* perf writes one for the kernel and a few for its modules; we write one for each run of code. */
-#define MAX_SEGMENTS 65535
-
-struct segment {
-	u64 address; /* first, since it is the key */
-	struct bytes code;
-};
 
 struct kcore {
 	struct memory memory;
 	Elf *elf;
-	ARRAY(struct segment) segments;
+	struct bytes file;
+	struct spans code;
 };
-
-static int compare_address(const void *key, const void *item)
-{
-	const struct segment *segment = item;
-	u64 address = *(const u64 *)key;
-
-	return address < segment->address ? -1 : address - segment->address >= segment->code.size;
-}
 
 static size_t read_kcore(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct kcore *kcore = container_of(memory, struct kcore, memory);
-	const struct segment *segment = bsearch(&address, kcore->segments.items,
-						kcore->segments.count, sizeof(*segment),
-						compare_address);
+	const struct span *span = spans_from(&kcore->code, address);
 	struct bytes code = {};
 
-	if (segment)
-		code = bytes_slice(segment->code, address - segment->address, size);
+	if (span && span->start <= address)
+		code = bytes_slice(kcore->file, span->offset + address - span->start,
+				   min_u64(size, span->end - address));
 	size = code.size;
 	bytes_read(&code, buffer, size);
 	return size;
@@ -52,7 +37,7 @@ static void destroy_kcore(struct memory *memory)
 	struct kcore *kcore = container_of(memory, struct kcore, memory);
 
 	elf_end(kcore->elf);
-	free(kcore->segments.items);
+	free(kcore->code.all.items);
 	free(kcore);
 }
 
@@ -71,35 +56,28 @@ static int open_part(const char *directory, const char *name)
 static bool read_code(struct recording *recording, int fd)
 {
 	struct kcore *kcore = xzalloc(sizeof(*kcore));
-	struct bytes file = {};
 	GElf_Phdr header;
 
 	elf_version(EV_CURRENT);
 	kcore->memory = (struct memory){ read_kcore, destroy_kcore };
 	kcore->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	file.data = (const u8 *)elf_rawfile(kcore->elf, &file.size);
-	for (int i = 0; file.data && i < MAX_SEGMENTS && gelf_getphdr(kcore->elf, i, &header); i++)
+	kcore->file.data = (const u8 *)elf_rawfile(kcore->elf, &kcore->file.size);
+	for (int i = 0; i < PN_XNUM && gelf_getphdr(kcore->elf, i, &header); i++)
 		if (header.p_type == PT_LOAD)
-			*array_push(&kcore->segments) = (struct segment){
-				header.p_vaddr, bytes_slice(file, header.p_offset, header.p_filesz)
-			};
+			spans_add(&kcore->code, header.p_vaddr, header.p_filesz, header.p_offset);
 	close(fd);
-	if (!kcore->segments.count) {
-		destroy_kcore(&kcore->memory);
-		return false;
-	}
-	array_sort(&kcore->segments, compare_u64_at);
+	spans_finish(&kcore->code);
 	recording->memory = &kcore->memory;
-	return true;
+	return kcore->code.all.count;
 }
 
 static bool read_symbols(struct recording *recording, int fd)
 {
 	FILE *file = must(fdopen(fd, "r"));
-	size_t count = symbolfile_read(file, &recording->kernel_symbols);
 
+	symbols_parse(&recording->kernel_symbols, file, true);
 	fclose(file);
-	return count;
+	return recording->kernel_symbols.table.count;
 }
 
 static void read_part(struct recording *recording, const char *directory, const char *name,
