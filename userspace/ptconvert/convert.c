@@ -38,7 +38,7 @@ static bool convert(struct recording *recording, const struct job *job)
 	}
 	written = make_directory(directory, directory_mode(recording)) &&
 		  rawpt_write(recording, directory, mode) &&
-		  tracedat_write(recording, path, mode, job->limit);
+		  tracedat_write(recording, path, mode, job->limit, job->file_version);
 	if (written) {
 		summary_print(recording, stdout);
 		print_written(recording, path);

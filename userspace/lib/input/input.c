@@ -13,6 +13,7 @@
 #include "input/input.h"
 #include "input/unpack.h"
 #include "input/vmcore.h"
+#include "output/datfile.h"
 #include "perf/read.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
@@ -23,8 +24,7 @@ static const struct {
 	size_t size;
 	const char *advice;
 } unreadable[] = {
-	{ MAGIC("\x17\x08\x44tracing"),
-	  "a trace.dat file already; read it with 'trace-cmd report'" },
+	{ MAGIC(DAT_MAGIC), "a trace.dat file already; read it with 'trace-cmd report'" },
 };
 
 static int open_input(struct recording *recording, const char *path)

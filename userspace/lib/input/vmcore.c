@@ -24,10 +24,15 @@ static u64 find_root(struct dump *dump, struct kernel *kernel)
 
 static void read_ftrace(struct kernel *kernel, u64 noted_top)
 {
-	linux_read_instances(kernel, kernel_symbol(kernel, "global_trace") ?: noted_top);
-	if (!kernel->recording->ftrace.buffers.count)
+	u64 top = kernel_symbol(kernel, "global_trace") ?: noted_top;
+
+	if (!top) {
+		recording_miss(kernel->recording,
+			       "cannot read ftrace: the kernel was built without it");
 		return;
+	}
 	linux_read_formats(kernel);
+	linux_read_instances(kernel, top);
 	linux_read_strings(kernel);
 	linux_read_saved_names(kernel);
 }

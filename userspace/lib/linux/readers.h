@@ -20,6 +20,9 @@ void linux_read_module_symbols(struct kernel *kernel);
 /* The buffers of the instance at @top, and of all the others */
 void linux_read_instances(struct kernel *kernel, u64 top);
 
+/* One CPU's part of a buffer.  The formats help to tell what is corrupt. */
+void linux_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
+
 void linux_read_formats(struct kernel *kernel);
 
 /* What tracefs calls printk_formats */

@@ -25,7 +25,7 @@ bool kernel_lost(struct kernel *kernel, const char *what)
 	if (!kernel->fault[0])
 		return false;
 	recording_miss(kernel->recording, "cannot read %s: %s", what, kernel->fault);
-	kernel->fault[0] = '\0';
+	kernel_forget(kernel);
 	return true;
 }
 

@@ -37,6 +37,12 @@ void kernel_fault(struct kernel *kernel, const char *format, ...) PRINTF_LIKE(2)
 /* If a read has failed, record that @what is lost, clear the fault and say so. */
 bool kernel_lost(struct kernel *kernel, const char *what);
 
+/* Clear the fault, where nothing is lost by it or that has been said. */
+static inline void kernel_forget(struct kernel *kernel)
+{
+	kernel->fault[0] = '\0';
+}
+
 /* Its address, or 0.  Not a fault. */
 u64 kernel_symbol(const struct kernel *kernel, const char *name);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Our calls as the events of ftrace's function_graph tracer, which trace-cmd
- * and KernelShark know by name.  Their fields differ between kernels, and a
- * file has one format for each name, so a vmcore's own are used.
+ * The events that we make ourselves.  Calls are those of ftrace's function_graph
+ * tracer, which trace-cmd and KernelShark know by name.  Their fields differ between
+ * kernels, and a file has one format for each name, so a vmcore's own are used.
  */
 #include <traceevent/event-parse.h>
 
@@ -39,6 +39,10 @@ static const char exit_body[] =
 
 static const char note_body[] = "\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:0;\n"
 				"\nprint fmt: \"%s\", __get_str(text)\n";
+
+static const char log_body[] = "\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:0;\n"
+			       "\tfield:unsigned int level;\toffset:12;\tsize:4;\tsigned:0;\n"
+			       "\nprint fmt: \"<%u> %s\", REC->level, __get_str(text)\n";
 
 static u32 unused_id(const struct ftrace *ftrace)
 {
@@ -132,6 +136,14 @@ void events_define(struct events *events, struct ftrace *ftrace)
 	events->note_id = note->id;
 }
 
+u32 events_define_log(struct ftrace *ftrace)
+{
+	struct ftrace_format *format = find_or_add(ftrace, "ptsnap", "log");
+
+	define(ftrace, format, log_body);
+	return format->id;
+}
+
 static void set(u8 *event, struct event_field field, u64 value)
 {
 	memcpy(event + field.offset, &value, field.size);
@@ -159,15 +171,30 @@ size_t events_encode_call(const struct events *events, const struct call *call, 
 	return layout->size;
 }
 
-size_t events_encode_note(const struct events *events, int tid, const char *text, u8 *out)
+/* The first field leads to the text, which goes at @start.  Returns the event's size. */
+static size_t set_text(u8 *event, size_t room, size_t start, const char *text)
 {
 	const struct event_field location = { sizeof(struct common_fields), sizeof(u32) };
-	const size_t start = location.offset + location.size;
-	size_t length = strnlen(text, MAX_EVENT_SIZE - start - 1);
+	size_t length = strnlen(text, room - start - 1);
 
-	set_common(out, events->note_id, tid);
-	set(out, location, (length + 1) << 16 | start);
-	memcpy(out + start, text, length);
-	out[start + length] = '\0';
+	set(event, location, (length + 1) << 16 | start);
+	memcpy(event + start, text, length);
+	event[start + length] = '\0';
 	return start + length + 1;
+}
+
+size_t events_encode_note(const struct events *events, int tid, const char *text, u8 *out)
+{
+	set_common(out, events->note_id, tid);
+	return set_text(out, MAX_EVENT_SIZE, sizeof(struct common_fields) + sizeof(u32), text);
+}
+
+size_t events_encode_log(u32 id, const struct log_line *line, u8 *out)
+{
+	const struct event_field level = { sizeof(struct common_fields) + sizeof(u32),
+					   sizeof(u32) };
+
+	set_common(out, id, line->tid);
+	set(out, level, line->level);
+	return set_text(out, MAX_LOG_EVENT_SIZE, level.offset + level.size, line->text);
 }

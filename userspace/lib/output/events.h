@@ -5,6 +5,7 @@
 #include "decode/call.h"
 
 #define MAX_EVENT_SIZE 1024
+#define MAX_LOG_EVENT_SIZE 4000
 
 struct event_field {
 	u32 offset;
@@ -31,5 +32,9 @@ void events_define(struct events *events, struct ftrace *ftrace);
 size_t events_encode_call(const struct events *events, const struct call *call, u64 address,
 			  u64 call_time, u64 time, u8 *out);
 size_t events_encode_note(const struct events *events, int tid, const char *text, u8 *out);
+
+/* The same for a line of the log, in MAX_LOG_EVENT_SIZE bytes.  The first returns @id. */
+u32 events_define_log(struct ftrace *ftrace);
+size_t events_encode_log(u32 id, const struct log_line *line, u8 *out);
 
 #endif

@@ -4,9 +4,7 @@
 
 #include "output/pages.h"
 
-/* An event starts with 5 bits of type or length, and 27 of time since the last. */
-#define TYPE_BITS 5
-#define MAX_SHORT_EVENT (28 * sizeof(u32))
+#define MAX_SHORT_EVENT (FTRACE_TYPE_MAX_SHORT * sizeof(u32))
 #define DELTA_MASK ((UINT64_C(1) << TS_SHIFT) - 1)
 
 static void put_u32(struct page_writer *writer, u32 word)
@@ -39,51 +37,53 @@ void pages_add_event(struct page_writer *writer, u64 time, const void *event, si
 		writer->header.time = writer->time;
 		delta = 0;
 	} else if (delta > DELTA_MASK) {
-		put_u32(writer, (delta & DELTA_MASK) << TYPE_BITS | KBUFFER_TYPE_TIME_EXTEND);
+		put_u32(writer,
+			(delta & DELTA_MASK) << FTRACE_TYPE_BITS | KBUFFER_TYPE_TIME_EXTEND);
 		put_u32(writer, delta >> TS_SHIFT);
 		delta = 0;
 	}
 
 	if (padded <= MAX_SHORT_EVENT) {
-		put_u32(writer, delta << TYPE_BITS | padded / sizeof(u32));
+		put_u32(writer, delta << FTRACE_TYPE_BITS | padded / sizeof(u32));
 	} else {
-		put_u32(writer, delta << TYPE_BITS);
+		put_u32(writer, delta << FTRACE_TYPE_BITS);
 		put_u32(writer, padded + sizeof(u32));
 	}
 	memcpy(writer->data + writer->header.commit, event, size);
 	writer->header.commit += padded;
 }
 
-void pages_copy(struct recording *recording, const struct ftrace_page *page, u32 page_size,
-		FILE *file)
+void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
+		struct memory *memory, u8 *out)
 {
-	struct ftrace_page_header header;
-	size_t size, room = page_size - sizeof(header);
-	u8 *data = xzalloc(room);
-	bool valid = memory_read(recording->memory, page->address, &header, sizeof(header));
+	struct ftrace_page_header header = { page->time, page->size };
+	u8 *events = out + sizeof(header);
 
-	size = valid ? header.commit & FTRACE_COMMIT_SIZE : 0;
-	valid = size <= room && size > page->consumed &&
-		memory_read(recording->memory, page->address + sizeof(header) + page->consumed,
-			    data, size - page->consumed);
-	if (!valid) {
-		recording_miss(recording, "a page of ftrace events is corrupt or not in the dump");
-		free(data);
-		return;
-	}
-
-	size -= page->consumed;
-	header.commit = size;
-	if (page->consumed)
-		header.time = page->consumed_time;
+	memset(out, 0, buffer->page_size);
+	/* Its reader has read it once already. */
+	if (buffer->storage)
+		memcpy(events, buffer->storage + page->address, page->size);
+	else if (!memory_read(memory, page->address, events, page->size))
+		header.commit = 0;
 	if (page->lost)
 		header.commit |= FTRACE_COMMIT_LOST;
 	/* A full page has no room to say how many. */
-	if (page->lost && size + sizeof(page->lost) <= room) {
+	if (page->lost && page->lost != FTRACE_LOST_UNCOUNTED &&
+	    sizeof(header) + page->size + sizeof(page->lost) <= buffer->page_size) {
 		header.commit |= FTRACE_COMMIT_LOST_COUNT;
-		memcpy(data + size, &page->lost, sizeof(page->lost));
+		memcpy(events + page->size, &page->lost, sizeof(page->lost));
 	}
-	fwrite(&header, sizeof(header), 1, file);
-	fwrite(data, room, 1, file);
+	memcpy(out, &header, sizeof(header));
+}
+
+void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+		     struct memory *memory, FILE *file)
+{
+	u8 *data = xzalloc(buffer->page_size);
+
+	array_for_each(page, &cpu->pages) {
+		pages_load(buffer, page, memory, data);
+		fwrite(data, buffer->page_size, 1, file);
+	}
 	free(data);
 }

@@ -7,9 +7,10 @@
 #include "recording.h"
 
 /*
- * Write the ftrace buffers, and the last @limit calls of each stream or all if
- * that is 0.  Complains on failure.
+ * Write the ftrace buffers, the log, and the last @limit calls of each stream or
+ * all if that is 0.  @version is 6 or 7.  Complains on failure.
  */
-bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit);
+bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
+		    u32 version);
 
 #endif

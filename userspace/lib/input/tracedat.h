@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_INPUT_TRACEDAT_H
+#define PTSNAP_INPUT_TRACEDAT_H
+
+#include "recording.h"
+
+/* The name of the FILE notes that hold one. */
+#define TRACEDAT_NAME "trace.dat"
+
+/*
+ * Take ftrace's buffers and tables, and the kernel's symbols, from what ftracedat_save()
+ * wrote.  It is copied.  Whatever is damaged is a loss.
+ */
+void tracedat_read(struct recording *recording, struct bytes file);
+
+#endif
