@@ -27,7 +27,7 @@ static const struct {
 	{ MAGIC(DAT_MAGIC), "a trace.dat file already; read it with 'trace-cmd report'" },
 };
 
-static int open_input(struct recording *recording, const char *path)
+int input_open(struct recording *recording, const char *path)
 {
 	int copy, fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	struct stat info;
@@ -101,7 +101,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 {
 	struct recording *recording = recording_create(strcmp(path, "-") ? path : "standard input");
 	char *copy = perf_data_in(path) ?: xstrdup(path);
-	int fd = open_input(recording, copy);
+	int fd = input_open(recording, copy);
 	bool found;
 
 	recording->binaries.sysroot = options->sysroot;

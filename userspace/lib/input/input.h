@@ -22,4 +22,7 @@ struct input_options {
  */
 struct recording *input_read(const char *path, const struct input_options *options);
 
+/* Only open it, as a file that can be mapped.  Complains and returns -1 on failure. */
+int input_open(struct recording *recording, const char *path);
+
 #endif
