@@ -22,6 +22,7 @@ $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
 $(TESTS)/programs/cost: FLAGS := -O2 -static
 $(TESTS)/tools/%: FLAGS := -O2
 $(TESTS)/tools/plain-libipt: LIBS := -lipt -lkdumpfile
+$(TESTS)/tools/bytes-after: LIBS := -lipt
 $(TESTS)/tools/kshark-load: LIBS := -lkshark
 
 $(TESTS)/programs/walk32: tests/programs/walk.c
