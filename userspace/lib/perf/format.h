@@ -15,8 +15,14 @@
 #define PERF_DATA_NAME "data"
 #define PERF_KCORE_DIRECTORY "kcore_dir"
 
-/* The bit of an intel_pt event's config that asks for TSC packets. */
+#define PSB_SIZE 16
+
+/* In the config of an intel_pt event. */
+#define PT_CONFIG_CYC (UINT64_C(1) << 1)
+#define PT_CONFIG_MTC (UINT64_C(1) << 9)
 #define PT_CONFIG_TSC (UINT64_C(1) << 10)
+#define PT_CONFIG_NORETCOMP (UINT64_C(1) << 11)
+#define PT_CONFIG_MTC_PERIOD_BITS (UINT64_C(0xf) << 14)
 
 struct file_section {
 	u64 offset;

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_EXPORT_CODE_H
+#define PTSNAP_EXPORT_CODE_H
+
+#include "image/image.h"
+
+/* Where some code came from: a file that was mapped so, or else plain memory. */
+struct origin {
+	const struct space *space; /* NULL for the kernel */
+	const struct binary *binary; /* or NULL */
+	u64 bias; /* an address less its offset in @binary */
+};
+
+struct code_page {
+	u64 address; /* first, since it is the key */
+	struct origin origin;
+	bool is_in_file; /* its bytes are those of its binary */
+	u64 last_tsc; /* at which it ran; 0 if it only shares a function with one that did */
+	u8 bytes[PAGE_BYTES];
+};
+
+struct code_function {
+	struct function function;
+	struct origin origin;
+};
+
+/*
+ * The code that some streams ran, which another decoder needs in order to follow
+ * them.  Zeroed, it is empty.
+ */
+struct code {
+	ARRAY(struct code_page *) pages; /* one address may have several */
+	ARRAY(struct code_function *) functions;
+	ARRAY(u64) gaps; /* the TSC at each place where decoding failed */
+	void *known_pages;
+	void *known_functions;
+};
+
+/* Decodes all of @stream, and tells @recording of any gap. */
+void code_add_stream(struct code *code, struct recording *recording, const struct stream *stream);
+
+/* Add the kernel's pages from @start to @end, as far as the recording has them. */
+void code_add_kernel(struct code *code, struct recording *recording, u64 start, u64 end);
+
+/* Puts the pages in order of address, and those of one address in the order that they last ran. */
+void code_finish(struct code *code);
+void code_release(struct code *code);
+
+static inline bool same_origin(const struct origin *a, const struct origin *b)
+{
+	return a->space == b->space && a->binary == b->binary && a->bias == b->bias;
+}
+
+#endif

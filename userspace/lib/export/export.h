@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_EXPORT_EXPORT_H
+#define PTSNAP_EXPORT_EXPORT_H
+
+#include <sys/types.h>
+
+#include "recording.h"
+
+/* The file in a bundle that "trace load" takes. */
+#define LLDB_DESCRIPTION "trace.json"
+
+/* What to write, and where. */
+struct export
+{
+	struct recording *recording;
+	ARRAY(const struct stream *) streams; /* each has trace */
+	const char *path;
+	mode_t file_mode;
+	mode_t directory_mode;
+	u64 limit; /* how many calls of each stream to keep; 0 for all */
+};
+
+/* Each complains and returns false on failure. */
+bool export_perf(const struct export *export);
+bool export_perfetto(const struct export *export);
+bool export_lldb(const struct export *export);
+
+#endif

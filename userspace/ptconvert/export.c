@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptconvert export: a recording in the forms that other tools read. */
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "base/message.h"
+#include "command.h"
+#include "export/export.h"
+#include "perf/read.h"
+
+static const struct format {
+	const char *name;
+	const char *default_path;
+	bool is_directory;
+	bool needs_trace;
+	bool takes_limit;
+	bool (*write)(const struct export *export);
+	const char *advice[2]; /* goes on both sides of the path */
+} formats[] = {
+	{ "perf", "perf.data", .needs_trace = true, .write = export_perf,
+	  .advice = { "read it with: perf script --call-trace -i ", "" } },
+	{ "perfetto", "trace.pftrace", .takes_limit = true, .write = export_perfetto,
+	  .advice = { "open ", " in Perfetto's UI" } },
+	{ "lldb", "lldb-trace", .is_directory = true, .needs_trace = true, .write = export_lldb,
+	  .advice = { "in lldb, run: trace load ", "/" LLDB_DESCRIPTION } },
+};
+
+static const struct format *find_format(const struct job *job)
+{
+	struct text names;
+
+	for (size_t i = 0; job->format && i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(job->format, formats[i].name))
+			return &formats[i];
+	text_open(&names);
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		fprintf(names.file, "%s%s",
+			!i			    ? "" :
+			i + 1 < ARRAY_SIZE(formats) ? ", " :
+						      " or ",
+			formats[i].name);
+	if (!job->format)
+		usage_error("export needs --to, with %s", text_close(&names));
+	usage_error("--to takes %s, not %s", text_close(&names), job->format);
+}
+
+static void check(const struct job *job)
+{
+	const struct format *format = find_format(job);
+
+	job_check_selection(job);
+	if (job->limit && !format->takes_limit)
+		usage_error("an export to %s is always whole, and takes no --last", format->name);
+}
+
+/* A file goes into a directory that -o names, unless that is an earlier export's. */
+static char *choose_path(const struct job *job, const struct format *format, mode_t mode)
+{
+	const char *output = job->output;
+	char *earlier;
+	bool is_parent;
+
+	if (!output || format->is_directory)
+		return xstrdup(output ?: format->default_path);
+	earlier = format->write == export_perf ? perf_data_in(output) : NULL;
+	is_parent = !earlier &&
+		    (is_directory(output) || (*output && strchr(output, '\0')[-1] == '/'));
+	free(earlier);
+	if (!is_parent)
+		return xstrdup(output);
+	if (!make_directory(output, mode))
+		return NULL;
+	return xasprintf("%s%s%s", output, strchr(output, '\0')[-1] == '/' ? "" : "/",
+			 format->default_path);
+}
+
+/* As perf does; it may well be the input.  Returns where it went, or NULL. */
+static char *keep_older(const struct job *job, const struct format *format, const char *path)
+{
+	char *old = xasprintf("%s.old", path);
+
+	if (!job->output && format->write == export_perf && !rename(path, old))
+		return old;
+	free(old);
+	return NULL;
+}
+
+static bool write_export(const struct job *job, const struct format *format, struct export *export)
+{
+	char *old = keep_older(job, format, export->path);
+	bool written = format->write(export);
+
+	if (old && !written)
+		rename(old, export->path);
+	free(old);
+	if (!written)
+		return false;
+	fputs("Wrote ", stdout);
+	put_text(export->path, stdout);
+	printf("; %s", format->advice[0]);
+	put_text(export->path, stdout);
+	puts(format->advice[1]);
+	return true;
+}
+
+static bool export(struct recording *recording, const struct job *job)
+{
+	const struct format *format = find_format(job);
+	struct export export = {
+		.recording = recording,
+		.file_mode = file_mode(recording),
+		.directory_mode = directory_mode(recording),
+		.limit = job->limit,
+	};
+	char *path;
+	bool written;
+
+	if ((format->needs_trace || job->tid >= 0 || job->cpu >= 0) && !job_stream(recording, job))
+		return false;
+	array_for_each(stream, &recording->streams)
+		if (job_wants(job, *stream))
+			*array_push(&export.streams) = *stream;
+	path = choose_path(job, format, export.directory_mode);
+	export.path = path;
+	written = path && write_export(job, format, &export);
+	free(export.streams.items);
+	free(path);
+	return written;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write it for perf, Perfetto or lldb",
+	.usage = "--to FORMAT FILE [-o PATH] [--tid T | --cpu N] [--last N]",
+	.about = "Write all threads or CPUs, or the one chosen, for another tool.  Without -o, or\n"
+		 "in a directory that it names, they get these names:\n"
+		 "\n"
+		 "  perf      perf.data, for perf script, report and inject.  With a kernel's\n"
+		 "            trace it is a directory, as from 'perf record --kcore'\n"
+		 "  perfetto  trace.pftrace, a timeline of calls and ftrace's events.  --last\n"
+		 "            keeps that many calls of each thread or CPU\n"
+		 "  lldb      lldb-trace, a directory for 'trace load'\n",
+	.examples =
+		"  ptconvert export --to perf core && perf script --call-trace\n"
+		"  ptconvert export --to perfetto vmcore -o crash.pftrace\n"
+		"  ptconvert export --to lldb core && lldb -o 'trace load lldb-trace/trace.json'\n",
+	.options = TAKES(OUTPUT) | TAKES(TO) | TAKES(TID) | TAKES(CPU) | TAKES(LAST) | TAKES(ALL),
+	.check = check,
+	.run = export,
+};
