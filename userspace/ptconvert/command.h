@@ -20,5 +20,6 @@ struct command {
 };
 
 extern const struct command convert_command;
+extern const struct command export_command;
 
 #endif

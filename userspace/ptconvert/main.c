@@ -9,6 +9,7 @@
 
 static const struct command *const commands[] = {
 	&convert_command,
+	&export_command,
 };
 
 static void print_help(const struct command *command)
