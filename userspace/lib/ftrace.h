@@ -18,6 +18,7 @@ struct ftrace_page_header {
 /* Bounds on what a dump can ask of us */
 #define FTRACE_MAX_PAGE_SIZE (PAGE_BYTES << 10)
 #define FTRACE_MAX_BUFFERS 1024
+#define FTRACE_MAX_CPUS 8192
 
 /* An event starts with 5 bits of type or length, and 27 of time since the last. */
 #define FTRACE_TYPE_BITS 5

@@ -5,8 +5,6 @@
 #include "linux/symfiles.h"
 #include "output/datfile.h"
 
-#define MAX_CPUS 8192
-
 struct reader {
 	struct recording *recording;
 	struct bytes file;
@@ -111,8 +109,8 @@ static void read_cpus(struct reader *reader, struct bytes from, struct ftrace_bu
 		u64 size = take_number(reader, &from, sizeof(u64));
 		struct bytes pages = bytes_slice(reader->file, offset, min_u64(size, reader->room));
 
-		reader->damaged |= pages.size < size || cpu >= MAX_CPUS;
-		if (!pages.size || cpu >= MAX_CPUS)
+		reader->damaged |= pages.size < size || cpu >= FTRACE_MAX_CPUS;
+		if (!pages.size || cpu >= FTRACE_MAX_CPUS)
 			continue;
 		reader->room -= pages.size;
 		buffer->storage = must(realloc(buffer->storage, used + pages.size));

@@ -7,7 +7,6 @@
 #include "linux/vmlinux.h"
 
 #define MAX_BTF_SIZE (UINT64_C(256) << 20)
-#define MAX_CPUS 8192
 
 #define GIVE_FILES "give its vmlinux with --vmlinux, or its System.map with --kallsyms"
 
@@ -136,7 +135,7 @@ static void find_cpus(struct kernel *kernel)
 	u64 mask = kernel_need_symbol(kernel, "__cpu_possible_mask");
 	u64 size = types_member(kernel->types, "cpumask", "bits").size;
 
-	for (u32 cpu = 0; cpu < min_u64(8 * size, MAX_CPUS); cpu++)
+	for (u32 cpu = 0; cpu < min_u64(8 * size, FTRACE_MAX_CPUS); cpu++)
 		if (kernel_number(kernel, mask + cpu / 8, 1) >> cpu % 8 & 1)
 			kernel->nr_cpus = cpu + 1;
 	kernel->cpu_offsets = kernel_symbol(kernel, "__per_cpu_offset");

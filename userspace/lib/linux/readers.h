@@ -31,7 +31,11 @@ void linux_read_strings(struct kernel *kernel);
 /* What it calls saved_cmdlines */
 void linux_read_saved_names(struct kernel *kernel);
 
-/* The tasks that were alive */
+/* The tasks that were alive.  The caller frees the list. */
+struct addresses linux_find_tasks(struct kernel *kernel);
 void linux_read_task_names(struct kernel *kernel);
+
+/* The final mappings of the process of @task, a task_struct */
+void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space);
 
 #endif

@@ -72,33 +72,3 @@ void linux_read_saved_names(struct kernel *kernel)
 	}
 	kernel_lost(kernel, "the names of ftrace's tasks");
 }
-
-static void name_threads(struct kernel *kernel, u64 process)
-{
-	u64 signal = kernel_field(kernel, process, "task_struct", "signal");
-	struct addresses threads =
-		kernel_list(kernel, signal + kernel_offset(kernel, "signal_struct", "thread_head"),
-			    "task_struct", "thread_node");
-
-	array_for_each(thread, &threads.all) {
-		char *name = kernel_text(kernel, *thread, "task_struct", "comm");
-
-		recording_name_task(kernel->recording,
-				    (int)kernel_field(kernel, *thread, "task_struct", "pid"), name,
-				    strlen(name));
-		free(name);
-	}
-	free(threads.all.items);
-}
-
-void linux_read_task_names(struct kernel *kernel)
-{
-	u64 head = kernel_need_symbol(kernel, "init_task") +
-		   kernel_offset(kernel, "task_struct", "tasks");
-	struct addresses processes = kernel_list(kernel, head, "task_struct", "tasks");
-
-	array_for_each(process, &processes.all)
-		name_threads(kernel, *process);
-	free(processes.all.items);
-	kernel_lost(kernel, "every task's name");
-}

@@ -7,8 +7,6 @@
 
 /* Some events' print formats run to tens of kilobytes. */
 #define MAX_STRING (UINT64_C(1) << 18)
-/* PID_MAX_LIMIT: no list that we walk can be longer than the tasks'. */
-#define MAX_LIST (1 << 22)
 
 void kernel_fault(struct kernel *kernel, const char *format, ...)
 {
@@ -158,7 +156,7 @@ static bool walk(struct kernel *kernel, u64 head, enum direction direction, u64 
 	if (!read_links(kernel, head, links))
 		return false;
 	for (node = links[direction]; node != head; previous = node, node = links[direction]) {
-		if (found->all.count == MAX_LIST || !read_links(kernel, node, links) ||
+		if (found->all.count == MAX_TASKS || !read_links(kernel, node, links) ||
 		    links[!direction] != previous)
 			return false;
 		*array_push(&found->all) = node - offset;

@@ -6,6 +6,9 @@
 #include "linux/typeinfo.h"
 #include "recording.h"
 
+/* PID_MAX_LIMIT: no list that we walk can be longer than the tasks'. */
+#define MAX_TASKS (1 << 22)
+
 /*
  * A crashed kernel's data structures.  A read that fails gives 0 or an empty
  * string and sets @fault, so a caller reads all it needs and then checks once.
