@@ -6,10 +6,9 @@
 #include "output/merge.h"
 #include "output/pages.h"
 
-#define UNPLACED (UINT64_C(1) << 63)
+#define PID_OFFSET 4
 
 struct cursor {
-	u64 place; /* of @event, on perf's clock */
 	size_t order; /* which settles ties */
 	struct merged_event event;
 	const struct ftrace_cpu *cpu;
@@ -23,9 +22,7 @@ static u64 place_of(const struct recording *recording, const char *name, u64 tim
 	const struct ptsnap_clock *clock = &recording->clock;
 
 	if (!clock->mult || !clock_is_known(name))
-		return strcmp(name, ftrace_main_clock(&recording->ftrace)) && strcmp(name, "perf") ?
-			       UNPLACED | time :
-			       time;
+		return !strcmp(name, "local") || !strcmp(name, "perf") ? time : UNPLACED | time;
 	if (!strcmp(name, "x86-tsc"))
 		return clock_time(clock, time);
 	time += clock->perf_ns;
@@ -53,8 +50,9 @@ static bool advance(const struct recording *recording, struct cursor *cursor)
 		event->data = kbuffer_read_event(cursor->parser, &time);
 	}
 	event->time = time;
+	memcpy(&event->tid, (const u8 *)event->data + PID_OFFSET, sizeof(event->tid));
 	event->size = kbuffer_event_size(cursor->parser);
-	cursor->place = place_of(recording, event->buffer->clock, time);
+	event->place = place_of(recording, event->buffer->clock, time);
 	return true;
 }
 
@@ -62,7 +60,8 @@ static int compare_cursors(const void *a, const void *b)
 {
 	const struct cursor *first = a, *second = b;
 
-	return compare_u64(first->place, second->place) ?: compare_u64(first->order, second->order);
+	return compare_u64(first->event.place, second->event.place) ?:
+		       compare_u64(first->order, second->order);
 }
 
 /* Restore a heap whose first cursor has moved on. */
@@ -92,7 +91,7 @@ void merge_events(const struct recording *recording, int cpu,
 
 	array_for_each(buffer, &recording->ftrace.buffers) {
 		array_for_each(lane, &buffer->cpus) {
-			struct cursor cursor = { 0, heap.count, { buffer, lane->cpu }, lane };
+			struct cursor cursor = { heap.count, { buffer, lane->cpu }, lane };
 
 			if (cpu >= 0 && lane->cpu != (u32)cpu)
 				continue;

@@ -4,10 +4,15 @@
 
 #include "recording.h"
 
+/* Set in a place that is only the time on a clock of its own. */
+#define UNPLACED (UINT64_C(1) << 63)
+
 struct merged_event {
 	const struct ftrace_buffer *buffer;
 	u32 cpu;
+	int tid;
 	u64 time; /* on the buffer's clock */
+	u64 place; /* on perf's clock */
 	u64 lost; /* just before it, as in struct ftrace_page */
 	void *data;
 	size_t size;

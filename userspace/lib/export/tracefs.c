@@ -6,12 +6,13 @@
 #include "base/directory.h"
 #include "base/message.h"
 #include "base/outfile.h"
+#include "export/export.h"
 #include "output/pages.h"
 #include "output/tables.h"
-#include "output/tracefs.h"
 
 struct folder {
-	struct recording *recording;
+	const struct export *export;
+	const struct recording *recording;
 	struct outfile out;
 	bool failed; /* which ends the writing */
 };
@@ -31,11 +32,11 @@ static char *join(const char *directory, const char *middle, const char *name)
 /* Returns NULL if it cannot be written. */
 static FILE *begin(struct folder *folder, const char *directory, const char *name)
 {
-	bool is_public = folder->recording->is_public;
 	char *path = xasprintf("%s/%s", directory, name);
 
-	folder->failed = folder->failed || !make_directory(directory, is_public ? 0777 : 0700) ||
-			 !outfile_open(&folder->out, path, is_public ? 0666 : 0600);
+	folder->failed = folder->failed ||
+			 !make_directory(directory, folder->export->directory_mode) ||
+			 !outfile_open(&folder->out, path, folder->export->file_mode);
 	free(path);
 	return folder->failed ? NULL : folder->out.file;
 }
@@ -129,9 +130,11 @@ static void write_cpus(struct folder *folder, const char *instance,
 	}
 }
 
-bool tracefs_export(struct recording *recording, const char *directory)
+bool export_tracefs(const struct export *export)
 {
-	struct folder folder = { recording };
+	const struct recording *recording = export->recording;
+	struct folder folder = { export, recording };
+	const char *directory = export->path;
 
 	if (!ftrace_has_events(&recording->ftrace)) {
 		complain("%s: it holds no events of ftrace's; 'ptconvert info' lists what it has",
