@@ -16,6 +16,7 @@ static const struct {
 	{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_RELATIVE, ZYDIS_PADDING_DISABLED },
 	{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
 	{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
+	{ ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_UNSIGNED },
 	{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
 };
 
@@ -29,30 +30,124 @@ static void init_decoder(ZydisDecoder *decoder, int bits)
 		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 }
 
-static size_t format(ZydisFormatterStyle style, struct bytes code, u64 address, int bits,
-		     char *text, size_t size)
-{
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+/* An instruction, and its text while that is being put right. */
+struct draft {
 	ZydisDecodedInstruction instruction;
-	char whole[DISASM_TEXT_SIZE];
-	ZydisFormatter formatter;
-	ZydisDecoder decoder;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	char text[DISASM_TEXT_SIZE];
+};
 
-	init_decoder(&decoder, bits);
+static void replace(struct draft *draft, char *at, size_t length, const char *with)
+{
+	char rest[DISASM_TEXT_SIZE];
+
+	if (strlen(draft->text) + strlen(with) >= sizeof(draft->text))
+		return;
+	stpcpy(rest, at + length);
+	stpcpy(stpcpy(at, with), rest);
+}
+
+/* Returns how many XED shows, having moved those to the front. */
+static u8 choose_operands(struct draft *draft)
+{
+	ZydisInstructionCategory category = draft->instruction.meta.category;
+	u8 count = 0;
+
+	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1)
+		draft->operands[0].size = 512;
+	if (category != ZYDIS_CATEGORY_STRINGOP)
+		return draft->instruction.operand_count_visible;
+
+	for (size_t i = 0; i < draft->instruction.operand_count; i++) {
+		if (draft->operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
+			continue;
+		draft->operands[count] = draft->operands[i];
+		draft->operands[count].id = count;
+		/* That is implied, and Zydis leaves out only DS. */
+		if (draft->operands[count].mem.segment == ZYDIS_REGISTER_ES)
+			draft->operands[count].mem.segment = ZYDIS_REGISTER_DS;
+		draft->operands[count++].visibility = ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+	}
+	return count;
+}
+
+/* Memory of no particular size still has its "ptr". */
+static void respell_intel(struct draft *draft)
+{
+	char *operand = strchr(draft->text, '[');
+
+	if (!operand || strstr(draft->text, "ptr "))
+		return;
+	while (operand > draft->text && operand[-1] != ' ')
+		operand--;
+	replace(draft, operand, 0, "ptr ");
+}
+
+/* The stack counts as memory, and so gives a suffix.  Two spaces follow any suffix. */
+static void respell_att(struct draft *draft)
+{
+	const char *mnemonic = ZydisMnemonicGetString(draft->instruction.mnemonic);
+	ZydisInstructionCategory category = draft->instruction.meta.category;
+	u8 width = draft->instruction.operand_width;
+	char *end = strstr(draft->text, mnemonic);
+
+	if (!end)
+		return;
+	end += strlen(mnemonic);
+	if ((!*end || *end == ' ') &&
+	    (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_PUSH ||
+	     category == ZYDIS_CATEGORY_POP || draft->instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
+	     draft->instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE))
+		replace(draft, end, 0, width == 64 ? "q" : width == 32 ? "l" : "w");
+	if (*end && end[0] != ' ' && end[1] == ' ')
+		replace(draft, end + 1, 0, " ");
+}
+
+static void respell(struct draft *draft, ZydisFormatterStyle style)
+{
+	char *mask;
+
+	while ((mask = strstr(draft->text, " {")))
+		replace(draft, mask, 1, "");
+	if (!strcmp(draft->text, "nop") &&
+	    draft->instruction.attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
+		replace(draft, draft->text, 0, "data16 ");
+	if (style == ZYDIS_FORMATTER_STYLE_ATT)
+		respell_att(draft);
+	else
+		respell_intel(draft);
+}
+
+static bool write_draft(struct draft *draft, ZydisFormatterStyle style, u64 address)
+{
+	ZydisFormatter formatter;
+
 	ZydisFormatterInit(&formatter, style);
 	for (size_t i = 0; i < ARRAY_SIZE(properties); i++)
 		ZydisFormatterSetProperty(&formatter, properties[i].name, properties[i].value);
+	draft->instruction.operand_count_visible = choose_operands(draft);
+	return ZYAN_SUCCESS(
+		ZydisFormatterFormatInstruction(&formatter, &draft->instruction, draft->operands,
+						draft->instruction.operand_count_visible,
+						draft->text, sizeof(draft->text), address, NULL));
+}
 
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &instruction,
-					       operands)) ||
-	    ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
-							instruction.operand_count_visible, whole,
-							sizeof(whole), address, NULL))) {
+static size_t format(ZydisFormatterStyle style, struct bytes code, u64 address, int bits,
+		     char *text, size_t size)
+{
+	ZydisDecoder decoder;
+	struct draft draft;
+
+	init_decoder(&decoder, bits);
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &draft.instruction,
+					       draft.operands)) ||
+	    !write_draft(&draft, style, address)) {
 		snprintf(text, size, "(bad)");
 		return 0;
 	}
-	snprintf(text, size, "%s", whole);
-	return instruction.length;
+	respell(&draft, style);
+	snprintf(text, size, "%s", draft.text);
+	return draft.instruction.length;
 }
 
 size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t size)
@@ -63,4 +158,64 @@ size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t 
 size_t disassemble_att(struct bytes code, u64 address, int bits, char *text, size_t size)
 {
 	return format(ZYDIS_FORMATTER_STYLE_ATT, code, address, bits, text, size);
+}
+
+/* As the SDM's table of change-of-flow instructions has them. */
+static enum pt_insn_class classify(const ZydisDecodedInstruction *instruction)
+{
+	bool is_far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+
+	switch (instruction->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		return is_far ? ptic_far_call : ptic_call;
+	case ZYDIS_MNEMONIC_RET:
+		return is_far ? ptic_far_return : ptic_return;
+	case ZYDIS_MNEMONIC_JMP:
+		return is_far ? ptic_far_jump : ptic_jump;
+	case ZYDIS_MNEMONIC_INT:
+	case ZYDIS_MNEMONIC_INT1:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_INTO:
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_VMCALL:
+		return ptic_far_call;
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+	case ZYDIS_MNEMONIC_SYSEXIT:
+	case ZYDIS_MNEMONIC_SYSRET:
+	case ZYDIS_MNEMONIC_UIRET:
+	case ZYDIS_MNEMONIC_VMLAUNCH:
+	case ZYDIS_MNEMONIC_VMRESUME:
+		return ptic_far_return;
+	case ZYDIS_MNEMONIC_PTWRITE:
+		return ptic_ptwrite;
+	/* An abort comes as an event, so to PT these are no branches. */
+	case ZYDIS_MNEMONIC_XABORT:
+	case ZYDIS_MNEMONIC_XBEGIN:
+	case ZYDIS_MNEMONIC_XEND:
+		return ptic_other;
+	default:
+		return instruction->meta.category == ZYDIS_CATEGORY_COND_BR ? ptic_cond_jump :
+									      ptic_other;
+	}
+}
+
+struct instruction instruction_decode(struct bytes code, u64 address, int bits)
+{
+	struct instruction found = { .next = address };
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+
+	init_decoder(&decoder, bits);
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.size,
+						      &instruction)))
+		return found;
+	found.length = instruction.length;
+	found.class = classify(&instruction);
+	found.next += instruction.length;
+	if (found.class != ptic_other && instruction.raw.imm[0].is_relative)
+		found.next += instruction.raw.imm[0].value.s;
+	return found;
 }
