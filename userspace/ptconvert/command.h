@@ -21,5 +21,6 @@ struct command {
 
 extern const struct command convert_command;
 extern const struct command export_command;
+extern const struct command packets_command;
 
 #endif

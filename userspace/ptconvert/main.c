@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert: choose a command, read its input, and run it. */
+#include <errno.h>
 #include <getopt.h>
 #include <locale.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "command.h"
+#include "frontend.h"
+#include "status.h"
 
 static const struct command *const commands[] = {
 	&convert_command,
 	&export_command,
+	&packets_command,
 };
+
+static const struct front_end *const front_ends[] = { &ptdump_front_end, &ptxed_front_end };
 
 static void print_help(const struct command *command)
 {
@@ -23,11 +29,12 @@ static void print_help(const struct command *command)
 		puts("commands, each with a --help of its own:");
 		for (size_t i = 1; i < ARRAY_SIZE(commands); i++)
 			printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+		for (size_t i = 0; i < ARRAY_SIZE(front_ends); i++)
+			printf("  %-9s%s\n", front_ends[i]->name, front_ends[i]->summary);
 		putchar('\n');
 	}
 	options_describe(command->options | INPUT_OPTIONS, stdout);
-	printf("\nExit status: 0 whole, 1 failed, 2 bad usage, 3 partial.\n\nexamples:\n%s",
-	       command->examples);
+	printf("\n" STATUS_HELP "\nexamples:\n%s", command->examples);
 }
 
 /* A lone operand that names a file is that file, whatever it is called. */
@@ -69,6 +76,19 @@ static const struct command *parse_arguments(int argc, char **argv, struct job *
 	return command;
 }
 
+/* Intel's tools are chosen by the name of a link, or by the very first argument. */
+static void try_front_ends(int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(front_ends); i++) {
+		const char *name = front_ends[i]->name;
+
+		if (!strcmp(program_invocation_short_name, name))
+			exit(front_end_main(front_ends[i], argv + 1));
+		if (argc > 1 && !strcmp(argv[1], name) && (argc > 2 || access(name, F_OK)))
+			exit(front_end_main(front_ends[i], argv + 2));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct job job = { .tid = -1, .cpu = -1, .file_version = 7 };
@@ -77,14 +97,11 @@ int main(int argc, char **argv)
 	int status = STATUS_FAILED;
 
 	setlocale(LC_CTYPE, "");
+	try_front_ends(argc, argv);
 	command = parse_arguments(argc, argv, &job);
 	recording = input_read(job.path, &job.input);
-	if (recording) {
-		if (command->run(recording, &job) && output_is_whole())
-			status = recording->losses.count ? STATUS_PARTIAL : STATUS_WHOLE;
-		recording_print_losses(recording);
-		recording_destroy(recording);
-	}
+	if (recording)
+		status = status_finish(recording, command->run(recording, &job));
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);
 	return status;

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Intel's flags take dumps and other files in the same places.  A core that ptsnap
+ * did not record, such as a copy of /proc/kcore, is a plain ELF file here.
+ */
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/container.h"
+#include "input/unpack.h"
+#include "intel/isdump.h"
+
+/* A core's notes bear our name, and so does a line in a vmcore's vmcoreinfo note. */
+static bool has_our_notes(Elf *elf)
+{
+	GElf_Phdr segment;
+	GElf_Ehdr header;
+	Elf_Data *notes;
+
+	if (!gelf_getehdr(elf, &header) || header.e_type != ET_CORE)
+		return false;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_NOTE)
+			continue;
+		notes = elf_getdata_rawchunk(elf, (off_t)segment.p_offset, segment.p_filesz,
+					     ELF_T_BYTE);
+		if (notes && memmem(notes->d_buf, notes->d_size, PTSNAP_NOTE_OWNER,
+				    strlen(PTSNAP_NOTE_OWNER)))
+			return true;
+	}
+	return false;
+}
+
+bool is_dump(int fd)
+{
+	char start[16] = "";
+	bool found;
+	Elf *elf;
+
+	if (pread(fd, start, sizeof(start) - 1, 0) <= 0)
+		return false;
+	if (!starts_with(start, ELFMAG))
+		return starts_with(start, KDUMP_MAGIC) || starts_with(start, FLATTENED_MAGIC) ||
+		       starts_with(start, "PERFILE2");
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	found = has_our_notes(elf);
+	elf_end(elf);
+	return found;
+}
+
+bool path_is_dump(const char *path)
+{
+	struct stat info;
+	bool found;
+	int fd;
+
+	if (stat(path, &info) || !S_ISREG(info.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	found = is_compressed(fd) || is_dump(fd);
+	close(fd);
+	return found;
+}

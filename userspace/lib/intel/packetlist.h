@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_INTEL_PACKETLIST_H
+#define PTSNAP_INTEL_PACKETLIST_H
+
+#include <intel-pt.h>
+
+#include "recording.h"
+
+/* Each is named after its flag.  Zeroed, it gives ptdump's plain listing. */
+struct packet_style {
+	bool quiet;
+	bool no_pad;
+	bool no_timing;
+	bool no_cyc;
+	bool no_offset;
+	bool raw;
+	bool lastip;
+	bool exec_mode;
+	bool time;
+	bool tcal; /* not with @time */
+	bool time_delta;
+	bool no_tcal;
+	bool no_wall_clock;
+	bool keep_tcal_on_ovf;
+};
+
+/* List the packets from the one at @offset on.  Damage is marked, and is a loss of @recording. */
+void packets_list(const struct pt_config *config, size_t offset, const struct packet_style *style,
+		  struct recording *recording, FILE *file);
+
+#endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptconvert ptxed: instructions, with the flags and the output of Intel's tool. */
+#include <sys/stat.h>
+
+#include "flags.h"
+#include "intel/isdump.h"
+#include "job.h"
+
+static bool is_same_file(const char *path, const char *other)
+{
+	struct stat first, second;
+
+	return !strcmp(path, other) ||
+	       (!stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+		first.st_ino == second.st_ino);
+}
+
+/* Returns false if @part is no dump, and else takes it as the source of the code. */
+static bool take_dump(struct request *request, struct file_part *part)
+{
+	bool is_trace = request->task && is_same_file(part->path, request->trace.path);
+
+	if (part->is_raw || !(is_trace || path_is_dump(part->path)))
+		return false;
+	if (part->base)
+		flags_refuse(request, "%s is a dump, and takes no base", part->path);
+	if (request->code_dump || (request->trace_has_code && !is_trace))
+		flags_refuse(request, "code can come from one dump, not from %s as well",
+			     part->path);
+	request->trace_has_code = is_trace;
+	request->code_dump = is_trace ? NULL : part->path;
+	return true;
+}
+
+static void sort_code(struct request *request)
+{
+	array_for_each(part, &request->code)
+		part->is_taken = take_dump(request, part);
+	if (!request->trace_has_code && !request->code_dump)
+		return;
+	/* Beside a dump, a program needs no base: its build-id says where it was, and when. */
+	array_for_each(part, &request->code) {
+		if (part->is_taken || part->is_raw || part->base)
+			continue;
+		*array_push(&request->input.elf_files) = part->path;
+		part->is_taken = true;
+	}
+}
+
+static bool add_file(struct loader *loader, const struct file_part *part, bool verbose)
+{
+	if (part->is_raw)
+		return loader_add_raw(loader, part->path, part->from,
+				      (part->to ?: UINT64_MAX) - part->from, part->base);
+	return loader_add_elf(loader, part->path, part->base, verbose ? stdout : NULL);
+}
+
+static bool list(const struct request *request, struct source *source, struct recording *dump,
+		 const struct stream *stream)
+{
+	bool ready = true;
+	struct loader loader;
+
+	loader_init(&loader);
+	if (request->cache_limit.given)
+		pt_iscache_set_limit(loader.files, request->cache_limit.value);
+	array_for_each(part, &request->code)
+		ready = ready && (part->is_taken || add_file(&loader, part, request->verbose));
+	if (dump)
+		loader_set_dump(&loader, dump, stream);
+	if (ready)
+		insns_list(&source->config, &loader, &request->insns, source->recording, stdout);
+	loader_release(&loader);
+	return ready;
+}
+
+/* The stream that the trace was taken from, or else the one that crashed. */
+static const struct stream *find_stream(const struct recording *dump,
+					const struct pt_config *config)
+{
+	array_for_each(stream, &dump->streams)
+		if ((*stream)->trace.size && memmem((*stream)->trace.data, (*stream)->trace.size,
+						    config->begin, config->end - config->begin))
+			return *stream;
+	return job_stream(dump, &(struct job){ .tid = -1, .cpu = -1 });
+}
+
+static bool list_instructions(const struct request *request, struct source *source)
+{
+	const struct stream *stream;
+	struct recording *dump;
+	bool listed;
+
+	if (!request->code_dump)
+		return list(request, source, request->trace_has_code ? source->recording : NULL,
+			    source->stream);
+
+	dump = input_read(request->code_dump, &request->input);
+	if (!dump)
+		return false;
+	stream = find_stream(dump, &source->config);
+	listed = stream && list(request, source, dump, stream);
+	array_for_each(loss, &dump->losses)
+		recording_miss(source->recording, "%s: %s", dump->name, loss->text);
+	recording_destroy(dump);
+	return listed;
+}
+
+const struct front_end ptxed_front_end = {
+	.name = "ptxed",
+	.id = PTXED,
+	.summary = "instructions, with the flags of Intel's tool of that name",
+	.usage = "[FLAG...] --pt FILE --elf FILE... | --core:<tid> FILE",
+	.about =
+		"Print every instruction of a raw stream, or of one thread or CPU in a dump, as\n"
+		"Intel's ptxed does.  A dump also says what the processor was, and leads to its\n"
+		"programs and libraries.  A link to ptconvert that is called ptxed does the same.\n",
+	.examples =
+		"  ptconvert ptxed --core:1862 core | tail\n"
+		"  ptconvert ptxed --quiet --stat --core:cpu0 vmcore\n"
+		"  ptconvert ptxed --pt tid1862.pt --elf a.out --elf libc.so.6:0x7f3c5a200000\n",
+	.unknown_cpu = "[0, 0: config error: unknown cpu]",
+	.prepare = sort_code,
+	.run = list_instructions,
+};
