@@ -22,5 +22,6 @@ struct command {
 extern const struct command convert_command;
 extern const struct command export_command;
 extern const struct command packets_command;
+extern const struct command show_command;
 
 #endif

@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&convert_command,
 	&export_command,
 	&packets_command,
+	&show_command,
 };
 
 static const struct front_end *const front_ends[] = { &ptdump_front_end, &ptxed_front_end };

@@ -226,7 +226,8 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 	struct perf_event_mmap_page control;
 	u64 total = 0;
 
-	read_directory(notes, physical, root);
+	if (root)
+		read_directory(notes, physical, root);
 	array_for_each(ring, &notes->rings) {
 		struct stream *stream = recording_stream(recording, ring->info.note.stream);
 		u64 size = ring->info.size;

@@ -4,7 +4,7 @@
 
 #include "input/notes.h"
 
-/* Follow the ring of notes from @root, and read the buffers that they place. */
+/* Follow the ring of notes from @root, if any, and read the buffers that they place. */
 void rings_read(struct notes *notes, struct memory *physical, u64 root);
 
 #endif

@@ -30,6 +30,9 @@ struct perf_file {
 bool perf_file_read(struct perf_file *file);
 void perf_file_release(struct perf_file *file);
 
+/* Without times, each gets its number in place of one. */
+void perf_file_order_records(struct perf_file *file, bool timed);
+
 /* A string as features hold it: a length, and text that is padded with NULs. */
 struct bytes perf_take_string(struct bytes *from);
 

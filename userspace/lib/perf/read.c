@@ -181,8 +181,7 @@ static bool date_records(struct perf_file *file)
 	return timed;
 }
 
-/* Without times, each gets its number in place of one. */
-static void order_records(struct perf_file *file, bool timed)
+void perf_file_order_records(struct perf_file *file, bool timed)
 {
 	if (timed)
 		array_sort(&file->records, compare_records);
@@ -230,7 +229,7 @@ static void read_contents(struct perf_file *file, const struct perf_event_attr *
 	read_machine(file, &recording->machine);
 	read_clock(file, &recording->clock);
 	read_notices(file);
-	order_records(file, timed);
+	perf_file_order_records(file, timed);
 	file->timeless = !timed || !recording->clock.mult || !(pt->config & PT_CONFIG_TSC);
 
 	perf_streams_read(file, pt);

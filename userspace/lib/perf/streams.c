@@ -38,15 +38,16 @@ struct stream *perf_streams_find(const struct recording *recording, int cpu, int
 	return found ? *found : NULL;
 }
 
-static struct stream *make_stream(struct queues *queues, int cpu, int tid)
+struct stream *perf_streams_add(const struct perf_file *file, const struct perf_event_attr *pt,
+				int cpu, int tid)
 {
-	struct stream *stream = recording_stream(queues->file->recording, stream_id(cpu, tid));
+	struct stream *stream = recording_stream(file->recording, stream_id(cpu, tid));
 
 	stream->described = true;
-	stream->timeless = queues->file->timeless;
-	stream->info.flags = (queues->pt->exclude_user ? 0 : PTSNAP_STREAM_USER) |
-			     (queues->pt->exclude_kernel ? 0 : PTSNAP_STREAM_KERNEL);
-	stream->info.config = queues->pt->config;
+	stream->timeless = file->timeless;
+	stream->info.flags = (pt->exclude_user ? 0 : PTSNAP_STREAM_USER) |
+			     (pt->exclude_kernel ? 0 : PTSNAP_STREAM_KERNEL);
+	stream->info.config = pt->config;
 	if (cpu >= 0)
 		stream->info.cpu = cpu;
 	else
@@ -79,7 +80,7 @@ static struct queue *get_queue(struct queues *queues, int cpu, int tid)
 	}
 	queue = xzalloc(sizeof(*queue));
 	queue->id = stream_id(cpu, tid);
-	queue->join.stream = make_stream(queues, cpu, tid);
+	queue->join.stream = perf_streams_add(queues->file, queues->pt, cpu, tid);
 	must(tsearch(queue, &queues->by_id, compare_u64_at));
 	*array_push(&queues->all) = queue;
 	return queue;
