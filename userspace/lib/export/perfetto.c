@@ -9,7 +9,7 @@
 #include "decode/calls.h"
 #include "decode/tail.h"
 #include "export/export.h"
-#include "export/trackevent.h"
+#include "export/perfettoevents.h"
 
 /* Perfetto drops a slice that is 255 deep, and then pairs the rest wrongly. */
 #define MAX_DEPTH 250
@@ -228,6 +228,7 @@ bool export_perfetto(const struct export *export)
 	timeline_open(&perfetto.timeline, out.file);
 	array_for_each(stream, &export->streams)
 		write_stream(&perfetto, *stream, export->limit);
+	perfettoevents_write(&perfetto.timeline, recording);
 	perfetto.time = 0;
 	if (has_crashed(&recording->cause) && !perfetto.crash_is_marked)
 		mark_crash(&perfetto, timeline_track(&perfetto.timeline, 0, "crash"));

@@ -87,7 +87,7 @@ void timeline_open(struct timeline *timeline, FILE *file)
 	static const char *const categories[NR_CATEGORIES] = {
 		[CATEGORY_CALL] = "call",     [CATEGORY_GAP] = "gap",
 		[CATEGORY_SAMPLE] = "sample", [CATEGORY_CRASH] = "crash",
-		[CATEGORY_FTRACE] = "ftrace",
+		[CATEGORY_FTRACE] = "ftrace", [CATEGORY_LOG] = "log",
 	};
 	struct packet packet;
 	struct protobuf *buffer = begin_packet(&packet, PACKET_INTERNED);
@@ -190,6 +190,17 @@ static size_t begin_annotation(struct protobuf *buffer, const char *name)
 	return start;
 }
 
+static void annotate(struct protobuf *buffer, const char *name, const char *text)
+{
+	size_t start;
+
+	if (!text)
+		return;
+	start = begin_annotation(buffer, name);
+	protobuf_text(buffer, ANNOTATION_TEXT, text);
+	protobuf_end(buffer, start);
+}
+
 void timeline_mark(struct timeline *timeline, u64 track, const struct instant *instant)
 {
 	struct packet packet;
@@ -198,11 +209,8 @@ void timeline_mark(struct timeline *timeline, u64 track, const struct instant *i
 
 	protobuf_number(buffer, EVENT_CATEGORY, instant->category);
 	protobuf_text(buffer, EVENT_NAME, instant->name);
-	if (instant->detail) {
-		start = begin_annotation(buffer, "detail");
-		protobuf_text(buffer, ANNOTATION_TEXT, instant->detail);
-		protobuf_end(buffer, start);
-	}
+	annotate(buffer, "detail", instant->detail);
+	annotate(buffer, "task", instant->task);
 	if (instant->tid >= 0) {
 		start = begin_annotation(buffer, "tid");
 		protobuf_number(buffer, ANNOTATION_NUMBER, instant->tid);

@@ -13,6 +13,7 @@ enum category {
 	CATEGORY_SAMPLE,
 	CATEGORY_CRASH,
 	CATEGORY_FTRACE,
+	CATEGORY_LOG,
 	NR_CATEGORIES,
 };
 
@@ -43,6 +44,7 @@ struct instant {
 	const char *name;
 	const char *detail; /* or NULL */
 	int tid; /* or -1 */
+	const char *task; /* its name, or NULL */
 };
 
 void timeline_mark(struct timeline *timeline, u64 track, const struct instant *instant);

@@ -202,7 +202,8 @@ static struct bytes read_sections(struct perf_file *file, struct file_header *he
 			file->recording,
 			"perf record did not finish, so it has no build-ids and may lack its end; stop perf with SIGINT, not SIGKILL");
 		header->data.size = UINT64_MAX;
-	} else if (!read_features(file, header)) {
+	} else if (!read_features(file, header) ||
+		   section_of(file, header->data).size < header->data.size) {
 		recording_miss(file->recording,
 			       "the file is cut short, at %zu bytes; get a whole copy",
 			       file->recording->map.size);
