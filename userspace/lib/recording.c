@@ -38,6 +38,8 @@ void recording_destroy(struct recording *recording)
 		space_destroy(*space);
 	array_for_each(loss, &recording->losses)
 		free(loss->text);
+	array_for_each(remark, &recording->remarks)
+		free(*remark);
 	array_for_each(name, &recording->event_names)
 		free(*name);
 	binaries_release(&recording->binaries);
@@ -56,6 +58,7 @@ void recording_destroy(struct recording *recording)
 	free(recording->tasks.items);
 	free(recording->event_names.items);
 	free(recording->losses.items);
+	free(recording->remarks.items);
 	free(recording->name);
 	free(recording);
 }
@@ -212,8 +215,22 @@ void recording_miss(struct recording *recording, const char *format, ...)
 	*array_push(&recording->losses) = (struct loss){ xstrdup(text), 1 };
 }
 
+void recording_remark(struct recording *recording, const char *format, ...)
+{
+	va_list arguments;
+	char text[4096];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (recording->remarks.count < MAX_LOSSES)
+		*array_push(&recording->remarks) = xstrdup(text);
+}
+
 void recording_print_losses(const struct recording *recording)
 {
+	array_for_each(remark, &recording->remarks)
+		complain("%s: %s", recording->name, *remark);
 	array_for_each(loss, &recording->losses) {
 		if (loss->count > 1)
 			complain("%s: %s (%" PRIu64 " times)", recording->name, loss->text,

@@ -105,6 +105,7 @@ struct recording {
 	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
 	ARRAY(char *) event_names; /* of samples */
 	ARRAY(struct loss) losses;
+	ARRAY(char *) remarks; /* worth knowing, though nothing is missing */
 	void *streams_by_id;
 	void *spaces_by_tid;
 };
@@ -134,6 +135,9 @@ void recording_name_task(struct recording *recording, int tid, const char *name,
 
 /* Say what is missing, why, and what would bring it back. */
 void recording_miss(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+void recording_remark(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+
+/* The remarks too. */
 void recording_print_losses(const struct recording *recording);
 
 static inline bool stream_is_cpu(const struct stream *stream)
