@@ -8,7 +8,8 @@ in-tests = $(patsubst tests/%.c,$(TESTS)/%,$(wildcard tests/$(1)/*.c))
 
 .PHONY: test-programs
 test-programs: $(call in-tests,programs) $(call in-tests,tools) \
-	$(call in-tests,unit) $(TESTS)/programs/walk32
+	$(call in-tests,unit) $(addprefix $(TESTS)/programs/,walk32 crashes throws \
+	libfirst.so libsecond.so)
 
 # With no C library, which picks its code by processor, it runs the same
 # instructions on the host and in a guest.
@@ -28,6 +29,19 @@ $(TESTS)/tools/kshark-load: LIBS := -lkshark
 $(TESTS)/programs/walk32: tests/programs/walk.c
 	@mkdir -p $(@D)
 	$(TEST_CC) $(BARE) -m32 -o $@ $<
+
+$(TESTS)/programs/crashes: $(wildcard tests/programs/crashes/*)
+	@mkdir -p $(@D)
+	$(TEST_CC) -O2 -fstack-protector-explicit -fcf-protection=none -U_FORTIFY_SOURCE \
+		-pthread -o $@ $(filter %.c,$^)
+
+$(TESTS)/programs/lib%.so: tests/programs/plugin/plugin.c
+	@mkdir -p $(@D)
+	$(TEST_CC) -O2 -shared -fPIC -DNAME=$*_library -o $@ $<
+
+$(TESTS)/programs/throws: tests/programs/throws.cc
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra -g -O2 -o $@ $<
 
 $(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)

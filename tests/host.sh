@@ -39,6 +39,12 @@ converts_whole()
 	return 1
 }
 
+# instructions FILE [OPTION...]: the address of each, as single-step prints them.
+instructions()
+{
+	ptconvert insns --all "$@" | sed 's/^0*\([0-9a-f]\+\)  .*/\1/'
+}
+
 # graph DAT [CPU]: its function graph, for one CPU or all.
 graph()
 {

@@ -23,5 +23,9 @@ extern const struct command convert_command;
 extern const struct command export_command;
 extern const struct command packets_command;
 extern const struct command show_command;
+extern const struct command report_command;
+extern const struct command info_command;
+extern const struct command calls_command;
+extern const struct command insns_command;
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/message.h"
 #include "command.h"
 #include "output/rawpt.h"
-#include "output/summary.h"
+#include "output/reporttext.h"
 #include "output/tracedat.h"
 
 static void print_written(const struct recording *recording, const char *path)
@@ -21,6 +21,16 @@ static void print_written(const struct recording *recording, const char *path)
 		printf(" and %zu raw PT stream%s.\n", streams, streams == 1 ? "" : "s");
 	else
 		puts(", with ftrace's events; the dump holds no PT.");
+}
+
+static void print_brief_report(struct recording *recording)
+{
+	struct report report;
+
+	report_make(&report, recording, &(struct report_options){ .only_first = true });
+	reporttext_print(&report, true, stdout);
+	report_release(&report);
+	putchar('\n');
 }
 
 static bool convert(struct recording *recording, const struct job *job)
@@ -40,7 +50,7 @@ static bool convert(struct recording *recording, const struct job *job)
 		  rawpt_write(recording, directory, mode) &&
 		  tracedat_write(recording, path, mode, job->limit, job->file_version);
 	if (written) {
-		summary_print(recording, stdout);
+		print_brief_report(recording);
 		print_written(recording, path);
 	}
 	free(path);

@@ -36,6 +36,19 @@ const struct stream *job_stream(const struct recording *recording, const struct 
 	return NULL;
 }
 
+struct selection job_select(const struct recording *recording, const struct job *job)
+{
+	const struct stream *first = job_stream(recording, job);
+	bool only_first = first && job->tid < 0 && recording_is_cause(recording, first) &&
+			  recording->cause.reason != PTSNAP_REASON_SNAPSHOT;
+	struct selection selection = {};
+
+	array_for_each(stream, &recording->streams)
+		if (only_first ? *stream == first : job_wants(job, *stream))
+			*array_push(&selection.streams) = *stream;
+	return selection;
+}
+
 void job_check_selection(const struct job *job)
 {
 	if (job->tid >= 0 && job->cpu >= 0)

@@ -25,6 +25,13 @@ bool job_wants(const struct job *job, const struct stream *stream);
 /* The first such; by default, the one that crashed.  Complains if there is none. */
 const struct stream *job_stream(const struct recording *recording, const struct job *job);
 
+struct selection {
+	ARRAY(const struct stream *) streams;
+};
+
+/* All such; by default, the one that crashed, or all if none did.  Complains if it is empty. */
+struct selection job_select(const struct recording *recording, const struct job *job);
+
 /* A check for the commands that take both options. */
 void job_check_selection(const struct job *job);
 

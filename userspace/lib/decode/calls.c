@@ -5,154 +5,68 @@
  */
 #include "clock.h"
 #include "decode/calls.h"
-#include "decode/flow.h"
-#include "decode/stack.h"
-
-#define DIRECT_CALL_SIZE 5
-
-/* The branch whose target we have yet to see. */
-struct pending {
-	enum branch branch;
-	u64 site;
-	bool called_within; /* the last call went to the middle of its own function */
-};
-
-/* One that an interrupt caught in a thunk, at @address. */
-struct suspended {
-	u64 address;
-	struct pending pending;
-};
+#include "decode/contexts.h"
+#include "decode/signals.h"
+#include "decode/tasks.h"
 
 struct walker {
 	const struct recording *recording;
 	const struct stream *stream;
-	struct image *image;
 	u64 tsc;
 	call_fn take;
 	void *context;
 
-	ARRAY(struct stack *) stacks; /* a CPU runs many tasks */
-	struct stack *stack; /* NULL until the time, and so the task, is known */
-	size_t program;
+	struct table stacks; /* by tid, since a CPU runs many tasks */
+	struct stack *stack;
 
-	struct pending pending;
-	ARRAY(struct suspended) suspended;
-	struct function running; /* the last block's, which may be a thunk */
+	struct departure pending;
+	const struct function *running; /* the last block's, which may be a thunk */
+	const char *stub; /* the name of the PLT stub that @pending went through, or NULL */
 	u64 address; /* the last one reached */
 	bool paused;
+	bool unrun; /* nothing has run since the last branch took effect */
 	const char *problem; /* of the gap that we are in */
 };
 
-static u64 now(const struct walker *walker)
+static const struct function nowhere;
+
+static u64 time_of(const struct walker *walker, u64 tsc)
 {
-	return clock_time(&walker->recording->clock, walker->tsc);
+	return clock_time(&walker->recording->clock, tsc);
+}
+
+static void forget(struct stack *stack)
+{
+	stack_restart(stack, NULL);
+	stack->pause = (struct frame){};
 }
 
 static void use_stack(struct walker *walker, int tid)
 {
-	array_for_each(stack, &walker->stacks) {
-		walker->stack = *stack;
-		if ((*stack)->tid == tid)
-			return;
+	struct stack *stack = walker->stack;
+
+	if (stack && stack->tid == tid)
+		return;
+	if (stack)
+		stack->left_tsc = walker->tsc;
+	stack = table_get(&walker->stacks, tid);
+	if (!stack) {
+		stack = xzalloc(sizeof(*stack));
+		*stack = (struct stack){
+			.tid = tid,
+			.tsc = &walker->tsc,
+			.take = walker->take,
+			.context = walker->context,
+		};
+		table_put(&walker->stacks, tid, stack);
+	} else if (tasks_ran_elsewhere(walker->recording, walker->stream, tid,
+				       time_of(walker, stack->left_tsc),
+				       time_of(walker, walker->tsc))) {
+		forget(stack);
 	}
-	walker->stack = xzalloc(sizeof(struct stack));
-	*walker->stack = (struct stack){
-		.tid = tid,
-		.tsc = &walker->tsc,
-		.take = walker->take,
-		.context = walker->context,
-	};
-	*array_push(&walker->stacks) = walker->stack;
-}
-
-/* How many of the CPU's task switches came by @time. */
-static size_t switches_by(const struct stream *stream, u64 time)
-{
-	size_t low = 0, high = stream->switches.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (stream->switches.items[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* Returns -1 if that is not known. */
-static int running_task(const struct walker *walker)
-{
-	const struct stream *stream = walker->stream;
-	size_t past = switches_by(stream, now(walker));
-
-	if (!stream_is_cpu(stream))
-		return stream->info.tid;
-	if (past)
-		return stream->switches.items[past - 1].to;
-	if (stream->switches.count)
-		return stream->switches_wrapped ? -1 : stream->switches.items[0].from;
-	return stream->stop.hook ? stream->stop.tid : -1;
-}
-
-/* A switch is recorded just before it happens, and PT's clock lags a little. */
-static int next_task(const struct walker *walker)
-{
-	const struct task_switch *switches = walker->stream->switches.items;
-	u64 time = now(walker);
-	size_t past = switches_by(walker->stream, time);
-
-	if (past < walker->stream->switches.count && switches[past].from == walker->stack->tid &&
-	    (!past || switches[past - 1].to == walker->stack->tid))
-		return switches[past].to;
-	return running_task(walker);
-}
-
-static void switch_task(struct walker *walker, u64 address, const struct function *function)
-{
-	stack_leave_call(walker->stack);
-	use_stack(walker, next_task(walker));
-	/* Unless it has run on another CPU since, it left off right here. */
-	if (stack_top(walker->stack)->start != function->start) {
-		stack_unwind(walker->stack, 0);
-		walker->stack->base = (struct function){};
-		stack_jump(walker->stack, address, function);
-	}
-}
-
-static void take_call(struct walker *walker, u64 address, const struct function *function)
-{
-	/* A retpoline, RSB stuffing, or code that reads its own address. */
-	if (address - walker->pending.site == DIRECT_CALL_SIZE ||
-	    (function->name && function->start == walker->running.start &&
-	     address != function->start))
-		walker->pending.called_within = address != function->start || !function->name;
-	if (!walker->pending.called_within)
-		stack_push(walker->stack, FRAME_CALL, walker->pending.site, function);
-}
-
-static void take_branch(struct walker *walker, u64 address, const struct function *function)
-{
-	enum branch branch = walker->pending.branch;
-
-	/* The return of a retpoline that was compiled inline. */
-	if (branch == BRANCH_RETURN && walker->pending.called_within && function->name &&
-	    address == function->start)
-		branch = BRANCH_JUMP;
-	walker->pending.called_within = false;
-
-	if (branch == BRANCH_CALL)
-		take_call(walker, address, function);
-	else if (branch == BRANCH_FAR_RETURN)
-		stack_far_return(walker->stack, address, function);
-	else if (branch != BRANCH_RETURN)
-		stack_jump(walker->stack, address, function);
-	else if (stack_top(walker->stack)->role == ROLE_TASK_SWITCH)
-		switch_task(walker, address, function);
-	else
-		stack_return(walker->stack, address, function);
-	walker->pending.branch = BRANCH_NONE;
+	/* The switch records are only nearly on PT's clock. */
+	stack_doubt(stack);
+	walker->stack = stack;
 }
 
 static bool is_thunk(const struct function *function)
@@ -160,118 +74,284 @@ static bool is_thunk(const struct function *function)
 	return function->role == ROLE_JUMP_THUNK || function->role == ROLE_RETURN_THUNK;
 }
 
-/* After a pause a thread may be in a new program, and a CPU in another task. */
-static void take_up(struct walker *walker)
+struct frame walker_place(const struct walker *walker)
 {
-	const struct space *space = walker->stream->space;
-	size_t program = space ? space_program(space, now(walker)) : 0;
-
-	if (walker->stack && program != walker->program) {
-		stack_unwind(walker->stack, 0);
-		walker->stack->base = (struct function){};
-		walker->pending.branch = BRANCH_NONE;
-	}
-	walker->program = program;
-	walker->running = (struct function){};
-	walker->paused = false;
-	use_stack(walker, running_task(walker));
-}
-
-/* Back from an interrupt to a thunk, whose branch can now go on. */
-static void resume_thunk(struct walker *walker, u64 address, const struct function *thunk)
-{
-	stack_far_return(walker->stack, address, thunk);
-	walker->pending = (struct pending){};
-	for (size_t i = walker->suspended.count; i--;) {
-		if (walker->suspended.items[i].address == address) {
-			walker->pending = walker->suspended.items[i].pending;
-			walker->suspended.count = i;
-			break;
-		}
-	}
-}
-
-static void arrive(struct walker *walker, u64 address)
-{
-	struct function function;
+	struct frame place = { FRAME_INTERRUPT, .asynchronous = true, .site = walker->address,
+			       .resume = walker->address };
 
 	if (walker->paused)
-		take_up(walker);
-	walker->address = address;
-	function = walker->running;
-	if (address < function.start || address >= function.end)
-		function = image_function(walker->image, address);
-	else if (walker->pending.branch <= BRANCH_JUMP)
+		return walker->stack ? walker->stack->pause : (struct frame){};
+	if (walker->pending.branch == BRANCH_FAR_CALL)
+		return (struct frame){ FRAME_INTERRUPT, .site = walker->pending.site,
+				       .resume = walker->pending.next };
+	if (is_thunk(walker->running) && walker->pending.branch) {
+		place.site = walker->pending.site;
+		place.suspended = walker->pending;
+	}
+	return place;
+}
+
+static void switch_task(struct walker *walker, u64 address, const struct function *function)
+{
+	size_t depth = stack_innermost_call(walker->stack);
+
+	stack_unwind(walker->stack, depth ? depth - 1 : 0);
+	use_stack(walker,
+		  tasks_next(walker->stream, walker->stack->tid, time_of(walker, walker->tsc)));
+	if (stack_top(walker->stack)->start != function->start) {
+		forget(walker->stack);
+		stack_jump(walker->stack, &(struct departure){}, address, function);
+	}
+}
+
+/* Returns false for a retpoline, RSB stuffing, or code that reads its own address. */
+static bool take_call(struct walker *walker, u64 address, const struct function *function)
+{
+	const struct departure *from = &walker->pending;
+	struct function named;
+
+	if ((address == from->next && !function_is_bounded(function)) ||
+	    (function->start == walker->running->start && function_has_inside(function, address)))
+		return false;
+	/* The C library's versions of memcpy() and its kin have no public names. */
+	if (walker->stub && !function->name && function->is_code) {
+		named = *function;
+		named.name = walker->stub;
+		function = &named;
+	}
+	stack_push(walker->stack,
+		   &(struct frame){ FRAME_CALL, .doubtful = walker->stream->filters.count,
+				    .site = from->site, .resume = from->next },
+		   function);
+	return true;
+}
+
+/* An exec may have left nothing to go back to. */
+static void resume_user(struct walker *walker, const struct frame *entry, const struct block *block)
+{
+	struct stack *stack = walker->stack;
+	size_t program = block->space ? space_program(block->space, time_of(walker, walker->tsc)) :
+					0;
+	struct frame copy = *entry;
+
+	if (program != stack->program) {
+		forget(stack);
+		stack->strays.count = 0;
+		stack->program = program;
+		copy.resume = 0;
+	}
+	walker->pending = (struct departure){};
+	if (copy.resume)
+		walker->pending = signals_resume(stack, &copy, block->address, &block->function);
+	else if (!is_thunk(&block->function))
+		stack_jump(stack, &walker->pending, block->address, &block->function);
+}
+
+/* Elsewhere than it was interrupted, the kernel goes on at a fixup or an emulated call. */
+static void resume_kernel(struct walker *walker, const struct frame *entry,
+			  const struct block *block)
+{
+	const struct departure from = { .site = entry->site, .next = entry->resume };
+
+	walker->pending = block->address == entry->resume ? entry->suspended : (struct departure){};
+	if (!is_thunk(&block->function))
+		stack_jump(walker->stack, &from, block->address, &block->function);
+}
+
+static void take_far_return(struct walker *walker, const struct block *block)
+{
+	struct stack *stack = walker->stack;
+	size_t depth = stack->frames.count, floor = stack_floor(stack);
+	struct frame entry = {};
+
+	/* An iret to the next instruction only serialises. */
+	if (block->address == walker->pending.next) {
+		walker->pending = (struct departure){};
 		return;
+	}
+	while (depth > floor && stack->frames.items[depth - 1].kind != FRAME_INTERRUPT)
+		depth--;
+	if (depth > floor) {
+		entry = stack->frames.items[depth - 1];
+		stack_unwind(stack, depth - 1);
+	} else {
+		stack_restart(stack, NULL);
+	}
+	(is_kernel_address(block->address) ? resume_kernel : resume_user)(walker, &entry, block);
+}
 
-	if (!is_thunk(&function))
-		take_branch(walker, address, &function);
-	else if (walker->pending.branch == BRANCH_FAR_RETURN)
-		resume_thunk(walker, address, &function);
+static void take_branch(struct walker *walker, const struct block *block)
+{
+	const struct function *function = &block->function;
+	const struct departure *from = &walker->pending;
+	bool is_return = from->branch == BRANCH_RETURN, within = false;
+	struct stack *stack = walker->stack;
+	struct frame place;
+
+	if (from->branch == BRANCH_CALL) {
+		within = !take_call(walker, block->address, function);
+	} else if (from->branch == BRANCH_FAR_CALL) {
+		place = walker_place(walker);
+		stack_push(stack, &place, function);
+	} else if (is_return && stack_top(stack)->role == ROLE_TASK_SWITCH) {
+		switch_task(walker, block->address, function);
+	} else if (from->switches &&
+		   (is_return || (from->branch == BRANCH_JUMP && !from->is_direct))) {
+		contexts_switch(stack, from, block->address, function);
+	} else if (is_return && !(from->called_within && from->plants)) {
+		stack_return(stack, from, block->address, function);
+	} else {
+		stack_jump(stack, from, block->address, function);
+	}
+	walker->pending = (struct departure){ .called_within = within };
+	walker->stub = NULL;
+}
+
+/* After a pause a thread may be in a signal's handler, and a CPU in another task. */
+static void take_up(struct walker *walker, const struct flow_step *step)
+{
+	struct frame entry;
+
+	use_stack(walker, step->tid);
+	entry = walker->stack->pause;
+	walker->stack->pause = (struct frame){};
+	walker->paused = false;
+	if (!is_kernel_address(step->address)) {
+		resume_user(walker, &entry, step->block);
+		return;
+	}
+	if (entry.resume != step->address)
+		stack_doubt(walker->stack);
+	resume_kernel(walker, &entry, step->block);
+}
+
+static void arrive(struct walker *walker, const struct flow_step *step)
+{
+	const struct function *function = &step->block->function;
+	const struct departure *from = &walker->pending;
+
+	if (walker->paused) {
+		take_up(walker, step);
+	} else if (from->branch == BRANCH_FAR_RETURN) {
+		take_far_return(walker, step->block);
+	} else if (is_thunk(function)) {
+		if (!walker->stub && function->binary && function->name[0] != '@')
+			walker->stub = function->name;
+	} else if (from->branch > BRANCH_JUMP || function->start != walker->running->start ||
+		   (from->switches && from->branch == BRANCH_JUMP && !from->is_direct)) {
+		take_branch(walker, step->block);
+	} else {
+		walker->pending.branch = BRANCH_NONE;
+		walker->address = step->address;
+		return;
+	}
 	walker->running = function;
+	walker->address = step->address;
+	walker->unrun = true;
 }
 
-static void depart(struct walker *walker, const struct flow_step *block)
+/* In a retpoline the return is the jump; else it undoes a call or ends a jump. */
+static void pass_thunk(struct walker *walker, const struct block *block)
 {
-	if (!is_thunk(&walker->running)) {
-		walker->pending.branch = block->branch;
-		walker->pending.site = block->last;
-	} else if (block->branch == BRANCH_CALL) {
-		walker->pending.called_within = walker->running.role == ROLE_JUMP_THUNK;
+	struct departure *from = &walker->pending;
+
+	if (block->branch == BRANCH_CALL) {
+		from->called_within = walker->running->role == ROLE_JUMP_THUNK;
 	} else if (block->branch == BRANCH_RETURN) {
-		/* In a retpoline it is the jump; else it undoes a call or ends a jump. */
-		if (!walker->pending.called_within)
-			walker->pending.branch = walker->pending.branch == BRANCH_CALL ?
-							 BRANCH_JUMP :
-							 BRANCH_RETURN;
-		walker->pending.called_within = false;
+		if (!from->called_within)
+			from->branch = from->branch == BRANCH_CALL ? BRANCH_JUMP : BRANCH_RETURN;
+		from->called_within = from->is_direct = false;
+	} else if (block->branch == BRANCH_JUMP && !block->is_direct) {
+		from->is_direct = false;
 	}
 }
 
-static void take_interrupt(struct walker *walker, u64 address)
+static void depart(struct walker *walker, const struct flow_step *step)
 {
-	if (is_thunk(&walker->running))
-		*array_push(&walker->suspended) = (struct suspended){ walker->address,
-								      walker->pending };
-	walker->pending = (struct pending){};
-	walker->running = image_function(walker->image, address);
-	stack_push(walker->stack, FRAME_INTERRUPT, 0, &walker->running);
+	const struct block *block = step->block;
+	struct departure *from = &walker->pending;
+	struct stack *stack = walker->stack;
+
+	if (walker->unrun && stack->frames.count)
+		stack->frames.items[stack->frames.count - 1].unrun = false;
+	walker->unrun = false;
+	if (is_thunk(walker->running)) {
+		if (step->count == block->count)
+			pass_thunk(walker, block);
+		return;
+	}
+	/* The rest of a block that was cut short does not show what its start did. */
+	from->plants = block->plants || (from->plants && from->next == block->end);
+	from->switches = block->switches || (from->switches && !block->restores);
+	from->branch = step->count == block->count ? block->branch : BRANCH_NONE;
+	from->is_direct = block->is_direct;
+	from->site = block->last;
+	from->next = block->end;
 }
 
-static void take_pause(struct walker *walker)
+static void take_interrupt(struct walker *walker, const struct flow_step *step)
 {
+	struct frame place = walker_place(walker);
+
+	stack_push(walker->stack, &place, &step->block->function);
+	walker->pending = (struct departure){};
+	walker->running = &step->block->function;
+	walker->address = step->address;
+	walker->unrun = true;
+}
+
+static void take_pause(struct walker *walker, const struct flow_step *step)
+{
+	struct stack *stack = walker->stack;
+
+	if (walker->paused)
+		return;
 	/* A return to user mode ends all that the task was doing in the kernel. */
-	if (walker->stack && walker->pending.branch == BRANCH_FAR_RETURN) {
-		stack_unwind(walker->stack, 0);
-		walker->stack->base = (struct function){};
-		walker->pending = (struct pending){};
-	}
+	if (walker->pending.branch == BRANCH_FAR_RETURN)
+		forget(stack);
+	else if (step->asynchronous || walker->pending.branch == BRANCH_FAR_CALL)
+		stack->pause = walker_place(walker);
+	else
+		stack_doubt(stack);
 	walker->paused = true;
+}
+
+static void drop_frames(void *data)
+{
+	struct stack *stack = data;
+
+	stack->frames.count = 0;
+	forget(stack);
 }
 
 /* We cannot know what returned meanwhile, so every stack starts afresh. */
-static void take_gap(struct walker *walker, const char *problem)
+static void take_gap(struct walker *walker, const struct flow_step *step)
 {
-	const struct call gap = {
-		.kind = CALL_GAP,
-		.tid = running_task(walker),
-		.tsc = walker->tsc,
-		.problem = problem,
-	};
+	const struct call gap = { CALL_GAP, step->tid, .is_loss = step->is_loss, .tsc = step->tsc,
+				  .problem = step->problem };
+	struct stack *stack = walker->stack;
 
-	if (problem != walker->problem)
+	if (step->problem != walker->problem)
 		walker->take(walker->context, &gap);
-	walker->problem = problem;
-	array_for_each(stack, &walker->stacks) {
-		(*stack)->frames.count = 0;
-		(*stack)->base = (struct function){};
-	}
-	walker->pending = (struct pending){};
-	walker->suspended.count = 0;
+	walker->problem = step->problem;
+	/* It did hold code, of which we have no record. */
+	if (stack && stack->strays.count && step->address &&
+	    stack->strays.items[stack->strays.count - 1].actual == step->address)
+		stack->strays.count--;
+	table_for_each(&walker->stacks, drop_frames);
 	walker->paused = true;
 }
 
-static void take_step(void *context, const struct flow_step *step)
+static void take_sample(struct walker *walker, const struct flow_step *step)
+{
+	const struct call sample = { CALL_SAMPLE, step->sample->tid,
+				     walker->stack ? walker->stack->frames.count : 0,
+				     .tsc = step->tsc, .sample = step->sample };
+
+	walker->take(walker->context, &sample);
+}
+
+void walker_take(void *context, const struct flow_step *step)
 {
 	struct walker *walker = context;
 
@@ -279,44 +359,64 @@ static void take_step(void *context, const struct flow_step *step)
 	switch (step->kind) {
 	case FLOW_BLOCK:
 		walker->problem = NULL;
-		arrive(walker, step->address);
+		arrive(walker, step);
 		depart(walker, step);
 		break;
 	case FLOW_REACHED:
-		arrive(walker, step->address);
-		if (!is_thunk(&walker->running))
-			walker->pending.branch = BRANCH_NONE;
+		arrive(walker, step);
 		break;
 	case FLOW_INTERRUPT:
-		take_interrupt(walker, step->address);
+		if (walker->paused)
+			arrive(walker, step);
+		else
+			take_interrupt(walker, step);
 		break;
 	case FLOW_PAUSED:
-		take_pause(walker);
+		take_pause(walker, step);
 		break;
 	case FLOW_GAP:
-		take_gap(walker, step->problem);
+		take_gap(walker, step);
+		break;
+	case FLOW_SAMPLE:
+		take_sample(walker, step);
 		break;
 	}
+}
+
+struct walker *walker_create(const struct recording *recording, const struct stream *stream,
+			     call_fn take, void *context)
+{
+	struct walker *walker = xzalloc(sizeof(*walker));
+
+	*walker = (struct walker){
+		.recording = recording,
+		.stream = stream,
+		.take = take,
+		.context = context,
+		.running = &nowhere,
+		.paused = true,
+	};
+	return walker;
+}
+
+void walker_destroy(struct walker *walker)
+{
+	table_release(&walker->stacks, stack_destroy);
+	free(walker);
+}
+
+const struct stack *walker_stack(const struct walker *walker)
+{
+	return walker->stack;
 }
 
 void calls_decode(struct recording *recording, const struct stream *stream, size_t offset,
 		  call_fn take, void *context)
 {
-	struct walker walker = {
-		.recording = recording,
-		.stream = stream,
-		.image = image_create(recording, stream),
-		.take = take,
-		.context = context,
-		.paused = true,
-	};
+	struct walker *walker = walker_create(recording, stream, take, context);
+	struct image *image = image_create(recording, stream);
 
-	flow_decode(recording, stream, offset, walker.image, take_step, &walker);
-	array_for_each(stack, &walker.stacks) {
-		free((*stack)->frames.items);
-		free(*stack);
-	}
-	free(walker.stacks.items);
-	free(walker.suspended.items);
-	image_destroy(walker.image);
+	flow_decode(recording, stream, offset, image, walker_take, walker);
+	image_destroy(image);
+	walker_destroy(walker);
 }

@@ -31,6 +31,17 @@ size_t packets_find_psb(struct bytes trace, size_t from)
 	return from + offset;
 }
 
+size_t packets_find_end(struct bytes trace, u64 size)
+{
+	for (; size < trace.size; size = 2 * size + PSB_SIZE) {
+		size_t offset = packets_find_psb(trace, trace.size - size);
+
+		if (offset < trace.size)
+			return offset;
+	}
+	return 0;
+}
+
 u64 packets_next_tsc(struct bytes trace, size_t from)
 {
 	struct pt_packet packet = {};

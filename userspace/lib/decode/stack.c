@@ -1,30 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A call stack, kept from branches alone.  Calls and returns do not always
- * pair: there are tail calls, longjmp, signals, and returns to functions that
- * were entered before the trace begins.  Those are never given a frame.
+ * pair: there are tail calls, signals, and returns to functions that were
+ * entered before the trace begins.  Those are never given a frame.
  */
 #include "decode/stack.h"
-
-#define MAX_INSTRUCTION_SIZE 15
 
 /* Bounds the cost of a branch that matches no frame, in a very deep stack. */
 #define MAX_SEARCH 4096
 
-const struct function *stack_top(const struct stack *stack)
-{
-	size_t count = stack->frames.count;
+/* The first few explain a crash; the rest follow from them. */
+#define MAX_STRAYS 8
 
-	return count ? &stack->frames.items[count - 1].function : &stack->base;
-}
-
-static void report(const struct stack *stack, enum call_kind kind)
+static void report(const struct stack *stack, enum call_kind kind, bool resumed)
 {
 	const struct frame *top = &stack->frames.items[stack->frames.count - 1];
 	const struct call call = {
 		.kind = kind,
 		.tid = stack->tid,
 		.depth = stack->frames.count - 1,
+		.resumed = resumed,
+		.stood_in = top->stood_in,
 		.tsc = *stack->tsc,
 		.enter_tsc = top->tsc,
 		.function = top->function,
@@ -33,130 +29,206 @@ static void report(const struct stack *stack, enum call_kind kind)
 	stack->take(stack->context, &call);
 }
 
-void stack_push(struct stack *stack, enum frame_kind kind, u64 call_site,
-		const struct function *function)
+static struct frame *add_frame(struct stack *stack, const struct frame *frame)
 {
-	*array_push(&stack->frames) = (struct frame){ kind, call_site, *stack->tsc, *function };
-	report(stack, CALL_ENTER);
+	struct frame *added = stack->frames.count < stack->frames.capacity ?
+				      &stack->frames.items[stack->frames.count++] :
+				      array_push(&stack->frames);
+
+	*added = *frame;
+	added->tsc = *stack->tsc;
+	return added;
+}
+
+void stack_push(struct stack *stack, const struct frame *frame, const struct function *function)
+{
+	size_t depth = stack->frames.count;
+	/* Generated code keeps to no convention. */
+	bool generated = function->generated || stack_top(stack)->generated;
+	struct frame *added;
+
+	if (function->role == ROLE_SETJMP && frame->kind == FRAME_CALL)
+		*(depth ? &stack->frames.items[depth - 1].landing :
+			  &stack->base_landing) = frame->resume;
+	added = add_frame(stack, frame);
+	added->function = *function;
+	added->doubtful |= generated;
+	added->unrun = true;
+	report(stack, CALL_ENTER, false);
+}
+
+void stack_restore(struct stack *stack, const struct frame *frame)
+{
+	add_frame(stack, frame)->doubtful = true;
+	report(stack, CALL_ENTER, true);
 }
 
 void stack_unwind(struct stack *stack, size_t depth)
 {
 	for (; stack->frames.count > depth; stack->frames.count--)
-		report(stack, CALL_LEAVE);
+		report(stack, CALL_LEAVE, false);
 }
 
-static size_t search_floor(const struct stack *stack)
+void stack_restart(struct stack *stack, const struct function *function)
+{
+	stack_unwind(stack, 0);
+	stack->base = function ? *function : (struct function){};
+	stack->base_landing = 0;
+}
+
+size_t stack_floor(const struct stack *stack)
 {
 	return stack->frames.count - min_u64(stack->frames.count, MAX_SEARCH);
 }
 
-/* The depth of the innermost frame that is not a jump, or else 0. */
-static size_t innermost_call(const struct stack *stack)
+size_t stack_innermost_call(const struct stack *stack)
 {
-	size_t depth = stack->frames.count;
+	size_t depth = stack->frames.count, floor = stack_floor(stack);
 
-	while (depth && stack->frames.items[depth - 1].kind == FRAME_JUMP)
+	while (depth > floor && stack->frames.items[depth - 1].kind == FRAME_JUMP)
 		depth--;
 	return depth;
 }
 
-void stack_leave_call(struct stack *stack)
+bool stack_resume(struct stack *stack, const struct function *function, size_t floor)
 {
-	size_t depth = innermost_call(stack);
-
-	stack_unwind(stack, depth ? depth - 1 : 0);
-}
-
-/* Unwind to the innermost frame of @function above @floor, if there is one. */
-static bool resume(struct stack *stack, const struct function *function, size_t floor)
-{
-	for (size_t depth = stack->frames.count; depth > floor; depth--) {
-		if (stack->frames.items[depth - 1].function.start == function->start) {
+	for (size_t depth = stack->frames.count + 1; depth-- > floor;) {
+		if (stack_function(stack, depth)->start == function->start && function->is_code) {
 			stack_unwind(stack, depth);
 			return true;
 		}
 	}
-	if (floor || stack->base.start != function->start)
-		return false;
-	stack_unwind(stack, 0);
-	return true;
+	return false;
 }
 
-static void restart(struct stack *stack, const struct function *function)
+bool stack_return_to(struct stack *stack, u64 address)
 {
-	stack_unwind(stack, 0);
-	stack->base = *function;
-}
-
-static bool is_inside(u64 address, const struct function *function)
-{
-	return function->name && address != function->start;
-}
-
-void stack_jump(struct stack *stack, u64 address, const struct function *function)
-{
-	const struct function *top = stack_top(stack);
-	size_t call = innermost_call(stack);
-
-	/* In code with no symbols, a jump is most likely within a function. */
-	if (!function->name && !top->name && function->binary == top->binary)
-		return;
-	/* To the start of one is a new call, unless tail calls have come round. */
-	if (resume(stack, function,
-		   is_inside(address, function) ? search_floor(stack) : (call ? call - 1 : 0)))
-		return;
-	if (!stack->frames.count && (is_inside(address, function) || !function->name))
-		stack->base = *function;
-	else
-		stack_push(stack, FRAME_JUMP, 0, function);
-}
-
-void stack_return(struct stack *stack, u64 address, const struct function *function)
-{
-	bool was_called = innermost_call(stack);
-
-	for (size_t depth = stack->frames.count; depth > search_floor(stack); depth--) {
+	for (size_t depth = stack->frames.count, floor = stack_floor(stack); depth > floor;
+	     depth--) {
 		const struct frame *frame = &stack->frames.items[depth - 1];
 
-		if (frame->kind == FRAME_CALL &&
-		    address - frame->call_site - 1 < MAX_INSTRUCTION_SIZE) {
+		if (frame->kind == FRAME_CALL && frame->resume == address) {
 			stack_unwind(stack, depth - 1);
-			return;
+			return true;
 		}
 	}
-
-	/* No call that we saw returns here. */
-	if (is_inside(address, function)) {
-		if (!was_called || !resume(stack, function, search_floor(stack)))
-			restart(stack, function);
-		return;
-	}
-	if (!was_called && !function->name && (function->binary || is_kernel_address(address))) {
-		restart(stack, function);
-		return;
-	}
-	/* A signal's handler going to its trampoline, or a smashed address. */
-	if ((function->name || function->binary) && stack->frames.count &&
-	    stack->frames.items[stack->frames.count - 1].kind == FRAME_JUMP)
-		stack_unwind(stack, stack->frames.count - 1);
-	else
-		stack_leave_call(stack);
-	stack_push(stack, FRAME_JUMP, 0, function);
+	return false;
 }
 
-void stack_far_return(struct stack *stack, u64 address, const struct function *function)
+void stack_doubt(struct stack *stack)
 {
-	/* An iret to the next instruction, which only serialises. */
-	if (function->name && function->start == stack_top(stack)->start)
+	for (size_t depth = stack_floor(stack); depth < stack->frames.count; depth++)
+		stack->frames.items[depth].doubtful = true;
+}
+
+/* A tracer that took a return for itself has now passed it on. */
+static bool heal(struct stack *stack, u64 address)
+{
+	size_t depth = stack_innermost_call(stack), count = stack->strays.count;
+
+	if (!depth || stack->frames.items[depth - 1].kind != FRAME_STRAY ||
+	    stack->frames.items[depth - 1].resume != address)
+		return false;
+	if (count && stack->strays.items[count - 1].expected == address)
+		stack->strays.count--;
+	return stack_return_to(stack, address);
+}
+
+void stack_jump(struct stack *stack, const struct departure *from, u64 address,
+		const struct function *function)
+{
+	const struct function *top = stack_top(stack);
+	bool inside = function_has_inside(function, address);
+	bool bounded = function_is_bounded(function);
+
+	if (heal(stack, address))
 		return;
-	for (size_t depth = stack->frames.count; depth > search_floor(stack); depth--) {
-		if (stack->frames.items[depth - 1].kind == FRAME_INTERRUPT) {
-			stack_unwind(stack, depth - 1);
-			if (function->role == ROLE_PLAIN)
-				stack_jump(stack, address, function);
-			return;
-		}
+	/* In code with no known bounds, a jump is most likely within a function. */
+	if (!bounded && !function_is_bounded(top) && function->is_code && top->is_code &&
+	    function->binary == top->binary)
+		return;
+	/* To the start of one is a new call, unless tail calls have come round. */
+	if (stack_resume(stack, function,
+			 inside ? stack_floor(stack) : stack_innermost_call(stack)))
+		return;
+	if (!stack->frames.count && !top->is_code && (inside || (!bounded && function->is_code)))
+		stack->base = *function;
+	else
+		stack_push(stack,
+			   &(struct frame){ FRAME_JUMP, .site = from->site, .resume = from->next },
+			   function);
+}
+
+static void go_astray(struct stack *stack, const struct departure *from, u64 address,
+		      const struct function *function)
+{
+	size_t depth = stack_innermost_call(stack);
+	const struct frame *call = depth ? &stack->frames.items[depth - 1] : NULL;
+	struct stray stray = { *stack_top(stack), from->site, .target = *function,
+			       .actual = address };
+
+	if (call && call->kind == FRAME_CALL) {
+		stray.caller = *stack_function(stack, depth - 1);
+		stray.expected = call->resume;
 	}
-	restart(stack, function);
+	if (function->role != ROLE_RETURN_HOOK && stack->strays.count < MAX_STRAYS &&
+	    !(call && call->kind == FRAME_STRAY))
+		*array_push(&stack->strays) = stray;
+	stack_push(stack,
+		   &(struct frame){ FRAME_STRAY, .site = from->site, .resume = stray.expected },
+		   function);
+}
+
+/* The handler's frame gives way to the code that asks the kernel to resume. */
+static void leave_handler(struct stack *stack, size_t depth, const struct function *function)
+{
+	struct frame signal = stack->frames.items[depth - 1];
+
+	signal.returning = true;
+	stack_unwind(stack, depth - 1);
+	stack_push(stack, &signal, function);
+}
+
+void stack_return(struct stack *stack, const struct departure *from, u64 address,
+		  const struct function *function)
+{
+	const struct frame *call;
+	size_t depth;
+
+	if ((stack->strays.count && heal(stack, address)) || stack_return_to(stack, address))
+		return;
+
+	/* No call that we saw returns here. */
+	depth = stack_innermost_call(stack);
+	call = depth ? &stack->frames.items[depth - 1] : NULL;
+	if (!function->is_code) {
+		go_astray(stack, from, address, function);
+	} else if (from->plants) {
+		stack_jump(stack, from, address, function);
+	} else if (call && call->kind == FRAME_SIGNAL) {
+		leave_handler(stack, depth, function);
+	} else if (function_has_inside(function, address) && stack_resume(stack, function, depth)) {
+		/* A call within a function has no frame, and neither has one by an inline retpoline. */
+		return;
+	} else if (function->role == ROLE_RETURN_HOOK ||
+		   (call && call->kind == FRAME_CALL && !call->doubtful && !function->generated &&
+		    !stack_top(stack)->generated)) {
+		go_astray(stack, from, address, function);
+	} else if (call && call->kind != FRAME_CALL) {
+		stack_jump(stack, from, address, function);
+	} else if (!call || !stack_resume(stack, function, stack_floor(stack))) {
+		stack_restart(stack, function);
+	}
+}
+
+void stack_destroy(void *data)
+{
+	struct stack *stack = data;
+
+	array_for_each(context, &stack->parked)
+		free(context->frames.items);
+	free(stack->parked.items);
+	free(stack->strays.items);
+	free(stack->frames.items);
+	free(stack);
 }

@@ -33,7 +33,7 @@ static void drop_first(struct tail *tail)
 		tail->dropped++;
 	} else if (call->kind == CALL_LEAVE) {
 		close_call(tail, call);
-	} else {
+	} else if (call->kind == CALL_GAP) {
 		tail->open.count = 0;
 	}
 }
@@ -42,6 +42,8 @@ void tail_take(void *context, const struct call *call)
 {
 	struct tail *tail = context;
 
+	if (tail->only_one && call->tid != tail->tid && call->kind != CALL_GAP)
+		return;
 	*array_push(&tail->queue) = *call;
 	tail->kept += call->kind == CALL_ENTER;
 	if (tail->kept <= tail->limit)
@@ -60,14 +62,12 @@ void tail_take(void *context, const struct call *call)
 
 void tail_decode(struct tail *tail, struct recording *recording, const struct stream *stream)
 {
-	size_t size = stream->trace.size;
 	u64 window = FIRST_WINDOW;
 
 	do {
 		tail_release(tail);
-		tail->skipped = window < size ? packets_find_psb(stream->trace, size - window) : 0;
-		if (tail->skipped < size)
-			calls_decode(recording, stream, tail->skipped, tail_take, tail);
+		tail->skipped = packets_find_end(stream->trace, window);
+		calls_decode(recording, stream, tail->skipped, tail_take, tail);
 		window *= WINDOW_GROWTH;
 	} while (tail->skipped && !tail->dropped);
 }
@@ -84,10 +84,7 @@ void tail_replay(const struct tail *tail, call_fn take, void *context)
 
 void tail_release(struct tail *tail)
 {
-	u64 limit = tail->limit;
-
 	free(tail->queue.items);
 	free(tail->open.items);
-	memset(tail, 0, sizeof(*tail));
-	tail->limit = limit;
+	*tail = (struct tail){ tail->limit, tail->only_one, tail->tid };
 }

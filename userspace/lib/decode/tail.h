@@ -7,6 +7,8 @@
 /* The last calls of a run of them. */
 struct tail {
 	u64 limit;
+	bool only_one; /* of a CPU's tasks, which is @tid */
+	int tid;
 	u64 kept; /* calls, each of which may also have a return */
 	u64 dropped;
 	size_t skipped; /* bytes of trace before them all, which were not decoded */
@@ -15,7 +17,7 @@ struct tail {
 	ARRAY(struct call) open; /* dropped calls that had not yet returned */
 };
 
-/* A call_fn, whose context is a tail that is zero but for its limit. */
+/* A call_fn, whose context is a tail that is zero but for its first three members. */
 void tail_take(void *tail, const struct call *call);
 
 /* Decodes only as much of the stream's end as it takes to fill @tail. */

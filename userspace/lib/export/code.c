@@ -5,8 +5,6 @@
 #include "decode/flow.h"
 #include "export/code.h"
 
-#define MAX_INSTRUCTION 15
-
 /* A debugger shows the whole of a function, but a symbol's size may be anything. */
 #define MAX_FUNCTION_SIZE (16 * PAGE_BYTES)
 
@@ -132,16 +130,17 @@ static void note_run(struct gatherer *gatherer, u64 address, u64 tsc)
 static void take_step(void *context, const struct flow_step *step)
 {
 	struct gatherer *gatherer = context;
-	u64 last_page = (step->last + MAX_INSTRUCTION - 1) / PAGE_BYTES;
 
 	if (step->kind == FLOW_GAP) {
 		*array_push(&gatherer->code->gaps) = step->tsc;
-		recording_miss(gatherer->recording, "the trace has a gap: %s", step->problem);
+		if (step->is_loss)
+			flow_miss(gatherer->recording, gatherer->stream, step->problem);
 	}
 	if (step->kind != FLOW_BLOCK)
 		return;
 	note_run(gatherer, step->address, step->tsc);
-	for (u64 page = step->address / PAGE_BYTES + 1; page <= last_page; page++)
+	for (u64 page = step->address / PAGE_BYTES + 1; page * PAGE_BYTES < step->block->end;
+	     page++)
 		note_run(gatherer, page * PAGE_BYTES, step->tsc);
 }
 

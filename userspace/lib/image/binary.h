@@ -2,7 +2,7 @@
 #ifndef PTSNAP_IMAGE_BINARY_H
 #define PTSNAP_IMAGE_BINARY_H
 
-#include <libelf.h>
+#include <elfutils/libdwfl.h>
 
 #include "base/bytes.h"
 #include "image/symbols.h"
@@ -19,10 +19,26 @@ struct binary {
 	char *path; /* as recorded, and so untrusted */
 	struct build_id id;
 	bool searched;
+	char *found_path; /* NULL if it is missing, or came with the recording */
 	char *problem; /* why it was not found, and what to do */
 	Elf *elf;
 	struct bytes contents;
+	/* Its symbols and debug information are read later still. */
+	const struct binaries *owner;
+	Dwfl *session;
+	Dwfl_Module *module; /* or NULL; at the addresses that the file itself gives */
 	struct symbols symbols; /* by offset in the file */
+};
+
+/* The time of the mappings that a process had when it was saved. */
+#define TIME_FINAL UINT64_MAX
+
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 time; /* from which it was there */
+	struct binary *binary; /* NULL for anonymous memory */
 };
 
 struct binaries {
@@ -30,6 +46,11 @@ struct binaries {
 	const char *sysroot; /* or NULL */
 	char *dump_directory; /* or NULL */
 	ARRAY(struct bytes) vdsos; /* copies that the recording brought */
+	ARRAY(struct binary *) given; /* by the user */
+	ARRAY(struct mapping) placed; /* those of them that were given an address */
+	struct binary *vmlinux; /* one of them, or NULL */
+	u64 kernel_bias; /* by which the running kernel lay above it */
+	bool kernel_bias_known;
 };
 
 /* NULL if @path names memory that has no file behind it. */
@@ -38,8 +59,14 @@ struct binary *binaries_get(struct binaries *binaries, struct bytes path,
 void binaries_add_vdso(struct binaries *binaries, struct bytes image);
 void binaries_release(struct binaries *binaries);
 
-/* Whether its contents and symbols are at hand; if not, it has a problem. */
-bool binary_load(const struct binaries *binaries, struct binary *binary);
+/* Where the user said that a file lies, for code whose mapping was not recorded. */
+const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 address);
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
+/* In hexadecimal. */
+#define BUILD_ID_TEXT_SIZE 41
+const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
 
 /* Could the two be the same file?  Either may be NULL. */
 bool binary_may_equal(const struct binary *a, const struct binary *b);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A binary's functions.  libdw finds them, also in a separate debug file. */
-#include <elfutils/libdwfl.h>
-#include <unistd.h>
-
+/* A binary's functions, from its symbol tables and its PLT. */
 #include "image/elfsymbols.h"
 
 struct candidate {
@@ -12,52 +9,128 @@ struct candidate {
 	bool local;
 };
 
-/* The offset of @address, and how much of its segment follows; else false. */
-static bool find_offset(Elf *elf, u64 address, u64 *offset, u64 *rest)
+/* The executable segment that holds @place, which is an address or else an offset. */
+static bool find_segment(Elf *elf, u64 place, bool is_address, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(elf, i, segment); i++)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+		    place - (is_address ? segment->p_vaddr : segment->p_offset) < segment->p_filesz)
+			return true;
+	return false;
+}
+
+bool elf_address_of(Elf *elf, u64 offset, u64 *address)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		u64 into = address - segment.p_vaddr;
-
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    into < segment.p_filesz) {
-			*offset = segment.p_offset + into;
-			*rest = segment.p_filesz - into;
-			return true;
-		}
-	}
-	return false;
+	if (!find_segment(elf, offset, false, &segment))
+		return false;
+	*address = segment.p_vaddr + offset - segment.p_offset;
+	return true;
 }
 
 static void add_function(Elf *elf, const struct candidate *function, struct symbols *symbols)
 {
 	struct symbol *symbol;
-	u64 offset, rest;
+	GElf_Phdr segment;
+	u64 offset;
 
-	if (!find_offset(elf, function->address, &offset, &rest))
+	if (!find_segment(elf, function->address, true, &segment))
 		return;
+	offset = segment.p_offset + function->address - segment.p_vaddr;
 	symbol = symbols_add(symbols, offset, function->local ? 't' : 'T', function->name);
-	symbol->end = offset + (function->size ? function->size : rest);
+	symbol->end = function->size ? offset + function->size :
+				       segment.p_offset + segment.p_filesz;
 	/* "write@@GLIBC_2.2.5" */
 	symbol->name[1 + strcspn(symbol->name + 1, "@")] = '\0';
 }
 
-static void add_stubs(Elf *elf, struct symbols *symbols)
+/* A word of the GOT, and the function that the loader puts there. */
+struct slot {
+	u64 address; /* first, since it is the key */
+	const char *name;
+};
+
+struct slots {
+	ARRAY(struct slot) all;
+};
+
+static void read_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct slots *slots)
+{
+	Elf_Scn *table = elf_getscn(elf, header->sh_link);
+	Elf_Data *data = elf_getdata(section, NULL), *names = elf_getdata(table, NULL);
+	GElf_Shdr table_header;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &table_header))
+		return;
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		int index = (int)GELF_R_SYM(relocation.r_info);
+
+		if (index && gelf_getsym(names, index, &symbol))
+			*array_push(&slots->all) = (struct slot){
+				relocation.r_offset,
+				elf_strptr(elf, table_header.sh_link, symbol.st_name),
+			};
+	}
+}
+
+/* A 64-bit stub has a "jmp *slot(%rip)". */
+static const char *name_stub(const struct slots *slots, struct bytes code, u64 address)
+{
+	const u8 *jump = code.size ? memmem(code.data, code.size, "\xff\x25", 2) : NULL;
+	const struct slot *slot;
+	int32_t distance;
+
+	if (!jump || !slots->all.count)
+		return NULL;
+	address += bytes_take(&code, jump + 2 - code.data).size + sizeof(distance);
+	bytes_read(&code, &distance, sizeof(distance));
+	address += distance;
+	slot = bsearch(&address, slots->all.items, slots->all.count, sizeof(*slot), compare_u64_at);
+	return slot ? slot->name : NULL;
+}
+
+static void add_stubs(const struct binary *binary, const GElf_Shdr *header,
+		      const struct slots *slots, struct symbols *symbols)
+{
+	struct bytes stubs = bytes_slice(binary->contents, header->sh_offset, header->sh_size);
+	u64 size = header->sh_entsize == 8 ? 8 : 16;
+
+	for (u64 done = 0; stubs.size; done += size) {
+		struct bytes stub = bytes_take(&stubs, size);
+		char *name = xasprintf("%s" PLT_SUFFIX,
+				       name_stub(slots, stub, header->sh_addr + done) ?: "");
+
+		symbols_add(symbols, header->sh_offset + done, 't', name)->end = header->sh_offset +
+										 done + stub.size;
+		free(name);
+	}
+}
+
+static void add_plt(const struct binary *binary, struct symbols *symbols)
 {
 	Elf_Scn *section = NULL;
+	Elf *elf = binary->elf;
+	struct slots slots = {};
 	GElf_Shdr header;
 	const char *name;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
 		return;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
+		if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
+			read_slots(elf, section, &header, &slots);
+	array_sort(&slots.all, compare_u64_at);
+	for (section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
 		name = elf_strptr(elf, names, header.sh_name);
 		if (name && (starts_with(name, ".plt") || !strcmp(name, ".iplt")))
-			symbols_add(symbols, header.sh_offset, 't', PLT_SYMBOL)->end =
-				header.sh_offset + header.sh_size;
+			add_stubs(binary, &header, &slots, symbols);
 	}
+	free(slots.all.items);
 }
 
 /* Of a function's several names, the one that a programmer would have typed. */
@@ -106,24 +179,10 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 	free(functions.items);
 }
 
-void elf_read_symbols(Elf *elf, int fd, const char *path, struct symbols *symbols)
+void elf_read_symbols(struct binary *binary)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	Dwfl *session = must(dwfl_begin(&callbacks));
-	Dwfl_Module *module = NULL;
-	int own = dup(fd);
-
-	add_stubs(elf, symbols);
-	if (own >= 0)
-		module = dwfl_report_elf(session, path, path, own, 0, true);
-	dwfl_report_end(session, NULL, NULL);
-	if (module)
-		add_functions(elf, module, symbols);
-	else if (own >= 0)
-		close(own);
-	dwfl_end(session);
-	symbols_finish(symbols);
+	add_plt(binary, &binary->symbols);
+	if (binary->module)
+		add_functions(binary->elf, binary->module, &binary->symbols);
+	symbols_finish(&binary->symbols);
 }

@@ -2,14 +2,15 @@
 #ifndef PTSNAP_IMAGE_ELFSYMBOLS_H
 #define PTSNAP_IMAGE_ELFSYMBOLS_H
 
-#include <libelf.h>
+#include "image/binary.h"
 
-#include "image/symbols.h"
+/* Ends the name of a PLT stub, and is all of it if its target is unknown. */
+#define PLT_SUFFIX "@plt"
 
-/* Stands for a whole section of PLT stubs. */
-#define PLT_SYMBOL "@plt"
+/* Fill in the symbols of a binary that was found. */
+void elf_read_symbols(struct binary *binary);
 
-/* The functions of @elf, which is open as @fd, by their offsets in the file. */
-void elf_read_symbols(Elf *elf, int fd, const char *path, struct symbols *symbols);
+/* The address that a file itself gives to the code at @offset. */
+bool elf_address_of(Elf *elf, u64 offset, u64 *address);
 
 #endif

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Code and names for the decoder: from the dump if it has them, else from files. */
-#include "image/elfsymbols.h"
+#include "image/ehframe.h"
 #include "image/image.h"
+#include "image/locate.h"
 
 #define CACHED_PAGES 256
 
 struct cached_page {
-	bool valid;
+	const struct space *space; /* NULL while it is unused */
 	u64 page;
 	struct placement placement;
 };
 
 struct image {
 	struct recording *recording;
-	const struct space *space;
+	const struct space *space; /* or NULL */
+	const struct space *kernel; /* the files that it was loaded from, or NULL */
 	u64 time;
 	const char *problem;
 	struct cached_page cache[CACHED_PAGES];
@@ -25,6 +27,9 @@ struct image *image_create(struct recording *recording, const struct stream *str
 
 	image->recording = recording;
 	image->space = stream->space;
+	array_for_each(space, &recording->spaces)
+		if ((*space)->pid == KERNEL_PID)
+			image->kernel = *space;
 	return image;
 }
 
@@ -38,20 +43,34 @@ void image_set_time(struct image *image, u64 time)
 	image->time = max_u64(image->time, time);
 }
 
+void image_set_space(struct image *image, const struct space *space)
+{
+	image->space = space;
+}
+
 const char *image_problem(const struct image *image)
 {
 	return image->problem;
 }
 
-static const struct placement *place(struct image *image, u64 address)
+static struct placement place(struct image *image, u64 address)
 {
+	const struct space *space = is_kernel_address(address) ? image->kernel : image->space;
 	u64 page = address / PAGE_BYTES;
 	struct cached_page *cached = &image->cache[page % CACHED_PAGES];
+	struct placement placement = { .until = TIME_FINAL };
 
-	if (!cached->valid || cached->page != page || image->time >= cached->placement.until)
-		*cached = (struct cached_page){ true, page,
-						space_find(image->space, address, image->time) };
-	return &cached->placement;
+	if (space) {
+		if (cached->space != space || cached->page != page ||
+		    image->time >= cached->placement.until)
+			*cached = (struct cached_page){ space, page,
+							space_find(space, address, image->time) };
+		placement = cached->placement;
+	}
+	if (!placement.mapping || !placement.mapping->binary)
+		placement.mapping = binaries_find_placed(&image->recording->binaries, address) ?:
+					    placement.mapping;
+	return placement;
 }
 
 static size_t read_dump(struct image *image, u64 address, void *buffer, size_t size)
@@ -61,19 +80,31 @@ static size_t read_dump(struct image *image, u64 address, void *buffer, size_t s
 	return memory ? memory->read(memory, address, buffer, size) : 0;
 }
 
-/* Within one page, and so within one mapping. */
-static size_t read_user(struct image *image, u64 address, void *buffer, size_t size)
+static const char *explain_absence(const struct image *image, const struct mapping *mapping,
+				   u64 address)
 {
-	const struct placement *placement = place(image, address);
-	const struct mapping *mapping = placement->mapping;
-	size_t found = placement->lasted ? read_dump(image, address, buffer, size) : 0;
+	if (is_kernel_address(address))
+		return "it ran kernel code that the file does not hold";
+	if (mapping)
+		return "it ran generated code that was since replaced, or that the file does not hold";
+	return image->space ? "it ran code whose mapping is not known" :
+			      "it ran user code of a task whose mappings are not known";
+}
+
+/* Within one page, and so within one mapping. */
+static size_t read_page(struct image *image, u64 address, void *buffer, size_t size)
+{
+	const struct placement placement = place(image, address);
+	const struct mapping *mapping = placement.mapping;
+	size_t found = 0;
 	struct bytes code;
 
+	if (placement.lasted || is_kernel_address(address))
+		found = read_dump(image, address, buffer, size);
 	if (found)
 		return found;
 	if (!mapping || !mapping->binary) {
-		image->problem = mapping ? "it ran generated code that the dump does not hold" :
-					   "it ran code whose mapping is not known";
+		image->problem = explain_absence(image, mapping, address);
 		return 0;
 	}
 	if (!binary_load(&image->recording->binaries, mapping->binary)) {
@@ -90,65 +121,68 @@ static size_t read_user(struct image *image, u64 address, void *buffer, size_t s
 
 size_t image_read(struct image *image, u64 address, void *buffer, size_t size)
 {
-	size_t first = min_u64(size, PAGE_BYTES - address % PAGE_BYTES), found;
+	size_t first = min_u64(size, PAGE_BYTES - address % PAGE_BYTES);
+	size_t found = read_page(image, address, buffer, first);
 
-	if (is_kernel_address(address)) {
-		image->problem = "it ran kernel code that the file does not hold";
-		return read_dump(image, address, buffer, size);
-	}
-	if (!image->space) {
-		image->problem = "it ran user code, which is decoded only in a thread's own trace";
-		return 0;
-	}
-	found = read_user(image, address, buffer, first);
 	if (found == first && first < size)
-		found += read_user(image, address + first, (u8 *)buffer + first, size - first);
-	return found;
+		found += read_page(image, address + first, (u8 *)buffer + first, size - first);
+	if (!is_kernel_address(address))
+		return found;
+	return patches_apply(&image->recording->patches, image->time, address, buffer, size, found);
 }
 
-static enum role find_role(const char *name)
+u64 image_next_change(struct image *image, u64 address, size_t size)
 {
-	if (!strcmp(name, PLT_SYMBOL) || strstr(name, "__x86_indirect_") ||
-	    starts_with(name, "__SCT__"))
-		return ROLE_JUMP_THUNK;
-	if (strstr(name, "return_thunk"))
-		return ROLE_RETURN_THUNK;
-	return strcmp(name, "__switch_to") ? ROLE_PLAIN : ROLE_TASK_SWITCH;
+	return min_u64(min_u64(place(image, address).until, place(image, address + size - 1).until),
+		       patches_next(&image->recording->patches, image->time, address, size));
+}
+
+static void take_symbol(struct function *function, const struct symbol *symbol, u64 bias)
+{
+	function->start = symbol->start + bias;
+	function->end = symbol->end + bias;
+	function->name = symbol->name;
+	function->role = symbol->name ? function_role(symbol->name) : ROLE_PLAIN;
+}
+
+static void find_in_file(struct image *image, const struct mapping *mapping, u64 address,
+			 struct function *function)
+{
+	struct binaries *binaries = &image->recording->binaries;
+	u64 bias = mapping->start - mapping->offset;
+	const struct symbol *symbol = NULL;
+	struct symbol bounds = {};
+
+	function->binary = mapping->binary;
+	if (binary_load(binaries, mapping->binary)) {
+		symbol = symbols_find(binary_symbols(binaries, mapping->binary), address - bias);
+		if (!symbol && ehframe_find(mapping->binary->elf, address - bias, &bounds))
+			symbol = &bounds;
+	}
+	if (symbol)
+		take_symbol(function, symbol, bias);
+	function->offset = function->start - bias;
 }
 
 struct function image_function(struct image *image, u64 address)
 {
-	struct function function = { .start = address, .end = address };
-	const struct mapping *mapping = NULL;
+	struct function function = { .start = address, .end = address, .offset = address };
 	const struct symbol *symbol = NULL;
-	u64 bias = 0;
+	const struct mapping *mapping;
 
 	if (is_kernel_address(address))
 		symbol = symbols_find(&image->recording->kernel_symbols, address);
-	else if (image->space)
-		mapping = place(image, address)->mapping;
+	if (symbol && strchr("tTwW", symbol->type)) {
+		take_symbol(&function, symbol, 0);
+		function.offset = function.start;
+		function.is_code = true;
+		return function;
+	}
 
-	if (mapping && mapping->binary) {
-		bias = mapping->start - mapping->offset;
-		function.binary = mapping->binary;
-		if (binary_load(&image->recording->binaries, mapping->binary))
-			symbol = symbols_find(&mapping->binary->symbols, address - bias);
-	}
-	if (symbol) {
-		function.start = symbol->start + bias;
-		function.end = symbol->end + bias;
-		function.name = symbol->name;
-		function.role = find_role(symbol->name);
-	}
-	function.offset = function.start - bias;
+	mapping = place(image, address).mapping;
+	function.is_code = mapping;
+	function.generated = mapping && !mapping->binary;
+	if (mapping && mapping->binary)
+		find_in_file(image, mapping, address, &function);
 	return function;
-}
-
-char *function_label(const struct function *function)
-{
-	if (function->name)
-		return xstrdup(function->name);
-	if (function->binary)
-		return xasprintf("%s+0x%" PRIx64, binary_name(function->binary), function->offset);
-	return xasprintf("0x%" PRIx64, function->start);
 }

@@ -7,7 +7,7 @@
 
 /* A change that the kernel made to its own code. */
 struct patch {
-	u64 time; /* first, since it is the key */
+	u64 time;
 	u64 address;
 	struct bytes before; /* empty if the code is new */
 	struct bytes after; /* empty if it was freed */
@@ -15,12 +15,23 @@ struct patch {
 
 /* Zeroed, it is empty.  Add to it, finish it, and only then use it. */
 struct patches {
-	ARRAY(struct patch) all;
+	ARRAY(struct patch) all; /* by address */
+	size_t longest;
 };
 
 /* The bytes are copied. */
 void patches_add(struct patches *patches, const struct patch *patch);
 void patches_finish(struct patches *patches);
 void patches_release(struct patches *patches);
+
+/*
+ * Bring @code, of which the first @found bytes were read from @address at some
+ * other time, to what it was at @time.  Returns how many bytes are now known.
+ */
+size_t patches_apply(const struct patches *patches, u64 time, u64 address, u8 *code, size_t size,
+		     size_t found);
+
+/* The time of the next change to those bytes after @time, or UINT64_MAX. */
+u64 patches_next(const struct patches *patches, u64 time, u64 address, size_t size);
 
 #endif

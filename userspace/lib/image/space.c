@@ -43,10 +43,11 @@ size_t space_program(const struct space *space, u64 time)
 	return program;
 }
 
+/* Anonymous memory that is made executable again has most likely been written to. */
 static bool same_code(const struct mapping *a, const struct mapping *b)
 {
-	return binary_may_equal(a->binary, b->binary) &&
-	       (!a->binary || a->start - a->offset == b->start - b->offset);
+	return a->binary && binary_may_equal(a->binary, b->binary) &&
+	       a->start - a->offset == b->start - b->offset;
 }
 
 struct placement space_find(const struct space *space, u64 address, u64 time)

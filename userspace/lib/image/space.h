@@ -4,17 +4,6 @@
 
 #include "image/binary.h"
 
-/* The time of the mappings that a process had when it was saved. */
-#define TIME_FINAL UINT64_MAX
-
-struct mapping {
-	u64 start;
-	u64 end;
-	u64 offset;
-	u64 time; /* from which it was there */
-	struct binary *binary; /* NULL for anonymous memory */
-};
-
 /* One process's executable memory, over time. */
 struct space {
 	int pid;

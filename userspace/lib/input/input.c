@@ -9,6 +9,7 @@
 
 #include "base/message.h"
 #include "dump/container.h"
+#include "image/locate.h"
 #include "input/core.h"
 #include "input/input.h"
 #include "input/unpack.h"
@@ -97,6 +98,16 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 	return false;
 }
 
+static bool give_binaries(struct binaries *binaries, const struct input_options *options)
+{
+	binaries->sysroot = options->sysroot;
+	array_for_each(file, &options->elf_files)
+		if (!binaries_give(binaries, *file))
+			return false;
+	binaries->vmlinux = options->vmlinux ? binaries_offer(binaries, options->vmlinux) : NULL;
+	return true;
+}
+
 struct recording *input_read(const char *path, const struct input_options *options)
 {
 	struct recording *recording = recording_create(strcmp(path, "-") ? path : "standard input");
@@ -104,10 +115,10 @@ struct recording *input_read(const char *path, const struct input_options *optio
 	int fd = input_open(recording, copy);
 	bool found;
 
-	recording->binaries.sysroot = options->sysroot;
 	recording->binaries.dump_directory = xstrdup(dirname(copy));
 	free(copy);
-	found = fd >= 0 && read_by_kind(recording, fd, options);
+	found = fd >= 0 && give_binaries(&recording->binaries, options) &&
+		read_by_kind(recording, fd, options);
 	if (fd >= 0)
 		close(fd);
 

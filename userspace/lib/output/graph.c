@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PT as a function graph in trace.dat: one of its CPUs for each stream. */
+#include <ctype.h>
 #include <search.h>
 
 #include "base/message.h"
@@ -34,6 +35,20 @@ struct graph {
 	char *preface; /* a note that is due before the stream's first event */
 };
 
+/* A symbol is one word, which "std::map<int, long>" is not. */
+static void remove_spaces(char *label)
+{
+	char *to = label;
+
+	for (const char *from = label; *from; from++) {
+		if (*from != ' ')
+			*to++ = *from;
+		else if (from > label && isalnum((u8)from[-1]) && isalpha((u8)from[1]))
+			*to++ = '_';
+	}
+	*to = '\0';
+}
+
 /* The address under which trace.dat's symbols name @function. */
 static u64 register_function(struct graph *graph, const struct function *function)
 {
@@ -51,6 +66,7 @@ static u64 register_function(struct graph *graph, const struct function *functio
 	}
 	must(tsearch(xmemdup(&key, sizeof(key)), &graph->known, compare_u64_at));
 	label = function_label(function);
+	remove_spaces(label);
 	symbols_add(&graph->names->functions, key.address, 't', label);
 	free(label);
 	return key.address;
@@ -77,10 +93,17 @@ static void write_gap(struct graph *graph, const struct call *gap)
 	char *text = xasprintf("gap: %s", gap->problem);
 
 	write_note(graph, gap, text);
-	recording_miss(graph->recording, "the calls of %s have a gap: %s",
-		       graph->stream == graph->recording->streams.items[0] ? graph->stream->name :
-									     "another stream",
-		       gap->problem);
+	if (gap->is_loss)
+		flow_miss(graph->recording, graph->stream, gap->problem);
+	free(text);
+}
+
+static void write_sample(struct graph *graph, const struct call *call)
+{
+	char *text = xasprintf("sample: %s, at 0x%" PRIx64, call->sample->event,
+			       call->sample->address);
+
+	write_note(graph, call, text);
 	free(text);
 }
 
@@ -98,6 +121,8 @@ static void write_call(void *context, const struct call *call)
 
 	if (call->kind == CALL_GAP)
 		write_gap(graph, call);
+	else if (call->kind == CALL_SAMPLE)
+		write_sample(graph, call);
 	else
 		pages_add_event(&graph->pages, time, event,
 				events_encode_call(&graph->events, call,

@@ -28,7 +28,7 @@ whole()
 }
 
 # decodes_to CORE LOW HIGH: libipt makes of its stream that percentage of the
-# single-step, counted from its end.
+# single-step, counted from its end; and so do we.
 decodes_to()
 {
 	local count total
@@ -36,7 +36,8 @@ decodes_to()
 	whole "$1" && plain-libipt "$(the_stream "$1.d")" walk >"$1.steps" || return
 	count=$(wc -l <"$1.steps") total=$(wc -l <steps)
 	within "$2" $((count * 100 / total)) "$3" &&
-		same_lines "$1.steps" <(tail -n "$count" steps)
+		same_lines "$1.steps" <(tail -n "$count" steps) &&
+		same_lines <(instructions "$1" --sysroot root) "$1.steps"
 }
 
 # graph_ends_as CORE LEAST: its calls end with at least so many of the true ones.
@@ -162,8 +163,8 @@ odd_code_decodes()
 smash_is_shown()
 {
 	says 0 '\?\? \(\)' gdb -q -batch -nx -ex bt smash smashed && whole smashed &&
-		equal "$(entered smashed.d/trace.dat | tail -n 5 | xargs)" \
-			"handle_request parse_header copy_name is_admin 0x4141414141414141"
+		equal "$(entered smashed.d/trace.dat | tail -n 4 | xargs)" \
+			"handle_request parse_header copy_name is_admin"
 }
 
 check "the vDSO, generated code and a closed library decode" odd_code_decodes

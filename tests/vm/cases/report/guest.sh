@@ -1,0 +1,33 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Leave a core of each crash that the report must explain.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+
+cp /out/crashes /out/throws /out/gzip /usr/bin
+cp /out/lib*.so /lib
+load
+
+while read -r scene; do
+	core "$scene.core" ptsnap record -- crashes "$scene" </dev/null
+done </out/scenes
+core smash.core ptsnap record -- smash
+core smash-again.core ptsnap record -- smash
+core loop-again.core ptsnap record -m 4 -- crashes loop
+core caught.core ptsnap record -- throws
+core uncaught.core ptsnap record -- throws again
+core walk32.core ptsnap record -m 256 -- walk32
+
+# It has read this much once it is well under way.
+has_read()
+{
+	[ "$(sed -n 's/^rchar: //p' "/proc/$1/io")" -gt "$2" ]
+}
+
+ptsnap record -- /usr/bin/gzip </dev/urandom >/dev/null &
+eventually has_read $! 200000
+kill -ABRT $!
+wait $! 2>/dev/null
+keep gzip.core

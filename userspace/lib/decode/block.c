@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Cutting code into blocks, once, so that running one again costs next to nothing. */
+#include "decode/block.h"
+#include "decode/instruction.h"
+
+#define MAX_BLOCK_SIZE 255
+
+static enum branch classify(const ZydisDecodedInstruction *instruction)
+{
+	bool far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+
+	switch (instruction->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		return far ? BRANCH_FAR_CALL : BRANCH_CALL;
+	case ZYDIS_MNEMONIC_RET:
+		return far ? BRANCH_FAR_RETURN : BRANCH_RETURN;
+	case ZYDIS_MNEMONIC_JMP:
+		return BRANCH_JUMP;
+	case ZYDIS_MNEMONIC_INT:
+	case ZYDIS_MNEMONIC_INT1:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_VMCALL:
+	case ZYDIS_MNEMONIC_VMLAUNCH:
+	case ZYDIS_MNEMONIC_VMRESUME:
+		return BRANCH_FAR_CALL;
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+	case ZYDIS_MNEMONIC_SYSEXIT:
+	case ZYDIS_MNEMONIC_SYSRET:
+	case ZYDIS_MNEMONIC_UIRET:
+		return BRANCH_FAR_RETURN;
+	/* To Zydis these are branches, but to PT an abort is an interrupt. */
+	case ZYDIS_MNEMONIC_XBEGIN:
+	case ZYDIS_MNEMONIC_XEND:
+		return BRANCH_NONE;
+	default:
+		return instruction->meta.category == ZYDIS_CATEGORY_COND_BR ? BRANCH_CONDITIONAL :
+									      BRANCH_NONE;
+	}
+}
+
+static bool is_stack_pointer(ZydisRegister reg)
+{
+	return reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_ESP;
+}
+
+static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
+			       const ZydisDecodedOperand *source)
+{
+	bool from_frame = source->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			  (source->reg.value == ZYDIS_REGISTER_RBP ||
+			   source->reg.value == ZYDIS_REGISTER_EBP);
+
+	block->plants = false;
+	if (mnemonic == ZYDIS_MNEMONIC_ADD)
+		return;
+	block->restores = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
+	block->switches = !block->restores;
+}
+
+static void note_stack_effect(struct block *block, struct instruction *instruction)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	const ZydisDecodedOperand *operands;
+
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_PUSH:
+		block->plants = true;
+		return;
+	case ZYDIS_MNEMONIC_LEAVE:
+		block->plants = block->switches = false;
+		block->restores = true;
+		return;
+	case ZYDIS_MNEMONIC_POP:
+		block->plants = false;
+		return;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_LEA:
+	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_XCHG:
+		break;
+	default:
+		return;
+	}
+
+	/* Operands are dear, and the stack pointer has this number in either field. */
+	if (decoded->raw.modrm.reg != 4 && decoded->raw.modrm.rm != 4)
+		return;
+	operands = instruction_operands(instruction);
+	if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    is_stack_pointer(operands[0].reg.value))
+		note_stack_pointer(block, decoded->mnemonic, &operands[1]);
+	else if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		 is_stack_pointer(operands[0].mem.base) && !operands[0].mem.index &&
+		 !operands[0].mem.disp.value && operands[0].size == block->bits)
+		block->plants = true;
+}
+
+static void add_instruction(struct block *block, struct instruction *instruction)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+
+	block->count++;
+	block->last = block->end;
+	block->end += decoded->length;
+	block->branch = classify(decoded);
+	block->is_direct = block->branch && decoded->raw.imm[0].is_relative;
+	if (block->is_direct)
+		block->target = (block->end + decoded->raw.imm[0].value.s) &
+				(block->bits == 64 ? UINT64_MAX : UINT32_MAX);
+	note_stack_effect(block, instruction);
+}
+
+static bool has_ended(const struct block *block)
+{
+	return block->branch ||
+	       (function_is_bounded(&block->function) && block->end >= block->function.end);
+}
+
+static struct block *make_block(struct image *image, struct block block)
+{
+	u8 code[MAX_BLOCK_SIZE], sizes[MAX_BLOCK_SIZE];
+	size_t size = image_read(image, block.address, code, sizeof(code));
+	struct bytes rest = { code, size };
+	struct instruction instruction;
+	struct block *made;
+	u8 *tail;
+
+	block.function = image_function(image, block.address);
+	block.end = block.address;
+	while (instruction_decode(&instruction, rest, block.bits)) {
+		sizes[block.count] = bytes_take(&rest, instruction.decoded.length).size;
+		add_instruction(&block, &instruction);
+		if (has_ended(&block))
+			break;
+	}
+	if (!block.count)
+		block.problem = size < MAX_INSTRUCTION_SIZE ? image_problem(image) : NULL;
+	size -= rest.size;
+	block.until = image_next_change(image, block.address, size ?: 1);
+
+	made = xzalloc(sizeof(block) + block.count + size);
+	tail = (u8 *)(made + 1);
+	block.sizes = memcpy(tail, sizes, block.count);
+	block.code = memcpy(tail + block.count, code, size);
+	*made = block;
+	return made;
+}
+
+struct block *blocks_get(struct blocks *blocks, const struct space *space, u64 time, u64 address,
+			 int bits)
+{
+	struct block *block;
+	u64 key;
+
+	if (is_kernel_address(address))
+		space = NULL;
+	/* Processes that share addresses keep their blocks apart, as a rule. */
+	key = address ^ (uintptr_t)space << 20;
+	block = table_get(&blocks->by_address, key);
+	if (block && block->address == address && block->space == space && block->bits == bits &&
+	    time < block->until)
+		return block;
+
+	block = make_block(blocks->image, (struct block){ .address = address,
+							  .space = space,
+							  .bits = bits,
+							  .serial = blocks->all.count });
+	*array_push(&blocks->all) = block;
+	table_put(&blocks->by_address, key, block);
+	return block;
+}
+
+void blocks_release(struct blocks *blocks)
+{
+	array_for_each(block, &blocks->all)
+		free(*block);
+	free(blocks->all.items);
+	table_release(&blocks->by_address, NULL);
+}
+
+int block_index(const struct block *block, u64 address)
+{
+	u64 at = block->address;
+
+	for (int i = 0; i < block->count && at <= address; at += block->sizes[i++])
+		if (at == address)
+			return i;
+	return -1;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Source lines and inlined functions, from DWARF. */
+#include <dwarf.h>
+
+#include "image/elfsymbols.h"
+#include "image/lines.h"
+#include "image/locate.h"
+
+/* The same function in vmlinux, which KASLR has not moved. */
+static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *running, u64 *address)
+{
+	const struct symbol *symbol = symbols_find(running, *address);
+	u64 start = 0, offset = 0, linked;
+
+	if (!binaries->vmlinux || !symbol || symbol->module)
+		return false;
+	if (!binaries->kernel_bias_known) {
+		array_for_each(known, &running->table)
+			if (!strcmp(known->name, "schedule"))
+				start = known->start;
+		array_for_each(known, &binary_symbols(binaries, binaries->vmlinux)->table)
+			if (!strcmp(known->name, "schedule"))
+				offset = known->start;
+		if (!start || !elf_address_of(binaries->vmlinux->elf, offset, &linked)) {
+			binaries->vmlinux = NULL;
+			return false;
+		}
+		binaries->kernel_bias = start - linked;
+		binaries->kernel_bias_known = true;
+	}
+	*address -= binaries->kernel_bias;
+	return true;
+}
+
+/* Turns @address into the module's own.  NULL if no file describes it. */
+static Dwfl_Module *find_module(struct recording *recording, const struct function *function,
+				u64 *address)
+{
+	struct binaries *binaries = &recording->binaries;
+	struct binary *binary = function->binary;
+
+	if (!binary)
+		return find_in_vmlinux(binaries, &recording->kernel_symbols, address) ?
+			       binaries->vmlinux->module :
+			       NULL;
+	if (!binary->elf ||
+	    !elf_address_of(binary->elf, function->offset + *address - function->start, address))
+		return NULL;
+	return binary->module;
+}
+
+/* clang writes no index of addresses, and then libdw finds no unit. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, u64 *address)
+{
+	Dwarf_Addr bias = 0;
+	Dwarf_Die *unit = dwfl_module_addrdie(module, *address, &bias);
+
+	if (!unit || dwarf_haspc(unit, *address - bias) <= 0) {
+		unit = NULL;
+		while ((unit = dwfl_module_nextcu(module, unit, &bias)) &&
+		       dwarf_haspc(unit, *address - bias) <= 0)
+			continue;
+	}
+	*address -= bias;
+	return unit;
+}
+
+static struct source_line find_line(Dwarf_Die *unit, u64 address)
+{
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	struct source_line found = {};
+
+	if (line && !dwarf_lineno(line, &found.line))
+		found.file = dwarf_linesrc(line, NULL, NULL);
+	return found;
+}
+
+struct source_line lines_find_one(struct recording *recording, const struct function *function,
+				  u64 address)
+{
+	Dwfl_Module *module = find_module(recording, function, &address);
+	Dwarf_Die *unit = find_unit(module, &address);
+
+	return find_line(unit, address);
+}
+
+static u64 number_of(Dwarf_Die *die, int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?:
+		       dwarf_diename(die)						   ?:
+											     "?";
+}
+
+static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+	struct source_line caller = { .line = (int)number_of(inlined, DW_AT_call_line) };
+	Dwarf_Files *files;
+
+	if (!dwarf_getsrcfiles(unit, &files, NULL))
+		caller.file = dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
+	return caller;
+}
+
+size_t lines_find(struct recording *recording, const struct function *function, u64 address,
+		  struct source_line lines[MAX_INLINED])
+{
+	Dwfl_Module *module = find_module(recording, function, &address);
+	Dwarf_Die *unit = find_unit(module, &address), *scopes = NULL, *parents = NULL;
+	size_t count = 1;
+	int depth = 0;
+
+	lines[0] = find_line(unit, address);
+	/* The first call follows an inlined function to its definition, not its callers. */
+	if (unit && dwarf_getscopes(unit, address, &scopes) > 0)
+		depth = dwarf_getscopes_die(scopes, &parents);
+	for (int i = 0; i < depth && count < MAX_INLINED; i++) {
+		if (dwarf_tag(&parents[i]) != DW_TAG_inlined_subroutine)
+			continue;
+		lines[count - 1].function = name_of(&parents[i]);
+		lines[count++] = find_caller(unit, &parents[i]);
+	}
+	free(scopes);
+	free(parents);
+	return count;
+}

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Opening the files that a trace ran through.  PT says only which way each
+ * branch went, so the wrong bytes would tell a plausible and false story: a
+ * file whose build-id differs is refused.
+ */
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "image/elfsymbols.h"
+#include "image/locate.h"
+#include "image/places.h"
+
+struct attempt {
+	struct build_id id; /* that is wanted, if it is known */
+	char *refused; /* the first path that exists but is another file */
+	char *path; /* of the one that was taken, as are these */
+	Elf *elf;
+	int fd;
+};
+
+static struct build_id id_of(Elf *elf)
+{
+	struct build_id id = {};
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+
+	if (size > 0) {
+		id.size = min_u64(size, sizeof(id.bytes));
+		memcpy(id.bytes, bytes, id.size);
+	}
+	return id;
+}
+
+static bool is_wanted(Elf *elf, const struct build_id *wanted)
+{
+	struct build_id id = id_of(elf);
+
+	/* Old versions of perf pad a short id with zeros. */
+	return elf_kind(elf) == ELF_K_ELF &&
+	       (!wanted->size || (id.size && !memcmp(id.bytes, wanted->bytes, sizeof(id.bytes))));
+}
+
+static bool has_section(Elf *elf, const char *name, u32 type)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
+		if (header.sh_type == type &&
+		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			return true;
+	return false;
+}
+
+static void drop_file(struct attempt *attempt)
+{
+	elf_end(attempt->elf);
+	close(attempt->fd);
+	attempt->elf = NULL;
+}
+
+static bool try_file(struct attempt *attempt, const char *path)
+{
+	struct stat info;
+
+	/* Opening a FIFO or a device could block, or do worse. */
+	if (stat(path, &info) || !S_ISREG(info.st_mode))
+		return false;
+	attempt->fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (attempt->fd < 0)
+		return false;
+	elf_version(EV_CURRENT);
+	attempt->elf = elf_begin(attempt->fd, ELF_C_READ_MMAP, NULL);
+	if (is_wanted(attempt->elf, &attempt->id))
+		return true;
+	attempt->refused = attempt->refused ?: xstrdup(path);
+	drop_file(attempt);
+	return false;
+}
+
+static bool take_unless(struct attempt *attempt, const char *path, bool useless)
+{
+	if (useless)
+		drop_file(attempt);
+	else
+		attempt->path = xstrdup(path);
+	return !useless;
+}
+
+/* A debug file has the right build-id, and its code left out. */
+static bool try_code(void *context, const char *path)
+{
+	struct attempt *attempt = context;
+
+	return try_file(attempt, path) &&
+	       take_unless(attempt, path, has_section(attempt->elf, ".text", SHT_NOBITS));
+}
+
+static bool try_debug_file(void *context, const char *path)
+{
+	struct attempt *attempt = context;
+
+	return try_file(attempt, path) &&
+	       take_unless(attempt, path,
+			   !has_section(attempt->elf, ".symtab", SHT_SYMTAB) &&
+				   !has_section(attempt->elf, ".debug_str", SHT_PROGBITS));
+}
+
+static void adopt(struct binary *binary, Elf *elf)
+{
+	binary->elf = elf;
+	binary->contents.data = (const u8 *)elf_rawfile(elf, &binary->contents.size);
+}
+
+static void adopt_file(struct binary *binary, const struct attempt *attempt)
+{
+	adopt(binary, attempt->elf);
+	elf_cntl(attempt->elf, ELF_C_FDDONE);
+	close(attempt->fd);
+	binary->found_path = attempt->path;
+}
+
+static bool search_vdsos(const struct binaries *binaries, struct binary *binary)
+{
+	elf_version(EV_CURRENT);
+	array_for_each(vdso, &binaries->vdsos) {
+		Elf *elf = elf_memory((char *)vdso->data, vdso->size);
+
+		if (is_wanted(elf, &binary->id)) {
+			adopt(binary, elf);
+			return true;
+		}
+		elf_end(elf);
+	}
+	return false;
+}
+
+static char *describe_problem(const struct binary *binary, const char *refused)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+	struct text text;
+	FILE *file = text_open(&text);
+
+	fputs(binary->path, file);
+	if (binary->id.size)
+		fprintf(file, " (build-id %s)", build_id_text(&binary->id, id));
+	fputs(" was not found", file);
+	if (refused)
+		fprintf(file, ", and %s is a different file", refused);
+	if (binary->path[0] == '/')
+		fputs("; give --sysroot a directory that has it, or --elf the file", file);
+	return text_close(&text);
+}
+
+bool binary_load(const struct binaries *binaries, struct binary *binary)
+{
+	struct attempt attempt = { binary->id };
+
+	if (binary->searched)
+		return binary->elf;
+	binary->searched = true;
+	if (!strcmp(binary->path, VDSO_NAME) && search_vdsos(binaries, binary))
+		return true;
+	if (places_of_binary(binaries, binary, try_code, &attempt))
+		adopt_file(binary, &attempt);
+	else
+		binary->problem = describe_problem(binary, attempt.refused);
+	free(attempt.refused);
+	return binary->elf;
+}
+
+static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+		    Dwarf_Addr base UNUSED, char **path UNUSED, Elf **elf)
+{
+	const struct binary *binary = *data;
+
+	/* A second reference, which libdw drops. */
+	*elf = elf_begin(-1, ELF_C_READ_MMAP, binary->elf);
+	return -1;
+}
+
+/* Once it has DWARF, libdw is asking for dwz's shared file, which it can find by itself. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name UNUSED,
+			   Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link,
+			   GElf_Word sum UNUSED, char **path)
+{
+	const struct binary *binary = *data;
+	struct attempt attempt = { id_of(binary->elf) };
+	Dwarf_Addr bias = -1;
+
+	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
+	if (bias != (Dwarf_Addr)-1 || !attempt.id.size ||
+	    !places_of_debug_file(binary->owner, binary, &attempt.id, link, try_debug_file,
+				  &attempt))
+		attempt.fd = -1;
+	elf_end(attempt.elf);
+	free(attempt.refused);
+	*path = attempt.path;
+	return attempt.fd;
+}
+
+/* The lowest address that the file gives to itself. */
+static u64 first_address(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			return segment.p_vaddr & -max_u64(segment.p_align, 1);
+	return 0;
+}
+
+const struct symbols *binary_symbols(const struct binaries *binaries, struct binary *binary)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = give_elf,
+		.find_debuginfo = find_debug_file,
+	};
+	void **data;
+
+	if (binary->session)
+		return &binary->symbols;
+	binary->owner = binaries;
+	binary->session = must(dwfl_begin(&callbacks));
+	binary->module = dwfl_report_module(binary->session, binary->path,
+					    first_address(binary->elf), UINT64_MAX);
+	dwfl_report_end(binary->session, NULL, NULL);
+	if (dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL))
+		*data = binary;
+	elf_read_symbols(binary);
+	return &binary->symbols;
+}
+
+static void place_binary(struct binaries *binaries, struct binary *binary, u64 base)
+{
+	u64 bias = base - first_address(binary->elf);
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			*array_push(&binaries->placed) = (struct mapping){
+				.start = segment.p_vaddr + bias,
+				.end = segment.p_vaddr + bias + segment.p_filesz,
+				.offset = segment.p_offset,
+				.binary = binary,
+			};
+}
+
+/* Cuts ":BASE" off @argument, unless that is part of a file's name. */
+static bool split_base(char *argument, u64 *base)
+{
+	char *end, *colon = strrchr(argument, ':');
+
+	if (!colon || !colon[1] || !access(argument, F_OK))
+		return false;
+	*base = strtoull(colon + 1, &end, 0);
+	if (!*end)
+		*colon = '\0';
+	return !*end;
+}
+
+struct binary *binaries_offer(struct binaries *binaries, const char *path)
+{
+	struct attempt attempt = {};
+	struct binary *binary;
+
+	if (!try_file(&attempt, path)) {
+		free(attempt.refused);
+		return NULL;
+	}
+	binary = xzalloc(sizeof(*binary));
+	*binary = (struct binary){ .path = xstrdup(path),
+				   .id = id_of(attempt.elf),
+				   .searched = true };
+	attempt.path = xstrdup(path);
+	adopt_file(binary, &attempt);
+	*array_push(&binaries->given) = binary;
+	return binary;
+}
+
+bool binaries_give(struct binaries *binaries, const char *argument)
+{
+	char *path = xstrdup(argument);
+	struct binary *binary;
+	bool has_base;
+	u64 base;
+
+	has_base = split_base(path, &base);
+	binary = binaries_offer(binaries, path);
+	if (!binary)
+		complain("%s: %s; give --elf a program or a library", path,
+			 access(path, R_OK) ? strerror(errno) : "not an ELF file");
+	else if (has_base)
+		place_binary(binaries, binary, base);
+	free(path);
+	return binary;
+}

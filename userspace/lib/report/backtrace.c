@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the frames that calls and returns left, to those that a person expects. */
+#include <gelf.h>
+
+#include "image/elfsymbols.h"
+#include "report/backtrace.h"
+
+/* A recursion is folded from this depth on. */
+#define MIN_FOLDED 32
+
+/* Of more frames than these, the middle ones are left out. */
+#define MAX_INNER 200
+#define MAX_OUTER 56
+
+/* Nothing calls these: they are where the kernel is entered, or starts a task. */
+static const char *const roots[] = { "entry_SYS*", "asm_*", "ret_from_fork*" };
+
+static bool is_program_entry(const struct function *function)
+{
+	GElf_Ehdr header;
+	u64 address;
+
+	return function->binary && function->binary->elf &&
+	       gelf_getehdr(function->binary->elf, &header) &&
+	       elf_address_of(function->binary->elf, function->offset, &address) &&
+	       address == header.e_entry;
+}
+
+static bool is_root(const struct ending *ending, size_t depth)
+{
+	const struct function *function = stack_function(ending->stack, depth);
+
+	if (!is_kernel_address(function->start))
+		return is_program_entry(function);
+	return depth == 1 && !ending->stack->base.start &&
+	       name_is_among(function->name, roots, ARRAY_SIZE(roots));
+}
+
+/* The compiler moves a function's rare paths to "NAME.cold", and jumps there. */
+static bool is_cold_part_of(const struct function *part, const struct function *whole)
+{
+	return part->name && whole->name && starts_with(part->name, whole->name) &&
+	       starts_with(part->name + strlen(whole->name), ".cold");
+}
+
+static size_t count_repeats(const struct ending *ending, size_t depth)
+{
+	size_t count = 1;
+
+	while (count < depth &&
+	       ending_link(ending, depth - count)->site == ending_link(ending, depth)->site)
+		count++;
+	return count < MIN_FOLDED ? 1 : count;
+}
+
+static void shorten(struct backtrace *backtrace)
+{
+	struct backtrace_frame *frames = backtrace->frames.items;
+	size_t count = backtrace->frames.count;
+
+	if (count <= MAX_INNER + MAX_OUTER)
+		return;
+	for (size_t i = MAX_INNER; i < count - MAX_OUTER; i++)
+		frames[MAX_INNER - 1].omitted += frames[i].repeats;
+	memmove(frames + MAX_INNER, frames + count - MAX_OUTER, MAX_OUTER * sizeof(*frames));
+	backtrace->frames.count = MAX_INNER + MAX_OUTER;
+}
+
+void backtrace_make(struct backtrace *backtrace, const struct ending *ending, size_t depth)
+{
+	for (size_t at = depth + 1; at-- && !backtrace->complete;) {
+		const struct function *function = stack_function(ending->stack, at);
+		const struct frame *link = ending_link(ending, at);
+		struct backtrace_frame frame = { ending_place(ending, at), link->resume, link->kind };
+
+		if (!at && !function->start)
+			break;
+		if (link->kind == FRAME_JUMP || link->kind == FRAME_STRAY || link->suspended.branch)
+			frame.address = link->site;
+		frame.repeats = count_repeats(ending, at);
+		backtrace->complete = is_root(ending, at);
+		if (at == depth || link->kind != FRAME_JUMP || !is_cold_part_of(&link->function, function))
+			*array_push(&backtrace->frames) = frame;
+		at -= frame.repeats - 1;
+	}
+	shorten(backtrace);
+}
+
+void backtrace_of_place(struct backtrace *backtrace, struct place place)
+{
+	*array_push(&backtrace->frames) = (struct backtrace_frame){ place, place.address, .repeats = 1 };
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_REPORT_FAULT_H
+#define PTSNAP_REPORT_FAULT_H
+
+#include "report/ending.h"
+
+/* Depths in a stack. */
+struct blame {
+	bool crashed; /* the stack itself shows that the kernel was dying */
+	size_t shown; /* the backtrace starts here; deeper frames only handle the crash */
+	size_t fault; /* this function faulted, was interrupted, or called panic() */
+};
+
+struct blame fault_blame(const struct ending *ending);
+
+/* The instruction at which the function at @depth was left. */
+struct fault fault_describe(const struct ending *ending, size_t depth);
+
+/* The depth of a fault that a signal's handler took; false if there is none. */
+bool fault_find_handled(const struct ending *ending, size_t *depth);
+
+/* What the kernel's log says of its last crash. */
+void fault_read_log(struct report *report);
+
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decoding each stream's end, and asking what its stack shows. */
+#include "clock.h"
+#include "decode/calls.h"
+#include "decode/packets.h"
+#include "report/backtrace.h"
+#include "report/fault.h"
+#include "report/findings.h"
+#include "report/recent.h"
+#include "report/signature.h"
+
+/*
+ * A buffer of the default size is decoded whole.  Of a longer one, more than its
+ * end would only add the outermost frames, and take time in an outage.
+ */
+#define WHOLE_SIZE (UINT64_C(1) << 20)
+#define END_SIZE (UINT64_C(128) << 10)
+
+/* The other streams share this many bytes, but each gets a few PSB periods. */
+#define OTHERS_SIZE (UINT64_C(4) << 20)
+#define MIN_SIZE (UINT64_C(16) << 10)
+
+struct study {
+	struct account *account;
+	struct walker *walker;
+	struct recent recent;
+	int bits;
+	const char *problem; /* of the gap that it is in */
+};
+
+static void take_step(void *context, const struct flow_step *step)
+{
+	struct study *study = context;
+	struct account *account = study->account;
+
+	account->last_tsc = step->tsc;
+	if (step->kind == FLOW_BLOCK) {
+		account->instructions += step->count;
+		study->bits = step->block->bits;
+		study->problem = NULL;
+	} else if (step->kind == FLOW_GAP && step->is_loss && step->problem != study->problem) {
+		*array_push(&account->gaps) = (struct gap){ step->tsc, account->instructions,
+							    step->problem };
+		study->problem = step->problem;
+	}
+	walker_take(study->walker, step);
+}
+
+static const struct thread_state *find_thread(const struct recording *recording,
+					      const struct stream *stream, int tid)
+{
+	array_for_each(thread, &recording->threads)
+		if (stream_is_cpu(stream) ? thread->cpu == stream->info.cpu : thread->tid == tid)
+			return thread;
+	return NULL;
+}
+
+static void explain_crash(struct report *report, const struct ending *ending, struct blame blame)
+{
+	size_t handled;
+
+	report->thread = ending->thread;
+	report->fault = fault_describe(ending, blame.fault);
+	if (fault_find_handled(ending, &handled))
+		report->first_fault = fault_describe(ending, handled);
+	findings_collect(report, ending, blame.shown);
+}
+
+/* Returns whether its stack shows the kernel dying. */
+static bool conclude(struct report *report, struct study *study, struct image *image, bool is_first)
+{
+	static const struct stack empty = { .tid = -1 };
+	struct account *account = study->account;
+	struct ending ending = {
+		.recording = report->recording,
+		.stream = account->stream,
+		.stack = walker_stack(study->walker) ?: &empty,
+		.tip = walker_place(study->walker),
+		.image = image,
+		.bits = study->bits,
+	};
+	struct blame blame = fault_blame(&ending);
+	struct fault last;
+
+	account->tid = stream_is_cpu(account->stream) ? ending.stack->tid : account->stream->info.tid;
+	ending.thread = find_thread(report->recording, account->stream, account->tid);
+	image_set_time(image, TIME_FINAL - 1);
+	last = fault_describe(&ending, blame.shown);
+	account->in_system_call = ending.tip.resume && !ending.tip.asynchronous;
+	if (last.check == CHECK_DIFFERS)
+		backtrace_of_place(&account->backtrace, last.place);
+	else
+		backtrace_make(&account->backtrace, &ending, blame.shown);
+	recent_list(&study->recent, account->tid, blame.shown, &account->recent);
+	if (is_first)
+		explain_crash(report, &ending, blame);
+	return blame.crashed;
+}
+
+static bool study_stream(struct report *report, const struct stream *stream, u64 size, bool is_first)
+{
+	struct study study = { .account = array_push(&report->accounts), .bits = 64 };
+	struct image *image = image_create(report->recording, stream);
+	struct account *account = study.account;
+	struct flow *flow;
+	bool crashed;
+
+	account->stream = stream;
+	account->skipped = packets_find_end(stream->trace, size);
+	account->first_tsc = packets_next_tsc(stream->trace, 0);
+	if (account->first_tsc)
+		account->first_tsc = clock_whole_tsc(&report->recording->clock, account->first_tsc);
+
+	study.walker = walker_create(report->recording, stream, recent_take, &study.recent);
+	flow = flow_create(report->recording, stream, image, take_step, &study);
+	flow_run(flow, account->skipped, stream->trace.size);
+	account->last_tsc = account->first_tsc ? max_u64(account->first_tsc, account->last_tsc) : 0;
+	crashed = conclude(report, &study, image, is_first);
+
+	flow_destroy(flow);
+	walker_destroy(study.walker);
+	recent_release(&study.recent);
+	image_destroy(image);
+	return crashed;
+}
+
+static u64 size_to_decode(const struct stream *stream, u64 allowed,
+			  const struct report_options *options)
+{
+	if (options->whole || stream->trace.size <= min_u64(allowed, WHOLE_SIZE))
+		return stream->trace.size;
+	return min_u64(allowed, END_SIZE);
+}
+
+/* Returns another stream that the kernel died on, if this one shows no such thing. */
+static const struct stream *study_all(struct report *report, const struct stream *first,
+				      const struct report_options *options)
+{
+	const struct recording *recording = report->recording;
+	u64 share = max_u64(OTHERS_SIZE / recording->streams.count, MIN_SIZE);
+	bool found = study_stream(report, first, size_to_decode(first, WHOLE_SIZE, options), true) ||
+		     options->first || recording->cause.reason;
+
+	array_for_each(stream, &recording->streams) {
+		if (*stream == first || (found && options->only_first))
+			continue;
+		if (study_stream(report, *stream, size_to_decode(*stream, share, options), false) &&
+		    !found)
+			return *stream;
+	}
+	return NULL;
+}
+
+void report_make(struct report *report, struct recording *recording,
+		 const struct report_options *options)
+{
+	struct report_options again = *options;
+
+	*report = (struct report){ recording };
+	if (recording->streams.count)
+		again.first = study_all(report, options->first ?: recording->streams.items[0], options);
+	if (recording->streams.count && again.first) {
+		report_release(report);
+		*report = (struct report){ recording };
+		study_all(report, again.first, &again);
+	}
+	fault_read_log(report);
+	report->signature = signature_of(report);
+}
+
+void report_release(struct report *report)
+{
+	array_for_each(account, &report->accounts) {
+		free(account->backtrace.frames.items);
+		free(account->recent.lines.items);
+		free(account->gaps.items);
+	}
+	free(report->accounts.items);
+	free(report->findings.items);
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A signature has no address, time or task in it.  It has few frames, because
+ * how many are known depends on where the ring happened to wrap.
+ */
+#include "report/signature.h"
+
+#define FRAMES 3
+
+/* These end a program for a reason that lies in their callers. */
+static const char *const messengers[] = {
+	"abort",	 "raise",	"gsignal",	 "__assert_fail", "__assert_perror_fail",
+	"__stack_chk_fail*", "__chk_fail", "__cxa_throw", "__cxa_rethrow", "malloc_printerr",
+	"panic",	 "vpanic",
+};
+
+/* FNV-1a.  The NUL parts one word from the next. */
+static void add_word(u64 *hash, const char *word)
+{
+	do
+		*hash = (*hash ^ (u8)*word) * UINT64_C(0x100000001b3);
+	while (*word++);
+}
+
+static void add_function(u64 *hash, const struct function *function)
+{
+	char *label = function->name || function->binary ? function_label(function) : xstrdup("?");
+
+	/* "f.cold" and "f.isra.0" come and go between builds. */
+	if (function->name)
+		label[strcspn(label, ".")] = '\0';
+	add_word(hash, label);
+	free(label);
+}
+
+static size_t first_to_blame(const struct report *report, const struct backtrace *backtrace)
+{
+	size_t first = 0;
+
+	for (size_t i = 0; i < backtrace->frames.count; i++) {
+		const struct backtrace_frame *frame = &backtrace->frames.items[i];
+
+		if (report->first_fault.known && i && frame->link == FRAME_SIGNAL)
+			first = i;
+		if (name_is_among(frame->place.function.name, messengers, ARRAY_SIZE(messengers)))
+			first = i + 1;
+	}
+	return first;
+}
+
+u64 signature_of(const struct report *report)
+{
+	u64 hash = UINT64_C(0xcbf29ce484222325);
+	const struct backtrace *backtrace;
+	char signal[16];
+	size_t first;
+
+	/* What a wild address hits, and so the signal, differs from run to run. */
+	if (report->findings.count) {
+		add_word(&hash, finding_name(report->findings.items[0].kind));
+		add_function(&hash, &report->findings.items[0].place.function);
+		return hash;
+	}
+	snprintf(signal, sizeof(signal), "%u", report->recording->cause.signal);
+	add_word(&hash, signal);
+	if (!report->accounts.count)
+		return hash;
+	backtrace = &report->accounts.items[0].backtrace;
+	first = first_to_blame(report, backtrace);
+	for (size_t i = first; i < min_u64(first + FRAMES, backtrace->frames.count); i++)
+		add_function(&hash, &backtrace->frames.items[i].place.function);
+	return hash;
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting a report's facts into words. */
+#include <signal.h>
+
+#include "clock.h"
+#include "decode/tasks.h"
+#include "report/wording.h"
+
+static void put_signal(const struct report *report, FILE *file)
+{
+	const struct ptsnap_cause *cause = &report->recording->cause;
+	const struct thread_state *thread = report->thread;
+
+	fprintf(file, "%s (tid %d) was killed by SIG%s",
+		tasks_name(report->recording, cause->tid) ?: "a thread with no trace", cause->tid,
+		sigabbrev_np((int)cause->signal) ?: "?");
+	if (!thread || !thread->has_siginfo ||
+	    (cause->signal != SIGSEGV && cause->signal != SIGBUS))
+		return;
+	if (thread->signal_code == SI_KERNEL)
+		fputs(", for a general protection fault", file);
+	else if (thread->signal_code > 0)
+		fprintf(file, ", for an access to 0x%" PRIx64, thread->signal_address);
+}
+
+char *word_cause(const struct report *report)
+{
+	static const char *const verbs[] = {
+		[PTSNAP_REASON_PANIC] = "panicked",
+		[PTSNAP_REASON_OOPS] = "oopsed",
+		[PTSNAP_REASON_WARN] = "warned",
+	};
+	const struct ptsnap_cause *cause = &report->recording->cause;
+	const char *name = tasks_name(report->recording, cause->tid);
+	struct text text;
+	FILE *file;
+
+	if (cause->reason == PTSNAP_REASON_SNAPSHOT)
+		return xstrdup("This is a snapshot, not a crash");
+	if (!cause->reason || cause->reason >= ARRAY_SIZE(verbs))
+		return report->oops ? xstrdup("The kernel crashed") : NULL;
+	file = text_open(&text);
+	if (cause->reason == PTSNAP_REASON_SIGNAL) {
+		put_signal(report, file);
+		return text_close(&text);
+	}
+	fprintf(file, "The kernel %s on CPU %d, in task %d", verbs[cause->reason], cause->cpu,
+		cause->tid);
+	if (name)
+		fprintf(file, " (%s)", name);
+	return text_close(&text);
+}
+
+static void put_address(const struct place *place, FILE *file)
+{
+	char *name = function_place(&place->function, place->address);
+
+	fprintf(file, "0x%" PRIx64, place->address);
+	if (place->function.name || place->function.binary)
+		fprintf(file, " (%s)", name);
+	free(name);
+}
+
+static void put_corrupt_return(const struct finding *finding, FILE *file)
+{
+	if (finding->has_actual) {
+		fputs(finding->taken ? "returned to " : "was about to return to ", file);
+		put_address(&finding->actual, file);
+		fputs(", and not", file);
+	} else {
+		fputs("could not return", file);
+	}
+	fputs(" to its caller", file);
+	if (finding->expected.address) {
+		fputs(" at ", file);
+		put_address(&finding->expected, file);
+	}
+	if (!finding->has_actual)
+		fputs(": its frame was overwritten", file);
+}
+
+static void put_wild_branch(const struct finding *finding, FILE *file)
+{
+	if (finding->branch == BRANCH_CALL)
+		fputs(finding->taken ? "called " : "was about to call ", file);
+	else
+		fputs(finding->taken ? "jumped to " : "was about to jump to ", file);
+	put_address(&finding->actual, file);
+	fputs(finding->actual.function.is_code ? ", whose code was no longer there" :
+						 ", which holds no code",
+	      file);
+}
+
+char *word_finding(const struct finding *finding)
+{
+	char *label = function_label(&finding->place.function);
+	struct text text;
+	FILE *file = text_open(&text);
+
+	fprintf(file, "%s ", label);
+	free(label);
+	if (finding->kind == FINDING_CORRUPT_RETURN)
+		put_corrupt_return(finding, file);
+	else if (finding->kind == FINDING_WILD_BRANCH)
+		put_wild_branch(finding, file);
+	else
+		fputs("found its stack canary overwritten", file);
+	return text_close(&text);
+}
+
+const char *word_check(enum check check)
+{
+	static const char *const words[] = {
+		[CHECK_NONE] = "no saved registers to check it against",
+		[CHECK_REGISTERS] = "the saved registers agree",
+		[CHECK_STACK] = "the saved stack agrees",
+		[CHECK_DIFFERS] = "by the saved registers; the trace does not reach it",
+	};
+
+	return words[check];
+}
+
+const char *word_link(enum frame_kind link)
+{
+	static const char *const words[] = {
+		[FRAME_JUMP] = "tail-call",
+		[FRAME_INTERRUPT] = "interrupt",
+		[FRAME_SIGNAL] = "signal",
+		[FRAME_STRAY] = "corrupt-return",
+	};
+
+	return words[link];
+}
+
+const char *word_stop(const struct stream *stream)
+{
+	static const char *const words[] = {
+		[PTSNAP_HOOK_PROBE] = "probe",
+		[PTSNAP_HOOK_NOTIFIER] = "notifier",
+		[PTSNAP_HOOK_NMI] = "nmi",
+	};
+
+	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "other";
+}
+
+u64 account_instructions(const struct account *account)
+{
+	u64 size = account->stream->trace.size;
+
+	if (!account->skipped)
+		return account->instructions;
+	return (u64)((__uint128_t)account->instructions * size / (size - account->skipped));
+}
+
+u64 account_age(const struct report *report, const struct account *account, u64 tsc)
+{
+	const struct ptsnap_clock *clock = &report->recording->clock;
+
+	if (!clock->mult || !tsc || tsc > account->last_tsc)
+		return 0;
+	return clock_time(clock, account->last_tsc) - clock_time(clock, tsc);
+}
