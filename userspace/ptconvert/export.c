@@ -23,6 +23,8 @@ static const struct format {
 	  .advice = { "open ", " in Perfetto's UI" } },
 	{ "lldb", "lldb-trace", .is_directory = true, .needs_trace = true, .write = export_lldb,
 	  .advice = { "in lldb, run: trace load ", "/" LLDB_DESCRIPTION } },
+	{ "tracefs", "tracing", .is_directory = true, .write = export_tracefs,
+	  .advice = { "", " is laid out as /sys/kernel/tracing" } },
 };
 
 static const struct format *find_format(const struct job *job)
@@ -130,7 +132,7 @@ static bool export(struct recording *recording, const struct job *job)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write it for perf, Perfetto or lldb",
+	.summary = "write it for perf, Perfetto or lldb, or as tracefs",
 	.usage = "--to FORMAT FILE [-o PATH] [--tid T | --cpu N] [--last N]",
 	.about = "Write all threads or CPUs, or the one chosen, for another tool.  Without -o, or\n"
 		 "in a directory that it names, they get these names:\n"
@@ -139,7 +141,9 @@ const struct command export_command = {
 		 "            trace it is a directory, as from 'perf record --kcore'\n"
 		 "  perfetto  trace.pftrace, a timeline of calls and ftrace's events.  --last\n"
 		 "            keeps that many calls of each thread or CPU\n"
-		 "  lldb      lldb-trace, a directory for 'trace load'\n",
+		 "  lldb      lldb-trace, a directory for 'trace load'\n"
+		 "  tracefs   tracing, a directory with all ftrace's raw pages, formats and\n"
+		 "            symbols, as from crash's 'trace dump -m -s'\n",
 	.examples =
 		"  ptconvert export --to perf core && perf script --call-trace\n"
 		"  ptconvert export --to perfetto vmcore -o crash.pftrace\n"

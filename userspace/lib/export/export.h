@@ -24,5 +24,6 @@ struct export
 bool export_perf(const struct export *export);
 bool export_perfetto(const struct export *export);
 bool export_lldb(const struct export *export);
+bool export_tracefs(const struct export *export);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/skip.h"
 #include "input/buffers.h"
 #include "input/notes.h"
+#include "input/tracedat.h"
 
 /* Far above Linux's own limit, and a bound on what a dump can ask of us. */
 #define MAX_CPUS 65536
@@ -105,6 +106,8 @@ static void read_file(struct recording *recording, const struct ptsnap_file *fil
 	if (!strncmp(file->name, VDSO_NAME, sizeof(file->name)) && payload.size &&
 	    payload.size == file->size)
 		binaries_add_vdso(&recording->binaries, payload);
+	if (!strncmp(file->name, TRACEDAT_NAME, sizeof(file->name)) && payload.size == file->size)
+		tracedat_read(recording, payload);
 }
 
 /* Where several files were joined, the first of each kind of note counts. */
