@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Instructions as text.  Each expected spelling is what XED printed for those bytes. */
 #include "decode/disasm.h"
+#include "decode/instruction.h"
 #include "unit.h"
 
 #define CODE(text) ((struct bytes){ (const u8 *)(text), sizeof(text) - 1 })

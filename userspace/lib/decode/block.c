@@ -5,42 +5,12 @@
 
 #define MAX_BLOCK_SIZE 255
 
-static enum branch classify(const ZydisDecodedInstruction *instruction)
-{
-	bool far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
-
-	switch (instruction->mnemonic) {
-	case ZYDIS_MNEMONIC_CALL:
-		return far ? BRANCH_FAR_CALL : BRANCH_CALL;
-	case ZYDIS_MNEMONIC_RET:
-		return far ? BRANCH_FAR_RETURN : BRANCH_RETURN;
-	case ZYDIS_MNEMONIC_JMP:
-		return BRANCH_JUMP;
-	case ZYDIS_MNEMONIC_INT:
-	case ZYDIS_MNEMONIC_INT1:
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_VMCALL:
-	case ZYDIS_MNEMONIC_VMLAUNCH:
-	case ZYDIS_MNEMONIC_VMRESUME:
-		return BRANCH_FAR_CALL;
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-	case ZYDIS_MNEMONIC_SYSEXIT:
-	case ZYDIS_MNEMONIC_SYSRET:
-	case ZYDIS_MNEMONIC_UIRET:
-		return BRANCH_FAR_RETURN;
-	/* To Zydis these are branches, but to PT an abort is an interrupt. */
-	case ZYDIS_MNEMONIC_XBEGIN:
-	case ZYDIS_MNEMONIC_XEND:
-		return BRANCH_NONE;
-	default:
-		return instruction->meta.category == ZYDIS_CATEGORY_COND_BR ? BRANCH_CONDITIONAL :
-									      BRANCH_NONE;
-	}
-}
+static const enum branch branches[] = {
+	[ptic_call] = BRANCH_CALL,	   [ptic_return] = BRANCH_RETURN,
+	[ptic_jump] = BRANCH_JUMP,	   [ptic_cond_jump] = BRANCH_CONDITIONAL,
+	[ptic_far_call] = BRANCH_FAR_CALL, [ptic_far_return] = BRANCH_FAR_RETURN,
+	[ptic_far_jump] = BRANCH_JUMP,
+};
 
 static bool is_stack_pointer(ZydisRegister reg)
 {
@@ -61,9 +31,9 @@ static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
 	block->switches = !block->restores;
 }
 
-static void note_stack_effect(struct block *block, struct instruction *instruction)
+static void note_stack_effect(struct block *block, struct decoding *decoding)
 {
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	const ZydisDecodedInstruction *decoded = &decoding->decoded;
 	const ZydisDecodedOperand *operands;
 
 	switch (decoded->mnemonic) {
@@ -89,7 +59,7 @@ static void note_stack_effect(struct block *block, struct instruction *instructi
 	/* Operands are dear, and the stack pointer has this number in either field. */
 	if (decoded->raw.modrm.reg != 4 && decoded->raw.modrm.rm != 4)
 		return;
-	operands = instruction_operands(instruction);
+	operands = instruction_operands(decoding);
 	if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 	    is_stack_pointer(operands[0].reg.value))
 		note_stack_pointer(block, decoded->mnemonic, &operands[1]);
@@ -99,19 +69,24 @@ static void note_stack_effect(struct block *block, struct instruction *instructi
 		block->plants = true;
 }
 
-static void add_instruction(struct block *block, struct instruction *instruction)
+/* Returns its length, or 0 if @code starts with none. */
+static size_t add_instruction(struct block *block, struct bytes code)
 {
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	struct decoding decoding;
+	struct instruction found = instruction_decode_into(&decoding, code, block->end,
+							   block->bits);
 
+	if (!found.length)
+		return 0;
 	block->count++;
 	block->last = block->end;
-	block->end += decoded->length;
-	block->branch = classify(decoded);
-	block->is_direct = block->branch && decoded->raw.imm[0].is_relative;
-	if (block->is_direct)
-		block->target = (block->end + decoded->raw.imm[0].value.s) &
-				(block->bits == 64 ? UINT64_MAX : UINT32_MAX);
-	note_stack_effect(block, instruction);
+	block->end += found.length;
+	block->branch = (size_t)found.class < ARRAY_SIZE(branches) ? branches[found.class] :
+								     BRANCH_NONE;
+	block->is_direct = found.is_direct;
+	block->target = found.next;
+	note_stack_effect(block, &decoding);
+	return found.length;
 }
 
 static bool has_ended(const struct block *block)
@@ -125,18 +100,14 @@ static struct block *make_block(struct image *image, struct block block)
 	u8 code[MAX_BLOCK_SIZE], sizes[MAX_BLOCK_SIZE];
 	size_t size = image_read(image, block.address, code, sizeof(code));
 	struct bytes rest = { code, size };
-	struct instruction instruction;
 	struct block *made;
+	size_t length;
 	u8 *tail;
 
 	block.function = image_function(image, block.address);
 	block.end = block.address;
-	while (instruction_decode(&instruction, rest, block.bits)) {
-		sizes[block.count] = bytes_take(&rest, instruction.decoded.length).size;
-		add_instruction(&block, &instruction);
-		if (has_ended(&block))
-			break;
-	}
+	while (!has_ended(&block) && (length = add_instruction(&block, rest)))
+		sizes[block.count - 1] = bytes_take(&rest, length).size;
 	if (!block.count)
 		block.problem = size < MAX_INSTRUCTION_SIZE ? image_problem(image) : NULL;
 	size -= rest.size;

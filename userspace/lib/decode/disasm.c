@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Instructions as text: by Zydis, spelt as Intel's XED spells them. */
-#include <Zydis/Zydis.h>
 #include <stdio.h>
 
 #include "decode/disasm.h"
+#include "decode/instruction.h"
 
 static const struct {
 	ZydisFormatterProperty name;
@@ -19,16 +19,6 @@ static const struct {
 	{ ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_UNSIGNED },
 	{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
 };
-
-static void init_decoder(ZydisDecoder *decoder, int bits)
-{
-	if (bits == 16)
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LEGACY_16, ZYDIS_STACK_WIDTH_16);
-	else if (bits == 32)
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
-	else
-		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-}
 
 /* An instruction, and its text while that is being put right. */
 struct draft {
@@ -138,7 +128,7 @@ static size_t format(ZydisFormatterStyle style, struct bytes code, u64 address, 
 	ZydisDecoder decoder;
 	struct draft draft;
 
-	init_decoder(&decoder, bits);
+	instruction_init_decoder(&decoder, bits);
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &draft.instruction,
 					       draft.operands)) ||
 	    !write_draft(&draft, style, address)) {
@@ -158,64 +148,4 @@ size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t 
 size_t disassemble_att(struct bytes code, u64 address, int bits, char *text, size_t size)
 {
 	return format(ZYDIS_FORMATTER_STYLE_ATT, code, address, bits, text, size);
-}
-
-/* As the SDM's table of change-of-flow instructions has them. */
-static enum pt_insn_class classify(const ZydisDecodedInstruction *instruction)
-{
-	bool is_far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
-
-	switch (instruction->mnemonic) {
-	case ZYDIS_MNEMONIC_CALL:
-		return is_far ? ptic_far_call : ptic_call;
-	case ZYDIS_MNEMONIC_RET:
-		return is_far ? ptic_far_return : ptic_return;
-	case ZYDIS_MNEMONIC_JMP:
-		return is_far ? ptic_far_jump : ptic_jump;
-	case ZYDIS_MNEMONIC_INT:
-	case ZYDIS_MNEMONIC_INT1:
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_INTO:
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_VMCALL:
-		return ptic_far_call;
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-	case ZYDIS_MNEMONIC_SYSEXIT:
-	case ZYDIS_MNEMONIC_SYSRET:
-	case ZYDIS_MNEMONIC_UIRET:
-	case ZYDIS_MNEMONIC_VMLAUNCH:
-	case ZYDIS_MNEMONIC_VMRESUME:
-		return ptic_far_return;
-	case ZYDIS_MNEMONIC_PTWRITE:
-		return ptic_ptwrite;
-	/* An abort comes as an event, so to PT these are no branches. */
-	case ZYDIS_MNEMONIC_XABORT:
-	case ZYDIS_MNEMONIC_XBEGIN:
-	case ZYDIS_MNEMONIC_XEND:
-		return ptic_other;
-	default:
-		return instruction->meta.category == ZYDIS_CATEGORY_COND_BR ? ptic_cond_jump :
-									      ptic_other;
-	}
-}
-
-struct instruction instruction_decode(struct bytes code, u64 address, int bits)
-{
-	struct instruction found = { .next = address };
-	ZydisDecodedInstruction instruction;
-	ZydisDecoder decoder;
-
-	init_decoder(&decoder, bits);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.size,
-						      &instruction)))
-		return found;
-	found.length = instruction.length;
-	found.class = classify(&instruction);
-	found.next += instruction.length;
-	if (found.class != ptic_other && instruction.raw.imm[0].is_relative)
-		found.next += instruction.raw.imm[0].value.s;
-	return found;
 }

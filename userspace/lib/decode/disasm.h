@@ -2,8 +2,6 @@
 #ifndef PTSNAP_DECODE_DISASM_H
 #define PTSNAP_DECODE_DISASM_H
 
-#include <intel-pt.h>
-
 #include "base/bytes.h"
 
 /* Room for the text of any instruction. */
@@ -14,13 +12,5 @@ size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t 
 
 /* The same in AT&T's syntax. */
 size_t disassemble_att(struct bytes code, u64 address, int bits, char *text, size_t size);
-
-struct instruction {
-	size_t length; /* 0 if there is no whole instruction */
-	u64 next; /* where a direct branch goes if it is taken; else the next in memory */
-	enum pt_insn_class class;
-};
-
-struct instruction instruction_decode(struct bytes code, u64 address, int bits);
 
 #endif

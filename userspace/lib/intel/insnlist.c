@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptxed's listing: a line for each instruction, with events and errors in brackets. */
 #include "decode/disasm.h"
+#include "decode/instruction.h"
 #include "intel/eventtext.h"
 #include "intel/insnlist.h"
 #include "intel/packettext.h"

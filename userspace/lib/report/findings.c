@@ -55,7 +55,8 @@ static bool could_not_fetch(const struct ending *ending, const struct frame *lin
 /* Was the function at @depth entered by a branch to where no code is? */
 static void check_entry(struct report *report, const struct ending *ending, size_t depth)
 {
-	const struct frame *entry = ending_link(ending, depth - 1), *link = ending_link(ending, depth);
+	const struct frame *entry = ending_link(ending, depth - 1),
+			   *link = ending_link(ending, depth);
 
 	if ((entry->kind != FRAME_CALL && entry->kind != FRAME_JUMP) || !entry->unrun ||
 	    !link->asynchronous || !entry->site ||
@@ -81,7 +82,7 @@ static u64 value_of(const struct saved *saved, ZydisRegister reg, u64 next)
 }
 
 /* Where @instruction, which ends at @next, would have gone. */
-static bool find_target(const struct ending *ending, struct instruction *instruction, u64 next,
+static bool find_target(const struct ending *ending, struct decoding *instruction, u64 next,
 			const struct saved *saved, u64 *target)
 {
 	const ZydisDecodedOperand *operand = instruction_operands(instruction);
@@ -92,12 +93,13 @@ static bool find_target(const struct ending *ending, struct instruction *instruc
 		*target = value_of(saved, operand->reg.value, next);
 		return true;
 	}
-	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.segment == ZYDIS_REGISTER_FS ||
-	    operand->mem.segment == ZYDIS_REGISTER_GS)
+	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+	    operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
 		return false;
 	return saved_read_word(ending,
 			       value_of(saved, operand->mem.base, next) +
-				       value_of(saved, operand->mem.index, next) * operand->mem.scale +
+				       value_of(saved, operand->mem.index, next) *
+					       operand->mem.scale +
 				       operand->mem.disp.value,
 			       target);
 }
@@ -108,7 +110,7 @@ static bool is_canonical(u64 address)
 }
 
 /* The branch that a thunk's own RET or JMP stands for. */
-static enum branch meaning_of(const struct instruction *instruction, const struct frame *link)
+static enum branch meaning_of(const struct decoding *instruction, const struct frame *link)
 {
 	const struct departure *thunk = &link->suspended;
 
@@ -129,27 +131,29 @@ static void check_faulting_branch(struct report *report, const struct ending *en
 {
 	const struct frame *link = ending_link(ending, depth);
 	struct finding finding = { .place = ending_place(ending, depth) };
-	struct instruction instruction;
+	struct decoding instruction;
 	u8 code[MAX_INSTRUCTION_SIZE];
+	struct bytes bytes = { code };
 	struct saved saved;
 	u64 target = 0;
 
-	if (!link->asynchronous || !finding.place.function.is_code ||
-	    !instruction_decode(&instruction,
-				(struct bytes){ code, image_read(ending->image, link->resume, code,
-								 sizeof(code)) },
-				ending->bits))
+	if (!link->asynchronous || !finding.place.function.is_code)
+		return;
+	bytes.size = image_read(ending->image, link->resume, code, sizeof(code));
+	if (!instruction_decode_into(&instruction, bytes, link->resume, ending->bits).length)
 		return;
 	finding.branch = meaning_of(&instruction, link);
 	if (!finding.branch || !saved_find(ending, link->resume, &saved) || !saved.faulted)
 		return;
-	finding.has_actual = find_target(ending, &instruction, link->resume + instruction.decoded.length,
-					 &saved, &target);
+	finding.has_actual = find_target(ending, &instruction,
+					 link->resume + instruction.decoded.length, &saved,
+					 &target);
 	/* A return also faults if a smashed frame pointer has become its stack pointer. */
 	if (finding.has_actual ? is_canonical(target) : finding.branch != BRANCH_RETURN)
 		return;
 
-	finding.kind = finding.branch == BRANCH_RETURN ? FINDING_CORRUPT_RETURN : FINDING_WILD_BRANCH;
+	finding.kind = finding.branch == BRANCH_RETURN ? FINDING_CORRUPT_RETURN :
+							 FINDING_WILD_BRANCH;
 	finding.actual.address = target;
 	if (finding.branch == BRANCH_RETURN)
 		finding.expected = find_caller(ending, depth);
