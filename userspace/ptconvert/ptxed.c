@@ -4,6 +4,7 @@
 
 #include "flags.h"
 #include "intel/isdump.h"
+#include "intel/packetwalk.h"
 #include "job.h"
 
 static bool is_same_file(const char *path, const char *other)
@@ -67,7 +68,7 @@ static bool list(const struct request *request, struct source *source, struct re
 	array_for_each(part, &request->code)
 		ready = ready && (part->is_taken || add_file(&loader, part, request->verbose));
 	if (dump)
-		loader_set_dump(&loader, dump, stream);
+		loader_set_dump(&loader, dump, stream, trace_of(&source->config));
 	if (ready)
 		insns_list(&source->config, &loader, &request->insns, source->recording, stdout);
 	loader_release(&loader);

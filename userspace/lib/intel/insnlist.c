@@ -178,6 +178,7 @@ static int next_block(struct listing *listing)
 {
 	const struct insn_style *style = listing->style;
 	int status;
+	u64 tsc;
 
 	listing->offset = stepper_offset(&listing->stepper);
 	status = stepper_next(&listing->stepper, &listing->block);
@@ -195,8 +196,9 @@ static int next_block(struct listing *listing)
 		return -pte_bad_query;
 
 	/* With an event to come, the decoder has read ahead to that one's time. */
-	if (status >= 0 && !(status & pts_event_pending))
-		loader_set_time(listing->loader, stepper_tsc(&listing->stepper));
+	if (listing->loader->dump.image && status >= 0 && !(status & pts_event_pending) &&
+	    stepper_tsc(&listing->stepper, &tsc))
+		follow_tsc(&listing->loader->dump, tsc);
 	return status;
 }
 
@@ -211,7 +213,8 @@ static int next_event(struct listing *listing)
 	if (status < 0)
 		return status;
 	listing->tsc = event.tsc;
-	loader_set_time(listing->loader, event.has_tsc ? event.tsc : 0);
+	if (listing->loader->dump.image)
+		follow_event(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
 	if (style->quiet || event.status_update)
 		return status;
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "clock.h"
 #include "intel/loader.h"
 
 void loader_init(struct loader *loader)
@@ -19,8 +18,8 @@ void loader_release(struct loader *loader)
 {
 	pt_image_free(loader->image);
 	pt_iscache_free(loader->files);
-	if (loader->dump)
-		image_destroy(loader->dump);
+	if (loader->dump.image)
+		image_destroy(loader->dump.image);
 }
 
 /* libipt maps it, and so it must be a regular file. */
@@ -111,21 +110,11 @@ static int read_dump(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED,
 }
 
 void loader_set_dump(struct loader *loader, struct recording *recording,
-		     const struct stream *stream)
+		     const struct stream *stream, struct bytes trace)
 {
-	loader->recording = recording;
-	loader->dump = image_create(recording, stream);
-	pt_image_set_callback(loader->image, read_dump, loader->dump);
-}
-
-void loader_set_time(struct loader *loader, u64 tsc)
-{
-	const struct ptsnap_clock *clock;
-
-	if (!loader->dump || !tsc)
-		return;
-	clock = &loader->recording->clock;
-	image_set_time(loader->dump, clock_time(clock, clock_whole_tsc(clock, tsc)));
+	loader->dump = (struct follower){ recording, stream, image_create(recording, stream),
+					  trace };
+	pt_image_set_callback(loader->image, read_dump, loader->dump.image);
 }
 
 size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size)
@@ -133,14 +122,15 @@ size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, 
 	int found;
 
 	if (section <= 0)
-		return loader->dump ? image_read(loader->dump, address, buffer, size) : 0;
+		return loader->dump.image ? image_read(loader->dump.image, address, buffer, size) :
+					    0;
 	found = pt_iscache_read(loader->files, buffer, size, section, address);
 	return found < 0 ? 0 : found;
 }
 
 const char *loader_problem(const struct loader *loader)
 {
-	const char *problem = loader->dump ? image_problem(loader->dump) : NULL;
+	const char *problem = loader->dump.image ? image_problem(loader->dump.image) : NULL;
 
 	return problem ?: "it ran code that was not given; add that with --elf or --raw";
 }

@@ -4,14 +4,13 @@
 
 #include <intel-pt.h>
 
-#include "image/image.h"
+#include "decode/follow.h"
 
 /* The code for ptxed: files, of which a later covers an earlier, over a dump. */
 struct loader {
 	struct pt_image *image;
 	struct pt_image_section_cache *files;
-	struct recording *recording; /* NULL if there is no dump */
-	struct image *dump;
+	struct follower dump; /* its image is NULL if there is none */
 };
 
 void loader_init(struct loader *loader);
@@ -22,12 +21,9 @@ bool loader_add_raw(struct loader *loader, const char *path, u64 offset, u64 siz
 /* The lowest segment goes to @base, unless that is 0.  Each is listed on @log, if any. */
 bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log);
 
-/* The code that @stream ran.  Both must outlast @loader. */
+/* The code that @stream ran, for decoding @trace.  All must outlast @loader. */
 void loader_set_dump(struct loader *loader, struct recording *recording,
-		     const struct stream *stream);
-
-/* A dump's code changes with time.  A @tsc of 0 is ignored. */
-void loader_set_time(struct loader *loader, u64 tsc);
+		     const struct stream *stream, struct bytes trace);
 
 /* Read again what libipt found in @section.  Returns how many bytes there are. */
 size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size);

@@ -65,9 +65,7 @@ u64 stepper_offset(const struct stepper *stepper)
 	return EITHER(stepper, get_offset, &offset) < 0 ? 0 : offset;
 }
 
-u64 stepper_tsc(const struct stepper *stepper)
+bool stepper_tsc(const struct stepper *stepper, u64 *tsc)
 {
-	u64 tsc;
-
-	return EITHER(stepper, time, &tsc, NULL, NULL) < 0 ? 0 : tsc;
+	return EITHER(stepper, time, tsc, NULL, NULL) >= 0;
 }

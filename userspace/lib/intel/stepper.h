@@ -24,8 +24,8 @@ int stepper_sync(struct stepper *stepper);
 int stepper_event(struct stepper *stepper, struct pt_event *event);
 int stepper_next(struct stepper *stepper, struct pt_block *block);
 
-/* How far it has read, and the time there; 0 if unknown. */
+/* How far it has read, and the time there if that is known. */
 u64 stepper_offset(const struct stepper *stepper);
-u64 stepper_tsc(const struct stepper *stepper);
+bool stepper_tsc(const struct stepper *stepper, u64 *tsc);
 
 #endif
