@@ -39,6 +39,19 @@ converts_whole()
 	return 1
 }
 
+# reported FILE FILTER: what jq picks from its report, on one line.
+reported()
+{
+	[ -e "$1.json" ] || ptconvert report --json "$1" >"$1.json" 2>/dev/null
+	jq -r "[($2) | tostring] | join(\" \")" "$1.json"
+}
+
+# frames FILE: the functions of its backtrace, innermost first.
+frames()
+{
+	reported "$1" '.streams[0].backtrace[] | .function // "?"'
+}
+
 # instructions FILE [OPTION...]: the address of each, as single-step prints them.
 instructions()
 {

@@ -6,43 +6,7 @@
 #include "intel/insnlist.h"
 #include "intel/packetlist.h"
 #include "intel/packetwalk.h"
-#include "unit.h"
-
-#define BASE 0x1000
-
-#define BARE(kind)                 \
-	{                          \
-		.type = ppt_##kind \
-	}
-#define WITH(kind, member, ...)                                       \
-	{                                                             \
-		.type = ppt_##kind, .payload.member = { __VA_ARGS__ } \
-	}
-#define TO(kind, address) WITH(kind, ip, pt_ipc_sext_48, address)
-#define MODE(kind, ...) WITH(mode, mode, pt_mol_##kind, .bits.kind = { __VA_ARGS__ })
-#define HEADER BARE(psb), MODE(exec, .csl = 1), TO(fup, BASE), BARE(psbend)
-#define DISABLE WITH(tip_pgd, ip, pt_ipc_suppressed)
-
-#define ENCODE(...)                                       \
-	encode((const struct pt_packet[]){ __VA_ARGS__ }, \
-	       ARRAY_SIZE(((const struct pt_packet[]){ __VA_ARGS__ })))
-#define CODE(text) ((struct bytes){ (const u8 *)(text), sizeof(text) - 1 })
-
-static u8 trace[1 << 16];
-
-static struct pt_config encode(const struct pt_packet *packets, size_t count)
-{
-	struct pt_config config = { sizeof(config), trace, trace + sizeof(trace) };
-	struct pt_encoder *encoder = pt_alloc_encoder(&config);
-	u64 size;
-
-	for (size_t i = 0; i < count; i++)
-		assert_true(pt_enc_next(encoder, &packets[i]) > 0);
-	pt_enc_get_offset(encoder, &size);
-	pt_free_encoder(encoder);
-	config.end = trace + size;
-	return config;
-}
+#include "encode.h"
 
 static void assert_listed(struct text *text, struct recording *recording, const char *expected)
 {

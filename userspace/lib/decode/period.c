@@ -256,6 +256,8 @@ static enum outcome take_interrupt(struct period *period)
 {
 	const struct pt_event *event = &period->event;
 	enum outcome outcome = GOING;
+	/* An aborted transaction jumps to its fallback, and never comes back. */
+	bool is_jump = period->aborted;
 
 	use_event(period);
 	hold_place(period, FLOW_REACHED);
@@ -265,7 +267,7 @@ static enum outcome take_interrupt(struct period *period)
 		arrive(period, event->variant.async_branch.to);
 		/* The handler's mode is the next event. */
 		outcome = read_events(period);
-		if (period->enabled)
+		if (period->enabled && !is_jump)
 			hold_place(period, FLOW_INTERRUPT);
 	}
 	confirm(period);
@@ -372,6 +374,9 @@ static inline enum outcome run_block(struct period *period, const u64 *stop)
 
 	if (!block->count)
 		return block->problem ? NO_CODE : FAILED;
+	/* The kernel has no symbol for some code that it makes, such as a seccomp filter. */
+	if (!block->function.is_code)
+		block->function.is_code = block->function.generated = true;
 	if (count > 0) {
 		hold_block(period, block, count);
 		go_to(period, *stop);

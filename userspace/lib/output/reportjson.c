@@ -8,7 +8,8 @@
 #include "output/reportjson.h"
 #include "report/wording.h"
 
-static void add_function(struct json_object *object, const char *key, const struct function *function)
+static void add_function(struct json_object *object, const char *key,
+			 const struct function *function)
 {
 	if (function->name || function->binary)
 		json_take_text(object, key, function_label(function));
@@ -24,7 +25,8 @@ static void add_line(struct json_object *object, const struct source_line *line)
 static void add_place(struct json_object *object, const struct report *report,
 		      const struct place *place)
 {
-	struct source_line line = lines_find_one(report->recording, &place->function, place->address);
+	struct source_line line = lines_find_one(report->recording, &place->function,
+						 place->address);
 
 	json_add_address(object, "address", place->address);
 	add_function(object, "function", &place->function);
@@ -33,7 +35,9 @@ static void add_place(struct json_object *object, const struct report *report,
 
 static void add_cause(struct json_object *object, const struct report *report)
 {
-	static const char *const reasons[] = { "none", "signal", "snapshot", "panic", "oops", "warn" };
+	static const char *const reasons[] = {
+		"none", "signal", "snapshot", "panic", "oops", "warn"
+	};
 	const struct ptsnap_cause *cause = &report->recording->cause;
 
 	json_add_text(object, "kind",
@@ -189,5 +193,8 @@ void reportjson_print(const struct report *report, FILE *file)
 	array = json_add_array(root, "missing");
 	array_for_each(loss, &report->recording->losses)
 		json_add_text(array, NULL, loss->text);
+	array = json_add_array(root, "remarks");
+	array_for_each(remark, &report->recording->remarks)
+		json_add_text(array, NULL, *remark);
 	json_print(root, file);
 }

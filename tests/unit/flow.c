@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decoding what processors send and the emulator does not, and traces with holes. */
+#define BASE UINT64_C(0xffffffff81000000)
+
+#include "decode/calls.h"
+#include "encode.h"
+
+#define TNT(count, bits) WITH(tnt_8, tnt, count, bits)
+#define AT(offset) (BASE + (offset))
+#define TIME(ticks) WITH(tsc, tsc, ticks)
+#define START(offset, ticks) \
+	BARE(psb), TIME(ticks), MODE(exec, .csl = 1), TO(fup, AT(offset)), BARE(psbend)
+#define STOP(offset) TO(fup, AT(offset)), DISABLE
+
+struct program {
+	struct memory memory;
+	struct bytes code;
+};
+
+static size_t read_code(struct memory *memory, u64 address, void *buffer, size_t size)
+{
+	struct bytes code = bytes_slice(((struct program *)memory)->code, address - BASE, size);
+
+	if (code.size)
+		memcpy(buffer, code.data, code.size);
+	return code.size;
+}
+
+static void destroy_code(struct memory *memory)
+{
+	free(memory);
+}
+
+/* A function, "f0" and so on, starts every 16 bytes. */
+static struct recording *make(struct bytes code, struct pt_config config)
+{
+	struct recording *recording = recording_create("test");
+	struct program program = { { read_code, destroy_code }, code };
+	struct stream *stream = recording_stream(recording, 1);
+	char name[] = "f0";
+
+	recording->memory = xmemdup(&program, sizeof(program));
+	stream->trace = (struct bytes){ config.begin, config.end - config.begin };
+	stream->info.cpu = 0;
+	for (u64 offset = 0; offset < code.size + 16; offset += 16, name[1]++)
+		symbols_add(&recording->kernel_symbols, AT(offset), 't', name);
+	return recording;
+}
+
+static void list_step(void *file, const struct flow_step *step)
+{
+	u64 address = step->address;
+
+	for (int i = 0; step->kind == FLOW_BLOCK && i < step->count;
+	     address += step->block->sizes[i++])
+		fprintf(file, "%" PRIx64 " ", address - BASE);
+	if (step->kind == FLOW_GAP)
+		fputs("gap ", file);
+}
+
+static void list_call(void *file, const struct call *call)
+{
+	if (call->kind == CALL_GAP)
+		fputs("gap ", file);
+	else
+		fprintf(file, "%s%s@%u ", call->kind == CALL_ENTER ? "+" : "-", call->function.name,
+			call->depth);
+}
+
+/* The offsets of the instructions that ran; and the calls, unless those are NULL. */
+static void assert_runs(struct recording *recording, const char *instructions, const char *calls)
+{
+	struct stream *stream = recording->streams.items[0];
+	struct image *image;
+	struct text text;
+
+	recording_finish(recording);
+	image = image_create(recording, stream);
+	flow_decode(recording, stream, 0, image, list_step, text_open(&text));
+	assert_string_equal(text_close(&text), instructions);
+	free(text.data);
+	calls_decode(recording, stream, 0, list_call, text_open(&text));
+	text_close(&text);
+	if (calls)
+		assert_string_equal(text.data, calls);
+	free(text.data);
+	image_destroy(image);
+	recording_destroy(recording);
+}
+
+/* 0: jnz 0; 2: jmp *%rax; 4: jnz 4; 6: nop; 7: nop */
+#define LOOPS CODE("\x75\xfe\xff\xe0\x75\xfe\x90\x90")
+
+static void a_deferred_tip_keeps_its_place(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(HEADER, TNT(4, 0xa), TO(tip, AT(4)), STOP(7))),
+		    "0 0 2 4 4 6 ", NULL);
+}
+
+static void a_long_tnt_and_padding_are_read(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(HEADER, BARE(pad), WITH(tnt_64, tnt, 8, 0xfe), BARE(pad),
+				       STOP(2), BARE(pad), BARE(pad))),
+		    "0 0 0 0 0 0 0 0 ", NULL);
+}
+
+static void power_and_guest_packets_change_nothing(void **state UNUSED)
+{
+	assert_runs(make(LOOPS,
+			 ENCODE(HEADER, TNT(1, 1), WITH(mwait, mwait, 1, 1), WITH(pwre, pwre, 1, 1),
+				WITH(exstop, exstop, 1), TO(fup, AT(0)), WITH(pwrx, pwrx, 1, 1, 1),
+				WITH(cbr, cbr, 20), WITH(vmcs, vmcs, 0x1000),
+				WITH(pip, pip, 0x2000), TNT(1, 0), STOP(2))),
+		    "0 0 ", NULL);
+}
+
+static void ptwrite_is_an_ordinary_instruction(void **state UNUSED)
+{
+	/* ptwrite %eax; jnz 0; nop */
+	assert_runs(make(CODE("\xf3\x0f\xae\xe0\x75\xfa\x90"),
+			 ENCODE(HEADER, WITH(ptw, ptw, 7, 0, 1), TO(fup, AT(0)), TNT(1, 0),
+				STOP(7))),
+		    "0 4 6 ", NULL);
+}
+
+static void an_aborted_transaction_goes_to_its_handler(void **state UNUSED)
+{
+	/* 0: xbegin 8; 6: nop; 7: nop; 8: nop; 9: nop */
+	assert_runs(make(CODE("\xc7\xf8\x02\0\0\0\x90\x90\x90\x90"),
+			 ENCODE(HEADER, MODE(tsx, .intx = 1), TO(fup, AT(0)), MODE(tsx, .abrt = 1),
+				TO(fup, AT(7)), TO(tip, AT(8)), STOP(9))),
+		    "0 6 8 ", "+f0@0 ");
+}
+
+static void erratum_bdm70_is_tolerated_on_any_model(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(HEADER, TO(tip_pge, AT(6)), STOP(7))), "6 ", NULL);
+}
+
+static void tracing_ends_at_sysret_and_not_at_the_cr3_write(void **state UNUSED)
+{
+	/* mov %rdi, %cr3; nop; sysretq */
+	assert_runs(make(CODE("\x0f\x22\xdf\x90\x48\x0f\x07"), ENCODE(HEADER, DISABLE)), "0 3 4 ",
+		    NULL);
+}
+
+#define FILL "\x90\x90\x90\x90\x90\x90\x90\x90\x90"
+/* f0 calls f1, which calls f2, which loops: "call +11; nop; ret", and "jnz .; ret". */
+#define NESTED CODE("\xe8\x0b\0\0\0\x90\xc3" FILL "\xe8\x0b\0\0\0\x90\xc3" FILL "\x75\xfe\xc3")
+
+static void an_overflow_invents_no_frames(void **state UNUSED)
+{
+	/* No PSB follows it. */
+	assert_runs(make(NESTED, ENCODE(HEADER, TNT(1, 1), BARE(ovf), TO(fup, AT(0x20)), TNT(1, 0),
+					TO(tip, AT(0x15)), TO(tip, AT(5)), STOP(6))),
+		    "0 10 20 gap 20 22 15 16 5 ", "+f0@0 +f1@1 +f2@2 gap +f2@0 -f2@0 ");
+}
+
+static void an_overflow_at_the_very_end_is_a_gap(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(HEADER, TNT(1, 1), BARE(ovf))), "0 gap ", NULL);
+}
+
+static void a_walk_that_the_next_psb_denies_is_dropped(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(START(0, 1), TNT(2, 3), START(0, 2), TNT(3, 7), START(4, 3),
+				       TNT(1, 0), STOP(7))),
+		    "0 0 gap 4 6 ", NULL);
+}
+
+static void both_sides_of_a_stale_head_are_kept(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(START(0, 9), TNT(2, 3), START(4, 3), TNT(1, 0), STOP(7))),
+		    "0 0 0 gap 4 6 ", NULL);
+}
+
+static void decoding_goes_on_after_missing_code(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(START(2, 1), TO(tip, AT(0x9000)), TNT(3, 5),
+				       TO(tip, AT(0x9100)), TO(tip, AT(4)), TNT(1, 0), STOP(7))),
+		    "2 gap 4 6 ", NULL);
+}
+
+static void a_jump_to_itself_ends(void **state UNUSED)
+{
+	assert_runs(make(CODE("\xeb\xfe"), ENCODE(HEADER, TNT(1, 1))), "gap ", NULL);
+}
+
+static void patched_code_is_read_as_it_was(void **state UNUSED)
+{
+	/* 0: a static key's nop, or jmp 3; 2: nop; 3: jnz 0 */
+	const struct patch on = { 20, BASE, CODE("\x66\x90"), CODE("\xeb\x01") };
+	const struct patch off = { 40, BASE, on.after, on.before };
+	struct recording *recording = make(CODE("\x66\x90\x90\x75\xfb\x90"),
+					   ENCODE(START(0, 10), TNT(1, 1), START(0, 30), TNT(1, 1),
+						  START(0, 50), TNT(1, 0), STOP(5)));
+
+	patches_add(&recording->patches, &off);
+	patches_add(&recording->patches, &on);
+	assert_runs(recording, "0 2 3 0 3 0 2 3 ", NULL);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_deferred_tip_keeps_its_place),
+		cmocka_unit_test(a_long_tnt_and_padding_are_read),
+		cmocka_unit_test(power_and_guest_packets_change_nothing),
+		cmocka_unit_test(ptwrite_is_an_ordinary_instruction),
+		cmocka_unit_test(an_aborted_transaction_goes_to_its_handler),
+		cmocka_unit_test(erratum_bdm70_is_tolerated_on_any_model),
+		cmocka_unit_test(tracing_ends_at_sysret_and_not_at_the_cr3_write),
+		cmocka_unit_test(an_overflow_invents_no_frames),
+		cmocka_unit_test(an_overflow_at_the_very_end_is_a_gap),
+		cmocka_unit_test(a_walk_that_the_next_psb_denies_is_dropped),
+		cmocka_unit_test(both_sides_of_a_stale_head_are_kept),
+		cmocka_unit_test(decoding_goes_on_after_missing_code),
+		cmocka_unit_test(a_jump_to_itself_ends),
+		cmocka_unit_test(patched_code_is_read_as_it_was),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
