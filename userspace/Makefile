@@ -12,7 +12,7 @@ endif
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-Iuserspace/lib -Ikernel/include/uapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs))
-USER_LIBS := -lipt -lZydis -lkdumpfile -lbpf -ldw -lelf -liberty \
+USER_LIBS := -lipt -lZydis -lbpf -ldw -lelf -liberty \
 	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
