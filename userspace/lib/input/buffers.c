@@ -25,6 +25,7 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 	struct mmap_record mmap;
 	struct record record;
 	struct task_ids task;
+	struct patch patch;
 	struct bytes name;
 	size_t comms = 0;
 	u64 oldest = 0;
@@ -39,6 +40,8 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 			take_comm(recording, stream, &record, task.tid, name, !comms++);
 		else if (record_read_switch(&record, &task_switch))
 			*array_push(&stream->switches) = task_switch;
+		else if (record_read_patch(&record, &patch))
+			patches_add(&recording->patches, &patch);
 	}
 	array_sort(&stream->switches, compare_u64_at);
 	return oldest;

@@ -90,3 +90,18 @@ void record_add_mapping(struct recording *recording, struct space *space,
 		.binary = binaries_get(&recording->binaries, mmap->path, &mmap->id),
 	};
 }
+
+bool record_read_patch(const struct record *record, struct patch *patch)
+{
+	struct bytes body = record->body;
+	u16 sizes[2];
+
+	if (record->header.type != PERF_RECORD_TEXT_POKE ||
+	    !bytes_read(&body, &patch->address, sizeof(patch->address)) ||
+	    !bytes_read(&body, sizes, sizeof(sizes)))
+		return false;
+	patch->time = record->time;
+	patch->before = bytes_take(&body, sizes[0]);
+	patch->after = bytes_take(&body, sizes[1]);
+	return true;
+}

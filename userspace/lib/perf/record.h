@@ -62,6 +62,7 @@ bool record_take_id(struct record *record, u64 sample_type);
 /* Each fails if the record is of another kind, or too short. */
 bool record_read_mmap(const struct record *record, struct mmap_record *mmap);
 bool record_read_comm(const struct record *record, struct task_ids *task, struct bytes *name);
+bool record_read_patch(const struct record *record, struct patch *patch);
 bool record_read_switch(const struct record *record, struct task_switch *task_switch);
 
 void record_add_mapping(struct recording *recording, struct space *space,
