@@ -97,6 +97,7 @@ check "--verbose lists its segments" says 0 "^walk: offset=0x1000 size=.* vaddr=
 mkdir lonely && cp core lonely
 check "a core's missing program is named" says 3 'walk .*was not found' \
 	./ptxed "--core:$tid" lonely/core
+check "--elf supplies it" prints all-instructions ./ptxed "--core:$tid" lonely/core --elf walk
 check "and --sysroot finds it" prints all-instructions ./ptxed --sysroot . "--core:$tid" lonely/core
 
 # ptconvert packets.

@@ -196,9 +196,9 @@ static int next_block(struct listing *listing)
 		return -pte_bad_query;
 
 	/* With an event to come, the decoder has read ahead to that one's time. */
-	if (listing->loader->dump.image && status >= 0 && !(status & pts_event_pending) &&
+	if (listing->loader->dump.scene.image && status >= 0 && !(status & pts_event_pending) &&
 	    stepper_tsc(&listing->stepper, &tsc))
-		follow_tsc(&listing->loader->dump, tsc);
+		scene_advance(&listing->loader->dump.scene, tsc);
 	return status;
 }
 
@@ -213,7 +213,7 @@ static int next_event(struct listing *listing)
 	if (status < 0)
 		return status;
 	listing->tsc = event.tsc;
-	if (listing->loader->dump.image)
+	if (listing->loader->dump.scene.image)
 		follow_event(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
 	if (style->quiet || event.status_update)
 		return status;

@@ -18,8 +18,8 @@ void loader_release(struct loader *loader)
 {
 	pt_image_free(loader->image);
 	pt_iscache_free(loader->files);
-	if (loader->dump.image)
-		image_destroy(loader->dump.image);
+	if (loader->dump.scene.image)
+		image_destroy(loader->dump.scene.image);
 }
 
 /* libipt maps it, and so it must be a regular file. */
@@ -112,9 +112,8 @@ static int read_dump(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED,
 void loader_set_dump(struct loader *loader, struct recording *recording,
 		     const struct stream *stream, struct bytes trace)
 {
-	loader->dump = (struct follower){ recording, stream, image_create(recording, stream),
-					  trace };
-	pt_image_set_callback(loader->image, read_dump, loader->dump.image);
+	follow_init(&loader->dump, recording, stream, image_create(recording, stream), trace);
+	pt_image_set_callback(loader->image, read_dump, loader->dump.scene.image);
 }
 
 size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size)
@@ -122,15 +121,17 @@ size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, 
 	int found;
 
 	if (section <= 0)
-		return loader->dump.image ? image_read(loader->dump.image, address, buffer, size) :
-					    0;
+		return loader->dump.scene.image ?
+			       image_read(loader->dump.scene.image, address, buffer, size) :
+			       0;
 	found = pt_iscache_read(loader->files, buffer, size, section, address);
 	return found < 0 ? 0 : found;
 }
 
 const char *loader_problem(const struct loader *loader)
 {
-	const char *problem = loader->dump.image ? image_problem(loader->dump.image) : NULL;
+	const char *problem = loader->dump.scene.image ? image_problem(loader->dump.scene.image) :
+							 NULL;
 
 	return problem ?: "it ran code that was not given; add that with --elf or --raw";
 }

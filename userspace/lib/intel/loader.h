@@ -4,13 +4,13 @@
 
 #include <intel-pt.h>
 
-#include "decode/follow.h"
+#include "intel/follow.h"
 
 /* The code for ptxed: files, of which a later covers an earlier, over a dump. */
 struct loader {
 	struct pt_image *image;
 	struct pt_image_section_cache *files;
-	struct follower dump; /* its image is NULL if there is none */
+	struct follower dump; /* its scene has no image if there is none */
 };
 
 void loader_init(struct loader *loader);

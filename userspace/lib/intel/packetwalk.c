@@ -52,14 +52,13 @@ struct packet_count packet_count(const struct pt_config *config, size_t offset)
 
 size_t packet_find_last(const struct pt_config *config, u64 count)
 {
-	struct bytes trace = trace_of(config);
 	u64 window = FIRST_WINDOW, found;
 	struct packet_walk walk;
 	size_t start;
 
 	do {
-		start = window < trace.size ? packets_find_psb(trace, trace.size - window) : 0;
-		found = start < trace.size ? packet_count(config, start).packets : 0;
+		start = packets_find_end(trace_of(config), window);
+		found = packet_count(config, start).packets;
 		window *= WINDOW_GROWTH;
 	} while (start && found < count);
 	if (found <= count)
