@@ -11,7 +11,8 @@ for line in '' 'a b' 'a --bogus' 'a -o' 'a --last 0' 'a --last 1x' 'a --sysroot 
 	check "bad usage: ptconvert $line" says 2 "see 'ptconvert --help'" ptconvert $line
 done
 for line in '' bogus record 'record -a -p 1' 'record -a true' 'record -p x' 'record -p -1' \
-	'record -m 3 -a' 'record -m' 'record -z' 'status x' stop 'stop -a 1' snapshot 'snapshot 1 2'; do
+	'record -m 3 -a' 'record -m' 'record -z' 'status x' stop 'stop -a 1' 'snapshot 1 2' \
+	'snapshot -a 1' 'record -e' 'record -e a,,b' 'record -m 4 -e sched' 'stop -e 1'; do
 	# shellcheck disable=SC2086 # a list of words
 	check "bad usage: ptsnap $line" says 2 "see 'ptsnap --help'" ptsnap $line
 done

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "command.h"
+#include "instance.h"
 #include "obstacle.h"
 #include "perffs.h"
 #include "sysfile.h"
@@ -74,6 +75,8 @@ static void print_recorded(void)
 	if (list.files.count)
 		printf("%zu %s recorded now.\n", list.files.count,
 		       list.files.items[0].is_cpu ? "CPUs are" : "tasks are");
+	else if (instance_exists())
+		puts("Only ftrace's events are recorded now.");
 	else
 		puts("Nothing is recorded yet; see 'ptsnap record'.");
 	free(list.files.items);

@@ -9,10 +9,11 @@
 #include "command.h"
 
 static const char help[] =
-	"usage: ptsnap record [-m PAGES] (-p PID | -a | -- COMMAND...)\n"
+	"usage: ptsnap record [-e EVENTS] [-m PAGES] (-p PID | -a | -- COMMAND...)\n"
+	"       ptsnap record -e EVENTS\n"
 	"       ptsnap status\n"
-	"       ptsnap stop (PID... | -a)\n"
-	"       ptsnap snapshot [-o FILE] (PID | -a)\n"
+	"       ptsnap stop (PID... | -e | -a)\n"
+	"       ptsnap snapshot [-o FILE] [PID | -a]\n"
 	"       ptsnap check\n"
 	"\n"
 	"Keep Intel PT running, so that a core or vmcore shows the way to the crash.\n"
@@ -21,9 +22,12 @@ static const char help[] =
 	"            kernel on all CPUs; a machine can do only one of the two at once\n"
 	"  status    list what is recorded, the memory used, and tasks skipped\n"
 	"  stop      stop recording a process and its descendants, or everything\n"
-	"  snapshot  save the trace of a live process, or of all CPUs, for ptconvert\n"
+	"  snapshot  save all that is recorded, for ptconvert, while recording goes on;\n"
+	"            or one process's trace; or the CPUs' and ftrace's events\n"
 	"  check     say whether a crash would leave a trace, and what to change if not\n"
 	"\n"
+	"  -e, --events EVENTS     ftrace's, on the whole machine: SYSTEM:EVENT or either\n"
+	"                          alone, with wildcards and commas.  It needs no PT\n"
 	"  -m, --mmap-pages PAGES  size of each PT buffer, a power of two\n"
 	"  -p, --pid PID           a running process, with all its threads\n"
 	"  -a, --all               all CPUs; for stop, all that you may stop\n"
@@ -32,6 +36,7 @@ static const char help[] =
 	"examples:\n"
 	"  ptsnap record -- ./server --port 80\n"
 	"  ptsnap record -p $$       # this shell, and whatever it starts\n"
+	"  ptsnap record -a --events 'sched:*,irq:*'\n"
 	"  ptsnap snapshot 1234 && ptconvert ptsnap.snapshot\n";
 
 static const struct {

@@ -34,7 +34,7 @@ const char *obstacle_in_module(void)
 {
 	if (perffs_is_mounted())
 		return NULL;
-	if (!access("/sys/module/ptsnap", F_OK))
+	if (perffs_is_loaded())
 		return "perffs is not mounted; as root, run: mount -t perffs none " PERFFS_PATH;
 	if (needs_signed_modules())
 		return "the ptsnap module is not loaded, and this kernel takes only signed ones; sign it, enrol the key with 'mokutil --import', and load it";

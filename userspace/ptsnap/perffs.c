@@ -7,10 +7,16 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "obstacle.h"
 #include "perffs.h"
+
+bool perffs_is_loaded(void)
+{
+	return !access("/sys/module/ptsnap", F_OK);
+}
 
 bool perffs_is_mounted(void)
 {
@@ -59,6 +65,7 @@ static bool parse_name(const char *name, struct perffs_file *file)
 	if (!dash || (!file->is_cpu && !starts_with(name, "intel_pt:task-")))
 		return false;
 	file->number = (int)strtol(dash + 1, NULL, 10);
+	file->id = strtoull(strrchr(name, ':') + 1, NULL, 16);
 	return snprintf(file->name, sizeof(file->name), "%s", name) < (int)sizeof(file->name);
 }
 

@@ -13,6 +13,7 @@ struct perffs_file {
 	char name[64];
 	bool is_cpu;
 	int number; /* the tid or the CPU */
+	u64 id; /* of its event */
 	uid_t owner;
 };
 
@@ -20,6 +21,7 @@ struct perffs_list {
 	ARRAY(struct perffs_file) files;
 };
 
+bool perffs_is_loaded(void);
 bool perffs_is_mounted(void);
 
 /* Its root, mounted now if need be and allowed.  Complains and exits if not. */

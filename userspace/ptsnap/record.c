@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/skip.h"
 #include "command.h"
+#include "instance.h"
 #include "obstacle.h"
 #include "perffs.h"
 #include "pmu.h"
@@ -98,13 +99,10 @@ static void undo(const struct job *job)
 {
 	struct perffs_list list = perffs_list();
 
-	array_for_each(file, &list.files) {
-		u64 id = strtoull(strrchr(file->name, ':') + 1, NULL, 16);
-
+	array_for_each(file, &list.files)
 		array_for_each(ours, &job->ids)
-			if (*ours == id)
+			if (*ours == file->id)
 				unlinkat(job->perffs, file->name, 0);
-	}
 	free(list.files.items);
 }
 
@@ -127,8 +125,6 @@ static int attach_thread(struct job *job, int tid)
 	for (int tries = 0; error == EBUSY && tries < 100; tries++) {
 		if (is_recorded(tid))
 			return 0;
-		if (!job->ids.count)
-			break;
 		usleep(50000);
 		error = detach(job, tid, -1);
 	}
@@ -232,46 +228,75 @@ static u32 parse_pages(const char *text)
 	return pages;
 }
 
+static void add_patterns(struct patterns *patterns, char *list)
+{
+	for (char *pattern; (pattern = strsep(&list, ","));) {
+		pattern += strspn(pattern, " ");
+		if (!*pattern)
+			usage_error(
+				"--events takes events with commas between, such as 'sched:*,irq:*'");
+		*array_push(&patterns->all) = pattern;
+	}
+}
+
+/* Exits if PT cannot be had. */
+static void prepare(struct job *job, bool cpus)
+{
+	const char *obstacle = obstacle_in_processor();
+
+	if (obstacle) {
+		complain("%s", obstacle);
+		exit(STATUS_FAILED);
+	}
+	job->perffs = perffs_open();
+	perffs_status(job->perffs);
+	pmu_default_attr(&job->attr, cpus);
+}
+
 int command_record(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "mmap-pages", required_argument, NULL, 'm' },
 		{ "pid", required_argument, NULL, 'p' },
 		{ "all", no_argument, NULL, 'a' },
+		{ "events", required_argument, NULL, 'e' },
 		{},
 	};
-	int option, status, pid = 0, targets = 0;
-	const char *obstacle;
+	int option, status = STATUS_WHOLE, pid = 0, targets = 0;
+	bool cpus = false, made_instance;
+	struct patterns events = {};
 	struct job job = {};
-	bool cpus = false;
 
-	while ((option = next_option(argc, argv, "+:m:p:a", options)) != -1) {
+	while ((option = next_option(argc, argv, "+:m:p:ae:", options)) != -1) {
 		if (option == 'm')
 			job.pages = parse_pages(optarg);
+		else if (option == 'e')
+			add_patterns(&events, optarg);
 		else if (option == 'p')
 			pid = parse_pid(optarg);
 		else
 			cpus = true;
-		targets += option != 'm';
+		targets += option == 'p' || option == 'a';
 	}
-	if (targets + (optind < argc) != 1)
-		usage_error("record takes one of -p PID, -a and a command");
+	targets += optind < argc;
+	if (targets > 1 || (!targets && (!events.all.count || job.pages)))
+		usage_error("record takes one of -p PID, -a and a command, or --events alone");
+	if (targets)
+		prepare(&job, cpus);
 
-	obstacle = obstacle_in_processor();
-	if (obstacle) {
-		complain("%s", obstacle);
-		return STATUS_FAILED;
-	}
-	job.perffs = perffs_open();
-	perffs_status(job.perffs);
-	pmu_default_attr(&job.attr, cpus);
-
+	/* First, since turning events on patches the kernel's code. */
+	made_instance = events.all.count && !instance_exists();
+	if (events.all.count && !instance_start(&events))
+		exit(STATUS_FAILED);
 	if (cpus)
 		status = record_cpus(&job);
 	else if (pid)
 		status = record_process(&job, pid);
-	else
+	else if (targets)
 		status = record_command(&job, argv + optind);
+	if (status && made_instance)
+		instance_remove();
+	free(events.all.items);
 	free(job.tids.items);
 	free(job.ids.items);
 	return status;

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptsnap snapshot: the notes of several perffs files, joined in one file. */
+/* ptsnap snapshot: the notes of several perffs files, and ftrace's events, in one file. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/message.h"
 #include "base/outfile.h"
+#include "capture.h"
 #include "command.h"
+#include "instance.h"
+#include "output/ftracedat.h"
 #include "perffs.h"
+
+/* Besides a process */
+#define ALL_CPUS 0
+#define WHOLE_MACHINE (-1)
 
 /* A perffs file is these, and then its one note segment. */
 struct headers {
@@ -20,14 +29,16 @@ static bool is_wanted(const struct perffs_file *file, int pid)
 {
 	char path[64];
 
-	if (file->is_cpu || !pid)
-		return file->is_cpu && !pid;
+	if (pid == WHOLE_MACHINE)
+		return !geteuid() || file->owner == geteuid();
+	if (file->is_cpu || pid == ALL_CPUS)
+		return file->is_cpu && pid == ALL_CPUS;
 	snprintf(path, sizeof(path), "/proc/%d/task/%d", pid, file->number);
 	return !access(path, F_OK);
 }
 
-/* Returns 0 or an errno.  @joined is zero before the first file. */
-static int append(int perffs, const char *name, struct headers *joined, FILE *out)
+/* Returns 0 or an errno. */
+static int append(int perffs, const char *name, FILE *out)
 {
 	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
 	struct headers headers;
@@ -41,50 +52,125 @@ static int append(int perffs, const char *name, struct headers *joined, FILE *ou
 		close(fd);
 		return EPROTO;
 	}
-	headers.notes.p_offset = sizeof(headers);
-	headers.notes.p_filesz = joined->notes.p_filesz;
-	*joined = headers;
 	while ((size = read(fd, buffer, sizeof(buffer))) > 0)
-		joined->notes.p_filesz += fwrite(buffer, 1, size, out);
+		fwrite(buffer, 1, size, out);
 	close(fd);
 	return size ? EIO : 0;
 }
 
-static bool save(int perffs, int pid, FILE *out)
+static bool append_streams(int perffs, int pid, const struct perffs_list *list, FILE *out)
 {
-	struct perffs_list list = perffs_list();
-	struct headers joined = {};
-	int error = 0;
+	array_for_each(file, &list->files) {
+		int error = is_wanted(file, pid) ? append(perffs, file->name, out) : 0;
 
-	fwrite(&joined, sizeof(joined), 1, out);
-	array_for_each(file, &list.files) {
-		error = is_wanted(file, pid) ? append(perffs, file->name, &joined, out) : 0;
-		/* The thread has exited since it was listed. */
-		if (error == ENOENT)
-			error = 0;
-		if (error) {
+		/* A thread may have exited since it was listed. */
+		if (error && error != ENOENT) {
 			complain("cannot read " PERFFS_PATH
 				 "/%s: %s; only its creator and root may",
 				 file->name, strerror(error));
-			break;
+			return false;
 		}
 	}
-	free(list.files.items);
-	if (error)
-		return false;
+	return true;
+}
 
-	if (!joined.notes.p_filesz) {
-		if (pid)
-			complain("process %d is not recorded; run 'ptsnap record -p %d' first", pid,
-				 pid);
-		else
-			complain("no CPU is recorded; run 'ptsnap record -a' first");
-		return false;
+static void put_padded(const void *data, size_t size, FILE *out)
+{
+	fwrite(data, 1, size, out);
+	fwrite("\0\0", 1, align_up(size, 4) - size, out);
+}
+
+static void put_file_note(const u8 *data, size_t size, FILE *out)
+{
+	struct ptsnap_file file = {
+		{ 0, PTSNAP_NOTE_VERSION, sizeof(file) }, 0, size, TRACEDAT_NAME
+	};
+	const Elf64_Nhdr header = { sizeof(PTSNAP_NOTE_OWNER), sizeof(file) + size,
+				    NT_PTSNAP_FILE };
+	const size_t unsummed = sizeof(file.note.crc);
+
+	file.note.crc = crc32_z(crc32_z(0, (u8 *)&file + unsummed, sizeof(file) - unsummed), data,
+				size);
+	put_padded(&header, sizeof(header), out);
+	put_padded(PTSNAP_NOTE_OWNER, sizeof(PTSNAP_NOTE_OWNER), out);
+	put_padded(&file, sizeof(file), out);
+	put_padded(data, size, out);
+}
+
+static bool append_events(struct capture *capture, FILE *out)
+{
+	FILE *draft = must(fdopen(memfd_create("trace.dat", MFD_CLOEXEC), "w+"));
+	bool saved = capture_save(capture, draft);
+	off_t size = fflush(draft) || ferror(draft) ? 0 : ftello(draft);
+	void *data = MAP_FAILED;
+
+	if (saved && size && size < INT32_MAX)
+		data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
+	if (data != MAP_FAILED) {
+		put_file_note(data, size, out);
+		munmap(data, size);
+	} else if (saved) {
+		complain(
+			"ftrace's events are too many to hold; make the instance's buffer_size_kb smaller");
 	}
+	fclose(draft);
+	return data != MAP_FAILED;
+}
+
+static void put_headers(u64 notes_size, FILE *out)
+{
+	const struct headers headers = {
+		.file = {
+			.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+			.e_type = ET_CORE,
+			.e_machine = EM_X86_64,
+			.e_version = EV_CURRENT,
+			.e_phoff = sizeof(headers.file),
+			.e_ehsize = sizeof(headers.file),
+			.e_phentsize = sizeof(headers.notes),
+			.e_phnum = 1,
+		},
+		.notes = { PT_NOTE, .p_offset = sizeof(headers), .p_filesz = notes_size, .p_align = 4 },
+	};
+
 	/* Not rewind(), which would forget a write that failed. */
 	if (!fseek(out, 0, SEEK_SET))
-		fwrite(&joined, sizeof(joined), 1, out);
-	return true;
+		fwrite(&headers, sizeof(headers), 1, out);
+}
+
+static void explain_nothing(int pid)
+{
+	if (pid == WHOLE_MACHINE)
+		complain("nothing of yours is recorded; run 'ptsnap record' first");
+	else if (pid == ALL_CPUS)
+		complain("no CPU is recorded; run 'ptsnap record -a' first");
+	else
+		complain("process %d is not recorded; run 'ptsnap record -p %d' first", pid, pid);
+}
+
+/* Both are taken before the slow reading of ftrace, which would fill PT's buffers. */
+static enum status save(int perffs, int pid, bool with_events, FILE *out)
+{
+	struct capture *capture = with_events ? capture_begin() : NULL;
+	struct perffs_list list = perffs_list();
+	bool whole;
+	u64 size;
+
+	put_headers(0, out);
+	whole = append_streams(perffs, pid, &list, out);
+	free(list.files.items);
+	/* The events cannot be had again, so a failure of the other half must not cost them. */
+	if (!whole && !capture)
+		return STATUS_FAILED;
+	if (with_events)
+		whole &= capture && append_events(capture, out);
+	capture_end(capture);
+
+	size = ftello(out) - sizeof(struct headers);
+	if (!size && whole)
+		explain_nothing(pid);
+	put_headers(size, out);
+	return !size ? STATUS_FAILED : whole ? STATUS_WHOLE : STATUS_PARTIAL;
 }
 
 int command_snapshot(int argc, char **argv)
@@ -95,28 +181,33 @@ int command_snapshot(int argc, char **argv)
 		{ "all", no_argument, NULL, 'a' },
 		{},
 	};
+	int option, perffs = -1, pid = WHOLE_MACHINE, targets = 0;
 	const char *path = "ptsnap.snapshot";
-	int option, perffs, pid = 0, targets = 0;
+	enum status status;
 	struct outfile out;
+	bool with_events;
 
 	while ((option = next_option(argc, argv, ":o:p:a", options)) != -1) {
 		if (option == 'o')
 			path = optarg;
-		else if (option == 'p')
-			pid = parse_pid(optarg);
+		else
+			pid = option == 'p' ? parse_pid(optarg) : ALL_CPUS;
 		targets += option != 'o';
 	}
-	if (targets + argc - optind != 1)
-		usage_error("snapshot takes either one process id or -a");
+	if (targets + argc - optind > 1)
+		usage_error("snapshot takes one process id, or -a, or neither");
 	if (optind < argc)
 		pid = parse_pid(argv[optind]);
 
-	perffs = perffs_open();
+	with_events = pid <= 0 && instance_exists();
+	if (!with_events || perffs_is_loaded())
+		perffs = perffs_open();
 	if (!outfile_open(&out, path, 0600))
 		return STATUS_FAILED;
-	if (!save(perffs, pid, out.file)) {
+	status = save(perffs, pid, with_events, out.file);
+	if (status == STATUS_FAILED)
 		outfile_discard(&out);
-		return STATUS_FAILED;
-	}
-	return outfile_commit(&out) ? STATUS_WHOLE : STATUS_FAILED;
+	else if (!outfile_commit(&out))
+		status = STATUS_FAILED;
+	return status;
 }

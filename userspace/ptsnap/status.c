@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptsnap status: what the module holds. */
+/* ptsnap status: what the module and our ftrace instance hold. */
 #include <pwd.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "base/skip.h"
 #include "command.h"
+#include "instance.h"
 #include "perffs.h"
 #include "sysfile.h"
 
@@ -54,6 +55,12 @@ int command_status(int argc, char **argv)
 	next_option(argc, argv, ":", none);
 	if (optind < argc)
 		usage_error("status takes no arguments");
+	if (instance_exists()) {
+		printf("ftrace:   %zu events, in the instance " INSTANCE_NAME "\n",
+		       instance_count_events());
+		if (!perffs_is_loaded())
+			return STATUS_WHOLE;
+	}
 	status = perffs_status(perffs_open());
 	list = perffs_list();
 

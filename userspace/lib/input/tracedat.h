@@ -2,10 +2,8 @@
 #ifndef PTSNAP_INPUT_TRACEDAT_H
 #define PTSNAP_INPUT_TRACEDAT_H
 
+#include "output/ftracedat.h"
 #include "recording.h"
-
-/* The name of the FILE notes that hold one. */
-#define TRACEDAT_NAME "trace.dat"
 
 /*
  * Take ftrace's buffers and tables, and the kernel's symbols, from what ftracedat_save()

@@ -7,6 +7,9 @@
 #include "image/symbols.h"
 #include "output/datfile.h"
 
+/* Of the FILE notes that hold what ftracedat_save() writes */
+#define TRACEDAT_NAME "trace.dat"
+
 /* With an empty top buffer if there is none.  Returns that one's clock. */
 const char *ftracedat_write_buffers(struct datfile *dat, const struct ftrace *ftrace,
 				    struct memory *memory);
