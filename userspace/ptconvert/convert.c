@@ -9,7 +9,7 @@
 #include "output/reporttext.h"
 #include "output/tracedat.h"
 
-static void print_written(const struct recording *recording, const char *path)
+static void print_written(const struct recording *recording, const char *path, bool has_events)
 {
 	size_t streams = 0;
 
@@ -19,8 +19,10 @@ static void print_written(const struct recording *recording, const char *path)
 	put_text(path, stdout);
 	if (streams)
 		printf(" and %zu raw PT stream%s.\n", streams, streams == 1 ? "" : "s");
-	else
+	else if (has_events)
 		puts(", with ftrace's events; the dump holds no PT.");
+	else
+		puts(", with only the kernel's log.");
 }
 
 static void print_brief_report(struct recording *recording)
@@ -38,7 +40,7 @@ static bool convert(struct recording *recording, const struct job *job)
 	const char *directory = job->output ? job->output : ".";
 	char *path = job->output ? xasprintf("%s/trace.dat", directory) : xstrdup("trace.dat");
 	mode_t mode = file_mode(recording);
-	bool written;
+	bool has_events = ftrace_has_events(&recording->ftrace), written;
 
 	/* As trace-cmd does.  A link, so that a failure leaves it in place. */
 	if (!job->output && !access(path, F_OK)) {
@@ -51,14 +53,14 @@ static bool convert(struct recording *recording, const struct job *job)
 		  tracedat_write(recording, path, mode, job->limit, job->file_version);
 	if (written) {
 		print_brief_report(recording);
-		print_written(recording, path);
+		print_written(recording, path, has_events);
 	}
 	free(path);
 	return written;
 }
 
 const struct command convert_command = {
-	.usage = "FILE [-o DIR] [--last N | --all]",
+	.usage = "FILE [-o DIR] [--last N | --all] [--file-version N]",
 	.about =
 		"Read a core, a vmcore or a perffs file (\"-\" is standard input), and say in short\n"
 		"how it crashed.  Write DIR/trace.dat, with the last 10000 calls of each thread\n"

@@ -108,6 +108,13 @@ static bool give_binaries(struct binaries *binaries, const struct input_options 
 	return true;
 }
 
+/* Where the rest is lost, the log is still worth having. */
+static bool is_of_use(const struct recording *recording)
+{
+	return recording_has_trace(recording) || ftrace_has_events(&recording->ftrace) ||
+	       (recording->losses.count && recording->log.lines.count);
+}
+
 struct recording *input_read(const char *path, const struct input_options *options)
 {
 	struct recording *recording = recording_create(strcmp(path, "-") ? path : "standard input");
@@ -125,7 +132,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 	if (found) {
 		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);
-		if (recording_has_trace(recording) || ftrace_has_events(&recording->ftrace))
+		if (is_of_use(recording))
 			return recording;
 	}
 	recording_print_losses(recording);

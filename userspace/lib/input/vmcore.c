@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A kernel's dump.  Its two halves, ftrace and PT, are read independently. */
 #include "base/message.h"
+#include "input/perfaux.h"
 #include "input/rings.h"
 #include "input/vmcore.h"
 #include "linux/dump.h"
@@ -81,14 +82,16 @@ bool vmcore_read(struct recording *recording, int fd, const struct input_options
 		rings_read(&notes, dump_physical(dump), root);
 
 	linux_read_machine(&kernel);
-	linux_read_cause(&kernel);
 	if (kernel.types) {
 		if (!recording->clock.note.size)
 			linux_read_clock(&kernel);
+		if (!recording->streams.count)
+			perfaux_read(&kernel);
 		read_ftrace(&kernel, notes.trace_array);
 		if (recording_has_trace(recording))
 			linux_read_task_names(&kernel);
 	}
+	linux_read_cause(&kernel);
 	notes_finish(&notes);
 	kernel_close(&kernel);
 	return has_something(recording, root);
