@@ -4,19 +4,8 @@
 # Real kdumps of machines that never had the module, against what their kernels
 # said just before the panic.
 
-formats_are_exact()
-{
-	trace-cmd dump --ftrace-events --events -i "$1" | grep -E '^(name:|ID:|	field:|print fmt:)' |
-		sort >ours.formats
-	sed 's/^[^:]*:format://; s|^events/[^:]*/format:||' truth/formats |
-		grep -E '^(name:|ID:|	field:|print fmt:)' | sort >theirs.formats
-	[ -s theirs.formats ] && equal "$(comm -13 ours.formats theirs.formats | head)" ""
-}
-
-strings_are_exact()
-{
-	same_lines <(trace-cmd dump --printk -i "$1" | grep '^0x' | sort) <(sort truth/printk_formats)
-}
+# shellcheck source=tests/vmcores.sh
+. "$TOP/tests/vmcores.sh"
 
 for kernel in 6.1 6.12; do
 	dump=$SHARED/vmcores/vmcore-$kernel
@@ -24,7 +13,7 @@ for kernel in 6.1 6.12; do
 		skip "a stock $kernel vmcore" "there is no $dump.kdump.xz; set PTSNAP_DATA"
 		continue
 	fi
-	rm -rf truth
+	rm -rf truth tracing
 	tar -xf "$dump.truth.tar.xz"
 	xz -dc "$dump.kdump.xz" >vmcore
 	check "$kernel: it converts whole" converts_whole vmcore
@@ -36,9 +25,14 @@ for kernel in 6.1 6.12; do
 	check "$kernel: and one that was drained" same_events listing drained truth/drained.trace
 	[ $kernel = 6.1 ] ||
 		check "$kernel: and one of 16 KiB pages" same_events listing subbuf truth/subbuf.trace
-	check "$kernel: one that was running has its last mark" grep 'hot:.*about-to-panic' listing
+	check "$kernel: one that was running has its last mark, and then the panic" \
+		says 0 'log:.*Kernel panic' sed -n '/hot:.*about-to-panic/,$p' listing
 	check "$kernel: the formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
 	check "$kernel: and the printk formats" strings_are_exact vmcore.d/trace.dat
 	check "$kernel: KernelShark loads it" kshark_agrees vmcore.d/trace.dat
 done
+if [ -e vmcore ]; then
+	check "version 6 holds the same, 16 KiB pages too" same_in_version_6 vmcore
+	check "so does the listing" listing_is_exact vmcore
+fi
 rm -f vmcore

@@ -1,10 +1,19 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# With no PT, a vmcore still has our note, and ftrace stopped at the panic.
+# With no PT, ftrace's events can be saved live.  A vmcore still has our note, and
+# ftrace stopped at the panic.
 
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump --no-pt
 cd "$DIR" || exit
+
+check "a live snapshot converts whole" converts_whole first
+trace-cmd report -t -i first.d/trace.dat >listing
+check "its events equal the instance's trace file" same_events listing '' live.trace
+check "with a module's among them" grep -m 1 '9p_client_req: ' listing
+check "and a mark where older ones were lost" grep DROPPED listing
+check "the next has what came since" says 0 'tracing_mark_write: between the snapshots' ptconvert show second
+check "and no more" equal "$(ptconvert show second | grep -c 'after the snap\| cat-')" 0
 
 check "readelf shows the PTSNAP note" says 0 PTSNAP readelf -n vmcore
 check "the vmcore converts whole" converts_whole vmcore

@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# For the suites that judge a vmcore's conversion against what its kernel said.
+# That is in ./truth, one file for each of tracefs's.
+
+FORMAT_LINES='^(name:|ID:|	field:|print fmt:)'
+
+# Lines that only we define are those of the formats named here.
+kernel_formats()
+{
+	awk '/^name: / { keep = $2 != "log" && $2 != "note" } keep' | grep -E "$FORMAT_LINES"
+}
+
+# Each format on one line, so that their order does not count.
+whole_formats()
+{
+	awk '/^name: / && NR > 1 { print "" } { printf "%s|", $0 } END { print "" }' | sort
+}
+
+# formats_are_exact DAT
+formats_are_exact()
+{
+	trace-cmd dump --ftrace-events --events -i "$1" | kernel_formats | whole_formats >ours.formats
+	sed 's/^[^:]*:format://; s|^events/[^:]*/format:||' truth/formats | grep -E "$FORMAT_LINES" |
+		whole_formats >theirs.formats
+	same_lines ours.formats theirs.formats
+}
+
+strings_are_exact()
+{
+	same_lines <(trace-cmd dump --printk -i "$1" | grep '^0x' | sort) <(sort truth/printk_formats)
+}
+
+# Of several names for an address, trace.dat has the first.  An exported one's letter differs.
+symbols_are_exact()
+{
+	# shellcheck disable=SC2016 # for awk
+	local first='$1 ~ /^ffff/ && !seen[$1]++ { print $1, $3, $4 }'
+
+	same_lines <(trace-cmd dump --kallsyms -i "$1" | awk "$first" | sort) \
+		<(awk "$first" truth/kallsyms | sort)
+}
+
+# ftrace_events DAT: all but PT's and the log's.
+ftrace_events()
+{
+	trace-cmd report -t -i "$1" | grep -vE '^ *(pt|log): ' | tr -s ' '
+}
+
+# same_in_version_6 DUMP: as in DUMP.d.
+same_in_version_6()
+{
+	ptconvert "$1" --file-version 6 -o old.d "${@:2}" >/dev/null 2>&1
+	says 0 '6.*Version' trace-cmd dump --summary -i old.d/trace.dat &&
+		same_lines <(trace-cmd report -t -i old.d/trace.dat) \
+			<(trace-cmd report -t -i "$1.d/trace.dat") && kshark_agrees old.d/trace.dat
+}
+
+# restored FOLDER FILE...: trace-cmd makes a trace.dat of an export's raw files, and lists it.
+restored()
+{
+	trace-cmd restore -c -t "$1" -k "$1/kallsyms" -o partial.dat >/dev/null &&
+		trace-cmd restore -i partial.dat -o restored.dat "${@:2}" >/dev/null 2>&1 &&
+		trace-cmd report -t -i restored.dat
+}
+
+# export_is_exact DUMP SNAPSHOT-TRUTH
+export_is_exact()
+{
+	ptconvert export --to tracefs "$1" -o tracing "${@:3}" || return
+	restored tracing tracing/per_cpu/cpu*/trace_pipe_raw >restored.top
+	restored tracing tracing/per_cpu/cpu*/snapshot_raw >restored.snapshot
+	restored tracing tracing/instances/drained/per_cpu/cpu*/trace_pipe_raw >restored.drained
+	same_events restored.top '' truth/top.trace && same_events restored.snapshot '' "$2" &&
+		same_events restored.drained '' truth/drained.trace &&
+		grep -m 1 -E 'function: +vfs_open' restored.top
+}
+
+# texts_of EVENT: from any listing, what the top buffer's events of that name say, in order.
+texts_of()
+{
+	grep -vE '^ *[a-z_]+: ' | sed -n "s/.*\(\[[0-9]*\]\).* $1: */\1 /p" | sort -s -k1,1
+}
+
+# listing_is_exact DUMP
+listing_is_exact()
+{
+	PATH=$TOP/build ptconvert show "$@" >shown.all || return
+	grep -v 'CPU:[0-9]* \[LOST' shown.all >shown
+	same_events shown '' truth/top.trace && same_events shown drained truth/drained.trace &&
+		same_lines <(texts_of sched_switch <shown) <(texts_of sched_switch <truth/top.trace) &&
+		same_lines <(texts_of rcu_utilization <shown) \
+			<(texts_of rcu_utilization <truth/top.trace)
+}
