@@ -69,6 +69,12 @@ if [ -e buffer_subbuf_size_kb ]; then
 	echo 64 >instances/subbuf/buffer_size_kb
 	marks subbuf 1 3000 'in a large page'
 fi
+if [ -e /out/wrap-log ]; then
+	echo on >/proc/sys/kernel/printk_devkmsg
+	for i in $(seq 300); do
+		printf '<7>%0*d\n' $((500 + i)) "$i" >/dev/kmsg
+	done
+fi
 for name in mono tsc kept; do
 	echo "before the log of $name" >instances/$name/trace_marker
 	echo "<3>between the marks of $name" >/dev/kmsg
@@ -100,7 +106,8 @@ cat /proc/kallsyms >/scratch/truth/kallsyms
 cat /sys/kernel/btf/vmlinux >/scratch/truth/btf
 cat /proc/cpuinfo >/scratch/truth/cpuinfo
 uname -r >/scratch/truth/release
-dmesg -r >/scratch/truth/log
+echo '<6>the end of the truth' >/dev/kmsg
+dmesg -r -s 1000000 >/scratch/truth/log
 cp /scratch/truth/* /out/truth
 sync
 

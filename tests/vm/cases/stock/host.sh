@@ -15,6 +15,7 @@ case $KERNEL in
 	;;
 6.1)
 	perf='-e intel_pt//u -S -m 8,64' clock=mono level=31
+	touch "$DIR/wrap-log"
 	machine=(--cpu la57=on --vmcoreinfo)
 	;;
 6.12)
@@ -24,6 +25,7 @@ case $KERNEL in
 	;;
 *)
 	perf='-e intel_pt//u --per-thread -m 8,64' clock=local level=17
+	touch "$DIR/wrap-log"
 	machine=(--cpu la57=on)
 	;;
 esac
@@ -69,7 +71,10 @@ log_is_exact()
 	sed -n 's/^ *log: .* \([0-9.]*\): log: <\(.\)> /\2 /p' shown.all >ours.log
 	sed -nE 's/^<([0-9]+)>\[[ 0-9.]*\] /\1 /p' truth/log |
 		awk '{ sub(/^[0-9]+/, $1 % 8); print }' >theirs.log
-	same_lines <(head -n "$(wc -l <theirs.log)" ours.log) theirs.log &&
+	# If it has wrapped, what came later has pushed out a few more.
+	sed '/^6 the end of the truth$/q' ours.log >ours.earlier
+	within $(($(wc -l <theirs.log) - 20)) "$(wc -l <ours.earlier)" "$(wc -l <theirs.log)" &&
+		same_lines ours.earlier <(tail -n "$(wc -l <ours.earlier)" theirs.log) &&
 		grep '^0 Kernel panic - not syncing: sysrq triggered crash' ours.log
 }
 
@@ -80,6 +85,8 @@ is_between_marks()
 		'before between after'
 }
 
+check "the report names the CPU and task that panicked" \
+	grep "panicked on CPU 1, in task $(cat truth/panicked)" vmcore.log
 check "the log equals dmesg's, and goes on to the panic" log_is_exact
 case $clock in
 local) name=kept ;;
@@ -194,17 +201,19 @@ fi
 rm -f live1.elf live1.zlib
 check "a kdump with lzo gives the same files" saved lzo -l
 check "and with zstd" saved zstd -z
-check "and with zlib" saved zlib -c
 check "and a filtered ELF dump" saved elf -E
-check "and that flattened" flattened flat -E
-check "and a flattened kdump" flattened flat -l
-check "and that as .zst" packed zstd -1
-check "and on standard input" piped cat
-check "and there as .lz4" piped lz4
 if [ "${SOAK-}" ]; then
-	check "and as .gz" packed gzip -1
-	check "and as .xz" packed xz -0
+	check "and that flattened" flattened flat -E
+	check "and a kdump with zlib" saved zlib -c
 fi
+check "and a flattened kdump" flattened flat -l
+if [ "${SOAK-}" ]; then
+	check "and that as .gz" packed gzip -1
+	check "and as .xz" packed xz -0
+	check "and on standard input" piped cat
+fi
+check "and that as .zst" packed zstd -1
+check "and as .lz4 on standard input" piped lz4
 
 peak_memory()
 {
@@ -253,7 +262,7 @@ any_cut_is_survived()
 	local file percent status partial=0
 
 	for file in elf lzo flat flat.packed; do
-		for percent in 1 30 60 90; do
+		for percent in 30 90 ${SOAK:+1 60}; do
 			head -c $(($(stat -c %s $file) * percent / 100)) $file >short
 			rm -rf short.d
 			convert short --last 1 "${found[@]}"
@@ -290,18 +299,26 @@ spoil spoilt '\x9f\xeb\x01\x00\x18\x00\x00\x00'
 check "with no BTF there is the log, and the advice" \
 	says 3 'types are unknown.*--vmlinux' ptconvert spoilt -o spoilt.d
 check "--vmlinux makes up for it" gives_the_same spoilt --vmlinux truth/btf
-spoil spoilt '0\x001\x002\x003\x004\x005\x006\x007\x008\x009\x00'
-[ "$KERNEL" != 5.10 ] ||
+
+# Only a kernel whose vmcoreinfo does not lead to its symbols can lose them so.
+if [ "$KERNEL" = 5.10 ]; then
+	spoil spoilt '0\x001\x002\x003\x004\x005\x006\x007\x008\x009\x00'
 	check "with no symbols, the advice names both options" \
 		says 3 'CONFIG_KALLSYMS.*--vmlinux.*--kallsyms' ptconvert spoilt -o spoilt.d
-awk '$3 == "_stext" { sub(/0$/, "8", $1) } 1' truth/kallsyms >wrong.kallsyms
-sed 's/^[0-9a-f]*/0000000000000000/' truth/kallsyms >hidden.kallsyms
-sed 's/$/\r/' truth/kallsyms >windows.kallsyms
-if [ "$KERNEL" = 5.10 ]; then
+	# As from another boot, and saved on Windows.
+	python3 -c 'import sys
+for line in sys.stdin:
+    address = int(line[:16], 16)
+    print("%016x%s\r" % (address - (address >> 63 << 21), line[16:-1]))' \
+		<truth/kallsyms >moved.kallsyms
+	awk '$3 == "_stext" { sub(/0$/, "8", $1) } 1' truth/kallsyms >wrong.kallsyms
+	sed 's/^[0-9a-f]*/0000000000000000/' truth/kallsyms >hidden.kallsyms
+
 	check "--kallsyms makes up for them" \
-		gives_the_same spoilt --vmlinux truth/btf --kallsyms windows.kallsyms
-	check "another kernel's is refused" \
-		says 1 'wrong.kallsyms: it is of another kernel' ptconvert spoilt --kallsyms wrong.kallsyms
+		converts_whole spoilt --vmlinux truth/btf --kallsyms moved.kallsyms
+	check "with the same result" same_lines <(trace-cmd report -t -i spoilt.d/trace.dat) listing
+	check "another kernel's is refused" says 1 'wrong.kallsyms: it is of another kernel' \
+		ptconvert spoilt --kallsyms wrong.kallsyms
 	check "and one with its addresses hidden" \
 		says 1 'hidden.kallsyms: .*as root' ptconvert spoilt --kallsyms hidden.kallsyms
 fi

@@ -34,9 +34,12 @@ echo __do_sys_getppid >instances/timing/set_ftrace_filter
 echo function >instances/timing/current_tracer
 echo 0 >events/enable
 echo 1 >tracing_on
+ptsnap record --events sched_process_exec
 insmod /ptsnap.ko cpus=all cpu_pages=512
 grep -iE ' t (sysrq_handle_crash|panic|stop_this_unit|native_write_msr_safe)' -A 1 \
 	/proc/kallsyms >/out/kallsyms
+
+check "a snapshot of the running machine is taken" ptsnap snapshot -o /out/live
 
 taskset 1 victim syscalls 100
 taskset 2 victim syscalls 100

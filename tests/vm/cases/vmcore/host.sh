@@ -23,6 +23,12 @@ for event in sched_switch sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'a 
 	check "the event '$event' prints" grep -m 1 -E "$event" listing
 done
 
+convert live --last 1
+check "the live snapshot has each CPU's PT" test -s live.d/cpu0.pt -a -s live.d/cpu1.pt
+check "and our instance's events" \
+	says 0 'sched_process_exec: +filename=/usr/bin/ptsnap' trace-cmd report -i live.d/trace.dat
+check "which went on into the vmcore" grep -E '^ *ptsnap: .*filename=/usr/bin/victim' listing
+
 format_is_exact()
 {
 	trace-cmd dump --events -i vmcore.d/trace.dat |
@@ -120,7 +126,11 @@ filtered_keeps_the_streams()
 [ "$KERNEL" = 7.3 ] || PATH=$PATH:/sbin makedumpfile -l -d 31 vmcore filtered >/dev/null 2>&1
 case $KERNEL in
 6.1) check "makedumpfile -d 31 loses nothing" filtered_is_the_same ;;
-6.12) check "a makedumpfile that is too old loses no PT" filtered_keeps_the_streams ;;
+6.12)
+	check "a makedumpfile that is too old loses no PT" filtered_keeps_the_streams
+	check "and is named as the cause of what it does lose" \
+		grep 'filtered out, most likely by a makedumpfile older' filtered.log
+	;;
 esac
 
 cut_dump_is_partial()
