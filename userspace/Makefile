@@ -19,7 +19,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,userspace/lib/*.c userspace/lib/*/*.c)
 
 .PHONY: userspace
-userspace: $(BUILD)/ptconvert $(BUILD)/ptsnap
+userspace: $(BUILD)/ptconvert $(BUILD)/ptsnap $(BUILD)/ptdump $(BUILD)/ptxed
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -31,6 +31,9 @@ $(BUILD)/libptsnap.a: $(LIB_OBJECTS)
 
 $(BUILD)/ptconvert: $(call objects,userspace/ptconvert/*.c) $(BUILD)/libptsnap.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+$(BUILD)/ptdump $(BUILD)/ptxed: | $(BUILD)/ptconvert
+	ln -sf ptconvert $@
 
 # It runs on the recorded machine, so it needs few libraries.
 $(BUILD)/ptsnap: $(call objects,userspace/ptsnap/*.c) $(BUILD)/libptsnap.a

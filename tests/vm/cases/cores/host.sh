@@ -217,6 +217,15 @@ psb_spacing()
 check "--filter limits the trace to its range" filter_passes_only_descend
 check "a child inherits perf's config terms" terms_are_inherited
 
+# With no MTC packets, nothing in the trace says when the shell became the program.
+ptxed_follows_an_exec()
+{
+	ptconvert ptxed --sysroot root --no-inst "--core:$(ptconvert ptxed --core:list terms)" terms \
+		>terms.ptxed && same_lines <(sed -n 's/^0\+//p' terms.ptxed | tail -n "$(wc -l <steps)") steps
+}
+
+check "ptxed follows an exec to the single-step's instructions" ptxed_follows_an_exec
+
 # fits_limit KIND SPARE: the core is whole, and within SPARE KiB of an unrecorded one.
 fits_limit()
 {
