@@ -9,6 +9,7 @@ ptsnap-y := $(addprefix module/, \
 	tasks.o tracepoint.o)
 
 # For the rig alone.  The KUnit module is the real objects under another main.
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
 ifdef PTSNAP_KUNIT
 ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kernel-code: make the kernel run code that it generates or patches, and then panic. */
+/* kernel-code: make the kernel run code that it generates or patches, and then oops. */
 #include <err.h>
 #include <fcntl.h>
 #include <linux/bpf.h>
@@ -77,6 +77,6 @@ int main(void)
 	patch_and_restore(TRACING "current_tracer", "function", "nop");
 	run_bpf();
 	filter_system_calls();
-	put("/proc/sysrq-trigger", "c");
+	put("/sys/module/ptsnap_smash/parameters/now", "1");
 	return 1;
 }
