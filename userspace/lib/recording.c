@@ -11,6 +11,19 @@
 /* A damaged dump can lose millions of things; nobody reads about each. */
 #define MAX_LOSSES 40
 
+/* Bounds the search among the threads that have had one number. */
+#define MAX_USES 1024
+
+struct use {
+	u64 time; /* at which it was first seen */
+	struct space *space;
+};
+
+struct thread_number {
+	u64 tid; /* first, since it is the key */
+	ARRAY(struct use) uses;
+};
+
 struct recording *recording_create(const char *name)
 {
 	struct recording *recording = xzalloc(sizeof(*recording));
@@ -31,11 +44,23 @@ static void destroy_stream(void *data)
 	free(stream);
 }
 
+static void destroy_space(void *space)
+{
+	space_destroy(space);
+}
+
+static void destroy_number(void *data)
+{
+	struct thread_number *number = data;
+
+	free(number->uses.items);
+	free(number);
+}
+
 void recording_destroy(struct recording *recording)
 {
 	tdestroy(recording->streams_by_id, destroy_stream);
-	array_for_each(space, &recording->spaces)
-		space_destroy(*space);
+	tdestroy(recording->spaces_by_pid, destroy_space);
 	array_for_each(loss, &recording->losses)
 		free(loss->text);
 	array_for_each(remark, &recording->remarks)
@@ -47,7 +72,7 @@ void recording_destroy(struct recording *recording)
 	patches_release(&recording->patches);
 	ftrace_release(&recording->ftrace);
 	log_release(&recording->log);
-	tdestroy(recording->spaces_by_tid, free);
+	tdestroy(recording->spaces_by_tid, destroy_number);
 	if (recording->memory)
 		recording->memory->destroy(recording->memory);
 	if (recording->map.size)
@@ -94,41 +119,71 @@ struct stream *recording_stream(struct recording *recording, u64 id)
 	return stream;
 }
 
+static int compare_spaces(const void *a, const void *b)
+{
+	return compare_u64((u32)((const struct space *)a)->pid,
+			   (u32)((const struct space *)b)->pid);
+}
+
 struct space *recording_space(struct recording *recording, int pid)
 {
-	struct space *space;
+	struct space key = { .pid = pid }, *space;
+	struct space **found = tfind(&key, &recording->spaces_by_pid, compare_spaces);
 
-	/* A process's threads mostly come together, so look backwards. */
-	for (size_t i = recording->spaces.count; i--;)
-		if (recording->spaces.items[i]->pid == pid)
-			return recording->spaces.items[i];
+	if (found)
+		return *found;
 	space = space_create(pid);
+	must(tsearch(space, &recording->spaces_by_pid, compare_spaces));
 	*array_push(&recording->spaces) = space;
 	return space;
 }
 
-struct task_space {
-	u64 tid; /* first, since it is the key */
-	struct space *space;
-};
-
-/* NULL if that is not known. */
-struct space *recording_task_space(const struct recording *recording, int tid)
+static struct thread_number *find_number(const struct recording *recording, int tid)
 {
 	u64 key = (u32)tid;
-	struct task_space **found = tfind(&key, &recording->spaces_by_tid, compare_u64_at);
+	struct thread_number **found = tfind(&key, &recording->spaces_by_tid, compare_u64_at);
 
-	return found ? (*found)->space : NULL;
+	return found ? *found : NULL;
 }
 
-void recording_place_task(struct recording *recording, int tid, int pid)
+/* The last use to begin by @time, or else the first of all. */
+static bool fits_better(const struct use *use, const struct use *other, u64 time)
 {
-	struct task_space task = { (u32)tid };
+	if (use->time <= time && other->time <= time)
+		return use->time > other->time;
+	return use->time < other->time;
+}
 
-	if (tid <= 0 || pid <= 0 || recording_task_space(recording, tid))
+struct space *recording_thread_space(const struct recording *recording, int tid, u64 time)
+{
+	const struct thread_number *number = find_number(recording, tid);
+	const struct use *best;
+
+	if (!number)
+		return NULL;
+	best = number->uses.items;
+	array_for_each(use, &number->uses)
+		if (fits_better(use, best, time))
+			best = use;
+	return best->space;
+}
+
+void recording_place_thread(struct recording *recording, int tid, int pid, u64 time)
+{
+	struct thread_number *number = find_number(recording, tid);
+	struct use *last = number ? &number->uses.items[number->uses.count - 1] : NULL;
+
+	if (tid <= 0 || pid <= 0)
 		return;
-	task.space = recording_space(recording, pid);
-	must(tsearch(xmemdup(&task, sizeof(task)), &recording->spaces_by_tid, compare_u64_at));
+	if (!number) {
+		number = xzalloc(sizeof(*number));
+		number->tid = tid;
+		must(tsearch(number, &recording->spaces_by_tid, compare_u64_at));
+	}
+	if (last && last->space->pid == pid)
+		last->time = min_u64(last->time, time);
+	else if (number->uses.count < MAX_USES)
+		*array_push(&number->uses) = (struct use){ time, recording_space(recording, pid) };
 }
 
 static int compare_streams(const void *a, const void *b)
@@ -173,8 +228,11 @@ void recording_finish(struct recording *recording)
 		streams[0] = stream;
 		break;
 	}
-	array_for_each(space, &recording->spaces)
+	array_for_each(space, &recording->spaces) {
+		(*space)->complete_from = max_u64((*space)->complete_from,
+						  recording->complete_from);
 		space_finish(*space);
+	}
 	symbols_finish(&recording->kernel_symbols);
 	patches_finish(&recording->patches);
 }

@@ -96,6 +96,7 @@ struct recording {
 	struct ptsnap_cause cause;
 	ARRAY(struct stream *) streams; /* the crashing one first */
 	ARRAY(struct space *) spaces;
+	u64 complete_from; /* as in each space, and for all of them */
 	struct binaries binaries;
 	struct symbols kernel_symbols;
 	struct patches patches;
@@ -107,6 +108,7 @@ struct recording {
 	ARRAY(struct loss) losses;
 	ARRAY(char *) remarks; /* worth knowing, though nothing is missing */
 	void *streams_by_id;
+	void *spaces_by_pid;
 	void *spaces_by_tid;
 };
 
@@ -120,9 +122,22 @@ bool recording_map(struct recording *recording, int fd);
 struct stream *recording_stream(struct recording *recording, u64 id);
 struct space *recording_space(struct recording *recording, int pid);
 
-/* Which process a thread belongs to, for decoding its user code in a CPU's stream. */
-void recording_place_task(struct recording *recording, int tid, int pid);
-struct space *recording_task_space(const struct recording *recording, int tid);
+/*
+ * Which process a thread belongs to at @time, for decoding its user code in a CPU's
+ * stream.  The second returns NULL if that is not known.
+ */
+void recording_place_thread(struct recording *recording, int tid, int pid, u64 time);
+struct space *recording_thread_space(const struct recording *recording, int tid, u64 time);
+
+static inline void recording_place_task(struct recording *recording, int tid, int pid)
+{
+	recording_place_thread(recording, tid, pid, 0);
+}
+
+static inline struct space *recording_task_space(const struct recording *recording, int tid)
+{
+	return recording_thread_space(recording, tid, 0);
+}
 
 /* Name the streams and put them in order, once all are read. */
 void recording_finish(struct recording *recording);

@@ -8,15 +8,18 @@
 /* A debugger shows the whole of a function, but a symbol's size may be anything. */
 #define MAX_FUNCTION_SIZE (16 * PAGE_BYTES)
 
-#define RECENT_PAGES 256
+/* The pages that a block lies in; both are the same unless it straddles two. */
+struct block_pages {
+	struct code_page *first;
+	struct code_page *last;
+	u8 count; /* of its instructions that are in them so far */
+};
 
 struct gatherer {
 	struct code *code;
 	struct recording *recording;
 	const struct stream *stream;
-	struct image *image;
-	struct code_page *recent[RECENT_PAGES];
-	struct code_function *function; /* of the last block */
+	ARRAY(struct block_pages) blocks; /* by serial number */
 };
 
 static int compare_origins(const struct origin *a, const struct origin *b)
@@ -51,46 +54,33 @@ static struct code_page *add_page(struct code *code, const struct code_page *pag
 	return copy;
 }
 
-static bool is_in_file(const struct code_page *page, size_t size)
-{
-	struct bytes file = {};
-
-	if (page->origin.binary)
-		file = bytes_slice(page->origin.binary->contents, page->address - page->origin.bias,
-				   size);
-	return file.size && !memcmp(file.data, page->bytes, file.size);
-}
-
-/* NULL if its code is not known. */
+/* What lies around the instructions that ran comes from the file, or else the dump. */
 static struct code_page *get_page(struct gatherer *gatherer, u64 address,
 				  const struct origin *origin)
 {
-	struct code_page page, **found;
-	size_t size;
+	struct code_page page = { address & ~(PAGE_BYTES - 1), *origin };
+	struct code_page **found = tfind(&page, &gatherer->code->known_pages, compare_pages);
+	struct memory *memory = gatherer->recording->memory;
+	struct bytes file = {};
 
-	page.address = address & ~(PAGE_BYTES - 1);
-	page.origin = *origin;
-	found = &gatherer->recent[address / PAGE_BYTES % RECENT_PAGES];
-	if (*found && !compare_pages(*found, &page))
-		return *found;
-	found = tfind(&page, &gatherer->code->known_pages, compare_pages);
 	if (found)
-		return gatherer->recent[address / PAGE_BYTES % RECENT_PAGES] = *found;
-
-	memset(page.bytes, 0, sizeof(page.bytes));
-	size = image_read(gatherer->image, page.address, page.bytes, sizeof(page.bytes));
-	page.is_in_file = is_in_file(&page, size);
-	page.last_tsc = 0;
-	return size ? add_page(gatherer->code, &page) : NULL;
+		return *found;
+	if (origin->binary)
+		file = bytes_slice(origin->binary->contents, page.address - origin->bias,
+				   PAGE_BYTES);
+	page.is_in_file = file.size;
+	if (file.size)
+		bytes_read(&file, page.bytes, PAGE_BYTES);
+	else if (memory)
+		memory->read(memory, page.address, page.bytes, PAGE_BYTES);
+	return add_page(gatherer->code, &page);
 }
 
-static struct code_function locate(struct gatherer *gatherer, u64 address)
+static struct code_function locate(const struct block *block)
 {
-	struct code_function found = { image_function(gatherer->image, address) };
+	struct code_function found = { block->function, { block->space } };
 
-	if (!is_kernel_address(address))
-		found.origin.space = gatherer->stream->space;
-	if (found.origin.space && found.function.binary) {
+	if (found.function.binary && !is_kernel_address(block->address)) {
 		found.origin.binary = found.function.binary;
 		found.origin.bias = found.function.start - found.function.offset;
 	}
@@ -102,54 +92,83 @@ static void note_function(struct gatherer *gatherer, const struct code_function 
 	const struct function *function = &found->function;
 	u64 size = min_u64(function->end - function->start, MAX_FUNCTION_SIZE);
 	struct code *code = gatherer->code;
-	struct code_function **known;
+	struct code_function *copy;
 
-	if (!function->name ||
-	    (gatherer->function && !compare_functions(gatherer->function, found)))
+	if (!function->name || tfind(found, &code->known_functions, compare_functions))
 		return;
-	known = tfind(found, &code->known_functions, compare_functions);
-	gatherer->function = known ? *known : xmemdup(found, sizeof(*found));
-	if (known)
-		return;
-	must(tsearch(gatherer->function, &code->known_functions, compare_functions));
-	*array_push(&code->functions) = gatherer->function;
+	copy = xmemdup(found, sizeof(*found));
+	must(tsearch(copy, &code->known_functions, compare_functions));
+	*array_push(&code->functions) = copy;
 	for (u64 done = 0; done < function->start % PAGE_BYTES + size; done += PAGE_BYTES)
 		get_page(gatherer, function->start + done, &found->origin);
 }
 
-static void note_run(struct gatherer *gatherer, u64 address, u64 tsc)
+/* A breakpoint or a patch may have made it other than the file's, or than it was. */
+static void put_byte(struct code *code, struct code_page *page, u64 address, u8 byte, u64 tsc)
 {
-	struct code_function found = locate(gatherer, address);
-	struct code_page *page = get_page(gatherer, address, &found.origin);
+	size_t at = address % PAGE_BYTES;
+	u8 bit = 1 << at % 8;
 
-	if (page)
-		page->last_tsc = max_u64(page->last_tsc, max_u64(tsc, 1));
-	note_function(gatherer, &found);
+	if (page->bytes[at] != byte) {
+		if (page->ran[at / 8] & bit)
+			code->patched_tsc = max_u64(code->patched_tsc, tsc);
+		page->bytes[at] = byte;
+		page->is_in_file = false;
+	}
+	page->ran[at / 8] |= bit;
+}
+
+static void take_block(struct gatherer *gatherer, const struct flow_step *step)
+{
+	const struct block *block = step->block;
+	u64 size = 0, tsc = max_u64(step->tsc, 1);
+	struct block_pages *pages;
+
+	while (gatherer->blocks.count <= block->serial)
+		array_push(&gatherer->blocks);
+	pages = &gatherer->blocks.items[block->serial];
+	if (!pages->first) {
+		struct code_function found = locate(block);
+
+		pages->first = get_page(gatherer, block->address, &found.origin);
+		pages->last = get_page(gatherer, block->end - 1, &found.origin);
+		note_function(gatherer, &found);
+	}
+	pages->first->last_tsc = max_u64(pages->first->last_tsc, tsc);
+	pages->last->last_tsc = max_u64(pages->last->last_tsc, tsc);
+	if (step->count <= pages->count)
+		return;
+
+	pages->count = step->count;
+	for (int i = 0; i < step->count; i++)
+		size += block->sizes[i];
+	for (u64 at = block->address; at - block->address < size; at++)
+		put_byte(gatherer->code,
+			 at - pages->first->address < PAGE_BYTES ? pages->first : pages->last, at,
+			 block->code[at - block->address], tsc);
 }
 
 static void take_step(void *context, const struct flow_step *step)
 {
 	struct gatherer *gatherer = context;
 
-	if (step->kind == FLOW_GAP) {
-		*array_push(&gatherer->code->gaps) = step->tsc;
-		if (step->is_loss)
-			flow_miss(gatherer->recording, gatherer->stream, step->problem);
-	}
-	if (step->kind != FLOW_BLOCK)
+	if (step->kind == FLOW_BLOCK)
+		take_block(gatherer, step);
+	if (step->kind != FLOW_GAP)
 		return;
-	note_run(gatherer, step->address, step->tsc);
-	for (u64 page = step->address / PAGE_BYTES + 1; page * PAGE_BYTES < step->block->end;
-	     page++)
-		note_run(gatherer, page * PAGE_BYTES, step->tsc);
+	*array_push(&gatherer->code->gaps) = step->tsc;
+	if (step->is_loss)
+		flow_miss(gatherer->recording, gatherer->stream, step->problem);
 }
 
 void code_add_stream(struct code *code, struct recording *recording, const struct stream *stream)
 {
-	struct gatherer gatherer = { code, recording, stream, image_create(recording, stream) };
+	struct gatherer gatherer = { code, recording, stream };
+	struct image *image = image_create(recording, stream);
 
-	flow_decode(recording, stream, 0, gatherer.image, take_step, &gatherer);
-	image_destroy(gatherer.image);
+	flow_decode(recording, stream, 0, image, take_step, &gatherer);
+	image_destroy(image);
+	free(gatherer.blocks.items);
 }
 
 void code_add_kernel(struct code *code, struct recording *recording, u64 start, u64 end)

@@ -6,7 +6,7 @@
 
 /* Where some code came from: a file that was mapped so, or else plain memory. */
 struct origin {
-	const struct space *space; /* NULL for the kernel */
+	const struct space *space; /* NULL for the kernel, and for a task that is not known */
 	const struct binary *binary; /* or NULL */
 	u64 bias; /* an address less its offset in @binary */
 };
@@ -16,7 +16,8 @@ struct code_page {
 	struct origin origin;
 	bool is_in_file; /* its bytes are those of its binary */
 	u64 last_tsc; /* at which it ran; 0 if it only shares a function with one that did */
-	u8 bytes[PAGE_BYTES];
+	u8 bytes[PAGE_BYTES]; /* as they last ran */
+	u8 ran[PAGE_BYTES / 8]; /* a bit for each */
 };
 
 struct code_function {
@@ -32,6 +33,7 @@ struct code {
 	ARRAY(struct code_page *) pages; /* one address may have several */
 	ARRAY(struct code_function *) functions;
 	ARRAY(u64) gaps; /* the TSC at each place where decoding failed */
+	u64 patched_tsc; /* the last at which bytes ran that had run as others */
 	void *known_pages;
 	void *known_functions;
 };

@@ -5,7 +5,7 @@
  * information, and one ELF file of our making for all other code.
  */
 #include <gelf.h>
-#include <json-c/json.h>
+#include <limits.h>
 
 #include "base/directory.h"
 #include "base/outfile.h"
@@ -15,7 +15,7 @@
 #include "export/codefile.h"
 #include "export/export.h"
 #include "export/seamless.h"
-#include "perf/format.h"
+#include "output/json.h"
 
 /* All CPUs are the threads of one process, with this number. */
 #define MACHINE_PID 1
@@ -34,7 +34,7 @@ struct module {
 
 struct bundle {
 	const struct export *export;
-	struct set copied; /* binaries */
+	ARRAY(const struct binary *) copied;
 	bool written;
 
 	/* Of the process in hand. */
@@ -43,27 +43,6 @@ struct bundle {
 	ARRAY(struct module) modules;
 	u64 replaced_tsc; /* until which code ran that is not in @pages */
 };
-
-static void set(struct json_object *object, const char *key, struct json_object *value)
-{
-	json_object_object_add(object, key, must(value));
-}
-
-static struct json_object *set_array(struct json_object *object, const char *key)
-{
-	struct json_object *array = json_object_new_array();
-
-	set(object, key, array);
-	return array;
-}
-
-static struct json_object *append_object(struct json_object *array)
-{
-	struct json_object *object = must(json_object_new_object());
-
-	json_object_array_add(array, object);
-	return object;
-}
 
 static void write_bytes(struct bundle *bundle, const char *name, struct bytes bytes)
 {
@@ -78,10 +57,19 @@ static void write_bytes(struct bundle *bundle, const char *name, struct bytes by
 	free(path);
 }
 
+/* Closes and frees it. */
+static void write_text(struct bundle *bundle, const char *name, struct text *text)
+{
+	text_close(text);
+	write_bytes(bundle, name, (struct bytes){ (const u8 *)text->data, text->size });
+	free(text->data);
+}
+
 static void choose_pages(struct bundle *bundle)
 {
 	const struct code_page *last = NULL;
 
+	bundle->replaced_tsc = bundle->code.patched_tsc;
 	array_for_each(page, &bundle->code.pages) {
 		if (last && last->address == (*page)->address &&
 		    memcmp(last->bytes, (*page)->bytes, PAGE_BYTES) != 0)
@@ -177,33 +165,38 @@ static void choose_modules(struct bundle *bundle)
 
 static void list_module(struct json_object *modules, const char *name, u64 address)
 {
-	struct json_object *module = append_object(modules);
-	char text[32];
+	struct json_object *module = json_add_object(modules, NULL);
 
-	snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	set(module, "systemPath", json_object_new_string(name));
-	set(module, "file", json_object_new_string(name));
-	set(module, "loadAddress", json_object_new_string(text));
+	json_add_text(module, "systemPath", name);
+	json_add_text(module, "file", name);
+	json_add_address(module, "loadAddress", address);
+}
+
+/* Its name comes from the dump, and must be the same in a path and in JSON. */
+static char *safe_name(const struct binary *binary)
+{
+	char *name = xstrndup(*binary_name(binary) ? binary_name(binary) : "_", NAME_MAX / 2);
+
+	for (char *letter = name; *letter; letter++)
+		if (*letter <= ' ' || *letter > '~' || (letter == name && *letter == '.'))
+			*letter = '_';
+	return name;
 }
 
 /* lldb shows the file's name, so each has a directory of its own.  The caller frees it. */
 static char *copy_binary(struct bundle *bundle, const struct binary *binary)
 {
 	const struct export *export = bundle->export;
-	const struct binaries *binaries = &export->recording->binaries;
-	char *name, *directory;
+	char *name, *directory, *base = safe_name(binary);
 	size_t number = 0;
 
-	while (binaries->all.items[number] != binary)
+	while (number < bundle->copied.count && bundle->copied.items[number] != binary)
 		number++;
-	name = xasprintf("modules/%zu/%.200s", number,
-			 binary_name(binary)[0] ? binary_name(binary) : "_");
-	for (char *letter = strchr(name + strlen("modules/"), '/') + 1, *first = letter; *letter;
-	     letter++)
-		if (*letter <= ' ' || *letter > '~' || (letter == first && *letter == '.'))
-			*letter = '_';
-	if (!set_add(&bundle->copied, number))
+	name = xasprintf("modules/%zu/%s", number, base);
+	free(base);
+	if (number < bundle->copied.count)
 		return name;
+	*array_push(&bundle->copied) = binary;
 	directory = xasprintf("%s/modules/%zu", export->path, number);
 	bundle->written = bundle->written && make_directory(directory, export->directory_mode);
 	write_bytes(bundle, name, binary->contents);
@@ -278,13 +271,11 @@ static void write_thread(struct bundle *bundle, const struct stream *stream,
 
 	seamless_write(safe_trace(bundle, stream), &bundle->code, &bundle->export->recording->clock,
 		       text_open(&trace));
-	text_close(&trace);
-	write_bytes(bundle, name, (struct bytes){ (const u8 *)trace.data, trace.size });
-	free(trace.data);
-	set(thread, "tid",
-	    json_object_new_int64(stream_is_cpu(stream) ? CPU_TID_BASE + (int64_t)stream->info.cpu :
-							  (u32)stream->info.tid));
-	set(thread, "iptTrace", json_object_new_string(name));
+	write_text(bundle, name, &trace);
+	json_add_number(thread, "tid",
+			stream_is_cpu(stream) ? CPU_TID_BASE + (int64_t)stream->info.cpu :
+						(u32)stream->info.tid);
+	json_add_text(thread, "iptTrace", name);
 	free(name);
 }
 
@@ -300,14 +291,14 @@ static void write_process(struct bundle *bundle, int pid, struct json_object *pr
 	choose_pages(bundle);
 	choose_modules(bundle);
 
-	set(process, "pid", json_object_new_int(pid));
-	set(process, "triple",
-	    json_object_new_string(bundle->pages.is_32bit ? "i386-*-linux" : "x86_64-*-linux"));
-	threads = set_array(process, "threads");
+	json_add_number(process, "pid", pid);
+	json_add_text(process, "triple",
+		      bundle->pages.is_32bit ? "i386-*-linux" : "x86_64-*-linux");
+	threads = json_add_array(process, "threads");
 	array_for_each(stream, &export->streams)
 		if (pid_of(*stream) == pid)
-			write_thread(bundle, *stream, append_object(threads));
-	write_modules(bundle, pid, set_array(process, "modules"));
+			write_thread(bundle, *stream, json_add_object(threads, NULL));
+	write_modules(bundle, pid, json_add_array(process, "modules"));
 
 	code_release(&bundle->code);
 	free(bundle->pages.pages.items);
@@ -317,36 +308,33 @@ static void write_process(struct bundle *bundle, int pid, struct json_object *pr
 
 static void describe_machine(const struct recording *recording, struct json_object *root)
 {
-	struct json_object *cpu = must(json_object_new_object());
+	struct json_object *cpu;
 
-	set(root, "type", json_object_new_string("intel-pt"));
-	set(root, "cpuInfo", cpu);
-	set(cpu, "vendor", json_object_new_string("GenuineIntel"));
-	set(cpu, "family", json_object_new_int(recording->machine.family));
-	set(cpu, "model", json_object_new_int(recording->machine.model));
-	set(cpu, "stepping", json_object_new_int(recording->machine.stepping));
+	json_add_text(root, "type", "intel-pt");
+	cpu = json_add_object(root, "cpuInfo");
+	json_add_text(cpu, "vendor", "GenuineIntel");
+	json_add_number(cpu, "family", recording->machine.family);
+	json_add_number(cpu, "model", recording->machine.model);
+	json_add_number(cpu, "stepping", recording->machine.stepping);
 }
 
 /* The description comes last, since without it there is no bundle. */
 bool export_lldb(const struct export *export)
 {
-	struct bundle bundle = { export };
 	struct json_object *root = must(json_object_new_object()), *processes;
+	struct bundle bundle = { export };
 	struct set done = {};
-	const char *text;
+	struct text text;
 
 	bundle.written = make_directory(export->path, export->directory_mode);
 	describe_machine(export->recording, root);
-	processes = set_array(root, "processes");
+	processes = json_add_array(root, "processes");
 	array_for_each(stream, &export->streams)
 		if (bundle.written && set_add(&done, pid_of(*stream)))
-			write_process(&bundle, pid_of(*stream), append_object(processes));
-
-	text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_NOSLASHESCAPE);
-	write_bytes(&bundle, LLDB_DESCRIPTION, (struct bytes){ (const u8 *)text, strlen(text) });
-	json_object_put(root);
+			write_process(&bundle, pid_of(*stream), json_add_object(processes, NULL));
+	json_print(root, text_open(&text));
+	write_text(&bundle, LLDB_DESCRIPTION, &text);
 	set_release(&done);
-	set_release(&bundle.copied);
+	free(bundle.copied.items);
 	return bundle.written;
 }

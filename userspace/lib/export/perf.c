@@ -20,6 +20,9 @@
 
 #define KERNEL_IMAGE_SIZE (UINT64_C(1) << 30)
 
+/* A record's size has 16 bits. */
+#define MAX_POKE_SIZE 65000
+
 struct exporter {
 	const struct export *export;
 	struct recording *recording;
@@ -48,6 +51,10 @@ static void gather_kernel(struct exporter *exporter)
 	if (!end)
 		return;
 	code_add_kernel(&exporter->code, recording, start, end);
+	/* perf starts from this code, and follows the patches from there. */
+	array_for_each(page, &exporter->code.pages)
+		patches_apply(&recording->patches, 0, (*page)->address, (*page)->bytes, PAGE_BYTES,
+			      PAGE_BYTES);
 	exporter->kernel_start = start;
 	exporter->kernel_end = end;
 }
@@ -56,7 +63,9 @@ static bool perf_will_find(struct exporter *exporter, const struct code_page *pa
 {
 	const struct binary *binary = page->origin.binary;
 
-	if (!page->is_in_file)
+	/* No mapping may lead to a file that the user placed. */
+	if (!page->is_in_file ||
+	    binaries_find_placed(&exporter->recording->binaries, page->address))
 		return false;
 	if (set_add(&exporter->asked, (uintptr_t)binary) &&
 	    perfcache_provide(exporter->export, binary))
@@ -64,13 +73,15 @@ static bool perf_will_find(struct exporter *exporter, const struct code_page *pa
 	return set_has(&exporter->provided, (uintptr_t)binary);
 }
 
-/* The caller frees its pages. */
+/* Of the kernel if @space is NULL.  The caller frees its pages. */
 static struct codefile find_loose_code(struct exporter *exporter, const struct space *space)
 {
 	struct codefile loose = {};
 
 	array_for_each(page, &exporter->code.pages)
-		if ((*page)->origin.space == space && !perf_will_find(exporter, *page))
+		if ((space ? (*page)->origin.space == space :
+			     is_kernel_address((*page)->address)) &&
+		    !perf_will_find(exporter, *page))
 			codefile_add(&loose, *page);
 	return loose;
 }
@@ -160,6 +171,24 @@ static void put_kernel_mapping(struct exporter *exporter)
 			PERF_KERNEL_NAME "_text", &stamp);
 }
 
+static void put_patch(struct perfdata *data, const struct patch *patch)
+{
+	struct poke_body body = { patch->address, patch->before.size, patch->after.size };
+	struct text text;
+
+	if (!body.new_size || patch->before.size + patch->after.size > MAX_POKE_SIZE)
+		return;
+	fwrite(&body, sizeof(body), 1, text_open(&text));
+	if (body.old_size)
+		fwrite(patch->before.data, 1, body.old_size, text.file);
+	fwrite(patch->after.data, 1, body.new_size, text.file);
+	text_close(&text);
+	perfdata_record(data, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
+			(struct bytes){ (const u8 *)text.data, text.size }, NULL,
+			&(struct stamp){ { -1, -1 }, patch->time });
+	free(text.data);
+}
+
 static bool write_data(struct exporter *exporter, const struct loose_files *loose)
 {
 	const struct export *export = exporter->export;
@@ -175,6 +204,8 @@ static bool write_data(struct exporter *exporter, const struct loose_files *loos
 	perfdata_begin(&exporter->data, export, out.file);
 	if (exporter->kernel_end)
 		put_kernel_mapping(exporter);
+	array_for_each(patch, &recording->patches.all)
+		put_patch(&exporter->data, patch);
 	perftasks_write(&exporter->data);
 	for (size_t i = 0; i < recording->spaces.count; i++) {
 		const struct space *space = recording->spaces.items[i];

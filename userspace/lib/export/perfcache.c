@@ -1,35 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adding to ~/.debug, as "perf record" and "perf buildid-cache" do. */
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/directory.h"
-#include "base/message.h"
 #include "export/codefile.h"
 #include "export/perfcache.h"
-
-static bool holds(const char *path, struct bytes contents)
-{
-	void *map = MAP_FAILED;
-	struct stat info;
-	bool same;
-	int fd = -1;
-
-	/* Opening a FIFO or a device could block, or do worse. */
-	if (!stat(path, &info) && S_ISREG(info.st_mode) && (u64)info.st_size == contents.size)
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (fd >= 0) {
-		map = mmap(NULL, contents.size, PROT_READ, MAP_PRIVATE, fd, 0);
-		close(fd);
-	}
-	if (map == MAP_FAILED)
-		return false;
-	same = !memcmp(map, contents.data, contents.size);
-	munmap(map, contents.size);
-	return same;
-}
 
 /*
  * A link that is named for the build-id leads to a directory with the file.  perf
@@ -38,11 +13,10 @@ static bool holds(const char *path, struct bytes contents)
 static bool add_to_cache(const struct export *export, const struct binary *binary, const char *home)
 {
 	const char *name = strcmp(binary->path, VDSO_NAME) ? "elf" : "vdso";
-	char id[2 * sizeof(binary->id.bytes) + 1], *links, *link, *target, *directory, *path;
+	char id[BUILD_ID_TEXT_SIZE], *links, *link, *target, *directory, *path;
 	bool cached;
 
-	for (size_t i = 0; i < binary->id.size; i++)
-		snprintf(id + 2 * i, 3, "%02x", binary->id.bytes[i]);
+	build_id_text(&binary->id, id);
 	links = xasprintf("%s/.debug/.build-id/%.2s", home, id);
 	link = xasprintf("%s/%s", links, id + 2);
 	target = xasprintf("../../[ptconvert]/%s", id);
@@ -54,7 +28,8 @@ static bool add_to_cache(const struct export *export, const struct binary *binar
 	    (is_directory(link) || (make_directory(directory, 0755) && !symlink(target, link)))) {
 		cached = codefile_copy(binary, path, export->file_mode);
 		if (cached)
-			complain("copied %s to perf's cache, %s/.debug", binary->path, home);
+			recording_remark(export->recording, "copied %s to perf's cache, %s/.debug",
+					 binary->path, home);
 	}
 	free(links);
 	free(link);
@@ -68,7 +43,7 @@ bool perfcache_provide(const struct export *export, const struct binary *binary)
 {
 	const char *home = getenv("HOME");
 
-	if (binary->path[0] == '/' && holds(binary->path, binary->contents))
+	if (binary->found_path && !strcmp(binary->found_path, binary->path))
 		return true;
 	return binary->id.size > 1 && home && !access(home, W_OK) &&
 	       add_to_cache(export, binary, home);

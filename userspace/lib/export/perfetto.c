@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "decode/calls.h"
 #include "decode/tail.h"
+#include "decode/tasks.h"
 #include "export/export.h"
 #include "export/perfettoevents.h"
 
@@ -40,7 +41,6 @@ struct perfetto {
 	u64 time; /* of its last event */
 	void *tracks_by_tid;
 	ARRAY(struct track *) tracks;
-	struct track *track; /* the last one used */
 };
 
 /* A short call has no time of its own in PT, and would not be drawn. */
@@ -48,17 +48,6 @@ static u64 advance(struct perfetto *perfetto, u64 time)
 {
 	perfetto->time = max_u64(perfetto->time + 1, min_u64(time, INT64_MAX));
 	return perfetto->time;
-}
-
-static const char *task_name(const struct recording *recording, int tid)
-{
-	for (size_t i = recording->tasks.count; i--;)
-		if (recording->tasks.items[i].tid == tid)
-			return recording->tasks.items[i].name;
-	array_for_each(task, &recording->ftrace.names)
-		if (task->tid == tid)
-			return task->name;
-	return tid ? "task" : "idle";
 }
 
 /* A CPU's calls nest only within each of its tasks, so each has a track below the CPU's. */
@@ -70,7 +59,8 @@ static u64 describe_track(struct perfetto *perfetto, int tid)
 	if (!stream_is_cpu(stream) && stream->info.tid > 0 && stream->info.pid > 0)
 		return timeline_thread(&perfetto->timeline, stream->info.pid, tid, stream->comm);
 	if (tid >= 0)
-		snprintf(name, sizeof(name), "%s %d", task_name(perfetto->recording, tid), tid);
+		snprintf(name, sizeof(name), "%s %d",
+			 tasks_name(perfetto->recording, tid) ?: "task", tid);
 	return timeline_track(&perfetto->timeline, perfetto->cpu_track, name);
 }
 
@@ -78,17 +68,16 @@ static struct track *use_track(struct perfetto *perfetto, int tid)
 {
 	u64 key = (u32)tid;
 	struct track **found = tfind(&key, &perfetto->tracks_by_tid, compare_u64_at);
+	struct track *track;
 
-	if (found) {
-		perfetto->track = *found;
+	if (found)
 		return *found;
-	}
-	perfetto->track = xzalloc(sizeof(struct track));
-	perfetto->track->tid = key;
-	perfetto->track->number = describe_track(perfetto, tid);
-	must(tsearch(perfetto->track, &perfetto->tracks_by_tid, compare_u64_at));
-	*array_push(&perfetto->tracks) = perfetto->track;
-	return perfetto->track;
+	track = xzalloc(sizeof(*track));
+	track->tid = key;
+	track->number = describe_track(perfetto, tid);
+	must(tsearch(track, &perfetto->tracks_by_tid, compare_u64_at));
+	*array_push(&perfetto->tracks) = track;
+	return track;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -146,7 +135,14 @@ static void take_call(void *context, const struct call *call)
 		unwind_all(perfetto);
 		mark(perfetto, track->number,
 		     (struct instant){ CATEGORY_GAP, time, "gap", call->problem, -1 });
-		recording_miss(perfetto->recording, "the calls have a gap: %s", call->problem);
+		if (call->is_loss)
+			flow_miss(perfetto->recording, perfetto->stream, call->problem);
+		return;
+	}
+	if (call->kind == CALL_SAMPLE) {
+		mark(perfetto, track->number,
+		     (struct instant){ CATEGORY_SAMPLE, time, call->sample->event, NULL,
+				       call->sample->tid });
 		return;
 	}
 	time = advance(perfetto, time);
@@ -159,6 +155,7 @@ static void take_call(void *context, const struct call *call)
 	}
 	track->depths[track->count++] = call->depth;
 	timeline_enter(&perfetto->timeline, track->number, time,
+		       call->resumed ? CATEGORY_RESUMED : CATEGORY_CALL,
 		       name_of(perfetto, &call->function));
 }
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records from which perf learns whose a trace is. */
 #include "base/set.h"
+#include "decode/tasks.h"
 #include "export/perftasks.h"
 
-static struct task_ids ids_of(const struct perfdata *data UNUSED, int tid, u64 time UNUSED)
+static struct task_ids ids_of(const struct perfdata *data, int tid, u64 time)
 {
-	return (struct task_ids){ tid, tid };
+	const struct space *space = recording_thread_space(data->export->recording, tid, time);
+
+	return (struct task_ids){ space ? space->pid : tid, tid };
 }
 
 /* Each task is named once, by the first name that is offered for it. */
@@ -36,17 +39,9 @@ static void put_names(struct perfdata *data)
 	set_release(&named);
 }
 
-/* Returns -1 if it is not known. */
-static int first_task(const struct stream *stream)
-{
-	if (stream->switches.count)
-		return stream->switches_wrapped ? -1 : stream->switches.items[0].from;
-	return stream->stop.hook ? stream->stop.tid : -1;
-}
-
 static void put_switches(struct perfdata *data, const struct stream *stream)
 {
-	struct stamp stamp = { ids_of(data, first_task(stream), 0), 0, stream->info.cpu };
+	struct stamp stamp = { ids_of(data, tasks_running(stream, 0), 0), 0, stream->info.cpu };
 
 	if (stamp.task.tid >= 0)
 		perfdata_record(data, PERF_RECORD_ITRACE_START, 0, BYTES_OF(stamp.task), NULL,

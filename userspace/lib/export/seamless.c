@@ -10,7 +10,6 @@
 #include "clock.h"
 #include "decode/packets.h"
 #include "export/seamless.h"
-#include "perf/format.h"
 
 #define IP_OPCODE_MASK 0x1f
 #define IP_COMPRESSION_SHIFT 5

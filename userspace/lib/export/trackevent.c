@@ -85,9 +85,10 @@ static void intern(struct protobuf *buffer, u32 table, u64 number, const char *t
 void timeline_open(struct timeline *timeline, FILE *file)
 {
 	static const char *const categories[NR_CATEGORIES] = {
-		[CATEGORY_CALL] = "call",     [CATEGORY_GAP] = "gap",
-		[CATEGORY_SAMPLE] = "sample", [CATEGORY_CRASH] = "crash",
-		[CATEGORY_FTRACE] = "ftrace", [CATEGORY_LOG] = "log",
+		[CATEGORY_CALL] = "call",   [CATEGORY_RESUMED] = "resumed",
+		[CATEGORY_GAP] = "gap",	    [CATEGORY_SAMPLE] = "sample",
+		[CATEGORY_CRASH] = "crash", [CATEGORY_FTRACE] = "ftrace",
+		[CATEGORY_LOG] = "log",
 	};
 	struct packet packet;
 	struct protobuf *buffer = begin_packet(&packet, PACKET_INTERNED);
@@ -164,12 +165,13 @@ static void end_event(struct timeline *timeline, struct packet *packet, u64 time
 	end_packet(timeline, packet, PACKET_TIMESTAMP, min_u64(time, INT64_MAX));
 }
 
-void timeline_enter(struct timeline *timeline, u64 track, u64 time, u64 name)
+void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
+		    u64 name)
 {
 	struct packet packet;
 	struct protobuf *buffer = begin_event(&packet, track, TYPE_BEGIN);
 
-	protobuf_number(buffer, EVENT_CATEGORY, CATEGORY_CALL);
+	protobuf_number(buffer, EVENT_CATEGORY, category);
 	protobuf_number(buffer, EVENT_NAME_NUMBER, name);
 	end_event(timeline, &packet, time);
 }

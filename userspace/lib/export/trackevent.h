@@ -9,6 +9,7 @@
 /* Each is a category of that name, in lower case. */
 enum category {
 	CATEGORY_CALL = 1,
+	CATEGORY_RESUMED,
 	CATEGORY_GAP,
 	CATEGORY_SAMPLE,
 	CATEGORY_CRASH,
@@ -35,7 +36,8 @@ u64 timeline_thread(struct timeline *timeline, int pid, int tid, const char *nam
 u64 timeline_name(struct timeline *timeline, const char *name);
 
 /* Times are in nanoseconds.  The calls of one track nest. */
-void timeline_enter(struct timeline *timeline, u64 track, u64 time, u64 name);
+void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
+		    u64 name);
 void timeline_leave(struct timeline *timeline, u64 track, u64 time);
 
 struct instant {

@@ -4,18 +4,38 @@
 #include "input/buffers.h"
 #include "perf/record.h"
 
-static void take_comm(struct recording *recording, struct stream *stream,
-		      const struct record *record, int tid, struct bytes name, bool newest)
+/* A thread's records are about its own process, and a CPU's about any. */
+static struct space *space_of(struct recording *recording, const struct stream *stream, int pid)
 {
-	if (stream_is_cpu(stream)) {
-		recording_name_task(recording, tid, (const char *)name.data, name.size);
-		return;
-	}
-	if (stream->space && (record->header.misc & PERF_RECORD_MISC_COMM_EXEC))
-		*array_push(&stream->space->execs) = record->time;
+	return stream_is_cpu(stream) && pid > 0 ? recording_space(recording, pid) : stream->space;
+}
+
+static void start_program(struct space *space, u64 time)
+{
+	if (space)
+		*array_push(&space->execs) = time;
+}
+
+static void take_comm(struct recording *recording, struct stream *stream,
+		      const struct record *record, struct task_ids task, struct bytes name,
+		      bool newest)
+{
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		start_program(space_of(recording, stream, task.pid), record->time);
+	if (stream_is_cpu(stream))
+		recording_name_task(recording, task.tid, (const char *)name.data, name.size);
 	/* In a vmcore, the stream's note has the name that the thread was born with. */
-	if (newest)
+	else if (newest)
 		snprintf(stream->comm, sizeof(stream->comm), "%.*s", (int)name.size, name.data);
+}
+
+static void take_mmap(struct recording *recording, struct stream *stream,
+		      const struct mmap_record *mmap, u64 time)
+{
+	struct space *space = space_of(recording, stream, mmap->at.task.pid);
+
+	if (space)
+		record_add_mapping(recording, space, mmap, time);
 }
 
 /* Returns the time of the oldest. */
@@ -23,9 +43,9 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 {
 	struct task_switch task_switch;
 	struct mmap_record mmap;
+	struct fork_body fork;
 	struct record record;
 	struct task_ids task;
-	struct patch patch;
 	struct bytes name;
 	size_t comms = 0;
 	u64 oldest = 0;
@@ -34,14 +54,20 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 	while (record_take(&contents, &record) &&
 	       record_take_id(&record, stream->info.sample_type)) {
 		oldest = record.time;
-		if (stream->space && record_read_mmap(&record, &mmap))
-			record_add_mapping(recording, stream->space, &mmap, record.time);
+		record_follow_kernel(recording, &record);
+		if (stream_is_cpu(stream))
+			record_place_tasks(recording, &record);
+
+		if (record_read_mmap(&record, &mmap))
+			take_mmap(recording, stream, &mmap, record.time);
 		else if (record_read_comm(&record, &task, &name))
-			take_comm(recording, stream, &record, task.tid, name, !comms++);
+			take_comm(recording, stream, &record, task, name, !comms++);
 		else if (record_read_switch(&record, &task_switch))
 			*array_push(&stream->switches) = task_switch;
-		else if (record_read_patch(&record, &patch))
-			patches_add(&recording->patches, &patch);
+		/* Its number may have been another process's. */
+		else if (stream_is_cpu(stream) && record_read_fork(&record, &fork) &&
+			 fork.pid != fork.parent_pid)
+			start_program(space_of(recording, stream, fork.pid), record.time);
 	}
 	array_sort(&stream->switches, compare_u64_at);
 	return oldest;
@@ -85,4 +111,6 @@ void buffer_read(struct recording *recording, struct stream *stream, u32 buffer,
 	/* An exec may be among the records that were overwritten. */
 	if (buffer == PTSNAP_BUFFER_TASKS && stream->space)
 		stream->space->complete_from = max_u64(stream->space->complete_from, oldest);
+	if (buffer == PTSNAP_BUFFER_TASKS && stream_is_cpu(stream))
+		recording->complete_from = max_u64(recording->complete_from, oldest);
 }

@@ -15,8 +15,6 @@
 #define PERF_DATA_NAME "data"
 #define PERF_KCORE_DIRECTORY "kcore_dir"
 
-#define PSB_SIZE 16
-
 /* In the config of an intel_pt event. */
 #define PT_CONFIG_CYC (UINT64_C(1) << 1)
 #define PT_CONFIG_MTC (UINT64_C(1) << 9)

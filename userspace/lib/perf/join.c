@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making one stream of the pieces that perf copied out of its buffer. */
 #include "decode/packets.h"
-#include "perf/format.h"
 #include "perf/join.h"
 
 /* Only a trace with no timestamps repeats itself; this bounds the search in one. */

@@ -254,6 +254,10 @@ bool perf_read(struct recording *recording, int fd)
 	if (pt &&
 	    (is_directory(recording->name) || !strcmp(basename(recording->name), PERF_DATA_NAME)))
 		kcore_read(recording, recording->binaries.dump_directory);
+	if (pt && !pt->exclude_kernel && !recording->memory)
+		recording_remark(recording,
+				 "it lacks the code of " PERF_KERNEL_NAME
+				 " and its modules; to decode the kernel, record with --kcore");
 	perf_file_release(&file);
 	return pt || (is_read && recording->losses.count);
 }

@@ -66,6 +66,13 @@ bool record_read_comm(const struct record *record, struct task_ids *task, struct
 	       name->size;
 }
 
+bool record_read_fork(const struct record *record, struct fork_body *fork)
+{
+	struct bytes body = record->body;
+
+	return record->header.type == PERF_RECORD_FORK && bytes_read(&body, fork, sizeof(*fork));
+}
+
 bool record_read_switch(const struct record *record, struct task_switch *task_switch)
 {
 	struct bytes body = record->body;
@@ -79,6 +86,62 @@ bool record_read_switch(const struct record *record, struct task_switch *task_sw
 	return true;
 }
 
+void record_place_tasks(struct recording *recording, const struct record *record)
+{
+	struct bytes body = record->body;
+	struct task_ids other;
+	struct fork_body fork;
+
+	recording_place_thread(recording, record->task.tid, record->task.pid, record->time);
+	if (record_read_fork(record, &fork))
+		recording_place_thread(recording, fork.tid, fork.pid, record->time);
+	else if ((record->header.type == PERF_RECORD_COMM ||
+		  record->header.type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+		 bytes_read(&body, &other, sizeof(other)))
+		recording_place_thread(recording, other.tid, other.pid, record->time);
+}
+
+static void take_poke(struct recording *recording, const struct record *record)
+{
+	struct patch patch = { record->time };
+	struct bytes rest = record->body;
+	struct poke_body body;
+
+	if (!bytes_read(&rest, &body, sizeof(body)) ||
+	    rest.size < (size_t)body.old_size + body.new_size)
+		return;
+	patch.address = body.address;
+	patch.before = bytes_take(&rest, body.old_size);
+	patch.after = bytes_take(&rest, body.new_size);
+	patches_add(&recording->patches, &patch);
+}
+
+/* One that is being removed is as useful as a new one: its code may have run. */
+static void take_symbol(struct recording *recording, struct bytes rest)
+{
+	char *name;
+	struct {
+		u64 address;
+		u32 size;
+		u32 type_and_flags;
+	} body;
+
+	if (!bytes_read(&rest, &body, sizeof(body)) || !rest.size || !body.size)
+		return;
+	name = xstrndup((const char *)rest.data, rest.size);
+	symbols_add(&recording->kernel_symbols, body.address, 't', name)->end = body.address +
+										body.size;
+	free(name);
+}
+
+void record_follow_kernel(struct recording *recording, const struct record *record)
+{
+	if (record->header.type == PERF_RECORD_TEXT_POKE)
+		take_poke(recording, record);
+	else if (record->header.type == PERF_RECORD_KSYMBOL)
+		take_symbol(recording, record->body);
+}
+
 void record_add_mapping(struct recording *recording, struct space *space,
 			const struct mmap_record *mmap, u64 time)
 {
@@ -89,19 +152,4 @@ void record_add_mapping(struct recording *recording, struct space *space,
 		.time = time,
 		.binary = binaries_get(&recording->binaries, mmap->path, &mmap->id),
 	};
-}
-
-bool record_read_patch(const struct record *record, struct patch *patch)
-{
-	struct bytes body = record->body;
-	u16 sizes[2];
-
-	if (record->header.type != PERF_RECORD_TEXT_POKE ||
-	    !bytes_read(&body, &patch->address, sizeof(patch->address)) ||
-	    !bytes_read(&body, sizes, sizeof(sizes)))
-		return false;
-	patch->time = record->time;
-	patch->before = bytes_take(&body, sizes[0]);
-	patch->after = bytes_take(&body, sizes[1]);
-	return true;
 }

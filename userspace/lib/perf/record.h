@@ -47,6 +47,13 @@ struct fork_body {
 	u64 time;
 };
 
+/* The old bytes and then the new follow. */
+struct poke_body {
+	u64 address;
+	u16 old_size;
+	u16 new_size;
+} __attribute__((packed));
+
 struct mmap_record {
 	struct mmap_body at;
 	struct build_id id;
@@ -62,8 +69,14 @@ bool record_take_id(struct record *record, u64 sample_type);
 /* Each fails if the record is of another kind, or too short. */
 bool record_read_mmap(const struct record *record, struct mmap_record *mmap);
 bool record_read_comm(const struct record *record, struct task_ids *task, struct bytes *name);
-bool record_read_patch(const struct record *record, struct patch *patch);
+bool record_read_fork(const struct record *record, struct fork_body *fork);
 bool record_read_switch(const struct record *record, struct task_switch *task_switch);
+
+/* Note which process each task that it names is in. */
+void record_place_tasks(struct recording *recording, const struct record *record);
+
+/* If it tells of a change to the kernel's code or symbols, add that. */
+void record_follow_kernel(struct recording *recording, const struct record *record);
 
 void record_add_mapping(struct recording *recording, struct space *space,
 			const struct mmap_record *mmap, u64 time);

@@ -28,7 +28,7 @@ static struct task *find_task(const struct tasks *tasks, int tid)
 	return found ? *found : NULL;
 }
 
-static struct task *note_task(struct tasks *tasks, struct task_ids ids, u64 time UNUSED)
+static struct task *note_task(struct tasks *tasks, struct task_ids ids)
 {
 	struct task *task = find_task(tasks, ids.tid);
 
@@ -63,7 +63,7 @@ static void start_program(struct tasks *tasks, struct space *space, u64 time)
 static void take_comm(struct tasks *tasks, const struct record *record, struct task_ids ids,
 		      struct bytes name)
 {
-	name_task(tasks, note_task(tasks, ids, record->time), (const char *)name.data, name.size);
+	name_task(tasks, note_task(tasks, ids), (const char *)name.data, name.size);
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 		start_program(tasks, recording_space(tasks->recording, ids.pid), record->time);
 }
@@ -98,16 +98,11 @@ static void inherit(struct tasks *tasks, struct space *child, const struct space
 	}
 }
 
-static void take_fork(struct tasks *tasks, const struct record *record)
+static void take_fork(struct tasks *tasks, const struct record *record, struct fork_body fork)
 {
-	struct bytes body = record->body;
-	struct task *parent, *child;
-	struct fork_body fork;
+	struct task *parent = find_task(tasks, fork.parent_tid);
+	struct task *child = note_task(tasks, (struct task_ids){ fork.pid, fork.tid });
 
-	if (!bytes_read(&body, &fork, sizeof(fork)))
-		return;
-	parent = find_task(tasks, fork.parent_tid);
-	child = note_task(tasks, (struct task_ids){ fork.pid, fork.tid }, record->time);
 	/* perf makes one up for each task that it finds, and lists its mappings too. */
 	if ((record->header.misc & PERF_RECORD_MISC_FORK_EXEC) || !fork.time)
 		return;
@@ -136,28 +131,35 @@ static void take_mmap(struct tasks *tasks, const struct record *record, struct m
 	}
 	if (!mmap->id.size)
 		mmap->id = known_ids_find(&tasks->file->build_ids, mmap->path);
-	record_add_mapping(recording, recording_space(recording, mmap->at.task.pid), mmap,
-			   record->time);
+	/* A module's file is not its code, which the kernel linked and patched. */
+	if (is_kernel_address(mmap->at.address))
+		binaries_get(&recording->binaries, mmap->path, &mmap->id);
+	else if (mmap->at.task.pid > 0)
+		record_add_mapping(recording, recording_space(recording, mmap->at.task.pid), mmap,
+				   record->time);
 }
 
 static void take_record(struct tasks *tasks, const struct record *record)
 {
 	u16 mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mmap_record mmap;
+	struct fork_body fork;
 	struct task_ids ids;
 	struct bytes name;
 
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 	if (record->task.pid > 0 && record->task.tid > 0)
-		note_task(tasks, record->task, record->time);
+		note_task(tasks, record->task);
+	record_place_tasks(tasks->recording, record);
+	record_follow_kernel(tasks->recording, record);
 
 	if (record_read_mmap(record, &mmap))
 		take_mmap(tasks, record, &mmap);
 	else if (record_read_comm(record, &ids, &name))
 		take_comm(tasks, record, ids, name);
-	else if (record->header.type == PERF_RECORD_FORK)
-		take_fork(tasks, record);
+	else if (record_read_fork(record, &fork))
+		take_fork(tasks, record, fork);
 	else if (record->header.type == PERF_RECORD_LOST)
 		recording_miss(
 			tasks->recording,
