@@ -9,6 +9,7 @@
 #include "output/reporttext.h"
 #include "report/wording.h"
 
+#define WIDTH 80
 #define MAX_FRAMES 16
 #define MAX_BRIEF_FRAMES 8
 #define MAX_OTHERS 8
@@ -38,6 +39,21 @@ static void put_styled(const struct page *page, const char *style, const char *t
 static void put_own(const struct page *page, const char *style, char *text)
 {
 	put_styled(page, style, text);
+	free(text);
+}
+
+/* Takes @text, which starts in @column and goes on in an indented line. */
+static void put_wrapped(const struct page *page, size_t column, char *text)
+{
+	char *word, *rest = text;
+
+	while ((word = strsep(&rest, " "))) {
+		if (column + 1 + strlen(word) > WIDTH)
+			column = fprintf(page->file, "\n ") - 1;
+		putc(' ', page->file);
+		put_text(word, page->file);
+		column += 1 + strlen(word);
+	}
 	free(text);
 }
 
@@ -85,8 +101,8 @@ static void print_crash(const struct page *page)
 
 	array_for_each(finding, &report->findings) {
 		put_styled(page, ALARM, finding_name(finding->kind));
-		fputs(": ", page->file);
-		put_own(page, NULL, word_finding(finding));
+		putc(':', page->file);
+		put_wrapped(page, strlen(finding_name(finding->kind)) + 1, word_finding(finding));
 		putc('\n', page->file);
 	}
 }
