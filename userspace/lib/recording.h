@@ -129,16 +129,6 @@ struct space *recording_space(struct recording *recording, int pid);
 void recording_place_thread(struct recording *recording, int tid, int pid, u64 time);
 struct space *recording_thread_space(const struct recording *recording, int tid, u64 time);
 
-static inline void recording_place_task(struct recording *recording, int tid, int pid)
-{
-	recording_place_thread(recording, tid, pid, 0);
-}
-
-static inline struct space *recording_task_space(const struct recording *recording, int tid)
-{
-	return recording_thread_space(recording, tid, 0);
-}
-
 /* Name the streams and put them in order, once all are read. */
 void recording_finish(struct recording *recording);
 

@@ -9,7 +9,8 @@
 static void set_task(struct scene *scene, int tid)
 {
 	scene->tid = tid;
-	scene->space = scene->stream->space ?: recording_task_space(scene->recording, tid);
+	scene->space = scene->stream->space ?:
+			       recording_thread_space(scene->recording, tid, scene->time);
 	image_set_space(scene->image, scene->space);
 }
 

@@ -160,7 +160,7 @@ static void read_processes(struct kernel *kernel, const struct addresses *tasks)
 
 		if (kernel_lost(kernel, "a task") || !set_has(&traced, tid))
 			continue;
-		recording_place_task(recording, tid, pid);
+		recording_place_thread(recording, tid, pid, TIME_FINAL);
 		if (kernel_field(kernel, *task, TASK, "mm") && set_add(&done, pid))
 			linux_read_mappings(kernel, *task, recording_space(recording, pid));
 		if (!stream)
