@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A core as systemd-coredump keeps it, or as somebody sends it.
+
+xz -dc "$TOP/tests/samples/v1/core.xz" >core
+xz -dc "$TOP/tests/samples/v1/walk.xz" >walk
+check "the plain core converts whole" converts_whole core
+
+same_as_plain()
+{
+	rm -rf packed.d
+	ptconvert "$1" --elf walk -o packed.d && diff -r packed.d core.d
+}
+
+from_a_pipe()
+{
+	"$1" <core | same_as_plain -
+}
+
+for packer in zstd lz4 xz gzip bzip2 pzstd; do
+	$packer -c <core >"core.$packer" 2>/dev/null
+	check "$packer: it gives the same files" same_as_plain "core.$packer"
+	check "$packer: and on standard input" from_a_pipe $packer
+done
+
+# Its last page was in a frame of its own, whose end is gone.
+head -c -4K core | gzip >cut.gz
+tail -c 4K core | gzip | head -c 20 >>cut.gz
+check "one that is cut short says so" says 3 'cut short or corrupt after [0-9]+ unpacked' \
+	ptconvert cut.gz -o cut.d
+check "and still gives its trace" cmp cut.d/*.pt core.d/*.pt
+check "with nowhere to unpack it, the advice is TMPDIR" \
+	says 1 'cannot copy it to /missing: .*set TMPDIR' env TMPDIR=/missing ptconvert core.xz
