@@ -176,9 +176,45 @@ static void read_processes(struct kernel *kernel, const struct addresses *tasks)
 	set_release(&done);
 }
 
+/* The one task that has written to the buffer of @event, or 0 if there may have been more. */
+static int find_sole_task(struct kernel *kernel, u64 event)
+{
+	u64 target = kernel_field(kernel, event, EVENT, "hw.target");
+	u64 children = event + kernel_offset(kernel, EVENT, "child_list");
+	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
+	struct addresses sharers = kernel_list(kernel,
+					       buffer + kernel_offset(kernel, BUFFER, "event_list"),
+					       EVENT, "rb_entry");
+	bool alone = target && kernel_number(kernel, children, sizeof(u64)) == children &&
+		     !kernel_field(kernel, event, EVENT, "child_total_time_enabled");
+	int tid;
+
+	array_for_each(other, &sharers.all)
+		alone &= *other == event || kernel_field(kernel, *other, EVENT, "pmu") !=
+						    kernel_field(kernel, event, EVENT, "pmu");
+	free(sharers.all.items);
+	tid = alone ? (int)kernel_field(kernel, target, TASK, "pid") : 0;
+	return kernel_lost(kernel, "which tasks perf traced") ? 0 : tid;
+}
+
+/* Other tasks' switches may long since have overwritten those of the one that was traced. */
+static void give_to_sole_task(struct kernel *kernel, u64 event)
+{
+	int cpu = (int)kernel_field(kernel, event, EVENT, "cpu");
+	struct stream *stream = cpu < 0 ? NULL : perf_streams_find(kernel->recording, cpu, -1);
+	int tid = find_sole_task(kernel, event);
+
+	if (!stream || !tid)
+		return;
+	stream->switches.count = 0;
+	stream->switches_wrapped = false;
+	*array_push(&stream->switches) = (struct task_switch){ 0, tid, tid };
+}
+
 static void read_buffers(struct kernel *kernel, const struct addresses *events)
 {
 	struct perf_data data = { .file.recording = kernel->recording };
+	struct addresses kept = {};
 
 	array_for_each(event, &events->all) {
 		struct stream *stream = make_stream(kernel, &data.file, *event);
@@ -187,8 +223,12 @@ static void read_buffers(struct kernel *kernel, const struct addresses *events)
 			continue;
 		read_trace(kernel, kernel_field(kernel, *event, EVENT, "rb"), stream);
 		stream->switches_wrapped = perf_data_add(&data, kernel, *event);
+		*array_push(&kept.all) = *event;
 	}
 	perf_data_finish(&data);
+	array_for_each(event, &kept.all)
+		give_to_sole_task(kernel, *event);
+	free(kept.all.items);
 }
 
 void perfaux_read(struct kernel *kernel)

@@ -45,13 +45,16 @@ case ${machine[*]} in
 *la57*) check "the kernel had five levels of paging" grep -am 1 'l5_enabled)=1' vmcore ;;
 esac
 
+# If the top buffer counts ticks, trace-cmd prints every buffer's times with no point.
+sed -E '/^ *(tsc|snapshot): /!s/^( *[a-z_]+: .* \[[0-9]+\] +[0-9]+)([0-9]{9}: )/\1.\2/' \
+	listing >pointed
 for file in truth/*.trace; do
 	name=$(basename "$file" .trace) ticks=
 	case $clock:$name in
 	*:tsc | x86-tsc:top | x86-tsc:snapshot) ticks=1 ;;
 	esac
 	TICKS=$ticks check "the buffer '$name' equals its trace file" \
-		same_events listing "${name#top}" "$file"
+		same_events pointed "${name#top}" "$file"
 done
 events=(sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'function: +v9fs_file_open'
 	'rcu_utilization: +Start context switch' 'CPU:[01] \[.*DROPPED')
@@ -153,18 +156,18 @@ has_the_same_events()
 gives_the_same()
 {
 	rm -rf same.d
-	ptconvert "$@" "${found[@]}" -o same.d && diff -r same.d vmcore.d
+	ptconvert "$@" "${found[@]}" -o same.d >/dev/null && diff -r same.d vmcore.d
 }
 
 # saved NAME OPTION...
 saved()
 {
-	"$makedumpfile" -d "$level" "${@:2}" vmcore "$1" >/dev/null && gives_the_same "$1"
+	"$makedumpfile" -d "$level" "${@:2}" vmcore "$1" >/dev/null 2>&1 && gives_the_same "$1"
 }
 
 flattened()
 {
-	"$makedumpfile" -F -d "$level" "${@:2}" vmcore >"$1" && gives_the_same "$1"
+	"$makedumpfile" -F -d "$level" "${@:2}" vmcore >"$1" 2>/dev/null && gives_the_same "$1"
 }
 
 # packed PROGRAM OPTION...
