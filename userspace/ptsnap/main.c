@@ -9,7 +9,7 @@
 #include "command.h"
 
 static const char help[] =
-	"usage: ptsnap record [-e EVENTS] [-m PAGES] (-p PID | -a | -- COMMAND...)\n"
+	"usage: ptsnap record [-e EVENTS] [-m PAGES] (-p PID | -a | [--try] -- COMMAND...)\n"
 	"       ptsnap record -e EVENTS\n"
 	"       ptsnap status\n"
 	"       ptsnap stop (PID... | -e | -a)\n"
@@ -31,6 +31,7 @@ static const char help[] =
 	"  -m, --mmap-pages PAGES  size of each PT buffer, a power of two\n"
 	"  -p, --pid PID           a running process, with all its threads\n"
 	"  -a, --all               all CPUs; for stop, all that you may stop\n"
+	"      --try               run the command even if it cannot be recorded\n"
 	"  -o, --output FILE       where the snapshot goes (default ptsnap.snapshot)\n"
 	"\n"
 	"examples:\n"

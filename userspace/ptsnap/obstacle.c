@@ -37,7 +37,7 @@ const char *obstacle_in_module(void)
 	if (perffs_is_loaded())
 		return "perffs is not mounted; as root, run: mount -t perffs none " PERFFS_PATH;
 	if (needs_signed_modules())
-		return "the ptsnap module is not loaded, and this kernel takes only signed ones; sign it, enrol the key with 'mokutil --import', and load it";
+		return "the ptsnap module is not loaded, and this kernel takes only signed ones; enrol DKMS's key with 'mokutil --import /var/lib/dkms/mok.pub' and reboot, or sign it with a key that is enrolled";
 	return "the ptsnap module is not loaded; as root, run 'modprobe ptsnap' or 'insmod ptsnap.ko'";
 }
 

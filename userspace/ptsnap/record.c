@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -200,23 +201,45 @@ static int record_cpus(struct job *job)
 	return STATUS_WHOLE;
 }
 
-/* We become the command, so it keeps our pid and its exit status is ours. */
-static int record_command(struct job *job, char **command)
+/* From the next exec of process @pid. */
+static int record_command(struct job *job, int pid, const char *name)
 {
 	int error;
 
 	job->attr.enable_on_exec = 1;
-	error = detach(job, 0, -1);
+	error = detach(job, pid, -1);
 	/* Started from a recorded shell, it is recorded as the shell is. */
-	if (error && !(error == EBUSY && is_recorded(getpid()))) {
-		complain("cannot record %s: %s", command[0], explain(job, error, false));
+	if (error && !(error == EBUSY && is_recorded(pid))) {
+		complain("cannot record %s: %s", name, explain(job, error, false));
 		return STATUS_FAILED;
 	}
 	if (error && job->pages)
-		complain("%s inherits a recording, so -m has no effect", command[0]);
+		complain("%s inherits a recording, so -m has no effect", name);
+	return STATUS_WHOLE;
+}
+
+/* We become the command, so it keeps our pid and its exit status is ours. */
+static int run_command(char **command)
+{
 	execvp(command[0], command);
 	complain("cannot run %s: %m; check its name and permissions", command[0]);
 	return STATUS_FAILED;
+}
+
+/*
+ * Returns in a child, which is to record its parent.  However that ends, even by
+ * a seccomp filter's SIGSYS, the parent runs the command.
+ */
+static void leave_it_to_a_child(char **command)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child)
+		return;
+	if (child < 0 || (waitpid(child, &status, 0) == child && status))
+		complain("%s runs unrecorded; see 'ptsnap check'", command[0]);
+	exit(run_command(command));
 }
 
 static u32 parse_pages(const char *text)
@@ -260,10 +283,11 @@ int command_record(int argc, char **argv)
 		{ "pid", required_argument, NULL, 'p' },
 		{ "all", no_argument, NULL, 'a' },
 		{ "events", required_argument, NULL, 'e' },
+		{ "try", no_argument, NULL, 't' },
 		{},
 	};
-	int option, status = STATUS_WHOLE, pid = 0, targets = 0;
-	bool cpus = false, made_instance;
+	int option, status = STATUS_WHOLE, pid = 0, targets = 0, self = getpid();
+	bool cpus = false, only_try = false, made_instance;
 	struct patterns events = {};
 	struct job job = {};
 
@@ -274,6 +298,8 @@ int command_record(int argc, char **argv)
 			add_patterns(&events, optarg);
 		else if (option == 'p')
 			pid = parse_pid(optarg);
+		else if (option == 't')
+			only_try = true;
 		else
 			cpus = true;
 		targets += option == 'p' || option == 'a';
@@ -281,6 +307,10 @@ int command_record(int argc, char **argv)
 	targets += optind < argc;
 	if (targets > 1 || (!targets && (!events.all.count || job.pages)))
 		usage_error("record takes one of -p PID, -a and a command, or --events alone");
+	if (only_try && optind == argc)
+		usage_error("--try takes a command");
+	if (only_try)
+		leave_it_to_a_child(argv + optind);
 	if (targets)
 		prepare(&job, cpus);
 
@@ -293,7 +323,9 @@ int command_record(int argc, char **argv)
 	else if (pid)
 		status = record_process(&job, pid);
 	else if (targets)
-		status = record_command(&job, argv + optind);
+		status = record_command(&job, self, argv[optind]);
+	if (!status && optind < argc && !only_try)
+		status = run_command(argv + optind);
 	if (status && made_instance)
 		instance_remove();
 	free(events.all.items);
