@@ -26,7 +26,7 @@ static bool show_packets(struct recording *recording, const struct job *job)
 		print_count(recording, &config);
 	else
 		packets_list(&config, job->limit ? packet_find_last(&config, job->limit) : 0,
-			     &(struct packet_style){}, recording, stdout);
+			     &(struct packet_style){ .samples_of = stream }, recording, stdout);
 	return true;
 }
 

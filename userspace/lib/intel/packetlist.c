@@ -2,6 +2,7 @@
 /* ptdump's listing: a line for each packet, and a last column for what it implies. */
 #include <stdarg.h>
 
+#include "base/message.h"
 #include "intel/packetlist.h"
 #include "intel/packettext.h"
 #include "intel/packetwalk.h"
@@ -195,15 +196,34 @@ static void print_line(const struct listing *listing, const struct pt_packet *pa
 		fprintf(file, "%s\n", text.name);
 }
 
+/* From sample @next on, those whose trace ends by @offset.  Returns the one after. */
+static size_t pass_samples(const struct stream *stream, size_t next, u64 offset, FILE *file)
+{
+	for (; stream && next < stream->samples.count; next++) {
+		const struct sample *sample = &stream->samples.items[next];
+
+		if (sample->offset > offset)
+			break;
+		if (!file)
+			continue;
+		fputs("[sample: ", file);
+		put_text(sample->event, file);
+		fprintf(file, ", tid %d, at 0x%" PRIx64 "]\n", sample->tid, sample->address);
+	}
+	return next;
+}
+
 void packets_list(const struct pt_config *config, size_t offset, const struct packet_style *style,
 		  struct recording *recording, FILE *file)
 {
 	struct listing listing = { config, style, file };
 	const struct pt_packet *packet = &listing.walk.packet;
+	size_t sample = offset ? pass_samples(style->samples_of, 0, offset, NULL) : 0;
 
 	forget(&listing);
 	packet_walk_open(&listing.walk, config, offset);
 	while (packet_walk_next(&listing.walk) && !ferror(file)) {
+		sample = pass_samples(style->samples_of, sample, listing.walk.offset, file);
 		if (listing.walk.error) {
 			mark_error(&listing, "error decoding packet", listing.walk.error);
 			forget(&listing);
@@ -214,5 +234,6 @@ void packets_list(const struct pt_config *config, size_t offset, const struct pa
 				print_line(&listing, packet);
 		}
 	}
+	pass_samples(style->samples_of, sample, UINT64_MAX, file);
 	packet_walk_close(&listing.walk);
 }

@@ -22,6 +22,7 @@ struct packet_style {
 	bool no_tcal;
 	bool no_wall_clock;
 	bool keep_tcal_on_ovf;
+	const struct stream *samples_of; /* to be shown among the packets; or NULL */
 };
 
 /* List the packets from the one at @offset on.  Damage is marked, and is a loss of @recording. */
