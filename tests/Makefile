@@ -24,6 +24,7 @@ $(TESTS)/programs/cost: FLAGS := -O2 -static
 $(TESTS)/tools/%: FLAGS := -O2
 $(TESTS)/tools/plain-libipt: LIBS := -lipt -lkdumpfile
 $(TESTS)/tools/bytes-after: LIBS := -lipt
+$(TESTS)/tools/count-blocks: LIBS := -lipt
 $(TESTS)/tools/kshark-load: LIBS := -lkshark
 
 $(TESTS)/programs/walk32: tests/programs/walk.c

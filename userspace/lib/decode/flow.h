@@ -14,7 +14,7 @@ enum flow_kind {
 };
 
 struct flow_step {
-	enum flow_kind kind : 8;
+	enum flow_kind kind;
 	u8 count;
 	bool asynchronous; /* with FLOW_PAUSED: by an interrupt or a fault, not a branch */
 	bool is_loss; /* with FLOW_GAP: else nobody asked for what is missing */

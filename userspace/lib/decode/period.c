@@ -36,17 +36,18 @@ static void pass_on(struct period *period)
 	period->held.count = 0;
 }
 
-static inline void hold(struct period *period, struct flow_step step)
+static struct flow_step *grow_held(struct period *period)
+{
+	if (period->held.count >= MAX_HELD)
+		pass_on(period);
+	return array_push(&period->held);
+}
+
+static void hold(struct period *period, struct flow_step step)
 {
 	step.tsc = period->scene.tsc;
 	step.tid = period->scene.tid;
-	if (period->held.count < period->held.capacity) {
-		period->held.items[period->held.count++] = step;
-		return;
-	}
-	if (period->held.count >= MAX_HELD)
-		pass_on(period);
-	*array_push(&period->held) = step;
+	*grow_held(period) = step;
 }
 
 void period_emit(struct period *period, struct flow_step step)
@@ -109,10 +110,19 @@ static void hold_place(struct period *period, enum flow_kind kind)
 	     (struct flow_step){ kind, .address = period->address, .block = find_block(period) });
 }
 
-static void hold_block(struct period *period, const struct block *block, int count)
+/* Field by field, since copying a structure that was just built stalls the processor. */
+static inline void hold_block(struct period *period, const struct block *block, int count)
 {
-	hold(period,
-	     (struct flow_step){ FLOW_BLOCK, count, .address = block->address, .block = block });
+	struct flow_step *step = period->held.count < period->held.capacity ?
+					 &period->held.items[period->held.count++] :
+					 grow_held(period);
+
+	step->kind = FLOW_BLOCK;
+	step->count = count;
+	step->tid = period->scene.tid;
+	step->tsc = period->scene.tsc;
+	step->address = block->address;
+	step->block = block;
 }
 
 static void hold_pause(struct period *period, bool asynchronous)

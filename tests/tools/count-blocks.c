@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * count-blocks STREAM: count its instructions with libipt's block decoder, at its
+ * fastest.  Standard input has "START-END OFFSET SIZE PATH" lines, as eu-readelf
+ * prints a core's NT_FILE note.
+ */
+#include <fcntl.h>
+#include <intel-pt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+static void load_code(struct pt_image *image)
+{
+	struct pt_image_section_cache *cache = pt_iscache_alloc(NULL);
+	char line[4096];
+
+	pt_iscache_set_limit(cache, UINT64_MAX);
+	while (fgets(line, sizeof(line), stdin)) {
+		char *rest, *path = strchr(line, '/');
+		uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+		uint64_t offset = strtoull(rest, NULL, 16);
+		int id;
+
+		if (!path)
+			continue;
+		path[strcspn(path, "\n")] = '\0';
+		id = pt_iscache_add_file(cache, path, offset, end - start, start);
+		if (id >= 0)
+			pt_image_add_cached(image, cache, id, NULL);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	int status, fd = argc == 2 ? open(argv[1], O_RDONLY) : -1;
+	struct pt_block_decoder *decoder;
+	struct pt_config config;
+	struct pt_event event;
+	struct pt_block block;
+	uint64_t count = 0;
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info))
+		return 2;
+	pt_config_init(&config);
+	config.begin = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	config.end = config.begin + info.st_size;
+	decoder = pt_blk_alloc_decoder(&config);
+	if (!decoder)
+		return 2;
+	load_code(pt_blk_get_image(decoder));
+
+	while ((status = pt_blk_sync_forward(decoder)) != -pte_eos) {
+		while (status >= 0 && (status & (pts_eos | pts_event_pending)) != pts_eos) {
+			block.ninsn = 0;
+			if (status & pts_event_pending)
+				status = pt_blk_event(decoder, &event, sizeof(event));
+			else
+				status = pt_blk_next(decoder, &block, sizeof(block));
+			count += block.ninsn;
+		}
+	}
+	printf("%" PRIu64 "\n", count);
+	return 0;
+}
