@@ -71,13 +71,21 @@ bool clock_is_known(const char *name)
 	return find_reading(name);
 }
 
-u64 clock_convert(const struct ptsnap_clock *clock, const char *name, u64 tsc)
+struct ptsnap_clock clock_named(const struct ptsnap_clock *clock, const char *name)
 {
+	struct ptsnap_clock named = *clock;
 	size_t field = find_reading(name);
-	u64 reading;
 
 	if (!field || field == offsetof(struct ptsnap_clock, tsc))
-		return tsc;
-	memcpy(&reading, (const char *)clock + field, sizeof(reading));
-	return from_reading(clock, reading, tsc);
+		named.mult = 0;
+	else
+		memcpy(&named.perf_ns, (const char *)clock + field, sizeof(named.perf_ns));
+	return named;
+}
+
+u64 clock_convert(const struct ptsnap_clock *clock, const char *name, u64 tsc)
+{
+	struct ptsnap_clock named = clock_named(clock, name);
+
+	return clock_time(&named, tsc);
 }

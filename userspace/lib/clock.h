@@ -19,4 +19,7 @@ u64 clock_tsc(const struct ptsnap_clock *clock, u64 time);
 bool clock_is_known(const char *name);
 u64 clock_convert(const struct ptsnap_clock *clock, const char *name, u64 tsc);
 
+/* For many times: a clock whose clock_time() is that conversion. */
+struct ptsnap_clock clock_named(const struct ptsnap_clock *clock, const char *name);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/directory.h"
 #include "base/message.h"
+#include "base/progress.h"
 #include "command.h"
 #include "output/rawpt.h"
 #include "output/reporttext.h"
@@ -30,6 +31,7 @@ static void print_brief_report(struct recording *recording)
 	struct report report;
 
 	report_make(&report, recording, &(struct report_options){ .only_first = true });
+	progress_clear();
 	reporttext_print(&report, true, stdout);
 	report_release(&report);
 	putchar('\n');

@@ -4,6 +4,7 @@
 
 #include "base/directory.h"
 #include "base/message.h"
+#include "base/progress.h"
 #include "command.h"
 #include "export/export.h"
 #include "perf/read.h"
@@ -97,6 +98,7 @@ static bool write_export(const struct job *job, const struct format *format, str
 	free(old);
 	if (!written)
 		return false;
+	progress_clear();
 	fputs("Wrote ", stdout);
 	put_text(export->path, stdout);
 	printf("; %s", format->advice[0]);

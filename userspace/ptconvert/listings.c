@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert calls, and ptconvert insns */
+#include "base/progress.h"
 #include "command.h"
 #include "decode/count.h"
 #include "output/listing.h"
@@ -28,6 +29,7 @@ static bool run_listing(struct recording *recording, const struct job *job, coun
 			listing_note(listing, "%s", (*stream)->name);
 		list(listing, job->limit);
 	}
+	progress_clear();
 	if (job->count && selection.streams.count)
 		printf("%" PRIu64 "\n", total);
 	free(listing);
@@ -49,8 +51,9 @@ const struct command calls_command = {
 	.name = "calls",
 	.summary = "list calls as an indented tree, with times",
 	.usage = USAGE,
-	.about = "List the last 100 calls of the thread or CPU that crashed, inside their callers.\n"
-		 "A line has its time in seconds since boot and, if it returns, its duration.\n",
+	.about =
+		"List the last 100 calls of the thread or CPU that crashed, inside their callers.\n"
+		"A line has its time in seconds since boot and, if it returns, its duration.\n",
 	.examples = "  ptconvert calls core\n"
 		    "  ptconvert calls vmcore --cpu 1 --all | less\n",
 	.options = OPTIONS,

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <locale.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/progress.h"
 #include "command.h"
 #include "frontend.h"
 #include "status.h"
@@ -88,6 +90,21 @@ static void try_front_ends(int argc, char **argv)
 	}
 }
 
+/* A listing on its way to a terminal or a pager is its own sign of progress. */
+static void begin_work(const struct command *command, const struct job *job,
+		       const struct recording *recording)
+{
+	struct stat info;
+	bool is_watched = (command->options & TAKES(COUNT)) && !job->count &&
+			  (isatty(STDOUT_FILENO) || fstat(STDOUT_FILENO, &info) ||
+			   S_ISFIFO(info.st_mode));
+	bool is_whole = (job->count || !job->limit) && recording->streams.count == 1 &&
+			!recording->ftrace.buffers.count;
+
+	progress_begin(is_watched ? NULL : "working",
+		       is_whole ? recording->streams.items[0]->trace.size : 0);
+}
+
 int main(int argc, char **argv)
 {
 	struct job job = { .tid = -1, .cpu = -1, .file_version = 7 };
@@ -98,9 +115,12 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	try_front_ends(argc, argv);
 	command = parse_arguments(argc, argv, &job);
+	progress_begin("reading", 0);
 	recording = input_read(job.path, &job.input);
-	if (recording)
+	if (recording) {
+		begin_work(command, &job, recording);
 		status = status_finish(recording, command->run(recording, &job));
+	}
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);
 	return status;

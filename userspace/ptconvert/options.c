@@ -7,6 +7,7 @@
 #include "base/directory.h"
 #include "base/message.h"
 #include "base/number.h"
+#include "base/parallel.h"
 #include "options.h"
 
 /* getopt_long() returns an option that has no letter as its id plus this. */
@@ -37,6 +38,7 @@ static const struct {
 	[OPTION_KALLSYMS] = { "kallsyms", 0, "FILE", "its symbols, as in /proc/kallsyms" },
 	[OPTION_KNOWN_BUILD_IDS] = { "known-build-ids", 0, "LIST",
 				     "\"BUILD-ID PATH\" pairs with commas between, or file://LIST" },
+	[OPTION_JOBS] = { "jobs", 'j', "N", "use at most N threads" },
 	[OPTION_HELP] = { "help", 'h', NULL, "print this" },
 	[OPTION_VERSION] = { "version", 'V', NULL, "print the version" },
 };
@@ -123,6 +125,9 @@ static void take_option(enum option_id id, const char *value, struct job *job)
 		break;
 	case OPTION_ALL:
 		job->limit = 0;
+		break;
+	case OPTION_JOBS:
+		parallel_set_limit(number_for(id, value, 1, UINT64_MAX, "a number above 0"));
 		break;
 	case OPTION_COUNT:
 		job->count = true;

@@ -20,6 +20,7 @@ enum option_id {
 	OPTION_VMLINUX,
 	OPTION_KALLSYMS,
 	OPTION_KNOWN_BUILD_IDS,
+	OPTION_JOBS,
 	OPTION_HELP,
 	OPTION_VERSION,
 	NR_OPTIONS,
@@ -27,8 +28,9 @@ enum option_id {
 
 /* A set of options is a mask of these. */
 #define TAKES(name) (1U << OPTION_##name)
-#define INPUT_OPTIONS \
-	(TAKES(SYSROOT) | TAKES(ELF) | TAKES(VMLINUX) | TAKES(KALLSYMS) | TAKES(KNOWN_BUILD_IDS))
+#define INPUT_OPTIONS                                                                              \
+	(TAKES(SYSROOT) | TAKES(ELF) | TAKES(VMLINUX) | TAKES(KALLSYMS) | TAKES(KNOWN_BUILD_IDS) | \
+	 TAKES(JOBS))
 
 /* Returns the set that was given, and leaves the operands from optind on. */
 u32 options_parse(int argc, char **argv, struct job *job);

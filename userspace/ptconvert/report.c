@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert report */
+#include "base/progress.h"
 #include "command.h"
 #include "decode/flow.h"
 #include "output/reportjson.h"
@@ -19,6 +20,7 @@ static bool print_report(struct recording *recording, const struct job *job)
 	array_for_each(account, &report.accounts)
 		array_for_each(gap, &account->gaps)
 			flow_miss(recording, account->stream, gap->problem);
+	progress_clear();
 	if (job->json)
 		reportjson_print(&report, stdout);
 	else

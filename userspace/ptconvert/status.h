@@ -3,6 +3,7 @@
 #define PTCONVERT_STATUS_H
 
 #include "base/message.h"
+#include "base/progress.h"
 #include "recording.h"
 
 #define STATUS_HELP "Exit status: 0 whole, 1 failed, 2 bad usage, 3 partial.\n"
@@ -12,6 +13,7 @@ static inline enum status status_finish(struct recording *recording, bool succee
 {
 	enum status status = STATUS_FAILED;
 
+	progress_clear();
 	if (succeeded && output_is_whole())
 		status = recording->losses.count ? STATUS_PARTIAL : STATUS_WHOLE;
 	recording_print_losses(recording);

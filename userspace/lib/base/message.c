@@ -6,6 +6,7 @@
 #include <wctype.h>
 
 #include "base/message.h"
+#include "base/progress.h"
 
 static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 {
@@ -44,6 +45,7 @@ void complain(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
+	progress_clear();
 	fflush(stdout);
 	fprintf(stderr, "%s: ", program_invocation_short_name);
 	put_text(line, stderr);

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long a trace is. */
+#include "base/parallel.h"
 #include "decode/calls.h"
 #include "decode/count.h"
+#include "decode/packets.h"
+
+/* Each part meets its blocks afresh, which is worth it only for a long one. */
+#define MIN_PART_SIZE (UINT64_C(512) << 10)
+#define MAX_PARTS 256
 
 struct counter {
 	int tid;
@@ -58,12 +64,41 @@ u64 count_part(struct recording *recording, const struct stream *stream, int tid
 	return counter.count;
 }
 
+struct split {
+	struct recording *recording;
+	const struct stream *stream;
+	size_t bounds[MAX_PARTS + 1];
+	struct counter counters[MAX_PARTS];
+};
+
+static void count_one(void *context, size_t part)
+{
+	struct split *split = context;
+	/* A copy, or the threads would write to one cache line. */
+	struct counter counter = split->counters[part];
+
+	run(split->recording, split->stream, split->bounds[part], split->bounds[part + 1],
+	    &counter);
+	split->counters[part] = counter;
+}
+
 u64 count_instructions(struct recording *recording, const struct stream *stream, int tid)
 {
-	struct counter counter = { tid };
+	size_t size = stream->trace.size, parts = min_u64(size / MIN_PART_SIZE ?: 1, MAX_PARTS);
+	struct split split = { recording, stream };
+	u64 count = 0;
 
-	run(recording, stream, 0, stream->trace.size, &counter);
-	return finish(recording, stream, &counter);
+	for (size_t part = 0; part < parts; part++) {
+		split.counters[part].tid = tid;
+		split.bounds[part + 1] = part + 1 < parts ?
+						 packets_find_psb(stream->trace,
+								  size / parts * (part + 1)) :
+						 size;
+	}
+	parallel_for(parts, count_one, &split);
+	for (size_t part = 0; part < parts; part++)
+		count += finish(recording, stream, &split.counters[part]);
+	return count;
 }
 
 u64 count_calls(struct recording *recording, const struct stream *stream, int tid)

@@ -3,6 +3,7 @@
  * From a stream to executed blocks.  Each PSB is a fresh start, so each period
  * between two is decoded by itself.
  */
+#include "base/progress.h"
 #include "decode/packets.h"
 #include "decode/period.h"
 
@@ -123,6 +124,7 @@ static size_t run_period(struct flow *flow, size_t offset)
 		period_decode(&flow->period, &config, next);
 	}
 	period_pass_samples(&flow->period, end);
+	progress_add(end - offset);
 	if (end < piece.size || flow->cut == flow->stream->cuts.count)
 		return end;
 

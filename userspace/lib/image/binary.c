@@ -77,7 +77,12 @@ const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 
 static void destroy_binary(struct binary *binary)
 {
 	symbols_release(&binary->symbols);
-	dwfl_end(binary->session);
+	dwarf_end(binary->dwarf);
+	array_for_each(section, &binary->sections)
+		free(*section);
+	free(binary->sections.items);
+	elf_end(binary->debug_elf);
+	free(binary->debug_path);
 	elf_end(binary->elf);
 	free(binary->problem);
 	free(binary->found_path);

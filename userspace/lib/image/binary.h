@@ -2,7 +2,7 @@
 #ifndef PTSNAP_IMAGE_BINARY_H
 #define PTSNAP_IMAGE_BINARY_H
 
-#include <elfutils/libdwfl.h>
+#include <elfutils/libdw.h>
 
 #include "base/bytes.h"
 #include "image/symbols.h"
@@ -24,10 +24,13 @@ struct binary {
 	Elf *elf;
 	struct bytes contents;
 	/* Its symbols and debug information are read later still. */
-	const struct binaries *owner;
-	Dwfl *session;
-	Dwfl_Module *module; /* or NULL; at the addresses that the file itself gives */
+	bool symbols_read;
 	struct symbols symbols; /* by offset in the file */
+	char *debug_path; /* of its debug file, or NULL */
+	Elf *debug_elf;
+	bool dwarf_read;
+	Dwarf *dwarf;
+	ARRAY(void *) sections; /* that were inflated for it */
 };
 
 /* The time of the mappings that a process had when it was saved. */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A binary's functions, from its symbol tables and its PLT. */
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+
 #include "image/elfsymbols.h"
 
 struct candidate {
-	u64 address;
+	u64 address; /* first, since it is the key */
 	u64 size;
 	const char *name;
 	bool local;
@@ -17,6 +20,16 @@ static bool find_segment(Elf *elf, u64 place, bool is_address, GElf_Phdr *segmen
 		    place - (is_address ? segment->p_vaddr : segment->p_offset) < segment->p_filesz)
 			return true;
 	return false;
+}
+
+u64 elf_first_address(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			return segment.p_vaddr & -max_u64(segment.p_align, 1);
+	return 0;
 }
 
 bool elf_address_of(Elf *elf, u64 offset, u64 *address)
@@ -134,9 +147,8 @@ static void add_plt(const struct binary *binary, struct symbols *symbols)
 }
 
 /* Of a function's several names, the one that a programmer would have typed. */
-static int compare_names(const void *a, const void *b)
+static int compare_names(const struct candidate *first, const struct candidate *second)
 {
-	const struct candidate *first = a, *second = b;
 	const u64 keys[][2] = {
 		{ !first->size, !second->size },
 		{ strspn(first->name, "_"), strspn(second->name, "_") },
@@ -148,6 +160,11 @@ static int compare_names(const void *a, const void *b)
 		if (keys[i][0] != keys[i][1])
 			return compare_u64(keys[i][0], keys[i][1]);
 	return strcmp(first->name, second->name);
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+	return compare_u64_at(a, b) ?: compare_names(a, b);
 }
 
 static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)
@@ -173,16 +190,51 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 			*array_push(&functions) = (struct candidate){ address, symbol.st_size, name,
 								      local };
 	}
-	array_sort(&functions, compare_names);
+	array_sort(&functions, compare_candidates);
 	array_for_each(function, &functions)
-		add_function(elf, function, symbols);
+		if (function == functions.items || function->address != function[-1].address)
+			add_function(elf, function, symbols);
 	free(functions.items);
 }
 
+static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+		    Dwarf_Addr base UNUSED, char **path UNUSED, Elf **elf)
+{
+	const struct binary *binary = *data;
+
+	/* A second reference, which libdw drops. */
+	*elf = elf_begin(-1, ELF_C_READ_MMAP_PRIVATE, binary->elf);
+	return -1;
+}
+
+static int give_debug_file(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+			   Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link UNUSED,
+			   GElf_Word sum UNUSED, char **path UNUSED)
+{
+	const struct binary *binary = *data;
+
+	return binary->debug_path ? open(binary->debug_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) :
+				    -1;
+}
+
+/* libdw chooses the best table, also one that is compressed into a section or has no header. */
 void elf_read_symbols(struct binary *binary)
 {
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = give_elf,
+		.find_debuginfo = give_debug_file,
+	};
+	Dwfl *session = must(dwfl_begin(&callbacks));
+	Dwfl_Module *module = dwfl_report_module(session, binary->path,
+						 elf_first_address(binary->elf), UINT64_MAX);
+	void **data;
+
+	dwfl_report_end(session, NULL, NULL);
 	add_plt(binary, &binary->symbols);
-	if (binary->module)
-		add_functions(binary->elf, binary->module, &binary->symbols);
+	if (dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL)) {
+		*data = binary;
+		add_functions(binary->elf, module, &binary->symbols);
+	}
+	dwfl_end(session);
 	symbols_finish(&binary->symbols);
 }

@@ -10,6 +10,9 @@
 /* Fill in the symbols of a binary that was found. */
 void elf_read_symbols(struct binary *binary);
 
+/* The lowest address that a file gives to itself. */
+u64 elf_first_address(Elf *elf);
+
 /* The address that a file itself gives to the code at @offset. */
 bool elf_address_of(Elf *elf, u64 offset, u64 *address);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Code and names for the decoder: from the dump if it has them, else from files. */
+#include "base/parallel.h"
 #include "image/ehframe.h"
 #include "image/image.h"
 #include "image/locate.h"
@@ -122,10 +123,13 @@ static size_t read_page(struct image *image, u64 address, void *buffer, size_t s
 size_t image_read(struct image *image, u64 address, void *buffer, size_t size)
 {
 	size_t first = min_u64(size, PAGE_BYTES - address % PAGE_BYTES);
-	size_t found = read_page(image, address, buffer, first);
+	size_t found;
 
+	parallel_lock();
+	found = read_page(image, address, buffer, first);
 	if (found == first && first < size)
 		found += read_page(image, address + first, (u8 *)buffer + first, size - first);
+	parallel_unlock();
 	if (!is_kernel_address(address))
 		return found;
 	return patches_apply(&image->recording->patches, image->time, address, buffer, size, found);
@@ -154,11 +158,13 @@ static void find_in_file(struct image *image, const struct mapping *mapping, u64
 	struct symbol bounds = {};
 
 	function->binary = mapping->binary;
+	parallel_lock();
 	if (binary_load(binaries, mapping->binary)) {
 		symbol = symbols_find(binary_symbols(binaries, mapping->binary), address - bias);
 		if (!symbol && ehframe_find(mapping->binary->elf, address - bias, &bounds))
 			symbol = &bounds;
 	}
+	parallel_unlock();
 	if (symbol)
 		take_symbol(function, symbol, bias);
 	function->offset = function->start - bias;

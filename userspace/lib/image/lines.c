@@ -2,6 +2,7 @@
 /* Source lines and inlined functions, from DWARF. */
 #include <dwarf.h>
 
+#include "image/debuginfo.h"
 #include "image/elfsymbols.h"
 #include "image/lines.h"
 #include "image/locate.h"
@@ -32,37 +33,32 @@ static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *run
 	return true;
 }
 
-/* Turns @address into the module's own.  NULL if no file describes it. */
-static Dwfl_Module *find_module(struct recording *recording, const struct function *function,
-				u64 *address)
+/* Turns @address into the file's own.  NULL if no file describes it. */
+static Dwarf *find_dwarf(struct recording *recording, const struct function *function, u64 *address)
 {
 	struct binaries *binaries = &recording->binaries;
 	struct binary *binary = function->binary;
 
-	if (!binary)
-		return find_in_vmlinux(binaries, &recording->kernel_symbols, address) ?
-			       binaries->vmlinux->module :
-			       NULL;
-	if (!binary->elf ||
+	if (!binary && find_in_vmlinux(binaries, &recording->kernel_symbols, address))
+		return binary_dwarf(binaries->vmlinux);
+	if (!binary || !binary->elf ||
 	    !elf_address_of(binary->elf, function->offset + *address - function->start, address))
 		return NULL;
-	return binary->module;
+	return binary_dwarf(binary);
 }
 
-/* clang writes no index of addresses, and then libdw finds no unit. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, u64 *address)
+/* Returns @unit, or NULL. */
+static Dwarf_Die *find_unit(Dwarf *dwarf, u64 address, Dwarf_Die *unit)
 {
-	Dwarf_Addr bias = 0;
-	Dwarf_Die *unit = dwfl_module_addrdie(module, *address, &bias);
+	Dwarf_CU *next = NULL;
 
-	if (!unit || dwarf_haspc(unit, *address - bias) <= 0) {
-		unit = NULL;
-		while ((unit = dwfl_module_nextcu(module, unit, &bias)) &&
-		       dwarf_haspc(unit, *address - bias) <= 0)
-			continue;
-	}
-	*address -= bias;
-	return unit;
+	if (!dwarf || dwarf_addrdie(dwarf, address, unit))
+		return dwarf ? unit : NULL;
+	/* clang writes no index of addresses. */
+	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL))
+		if (dwarf_haspc(unit, address) > 0)
+			return unit;
+	return NULL;
 }
 
 static struct source_line find_line(Dwarf_Die *unit, u64 address)
@@ -78,8 +74,8 @@ static struct source_line find_line(Dwarf_Die *unit, u64 address)
 struct source_line lines_find_one(struct recording *recording, const struct function *function,
 				  u64 address)
 {
-	Dwfl_Module *module = find_module(recording, function, &address);
-	Dwarf_Die *unit = find_unit(module, &address);
+	Dwarf *dwarf = find_dwarf(recording, function, &address);
+	Dwarf_Die die, *unit = find_unit(dwarf, address, &die);
 
 	return find_line(unit, address);
 }
@@ -114,8 +110,8 @@ static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
 size_t lines_find(struct recording *recording, const struct function *function, u64 address,
 		  struct source_line lines[MAX_INLINED])
 {
-	Dwfl_Module *module = find_module(recording, function, &address);
-	Dwarf_Die *unit = find_unit(module, &address), *scopes = NULL, *parents = NULL;
+	Dwarf *dwarf = find_dwarf(recording, function, &address);
+	Dwarf_Die die, *unit = find_unit(dwarf, address, &die), *scopes = NULL, *parents = NULL;
 	size_t count = 1;
 	int depth = 0;
 

@@ -78,7 +78,7 @@ static bool try_file(struct attempt *attempt, const char *path)
 	if (attempt->fd < 0)
 		return false;
 	elf_version(EV_CURRENT);
-	attempt->elf = elf_begin(attempt->fd, ELF_C_READ_MMAP, NULL);
+	attempt->elf = elf_begin(attempt->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (is_wanted(attempt->elf, &attempt->id))
 		return true;
 	attempt->refused = attempt->refused ?: xstrdup(path);
@@ -120,11 +120,16 @@ static void adopt(struct binary *binary, Elf *elf)
 	binary->contents.data = (const u8 *)elf_rawfile(elf, &binary->contents.size);
 }
 
-static void adopt_file(struct binary *binary, const struct attempt *attempt)
+static Elf *keep_file(const struct attempt *attempt)
 {
-	adopt(binary, attempt->elf);
 	elf_cntl(attempt->elf, ELF_C_FDDONE);
 	close(attempt->fd);
+	return attempt->elf;
+}
+
+static void adopt_file(struct binary *binary, const struct attempt *attempt)
+{
+	adopt(binary, keep_file(attempt));
 	binary->found_path = attempt->path;
 }
 
@@ -177,71 +182,34 @@ bool binary_load(const struct binaries *binaries, struct binary *binary)
 	return binary->elf;
 }
 
-static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
-		    Dwarf_Addr base UNUSED, char **path UNUSED, Elf **elf)
+static void find_debug_file(const struct binaries *binaries, struct binary *binary)
 {
-	const struct binary *binary = *data;
-
-	/* A second reference, which libdw drops. */
-	*elf = elf_begin(-1, ELF_C_READ_MMAP, binary->elf);
-	return -1;
-}
-
-/* Once it has DWARF, libdw is asking for dwz's shared file, which it can find by itself. */
-static int find_debug_file(Dwfl_Module *module, void **data, const char *name UNUSED,
-			   Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link,
-			   GElf_Word sum UNUSED, char **path)
-{
-	const struct binary *binary = *data;
 	struct attempt attempt = { id_of(binary->elf) };
-	Dwarf_Addr bias = -1;
+	GElf_Word sum;
 
-	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	if (bias != (Dwarf_Addr)-1 || !attempt.id.size ||
-	    !places_of_debug_file(binary->owner, binary, &attempt.id, link, try_debug_file,
-				  &attempt))
-		attempt.fd = -1;
-	elf_end(attempt.elf);
+	if (attempt.id.size && !has_section(binary->elf, ".debug_info", SHT_PROGBITS) &&
+	    places_of_debug_file(binaries, binary, &attempt.id,
+				 dwelf_elf_gnu_debuglink(binary->elf, &sum), try_debug_file,
+				 &attempt)) {
+		binary->debug_elf = keep_file(&attempt);
+		binary->debug_path = attempt.path;
+	}
 	free(attempt.refused);
-	*path = attempt.path;
-	return attempt.fd;
-}
-
-/* The lowest address that the file gives to itself. */
-static u64 first_address(Elf *elf)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD)
-			return segment.p_vaddr & -max_u64(segment.p_align, 1);
-	return 0;
 }
 
 const struct symbols *binary_symbols(const struct binaries *binaries, struct binary *binary)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = give_elf,
-		.find_debuginfo = find_debug_file,
-	};
-	void **data;
-
-	if (binary->session)
-		return &binary->symbols;
-	binary->owner = binaries;
-	binary->session = must(dwfl_begin(&callbacks));
-	binary->module = dwfl_report_module(binary->session, binary->path,
-					    first_address(binary->elf), UINT64_MAX);
-	dwfl_report_end(binary->session, NULL, NULL);
-	if (dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL))
-		*data = binary;
-	elf_read_symbols(binary);
+	if (!binary->symbols_read) {
+		find_debug_file(binaries, binary);
+		elf_read_symbols(binary);
+	}
+	binary->symbols_read = true;
 	return &binary->symbols;
 }
 
 static void place_binary(struct binaries *binaries, struct binary *binary, u64 base)
 {
-	u64 bias = base - first_address(binary->elf);
+	u64 bias = base - elf_first_address(binary->elf);
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)

@@ -7,7 +7,7 @@
 /* Whether its contents are at hand; if not, it has a problem. */
 bool binary_load(const struct binaries *binaries, struct binary *binary);
 
-/* Of one that is loaded.  This also opens binary->module. */
+/* Of one that is loaded.  This also finds its debug file. */
 const struct symbols *binary_symbols(const struct binaries *binaries, struct binary *binary);
 
 /* Have the file at @path considered before all others.  NULL if it is not an ELF file. */

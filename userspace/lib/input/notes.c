@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the notes of <linux/ptsnap.h>, from whatever holds them. */
 #include <elf.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/skip.h"
 #include "input/buffers.h"
@@ -147,7 +147,7 @@ static bool is_intact(const struct note *note, const struct ptsnap_note *header)
 
 	return !note->cut && header->size >= sizeof(*header) &&
 	       header->size <= note->descriptor.size &&
-	       crc32_z(0, summed.data, summed.size) == header->crc;
+	       libdeflate_crc32(0, summed.data, summed.size) == header->crc;
 }
 
 /* Of a damaged note only PT is of use: a decoder recovers at the next PSB. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/progress.h"
 #include "base/scratch.h"
 #include "input/unpack.h"
 
@@ -68,8 +69,10 @@ static int copy_out(struct recording *recording, struct archive *archive)
 
 	while (fd >= 0 &&
 	       (status = archive_read_data_block(archive, &data, &size, &offset)) == ARCHIVE_OK &&
-	       write_sparsely(fd, length, data, size))
+	       write_sparsely(fd, length, data, size)) {
 		length += size;
+		progress_add(size);
+	}
 	if (status == ARCHIVE_OK || ftruncate(fd, (off_t)length)) {
 		complain("%s: cannot copy it to %s: %m; set TMPDIR to a place with room",
 			 recording->name, scratch_directory());

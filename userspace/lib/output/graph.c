@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "base/message.h"
+#include "base/parallel.h"
 #include "clock.h"
 #include "decode/calls.h"
 #include "decode/tail.h"
@@ -26,7 +27,7 @@ struct known_function {
 
 struct graph {
 	struct recording *recording;
-	const char *clock;
+	struct ptsnap_clock clock;
 	struct events events;
 	struct graph_names *names;
 	void *known; /* by address */
@@ -74,7 +75,7 @@ static u64 register_function(struct graph *graph, const struct function *functio
 
 static u64 convert(const struct graph *graph, u64 tsc)
 {
-	return clock_convert(&graph->recording->clock, graph->clock, tsc);
+	return clock_time(&graph->clock, tsc);
 }
 
 static void write_note(struct graph *graph, const struct call *at, const char *text)
@@ -144,49 +145,76 @@ static char *describe_omission(const struct tail *tail, const struct stream *str
 }
 
 /* Returns whether any were left out. */
-static bool write_tail(struct graph *graph, u64 limit, bool tell)
+static bool write_tail(struct graph *graph, const struct tail *tail, bool tell)
 {
-	struct tail tail = { .limit = limit };
-	bool bounded;
-
-	tail_decode(&tail, graph->recording, graph->stream);
-	bounded = tail.dropped;
-	if (bounded)
-		graph->preface = describe_omission(&tail, graph->stream);
-	if (bounded && tell)
+	if (tail->dropped)
+		graph->preface = describe_omission(tail, graph->stream);
+	if (tail->dropped && tell)
 		complain("%s; --all keeps all", graph->preface);
-	tail_replay(&tail, write_call, graph);
-	tail_release(&tail);
-	return bounded;
+	tail_replay(tail, write_call, graph);
+	return tail->dropped;
+}
+
+/* The tails of some streams in a row, which are decoded side by side. */
+struct batch {
+	struct recording *recording;
+	struct stream **streams;
+	struct tail *tails;
+};
+
+static void decode_tail(void *context, size_t index)
+{
+	struct batch *batch = context;
+
+	tail_decode(&batch->tails[index], batch->recording, batch->streams[index]);
+}
+
+/* A thread has no one CPU, so each gets a number of its own, from this one on. */
+static u32 first_lane(const struct recording *recording)
+{
+	u32 lane = 0;
+
+	array_for_each(stream, &recording->streams)
+		if (stream_is_cpu(*stream))
+			lane = max_u64(lane, (*stream)->info.cpu + 1);
+	return lane;
 }
 
 void graph_write(struct datfile *dat, struct recording *recording, const char *clock, u64 limit,
 		 struct graph_names *names)
 {
-	struct graph graph = { .recording = recording, .clock = clock, .names = names };
-	size_t bounded = 0;
-	u32 lane = 0;
+	struct graph graph = { .recording = recording,
+			       .clock = clock_named(&recording->clock, clock),
+			       .names = names };
+	size_t bounded = 0, count = recording->streams.count, width = 2 * parallel_width();
+	struct batch batch = { recording, .tails = xzalloc(width * sizeof(struct tail)) };
+	u32 lane = first_lane(recording);
 
 	events_define(&graph.events, &recording->ftrace);
-	/* A thread has no one CPU, so each gets a number of its own. */
-	array_for_each(stream, &recording->streams)
-		if (stream_is_cpu(*stream))
-			lane = max_u64(lane, (*stream)->info.cpu + 1);
+	for (size_t i = 0; i < width; i++)
+		batch.tails[i].limit = limit;
 
-	array_for_each(stream, &recording->streams) {
-		if (!(*stream)->trace.size)
+	for (size_t i = 0; i < count; i++) {
+		const struct stream *stream = recording->streams.items[i];
+
+		batch.streams = recording->streams.items + i;
+		if (limit && i % width == 0)
+			parallel_for(min_u64(width, count - i), decode_tail, &batch);
+		if (!stream->trace.size)
 			continue;
-		dat_begin_cpu(dat, stream_is_cpu(*stream) ? (u32)(*stream)->info.cpu : lane++);
-		graph.stream = *stream;
+		dat_begin_cpu(dat, stream_is_cpu(stream) ? (u32)stream->info.cpu : lane++);
+		graph.stream = stream;
 		graph.pages = (struct page_writer){ .file = dat->file };
 		if (limit)
-			bounded += write_tail(&graph, limit, bounded < MAX_TOLD);
+			bounded += write_tail(&graph, &batch.tails[i % width], bounded < MAX_TOLD);
 		else
-			calls_decode(recording, *stream, 0, write_call, &graph);
+			calls_decode(recording, stream, 0, write_call, &graph);
 		pages_flush(&graph.pages);
+		tail_release(&batch.tails[i % width]);
 	}
 	if (bounded > MAX_TOLD)
 		complain("%zu more streams were shortened so, as trace.dat notes",
 			 bounded - MAX_TOLD);
 	tdestroy(graph.known, free);
+	free(batch.tails);
 }

@@ -2,6 +2,7 @@
 /* Pages in the format of the kernel's ring buffer. */
 #include <traceevent/kbuffer.h>
 
+#include "base/progress.h"
 #include "output/pages.h"
 
 #define MAX_SHORT_EVENT (FTRACE_TYPE_MAX_SHORT * sizeof(u32))
@@ -84,6 +85,7 @@ void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu
 	array_for_each(page, &cpu->pages) {
 		pages_load(buffer, page, memory, data);
 		fwrite(data, buffer->page_size, 1, file);
+		progress_add(buffer->page_size);
 	}
 	free(data);
 }
