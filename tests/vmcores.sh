@@ -42,10 +42,16 @@ symbols_are_exact()
 		<(awk "$first" truth/kallsyms | sort)
 }
 
+# list_plainly DAT: a plugin would rename tasks after the first switch that it sees.
+list_plainly()
+{
+	trace-cmd report -N -t -i "$1"
+}
+
 # ftrace_events DAT: all but PT's and the log's.
 ftrace_events()
 {
-	trace-cmd report -t -i "$1" | grep -vE '^ *(pt|log): ' | tr -s ' '
+	list_plainly "$1" | grep -vE '^ *(pt|log): ' | tr -s ' '
 }
 
 # same_in_version_6 DUMP: as in DUMP.d.
@@ -62,7 +68,7 @@ restored()
 {
 	trace-cmd restore -c -t "$1" -k "$1/kallsyms" -o partial.dat >/dev/null &&
 		trace-cmd restore -i partial.dat -o restored.dat "${@:2}" >/dev/null 2>&1 &&
-		trace-cmd report -t -i restored.dat
+		list_plainly restored.dat
 }
 
 # export_is_exact DUMP SNAPSHOT-TRUTH

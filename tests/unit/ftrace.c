@@ -21,7 +21,7 @@ typedef struct {
 struct buffer_page {
 	list_t list;
 	u32 order : 5, read : 20;
-	u64 page;
+	u64 write, page;
 } ALONE;
 
 struct ring_buffer_per_cpu {
@@ -82,6 +82,7 @@ static int make_image(void **state UNUSED)
 		image.pages[i].list = (list_t){ AT(pages[(i + 1) % RING_PAGES]),
 						AT(pages[(i + RING_PAGES - 1) % RING_PAGES]) };
 		image.data[i].header = (struct ftrace_page_header){ (i + 3) % RING_PAGES + 1, 24 };
+		image.pages[i].write = 24;
 		/* Two events of two words each */
 		image.data[i].events[0] = 2;
 		image.data[i].events[3] = 2;
@@ -146,6 +147,7 @@ static void a_wrapped_ring_starts_at_its_flag(void **state UNUSED)
 static void a_partly_read_page_starts_where_the_reader_stopped(void **state UNUSED)
 {
 	image.data[RING_PAGES] = image.data[0];
+	image.pages[RING_PAGES].write = 24;
 	image.pages[RING_PAGES].read = 12;
 	image.ring.read_stamp = 9;
 	assert_ring(read_image(0), "9#123456", NULL);
@@ -156,7 +158,12 @@ static void a_missing_page_costs_only_itself(void **state UNUSED)
 	assert_ring(read_image(AT(data[0])), "#123!56", "filtered out");
 }
 
-static void so_does_one_whose_links_are_missing(void **state UNUSED)
+static void an_empty_page_is_not_missed(void **state UNUSED)
+{
+	assert_ring(read_image(AT(data[RING_PAGES])), "#123456", NULL);
+}
+
+static void a_page_with_missing_links_costs_only_itself(void **state UNUSED)
 {
 	assert_ring(read_image(AT(pages[0])), "#123!56", "filtered out");
 }
@@ -248,7 +255,8 @@ int main(void)
 		TEST(a_wrapped_ring_starts_at_its_flag),
 		TEST(a_partly_read_page_starts_where_the_reader_stopped),
 		TEST(a_missing_page_costs_only_itself),
-		TEST(so_does_one_whose_links_are_missing),
+		TEST(an_empty_page_is_not_missed),
+		TEST(a_page_with_missing_links_costs_only_itself),
 		TEST(pages_between_two_breaks_are_reached_from_the_old_head),
 		TEST(a_ring_with_no_flag_ends),
 		TEST(a_corrupt_page_costs_only_itself),

@@ -6,6 +6,8 @@
 /* The low bits of a "next" pointer say that it leads to the head, the oldest page. */
 #define LINK_FLAGS UINT64_C(3)
 #define MAX_PAGES (1 << 24)
+/* The rest of that word counts the writers that interrupted one another. */
+#define WRITE_MASK 0xfffff
 
 #define RING "ring_buffer_per_cpu"
 /* It starts with its list_head, so a link points at the structure. */
@@ -51,10 +53,9 @@ static size_t count_sound(struct ring_walk *walk, u64 address, size_t size)
 	return count_known(&kernel->recording->ftrace, events);
 }
 
-static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consumed_time)
+static void read_page(struct ring_walk *walk, u64 header, u32 consumed, u64 consumed_time)
 {
 	struct kernel *kernel = walk->kernel;
-	u64 header = kernel_field(kernel, page, PAGE, "page");
 	struct ftrace_page found = {
 		.address = header + sizeof(struct ftrace_page_header) + consumed,
 		.time = consumed ? consumed_time : kernel_number(kernel, header, sizeof(u64)),
@@ -72,6 +73,20 @@ static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consume
 		*array_push(&walk->cpu->pages) = found;
 		walk->lost = 0;
 	}
+}
+
+static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consumed_time)
+{
+	struct kernel *kernel = walk->kernel;
+	u64 written = kernel_field(kernel, page, PAGE, "write") & WRITE_MASK;
+	u64 header = kernel_field(kernel, page, PAGE, "page"), word;
+
+	/*
+	 * An empty one may be all zeros, which "makedumpfile -E" rightly leaves out.  But
+	 * one that an earlier boot filled counts nothing as written either.
+	 */
+	if (written || memory_read(kernel->memory, header, &word, sizeof(word)))
+		read_page(walk, header, consumed, consumed_time);
 	if (kernel_lost(kernel, "a page of ftrace events"))
 		walk->lost = FTRACE_LOST_UNCOUNTED;
 }

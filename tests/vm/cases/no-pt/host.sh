@@ -8,7 +8,7 @@ boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump --no-pt
 cd "$DIR" || exit
 
 check "a live snapshot converts whole" converts_whole first
-trace-cmd report -t -i first.d/trace.dat >listing
+trace-cmd report -N -t -i first.d/trace.dat >listing
 check "its events equal the instance's trace file" same_events listing '' live.trace
 check "with a module's among them" grep -m 1 '9p_client_req: ' listing
 check "and a mark where older ones were lost" grep DROPPED listing

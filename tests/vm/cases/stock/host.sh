@@ -38,7 +38,7 @@ makedumpfile=$(rig_makedumpfile)/usr/bin/makedumpfile || exit
 found=(--elf loiter)
 
 check "the vmcore converts whole" converts_whole vmcore "${found[@]}"
-trace-cmd report -t -i vmcore.d/trace.dat >listing 2>listing.errors
+list_plainly vmcore.d/trace.dat >listing 2>listing.errors
 check "trace-cmd reads it with no complaint" equal "$(cat listing.errors)" ""
 check "KernelShark loads it" kshark_agrees vmcore.d/trace.dat
 case ${machine[*]} in
@@ -232,7 +232,7 @@ check "ten times the dump takes no more memory" \
 loses_only()
 {
 	says 3 "$2" ptconvert "$1" -o "$1.d" --last 1 || return
-	trace-cmd report -t -i "$1.d/trace.dat" | grep -vE '^ *(pt|log): ' >left
+	ftrace_events "$1.d/trace.dat" >left
 	identities <left >left.ids
 	identities <listing | comm -13 - left.ids >false.ids
 	equal "$(head false.ids)" "" && within "$3" "$(wc -l <left.ids)" $((total - 1))
@@ -275,8 +275,8 @@ any_cut_is_survived()
 			1) grep -q 'cut short' short.log ;;
 			3)
 				partial=$((partial + 1))
-				grep -q 'cut short' short.log && equal "$(trace-cmd report -t \
-					-i short.d/trace.dat | identities | comm -23 - all.ids)" ""
+				grep -q 'cut short' short.log && equal "$(list_plainly short.d/trace.dat |
+					identities | comm -23 - all.ids)" ""
 				;;
 			*) false ;;
 			esac && continue
@@ -319,7 +319,7 @@ for line in sys.stdin:
 
 	check "--kallsyms makes up for them" \
 		converts_whole spoilt --vmlinux truth/btf --kallsyms moved.kallsyms
-	check "with the same result" same_lines <(trace-cmd report -t -i spoilt.d/trace.dat) listing
+	check "with the same result" same_lines <(list_plainly spoilt.d/trace.dat) listing
 	check "another kernel's is refused" says 1 'wrong.kallsyms: it is of another kernel' \
 		ptconvert spoilt --kallsyms wrong.kallsyms
 	check "and one with its addresses hidden" \
