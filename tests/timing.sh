@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# For benchmarks: wall times side by side, and peak memory.  A command is one
+# string, whose output is thrown away; it may exit with 0 or 3.
+
+# microseconds COMMAND
+microseconds()
+{
+	local start=${EPOCHREALTIME/./}
+
+	eval "$1" >/dev/null 2>timing.log
+	[[ $? == [03] ]] || { echo "failed: $1" >&2 && cat timing.log >&2 && return 1; }
+	echo $((${EPOCHREALTIME/./} - start))
+}
+
+median()
+{
+	printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"
+}
+
+# race WHAT OURS THEIRS [ROUNDS]: they take turns.  Prints their medians, and sets
+# $ratio to how many times faster ours is, in hundredths; 0 if either failed.
+race()
+{
+	local ours=() theirs=() a b
+
+	ratio=0
+	for _ in $(seq "${4:-5}"); do
+		a=$(microseconds "$2") && b=$(microseconds "$3") || return
+		ours+=("$a") theirs+=("$b")
+	done
+	a=$(median "${ours[@]}") b=$(median "${theirs[@]}")
+	ratio=$((b * 100 / a))
+	printf '# %-44s %7d ms against %7d ms: %d.%02d\n' "$1" $((a / 1000)) $((b / 1000)) \
+		$((ratio / 100)) $((ratio % 100))
+}
+
+at_least()
+{
+	within "$1" "$ratio" 100000000
+}
+
+# peak WHAT COMMAND: prints its peak resident memory, and sets $megabytes.
+peak()
+{
+	megabytes=999999
+	microseconds "/usr/bin/time -q -f %M -o peak.kb $2" >/dev/null || return
+	megabytes=$(($(<peak.kb) * 1024 / 1000000))
+	printf '# %-44s %7d MB\n' "$1" $megabytes
+}
