@@ -39,7 +39,7 @@ $(TESTS)/programs/crashes: $(wildcard tests/programs/crashes/*)
 
 $(TESTS)/programs/lib%.so: tests/programs/plugin/plugin.c
 	@mkdir -p $(@D)
-	$(TEST_CC) -O2 -shared -fPIC -DNAME=$*_library -o $@ $<
+	$(TEST_CC) -O2 -Wno-missing-prototypes -shared -fPIC -DNAME=$*_library -o $@ $<
 
 $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)

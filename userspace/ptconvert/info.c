@@ -24,8 +24,9 @@ const struct command info_command = {
 	.name = "info",
 	.summary = "list what a file holds, and the binaries that it needs",
 	.usage = "FILE [--json | --build-ids]",
-	.about = "List the file's PT streams and ftrace buffers, and each program and library that\n"
-		 "was mapped, with its build-id and where it was found.\n",
+	.about =
+		"List the file's PT streams and ftrace buffers, and each program and library that\n"
+		"was mapped, with its build-id and where it was found.\n",
 	.examples = "  ptconvert info core\n"
 		    "  ptconvert info core --build-ids > needed.txt\n",
 	.options = TAKES(JSON) | TAKES(BUILD_IDS),

@@ -5,7 +5,7 @@
 /* Optimised as real programs are, but each of these keeps its name and its frame. */
 #ifdef __clang__
 #define FUNCTION static __attribute__((noinline))
-#define RETPOLINE(kind)
+#define RETPOLINE(kind) __attribute__((annotate(kind)))
 #else
 #define FUNCTION static __attribute__((noipa))
 #define RETPOLINE(kind) __attribute__((indirect_branch(kind)))

@@ -26,7 +26,10 @@ const char *units_time(u64 ns, char text[UNITS_SIZE])
 
 	for (; value >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
 		value /= 1000;
-	snprintf(text, UNITS_SIZE, "%.*f %s", !unit || value >= 100 ? 0 : value >= 10 ? 1 : 2, value,
-		 units[unit]);
+	snprintf(text, UNITS_SIZE, "%.*f %s",
+		 !unit || value >= 100 ? 0 :
+		 value >= 10	       ? 1 :
+					 2,
+		 value, units[unit]);
 	return text;
 }

@@ -25,7 +25,7 @@ static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
 			   source->reg.value == ZYDIS_REGISTER_EBP);
 
 	block->plants = false;
-	if (mnemonic == ZYDIS_MNEMONIC_ADD)
+	if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB)
 		return;
 	block->restores = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
 	block->switches = !block->restores;
@@ -50,6 +50,7 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 	case ZYDIS_MNEMONIC_ADD:
 	case ZYDIS_MNEMONIC_LEA:
 	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_SUB:
 	case ZYDIS_MNEMONIC_XCHG:
 		break;
 	default:

@@ -177,7 +177,10 @@ static void take_far_return(struct walker *walker, const struct block *block)
 	} else {
 		stack_restart(stack, NULL);
 	}
-	(is_kernel_address(block->address) ? resume_kernel : resume_user)(walker, &entry, block);
+	if (is_kernel_address(block->address))
+		resume_kernel(walker, &entry, block);
+	else
+		resume_user(walker, &entry, block);
 }
 
 static void take_branch(struct walker *walker, const struct block *block)

@@ -165,9 +165,10 @@ void contexts_switch(struct stack *stack, const struct departure *from, u64 addr
 		     const struct function *function)
 {
 	if (!function->is_code) {
-		(from->branch == BRANCH_RETURN && !from->plants ?
-			 stack_return :
-			 stack_jump)(stack, from, address, function);
+		if (from->branch == BRANCH_RETURN && !from->plants)
+			stack_return(stack, from, address, function);
+		else
+			stack_jump(stack, from, address, function);
 		return;
 	}
 	if (take_parked(stack, address, returns_to) ||

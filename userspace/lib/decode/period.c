@@ -17,7 +17,7 @@
 #define MISFIT "the trace does not fit the code; it is damaged, or the code has changed since"
 
 /* Blocks in a row that need no packet.  More than this is "1: jmp 1b". */
-#define MAX_SILENT_BLOCKS 100000
+#define MAX_SILENT_BLOCKS 10000
 
 /* Bounds the memory for a trace that has few PSBs. */
 #define MAX_HELD (1 << 18)
@@ -538,7 +538,7 @@ void period_decode(struct period *period, const struct pt_config *config, struct
 	period->config = config;
 	period->next = next;
 	period->has_event = period->has_gap = period->aborted = false;
-	period->return_count = 0;
+	period->return_count = period->silent = 0;
 	period->decoder = start(config, &address, &period->status);
 	period->enabled = false;
 	if (period->status >= 0 && !(period->status & pts_ip_suppressed))
@@ -547,9 +547,10 @@ void period_decode(struct period *period, const struct pt_config *config, struct
 	outcome = period->status < 0 ? failure(period->status) : walk(period);
 	while (outcome != ENDED) {
 		note_failure(period, outcome);
-		outcome = find_place(period) ? walk(period) : ENDED;
+		outcome = period->silent < MAX_SILENT_BLOCKS && find_place(period) ? walk(period) :
+										     ENDED;
 	}
-	if (period->enabled && !next.enabled) {
+	if (period->enabled && !next.enabled && period->silent < MAX_SILENT_BLOCKS) {
 		hold_place(period, FLOW_REACHED);
 		if (next.exists)
 			hold_pause(period, true);

@@ -9,6 +9,9 @@
 /* Bounds the cost of a branch that matches no frame, in a very deep stack. */
 #define MAX_SEARCH 4096
 
+/* Twice what fits in a stack of the default size.  Past it, the outer frames are forgotten. */
+#define MAX_DEPTH (1 << 20)
+
 /* The first few explain a crash; the rest follow from them. */
 #define MAX_STRAYS 8
 
@@ -42,11 +45,14 @@ static struct frame *add_frame(struct stack *stack, const struct frame *frame)
 
 void stack_push(struct stack *stack, const struct frame *frame, const struct function *function)
 {
-	size_t depth = stack->frames.count;
 	/* Generated code keeps to no convention. */
 	bool generated = function->generated || stack_top(stack)->generated;
 	struct frame *added;
+	size_t depth;
 
+	if (stack->frames.count == MAX_DEPTH)
+		stack_restart(stack, stack_top(stack));
+	depth = stack->frames.count;
 	if (function->role == ROLE_SETJMP && frame->kind == FRAME_CALL)
 		*(depth ? &stack->frames.items[depth - 1].landing :
 			  &stack->base_landing) = frame->resume;

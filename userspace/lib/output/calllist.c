@@ -61,7 +61,8 @@ static void put_fixed(char *field, int width, u64 number, int decimals)
 	char *at = field + width;
 
 	memset(field, ' ', width);
-	for (int digit = 0; at > field + 1 && (number || digit <= decimals); digit++, number /= 10) {
+	for (int digit = 0; at > field + 1 && (number || digit <= decimals);
+	     digit++, number /= 10) {
 		if (digit == decimals)
 			*--at = '.';
 		*--at = (char)('0' + number % 10);

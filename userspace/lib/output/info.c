@@ -77,7 +77,8 @@ static void print_machine(struct recording *recording, FILE *file)
 		print_field("Build-id:", xstrdup(id), file);
 	if (machine->family)
 		print_field("Processor:",
-			    xasprintf("%u/%u/%u", machine->family, machine->model, machine->stepping),
+			    xasprintf("%u/%u/%u", machine->family, machine->model,
+				      machine->stepping),
 			    file);
 	if (recording->log.lines.count)
 		print_field("Log:", xasprintf("%zu lines", recording->log.lines.count), file);

@@ -40,7 +40,8 @@ static void put_instruction(struct recording *recording, const struct block *blo
 	struct source_line line = lines_find_one(recording, &block->function, address);
 	char *place = function_place(&block->function, address), text[DISASM_TEXT_SIZE];
 
-	disassemble((struct bytes){ block->code + (address - block->address), block->end - address },
+	disassemble((struct bytes){ block->code + (address - block->address),
+				    block->end - address },
 		    address, block->bits, text, sizeof(text));
 	fprintf(file, "%016" PRIx64 "  ", address);
 	put_padded(place, PLACE_WIDTH, file);
@@ -112,7 +113,8 @@ static size_t find_start(struct lister *lister, u64 limit)
 	size_t start, end = listing->stream->trace.size;
 	u64 count = 0;
 
-	for (u64 window = FIRST_WINDOW; end && count < limit; window *= WINDOW_GROWTH, end = start) {
+	for (u64 window = FIRST_WINDOW; end && count < limit;
+	     window *= WINDOW_GROWTH, end = start) {
 		start = min_u64(packets_find_end(listing->stream->trace, window), end);
 		count += count_part(listing->recording, listing->stream, listing->tid, start, end);
 	}

@@ -4,7 +4,8 @@
 #include "base/message.h"
 #include "output/json.h"
 
-static struct json_object *add(struct json_object *parent, const char *key, struct json_object *value)
+static struct json_object *add(struct json_object *parent, const char *key,
+			       struct json_object *value)
 {
 	int error = key ? json_object_object_add(parent, key, must(value)) :
 			  json_object_array_add(parent, must(value));

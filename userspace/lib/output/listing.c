@@ -33,7 +33,8 @@ void listing_switch(struct listing *listing, int tid)
 		return;
 	listing->last_tid = tid;
 	if (stream_is_cpu(listing->stream) && tid >= 0)
-		listing_note(listing, "task %d: %s", tid, tasks_name(listing->recording, tid) ?: "?");
+		listing_note(listing, "task %d: %s", tid,
+			     tasks_name(listing->recording, tid) ?: "?");
 }
 
 void listing_gap(struct listing *listing, const char *problem, bool is_loss)
@@ -46,6 +47,6 @@ void listing_gap(struct listing *listing, const char *problem, bool is_loss)
 void listing_sample(struct listing *listing, const struct sample *sample)
 {
 	if (listing_wants(listing, sample->tid))
-		listing_note(listing, "sample: %s, tid %d, at 0x%" PRIx64, sample->event, sample->tid,
-			     sample->address);
+		listing_note(listing, "sample: %s, tid %d, at 0x%" PRIx64, sample->event,
+			     sample->tid, sample->address);
 }

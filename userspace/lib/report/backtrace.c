@@ -71,7 +71,8 @@ void backtrace_make(struct backtrace *backtrace, const struct ending *ending, si
 	for (size_t at = depth + 1; at-- && !backtrace->complete;) {
 		const struct function *function = stack_function(ending->stack, at);
 		const struct frame *link = ending_link(ending, at);
-		struct backtrace_frame frame = { ending_place(ending, at), link->resume, link->kind };
+		struct backtrace_frame frame = { ending_place(ending, at), link->resume,
+						 link->kind };
 
 		if (!at && !function->start)
 			break;
@@ -79,7 +80,8 @@ void backtrace_make(struct backtrace *backtrace, const struct ending *ending, si
 			frame.address = link->site;
 		frame.repeats = count_repeats(ending, at);
 		backtrace->complete = is_root(ending, at);
-		if (at == depth || link->kind != FRAME_JUMP || !is_cold_part_of(&link->function, function))
+		if (at == depth || link->kind != FRAME_JUMP ||
+		    !is_cold_part_of(&link->function, function))
 			*array_push(&backtrace->frames) = frame;
 		at -= frame.repeats - 1;
 	}
@@ -88,5 +90,6 @@ void backtrace_make(struct backtrace *backtrace, const struct ending *ending, si
 
 void backtrace_of_place(struct backtrace *backtrace, struct place place)
 {
-	*array_push(&backtrace->frames) = (struct backtrace_frame){ place, place.address, .repeats = 1 };
+	*array_push(&backtrace->frames) = (struct backtrace_frame){ place, place.address,
+								    .repeats = 1 };
 }

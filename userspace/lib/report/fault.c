@@ -14,8 +14,11 @@ static const char *const panics[] = { "panic", "vpanic" };
 
 /* Those that run only when the code that was interrupted is to blame. */
 static const char *const verdicts[] = {
-	"oops_begin", "oops_enter", "oops_end", "die", "die_addr", "__die", "page_fault_oops",
-	"handle_stack_overflow", "nmi_panic", "exc_double_fault",
+	"oops_begin",	   "oops_enter",
+	"oops_end",	   "die",
+	"die_addr",	   "__die",
+	"page_fault_oops", "handle_stack_overflow",
+	"nmi_panic",	   "exc_double_fault",
 };
 
 /* These call panic() on behalf of the code that they interrupted. */
@@ -69,7 +72,8 @@ struct blame fault_blame(const struct ending *ending)
 /* A trap leaves the next instruction, and a system call may be set to restart. */
 static bool is_at(const struct frame *tip, u64 ip)
 {
-	return (tip->resume || tip->asynchronous) && (ip - tip->resume <= MAX_INT_SIZE || ip == tip->site);
+	return (tip->resume || tip->asynchronous) &&
+	       (ip - tip->resume <= MAX_INT_SIZE || ip == tip->site);
 }
 
 static enum check check(const struct ending *ending, const struct frame *link)
@@ -121,8 +125,10 @@ bool fault_find_handled(const struct ending *ending, size_t *depth)
 void fault_read_log(struct report *report)
 {
 	static const char *const headlines[] = {
-		"BUG: *", "kernel BUG at *", "Oops: *", "general protection fault*", "divide error: *",
-		"invalid opcode: *", "watchdog: BUG: *", "Kernel panic - *",
+		"BUG: *",	    "kernel BUG at *",
+		"Oops: *",	    "general protection fault*",
+		"divide error: *",  "invalid opcode: *",
+		"watchdog: BUG: *", "Kernel panic - *",
 	};
 	const struct log *log = &report->recording->log;
 	u64 time = 0;

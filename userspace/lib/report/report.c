@@ -82,7 +82,8 @@ static bool conclude(struct report *report, struct study *study, struct image *i
 	struct blame blame = fault_blame(&ending);
 	struct fault last;
 
-	account->tid = stream_is_cpu(account->stream) ? ending.stack->tid : account->stream->info.tid;
+	account->tid = stream_is_cpu(account->stream) ? ending.stack->tid :
+							account->stream->info.tid;
 	ending.thread = find_thread(report->recording, account->stream, account->tid);
 	image_set_time(image, TIME_FINAL - 1);
 	last = fault_describe(&ending, blame.shown);
@@ -97,7 +98,8 @@ static bool conclude(struct report *report, struct study *study, struct image *i
 	return blame.crashed;
 }
 
-static bool study_stream(struct report *report, const struct stream *stream, u64 size, bool is_first)
+static bool study_stream(struct report *report, const struct stream *stream, u64 size,
+			 bool is_first)
 {
 	struct study study = { .account = array_push(&report->accounts), .bits = 64 };
 	struct image *image = image_create(report->recording, stream);
@@ -138,7 +140,8 @@ static const struct stream *study_all(struct report *report, const struct stream
 {
 	const struct recording *recording = report->recording;
 	u64 share = max_u64(OTHERS_SIZE / recording->streams.count, MIN_SIZE);
-	bool found = study_stream(report, first, size_to_decode(first, WHOLE_SIZE, options), true) ||
+	bool found = study_stream(report, first, size_to_decode(first, WHOLE_SIZE, options),
+				  true) ||
 		     options->first || recording->cause.reason;
 
 	array_for_each(stream, &recording->streams) {
@@ -158,7 +161,8 @@ void report_make(struct report *report, struct recording *recording,
 
 	*report = (struct report){ recording };
 	if (recording->streams.count)
-		again.first = study_all(report, options->first ?: recording->streams.items[0], options);
+		again.first = study_all(report, options->first ?: recording->streams.items[0],
+					options);
 	if (recording->streams.count && again.first) {
 		report_release(report);
 		*report = (struct report){ recording };

@@ -68,8 +68,9 @@ static u64 word_near(const struct ending *ending, u64 address, int64_t distance)
 
 static bool find_frame(const struct ending *ending, u64 address, struct saved *saved)
 {
-	const struct frame_layout *layout =
-		is_kernel_address(ending->thread->ip) ? &exception_frame : &signal_frame;
+	const struct frame_layout *layout = is_kernel_address(ending->thread->ip) ?
+						    &exception_frame :
+						    &signal_frame;
 	u64 at = ending->thread->registers[REGISTER_SP];
 	bool is_whole;
 
@@ -79,7 +80,8 @@ static bool find_frame(const struct ending *ending, u64 address, struct saved *s
 		for (size_t i = 0; i < ARRAY_SIZE(saved->registers); i++)
 			saved->registers[i] = word_near(ending, at, layout->general[i]);
 		/* The number is that of the thread's last trap that sent a signal. */
-		saved->faulted = layout == &exception_frame || word_near(ending, at, SIGNAL_FRAME_TRAP);
+		saved->faulted = layout == &exception_frame ||
+				 word_near(ending, at, SIGNAL_FRAME_TRAP);
 		return true;
 	}
 	return false;

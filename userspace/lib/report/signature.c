@@ -9,9 +9,18 @@
 
 /* These end a program for a reason that lies in their callers. */
 static const char *const messengers[] = {
-	"abort",	 "raise",	"gsignal",	 "__assert_fail", "__assert_perror_fail",
-	"__stack_chk_fail*", "__chk_fail", "__cxa_throw", "__cxa_rethrow", "malloc_printerr",
-	"panic",	 "vpanic",
+	"abort",
+	"raise",
+	"gsignal",
+	"__assert_fail",
+	"__assert_perror_fail",
+	"__stack_chk_fail*",
+	"__chk_fail",
+	"__cxa_throw",
+	"__cxa_rethrow",
+	"malloc_printerr",
+	"panic",
+	"vpanic",
 };
 
 /* FNV-1a.  The NUL parts one word from the next. */

@@ -17,13 +17,13 @@ check "the report has the oops, the CPU and the task" \
 check "and what the other CPU was doing" \
 	says 0 '^0 nmi true$' reported vmcore '.streams[1] | .cpu, .stop, (.backtrace | length > 1)'
 
-ptconvert calls vmcore --all --tid "$(cat panicked)" >calls 2>calls.log
-ptconvert report vmcore --all --json >whole.json 2>>calls.log
+ptconvert calls vmcore --all --tid "$(cat panicked)" >tree 2>tree.log
+ptconvert report vmcore --all --json >whole.json 2>>tree.log
 
 # called PATTERN: how often the task entered such a function.
 called()
 {
-	grep -cE " $1\(\)( \{|;)\$" calls
+	grep -cE " $1\(\)( \{|;)\$" tree
 }
 
 check "a BPF program decodes, by its name" equal "$(called 'bpf_prog_[0-9a-f]+_ptsnap_test')" 1
@@ -32,7 +32,7 @@ check "a static key is on only between its two flips" \
 	equal "$(($(called __set_task_comm) >= 6)) $(called trace_event_raw_event_task_rename)" "1 1"
 check "an ftrace trampoline decodes, though it was freed" equal "$(called function_trace_call)" 1
 check "--tid leaves out the CPU's other tasks" \
-	equal "$(grep '^\[task' calls | sort -u) $(called do_idle)" "[task $(cat panicked): patcher] 0"
+	equal "$(grep '^\[task' tree | sort -u) $(called do_idle)" "[task $(cat panicked): patcher] 0"
 # Another CPU can run a site in the microseconds before its patch is recorded.
 check "any gap is rare, and explained" equal \
 	"$(reported whole '[.streams[].gaps[].reason] | length < 3 and all(test("code has changed"))')" true
