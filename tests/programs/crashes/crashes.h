@@ -6,9 +6,11 @@
 #ifdef __clang__
 #define FUNCTION static __attribute__((noinline))
 #define RETPOLINE(kind) __attribute__((annotate(kind)))
+#define PROTECTED
 #else
 #define FUNCTION static __attribute__((noipa))
 #define RETPOLINE(kind) __attribute__((indirect_branch(kind)))
+#define PROTECTED __attribute__((stack_protect))
 #endif
 
 /* After a call, so that it is no tail call. */

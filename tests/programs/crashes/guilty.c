@@ -57,7 +57,7 @@ FUNCTION void return_handled(void)
 	STAY();
 }
 
-FUNCTION __attribute__((stack_protect)) void culprit_overflows(size_t size)
+FUNCTION PROTECTED void culprit_overflows(size_t size)
 {
 	char buffer[24];
 

@@ -34,9 +34,7 @@ static void report(const struct stack *stack, enum call_kind kind, bool resumed)
 
 static struct frame *add_frame(struct stack *stack, const struct frame *frame)
 {
-	struct frame *added = stack->frames.count < stack->frames.capacity ?
-				      &stack->frames.items[stack->frames.count++] :
-				      array_push(&stack->frames);
+	struct frame *added = array_push(&stack->frames);
 
 	*added = *frame;
 	added->tsc = *stack->tsc;
@@ -195,6 +193,15 @@ static void leave_handler(struct stack *stack, size_t depth, const struct functi
 	stack_push(stack, &signal, function);
 }
 
+/* Must a return from within @call, to @function and not to its caller, be a mistake? */
+static bool is_astray(const struct stack *stack, const struct frame *call,
+		      const struct function *function)
+{
+	return function->role == ROLE_RETURN_HOOK ||
+	       (call && call->kind == FRAME_CALL && !call->doubtful && !function->generated &&
+		!stack_top(stack)->generated);
+}
+
 void stack_return(struct stack *stack, const struct departure *from, u64 address,
 		  const struct function *function)
 {
@@ -207,24 +214,21 @@ void stack_return(struct stack *stack, const struct departure *from, u64 address
 	/* No call that we saw returns here. */
 	depth = stack_innermost_call(stack);
 	call = depth ? &stack->frames.items[depth - 1] : NULL;
-	if (!function->is_code) {
-		go_astray(stack, from, address, function);
-	} else if (from->plants) {
-		stack_jump(stack, from, address, function);
-	} else if (call && call->kind == FRAME_SIGNAL) {
+	if (function->is_code && !from->plants && call && call->kind == FRAME_SIGNAL) {
 		leave_handler(stack, depth, function);
-	} else if (function_has_inside(function, address) && stack_resume(stack, function, depth)) {
-		/* A call within a function has no frame, and neither has one by an inline retpoline. */
 		return;
-	} else if (function->role == ROLE_RETURN_HOOK ||
-		   (call && call->kind == FRAME_CALL && !call->doubtful && !function->generated &&
-		    !stack_top(stack)->generated)) {
-		go_astray(stack, from, address, function);
-	} else if (call && call->kind != FRAME_CALL) {
-		stack_jump(stack, from, address, function);
-	} else if (!call || !stack_resume(stack, function, stack_floor(stack))) {
-		stack_restart(stack, function);
 	}
+	/* A call within a function has no frame, and neither has one by an inline retpoline. */
+	if (!from->plants && function_has_inside(function, address) &&
+	    stack_resume(stack, function, depth))
+		return;
+
+	if (!function->is_code || (!from->plants && is_astray(stack, call, function)))
+		go_astray(stack, from, address, function);
+	else if (from->plants || (call && call->kind != FRAME_CALL))
+		stack_jump(stack, from, address, function);
+	else if (!call || !stack_resume(stack, function, stack_floor(stack)))
+		stack_restart(stack, function);
 }
 
 void stack_destroy(void *data)

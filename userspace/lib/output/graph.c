@@ -186,7 +186,8 @@ void graph_write(struct datfile *dat, struct recording *recording, const char *c
 	struct graph graph = { .recording = recording,
 			       .clock = clock_named(&recording->clock, clock),
 			       .names = names };
-	size_t bounded = 0, count = recording->streams.count, width = 2 * parallel_width();
+	size_t bounded = 0, count = recording->streams.count,
+	       width = max_u64(2 * parallel_width(), 1);
 	struct batch batch = { recording, .tails = xzalloc(width * sizeof(struct tail)) };
 	u32 lane = first_lane(recording);
 

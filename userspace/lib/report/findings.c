@@ -74,11 +74,11 @@ static void check_entry(struct report *report, const struct ending *ending, size
 
 static u64 value_of(const struct saved *saved, ZydisRegister reg, u64 next)
 {
-	int id = ZydisRegisterGetId(reg);
+	u8 id = ZydisRegisterGetId(reg);
 
 	if (reg == ZYDIS_REGISTER_RIP)
 		return next;
-	return id >= 0 && id < (int)ARRAY_SIZE(saved->registers) ? saved->registers[id] : 0;
+	return id < ARRAY_SIZE(saved->registers) ? saved->registers[id] : 0;
 }
 
 /* Where @instruction, which ends at @next, would have gone. */
