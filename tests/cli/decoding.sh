@@ -107,3 +107,8 @@ on_terminal()
 check "a terminal gets colour" within 3 "$(on_terminal 'env -u NO_COLOR ptconvert report core')" 30
 check "unless NO_COLOR is set" equal "$(on_terminal 'NO_COLOR=1 ptconvert report core')" 0
 check "a pipe gets none" equal "$(TERM=xterm ptconvert report core | grep -c $'\e')" 0
+
+slowly='(sleep 1.2; cat core) | ptconvert insns - --elf walk --count'
+check "work that takes over a second shows its progress on a terminal" \
+	says 0 'ptconvert: reading, [0-9.]+ MB' script -qc "$slowly" /dev/null
+check "and nowhere else" equal "$(sh -c "$slowly" 2>&1)" "$(wc -l <steps)"

@@ -2,7 +2,9 @@
 /* Decoding what processors send and the emulator does not, and traces with holes. */
 #define BASE UINT64_C(0xffffffff81000000)
 
+#include "base/parallel.h"
 #include "decode/calls.h"
+#include "decode/count.h"
 #include "encode.h"
 
 #define TNT(count, bits) WITH(tnt_8, tnt, count, bits)
@@ -200,6 +202,26 @@ static void patched_code_is_read_as_it_was(void **state UNUSED)
 	assert_runs(recording, "0 2 3 0 3 0 2 3 ", NULL);
 }
 
+static void parts_add_up_with_any_number_of_threads(void **state UNUSED)
+{
+	const struct pt_config period = ENCODE(HEADER, TNT(6, 0x3f), TNT(1, 1));
+	const size_t periods = 100000, size = period.end - period.begin;
+	struct recording *recording = make(LOOPS, period);
+	struct stream *stream = recording->streams.items[0];
+
+	stream->storage = xzalloc(periods * size);
+	stream->trace = (struct bytes){ stream->storage, periods * size };
+	for (size_t i = 0; i < periods; i++)
+		memcpy(stream->storage + i * size, period.begin, size);
+	recording_finish(recording);
+	for (u64 threads = 1; threads < 4; threads++) {
+		parallel_set_limit(threads);
+		assert_int_equal(count_instructions(recording, stream, -1), 7 * periods);
+	}
+	assert_int_equal(recording->losses.count, 0);
+	recording_destroy(recording);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +239,7 @@ int main(void)
 		cmocka_unit_test(decoding_goes_on_after_missing_code),
 		cmocka_unit_test(a_jump_to_itself_ends),
 		cmocka_unit_test(patched_code_is_read_as_it_was),
+		cmocka_unit_test(parts_add_up_with_any_number_of_threads),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -303,5 +303,10 @@ void reporttext_print(const struct report *report, bool brief, FILE *file)
 		return;
 	print_others(&page);
 	print_reach(&page, first);
+	array_for_each(remark, &report->recording->remarks) {
+		fputs("Note:", file);
+		put_wrapped(&page, strlen("Note:"), xstrdup(*remark));
+		putc('\n', file);
+	}
 	fprintf(file, "Signature: %016" PRIx64 "\n", report->signature);
 }

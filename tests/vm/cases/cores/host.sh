@@ -139,6 +139,9 @@ check "so it is in a 32-bit core" entry_holds_the_trace 32-bit
 check "core_files=0 keeps the trace" dies_in unlisted 'main crash crash_here$'
 check "and drops the NT_FILE entries" equal "$(perffs_entries unlisted)" 0
 check "500 threads each have a stream" one_for_each_thread many 501
+check "and the same trace.dat with one thread of ours as with several" \
+	sh -c 'ptconvert many --sysroot root -j 1 -o j1 && ptconvert many --sysroot root -o j2 &&
+		diff -r j1 j2'
 check "streams in a PID namespace are numbered as gdb numbers them" \
 	one_for_each_thread namespaced 2
 check "a crash in another thread puts that one first" \
