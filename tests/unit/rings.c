@@ -2,6 +2,7 @@
 /* A live ring and its notes, in a made-up physical memory. */
 #include <linux/perf_event.h>
 
+#include "decode/packets.h"
 #include "input/rings.h"
 #include "make_notes.h"
 
@@ -56,7 +57,7 @@ static void make_machine(size_t written, bool stopped)
 	struct ptsnap_ring ring = { .note.stream = 1,
 				    .control = CONTROL * PAGE_BYTES,
 				    .size = RING_SIZE };
-	struct ptsnap_stop stop = { .cpu = 3, .hook = PTSNAP_HOOK_NMI, .tsc = 1 };
+	struct ptsnap_stop stop = { .cpu = 3, .hook = stopped ? PTSNAP_HOOK_NMI : 0, .tsc = 1 };
 	struct ptsnap_stream stream = { .note.stream = 1, .cpu = 3 };
 	struct perf_event_mmap_page control = { .aux_head = stopped ? 0 : written % RING_SIZE };
 	struct ptsnap_extent extents[RING_PAGES];
@@ -136,6 +137,67 @@ static void a_head_that_nothing_stopped_is_doubted(void **state UNUSED)
 	assert_stream(recording, 5000);
 }
 
+/* A PSB+ with a timestamp every so often, and branches between. */
+static u8 *make_timed_trace(size_t size)
+{
+	struct pt_config config = { .size = sizeof(config), .begin = xzalloc(size + 64) };
+	struct pt_encoder *encoder;
+	u64 offset = 0, due = 0;
+
+	config.end = config.begin + size + 64;
+	encoder = pt_alloc_encoder(&config);
+	for (; offset < size; pt_enc_get_offset(encoder, &offset)) {
+		if (offset >= due) {
+			pt_enc_next(encoder, &(struct pt_packet){ ppt_psb });
+			pt_enc_next(encoder,
+				    &(struct pt_packet){ ppt_tsc, .payload.tsc.tsc = offset + 1 });
+			pt_enc_next(encoder, &(struct pt_packet){ ppt_psbend });
+			due += PSB_PERIOD;
+		}
+		pt_enc_next(encoder,
+			    &(struct pt_packet){ ppt_tip, .payload.ip = { pt_ipc_update_32,
+									  ~offset & UINT32_MAX } });
+	}
+	pt_free_encoder(encoder);
+	return config.begin;
+}
+
+/* All but the last packets is there, and whatever follows it is said to be in doubt. */
+static void a_stale_head_is_repaired(void **state UNUSED)
+{
+	const struct perf_event_mmap_page stale = {};
+	u8 *untimed = trace;
+
+	trace = make_timed_trace(3 * RING_SIZE);
+	for (size_t written = 100; written < 3 * RING_SIZE; written += 53) {
+		struct recording *recording;
+		const struct stream *stream;
+		size_t start, sure;
+
+		make_machine(written, false);
+		memcpy(ram[CONTROL], &stale, sizeof(stale));
+		recording = read_machine(false);
+		stream = recording->streams.items[0];
+		/* Each PSB's timestamp is where it was written, plus one. */
+		start = packets_next_tsc(stream->trace, 0) - 1;
+		sure = stream->trace.size - stream->doubt;
+
+		assert_in_range(start, written - min_u64(written, RING_SIZE),
+				written - min_u64(written, RING_SIZE) + PSB_PERIOD + 32);
+		assert_memory_equal(stream->trace.data, trace + start, sure);
+		assert_true(start + stream->trace.size + 32 >= written);
+		assert_in_range(stream->doubt, 0, 3 * PSB_PERIOD);
+		if (stream->doubt)
+			assert_lost(recording, "its end was found by its timestamps");
+		else
+			assert_int_equal(recording->remarks.count, 1);
+		assert_true(written + 512 >= RING_SIZE || !stream->doubt);
+		recording_destroy(recording);
+	}
+	free(trace);
+	trace = untimed;
+}
+
 /* As libipt reads it: whole packets, and one overflow for the missing page. */
 static void a_missing_page_is_a_gap(void **state UNUSED)
 {
@@ -190,6 +252,7 @@ int main(void)
 		cmocka_unit_test(any_head_gives_the_same_stream),
 		cmocka_unit_test(a_short_trace_stays_short),
 		cmocka_unit_test(a_head_that_nothing_stopped_is_doubted),
+		cmocka_unit_test(a_stale_head_is_repaired),
 		cmocka_unit_test(a_missing_page_is_a_gap),
 		cmocka_unit_test(a_lost_or_looping_note_costs_only_itself),
 	};

@@ -168,6 +168,17 @@ struct space *recording_thread_space(const struct recording *recording, int tid,
 	return best->space;
 }
 
+struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
+				   u64 *time)
+{
+	const struct thread_number *number = find_number(recording, tid);
+
+	if (!number || index >= number->uses.count)
+		return NULL;
+	*time = number->uses.items[index].time;
+	return number->uses.items[index].space;
+}
+
 void recording_place_thread(struct recording *recording, int tid, int pid, u64 time)
 {
 	struct thread_number *number = find_number(recording, tid);

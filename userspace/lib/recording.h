@@ -49,6 +49,7 @@ struct stream {
 	char name[32]; /* "tid12" or "cpu0"; unique in the recording */
 	char comm[17];
 	struct bytes trace; /* from its first PSB to its head; empty if it has none */
+	u64 doubt; /* this much of its end, from a PSB on, may run into older trace */
 	u8 *storage; /* what to free for @trace, if it is not in the input's map */
 	struct space *space; /* a thread's address space; NULL for a CPU */
 	ARRAY(struct ptsnap_filter) filters;
@@ -128,6 +129,10 @@ struct space *recording_space(struct recording *recording, int pid);
  */
 void recording_place_thread(struct recording *recording, int tid, int pid, u64 time);
 struct space *recording_thread_space(const struct recording *recording, int tid, u64 time);
+
+/* Each such process in turn, and the @time that it was given.  NULL after the last. */
+struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
+				   u64 *time);
 
 /* Name the streams and put them in order, once all are read. */
 void recording_finish(struct recording *recording);

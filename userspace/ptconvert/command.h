@@ -21,6 +21,7 @@ struct command {
 
 extern const struct command convert_command;
 extern const struct command export_command;
+extern const struct command extract_command;
 extern const struct command packets_command;
 extern const struct command show_command;
 extern const struct command report_command;

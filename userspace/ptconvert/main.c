@@ -13,8 +13,8 @@
 #include "status.h"
 
 static const struct command *const commands[] = {
-	&convert_command, &report_command,  &info_command, &calls_command,
-	&insns_command,	  &packets_command, &show_command, &export_command,
+	&convert_command, &report_command, &info_command,   &calls_command,   &insns_command,
+	&packets_command, &show_command,   &export_command, &extract_command,
 };
 
 static const struct front_end *const front_ends[] = { &ptdump_front_end, &ptxed_front_end };

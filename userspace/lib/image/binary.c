@@ -84,6 +84,7 @@ static void destroy_binary(struct binary *binary)
 	elf_end(binary->debug_elf);
 	free(binary->debug_path);
 	elf_end(binary->elf);
+	free(binary->excerpt);
 	free(binary->problem);
 	free(binary->found_path);
 	free(binary->path);
@@ -98,6 +99,11 @@ void binaries_release(struct binaries *binaries)
 		destroy_binary(*binary);
 	array_for_each(vdso, &binaries->vdsos)
 		free((void *)vdso->data);
+	array_for_each(line, &binaries->lines) {
+		free(line->function);
+		free(line->file);
+	}
+	free(binaries->lines.items);
 	free(binaries->all.items);
 	free(binaries->given.items);
 	free(binaries->placed.items);

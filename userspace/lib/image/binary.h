@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "image/symbols.h"
+#include "image/witness.h"
 
 #define VDSO_NAME "[vdso]"
 
@@ -23,6 +24,7 @@ struct binary {
 	char *problem; /* why it was not found, and what to do */
 	Elf *elf;
 	struct bytes contents;
+	u8 *excerpt; /* @contents, if an extract brought parts of them and @symbols; or NULL */
 	/* Its symbols and debug information are read later still. */
 	bool symbols_read;
 	struct symbols symbols; /* by offset in the file */
@@ -54,6 +56,8 @@ struct binaries {
 	struct binary *vmlinux; /* one of them, or NULL */
 	u64 kernel_bias; /* by which the running kernel lay above it */
 	bool kernel_bias_known;
+	struct witness *witness; /* or NULL */
+	ARRAY(struct known_line) lines; /* in order */
 };
 
 /* NULL if @path names memory that has no file behind it. */

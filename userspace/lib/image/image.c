@@ -97,6 +97,7 @@ static size_t read_page(struct image *image, u64 address, void *buffer, size_t s
 {
 	const struct placement placement = place(image, address);
 	const struct mapping *mapping = placement.mapping;
+	struct witness *witness = image->recording->binaries.witness;
 	size_t found = 0;
 	struct bytes code;
 
@@ -115,6 +116,8 @@ static size_t read_page(struct image *image, u64 address, void *buffer, size_t s
 	image->problem = "it ran past the end of a mapped file";
 	code = bytes_slice(mapping->binary->contents, address - mapping->start + mapping->offset,
 			   size);
+	if (code.size && witness)
+		witness->code(witness, mapping->binary, code.data - mapping->binary->contents.data);
 	if (code.size)
 		memcpy(buffer, code.data, code.size);
 	return code.size;
@@ -164,6 +167,8 @@ static void find_in_file(struct image *image, const struct mapping *mapping, u64
 		if (!symbol && ehframe_find(mapping->binary->elf, address - bias, &bounds))
 			symbol = &bounds;
 	}
+	if (symbol && binaries->witness)
+		binaries->witness->symbol(binaries->witness, mapping->binary, symbol);
 	parallel_unlock();
 	if (symbol)
 		take_symbol(function, symbol, bias);

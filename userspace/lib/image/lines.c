@@ -71,12 +71,42 @@ static struct source_line find_line(Dwarf_Die *unit, u64 address)
 	return found;
 }
 
+/* Those that came with an extract.  Returns how many, up to @room. */
+static size_t find_known(const struct binaries *binaries, const struct function *function,
+			 u64 address, struct source_line *lines, size_t room)
+{
+	u64 offset = function->offset + address - function->start;
+	const struct known_line *known = binaries->lines.items;
+	size_t low = 0, high = binaries->lines.count, count = 0;
+
+	if (binaries->witness)
+		binaries->witness->line(binaries->witness, function, address);
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (known[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < binaries->lines.count && known[low].offset == offset && count < room; low++)
+		if (known[low].binary == function->binary)
+			lines[count++] = (struct source_line){ known[low].function, known[low].file,
+							       known[low].line };
+	return count;
+}
+
 struct source_line lines_find_one(struct recording *recording, const struct function *function,
 				  u64 address)
 {
-	Dwarf *dwarf = find_dwarf(recording, function, &address);
-	Dwarf_Die die, *unit = find_unit(dwarf, address, &die);
+	struct source_line known;
+	Dwarf *dwarf;
+	Dwarf_Die die, *unit;
 
+	if (find_known(&recording->binaries, function, address, &known, 1))
+		return (struct source_line){ NULL, known.file, known.line };
+	dwarf = find_dwarf(recording, function, &address);
+	unit = find_unit(dwarf, address, &die);
 	return find_line(unit, address);
 }
 
@@ -110,11 +140,16 @@ static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
 size_t lines_find(struct recording *recording, const struct function *function, u64 address,
 		  struct source_line lines[MAX_INLINED])
 {
-	Dwarf *dwarf = find_dwarf(recording, function, &address);
-	Dwarf_Die die, *unit = find_unit(dwarf, address, &die), *scopes = NULL, *parents = NULL;
-	size_t count = 1;
+	size_t count = find_known(&recording->binaries, function, address, lines, MAX_INLINED);
+	Dwarf *dwarf;
+	Dwarf_Die die, *unit, *scopes = NULL, *parents = NULL;
 	int depth = 0;
 
+	if (count)
+		return count;
+	count = 1;
+	dwarf = find_dwarf(recording, function, &address);
+	unit = find_unit(dwarf, address, &die);
 	lines[0] = find_line(unit, address);
 	/* The first call follows an inlined function to its definition, not its callers. */
 	if (unit && dwarf_getscopes(unit, address, &scopes) > 0)

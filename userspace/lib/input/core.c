@@ -10,12 +10,15 @@
 #include "base/message.h"
 #include "input/core.h"
 #include "input/notes.h"
+#include "input/standin.h"
 #include "input/prstatus.h"
 
 struct core {
 	struct memory memory;
 	struct bytes file;
 	ARRAY(Elf64_Phdr) segments;
+	struct spans contents; /* of memory: segments, and the code in notes */
+	struct memory *standin; /* for what those lack, or NULL */
 };
 
 static bool read_at(int fd, u64 offset, void *buffer, size_t size)
@@ -82,48 +85,78 @@ static struct bytes contents_of(const struct core *core, const Elf64_Phdr *segme
 	return bytes_slice(core->file, segment->p_offset, segment->p_filesz);
 }
 
-static int compare_segments(const void *a, const void *b)
-{
-	const Elf64_Phdr *first = a, *second = b;
-
-	return compare_u64(first->p_vaddr, second->p_vaddr);
-}
-
-static int compare_address(const void *key, const void *item)
-{
-	const Elf64_Phdr *segment = item;
-	u64 address = *(const u64 *)key;
-
-	return address < segment->p_vaddr ? -1 : address - segment->p_vaddr >= segment->p_filesz;
-}
-
 static size_t read_memory(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct core *core = container_of(memory, struct core, memory);
-	const Elf64_Phdr *segment = bsearch(&address, core->segments.items, core->segments.count,
-					    sizeof(*segment), compare_address);
-	struct bytes found;
+	size_t done = 0, piece = 1;
 
-	if (!segment || segment->p_type != PT_LOAD)
-		return 0;
-	found = bytes_slice(contents_of(core, segment), address - segment->p_vaddr, size);
-	if (found.size)
-		memcpy(buffer, found.data, found.size);
-	return found.size;
+	for (; done < size && piece; done += piece, address += piece) {
+		const struct span *span = spans_from(&core->contents, address);
+		size_t wanted = size - done;
+		struct bytes found;
+
+		if (span && span->start <= address) {
+			found = bytes_slice(core->file, span->offset + address - span->start,
+					    min_u64(wanted, span->end - address));
+			piece = found.size;
+			bytes_read(&found, (u8 *)buffer + done, piece);
+		} else if (core->standin) {
+			piece = core->standin->read(core->standin, address, (u8 *)buffer + done,
+						    span ? min_u64(wanted, span->start - address) :
+							   wanted);
+		} else {
+			piece = 0;
+		}
+	}
+	return done;
 }
 
 static void destroy_core(struct memory *memory)
 {
 	struct core *core = container_of(memory, struct core, memory);
 
+	if (core->standin)
+		core->standin->destroy(core->standin);
+	free(core->contents.all.items);
 	free(core->segments.items);
 	free(core);
 }
 
-bool core_read(struct recording *recording, int fd)
+static bool traces_kernel(const struct recording *recording)
+{
+	array_for_each(stream, &recording->streams)
+		if (((*stream)->info.flags & PTSNAP_STREAM_KERNEL) && (*stream)->trace.size)
+			return true;
+	return false;
+}
+
+/* Takes the code that the notes brought, and finds the kernel that has the rest. */
+static bool gather_memory(struct core *core, struct notes *notes,
+			  const struct input_options *options)
+{
+	const struct ptsnap_contents *contents = &notes->attached.contents;
+	struct recording *recording = notes->recording;
+
+	core->contents = notes->attached.code;
+	notes->attached.code = (struct spans){};
+	array_for_each(segment, &core->segments)
+		if (segment->p_type == PT_LOAD)
+			spans_add(&core->contents, segment->p_vaddr,
+				  contents_of(core, segment).size, segment->p_offset);
+	spans_finish(&core->contents);
+
+	if (contents->source == PTSNAP_SOURCE_EXTRACT || !recording->machine.kernel_base ||
+	    !traces_kernel(recording))
+		return true;
+	return standin_find(recording, options,
+			    !contents->size || (contents->flags & PTSNAP_CONTENTS_LESS_CODE),
+			    &core->standin);
+}
+
+bool core_read(struct recording *recording, int fd, const struct input_options *options)
 {
 	struct notes notes = { .recording = recording };
-	bool notes_cut, memory_cut = false;
+	bool sound, notes_cut, memory_cut = false;
 	struct core *core;
 
 	if (!recording_map(recording, fd))
@@ -134,6 +167,7 @@ bool core_read(struct recording *recording, int fd)
 	recording->memory = &core->memory;
 	read_segments(fd, core);
 
+	notes.stand_alone = core->segments.count == 1;
 	notes_cut = !core->segments.count;
 	array_for_each(segment, &core->segments) {
 		struct bytes contents = contents_of(core, segment);
@@ -145,12 +179,12 @@ bool core_read(struct recording *recording, int fd)
 		}
 		memory_cut |= contents.size < segment->p_filesz;
 	}
-	array_sort(&core->segments, compare_segments);
 	if (notes_cut || memory_cut)
 		recording_miss(
 			recording,
 			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit",
 			core->file.size, notes_cut ? "inside its notes" : "after its trace");
+	sound = gather_memory(core, &notes, options);
 	notes_finish(&notes);
 
 	if (!notes.count && !notes_cut) {
@@ -159,5 +193,5 @@ bool core_read(struct recording *recording, int fd)
 			recording->name);
 		return false;
 	}
-	return true;
+	return sound;
 }

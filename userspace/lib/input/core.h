@@ -2,12 +2,12 @@
 #ifndef PTSNAP_INPUT_CORE_H
 #define PTSNAP_INPUT_CORE_H
 
-#include "recording.h"
+#include "input/input.h"
 
 /* Is this ELF core a kernel's, rather than a process's or a perffs file? */
 bool core_is_vmcore(int fd);
 
 /* Complains and returns false if there is nothing to convert. */
-bool core_read(struct recording *recording, int fd);
+bool core_read(struct recording *recording, int fd, const struct input_options *options);
 
 #endif

@@ -81,7 +81,7 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 	if (!memcmp(&start, ELFMAG, SELFMAG))
 		return is_x86_core(recording->name, &start, size) &&
 		       (core_is_vmcore(fd) ? vmcore_read(recording, fd, options) :
-					     core_read(recording, fd));
+					     core_read(recording, fd, options));
 	if (!memcmp(&start, MAGIC(KDUMP_MAGIC)) || !memcmp(&start, MAGIC(FLATTENED_MAGIC)))
 		return vmcore_read(recording, fd, options);
 	if (perf_is_data(&start, size))

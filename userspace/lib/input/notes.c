@@ -5,8 +5,8 @@
 
 #include "base/skip.h"
 #include "input/buffers.h"
+#include "input/head.h"
 #include "input/notes.h"
-#include "input/tracedat.h"
 
 /* Far above Linux's own limit, and a bound on what a dump can ask of us. */
 #define MAX_CPUS 65536
@@ -46,6 +46,10 @@ union fixed {
 	struct ptsnap_stop stop;
 	struct ptsnap_ftrace ftrace;
 	struct ptsnap_file file;
+	struct ptsnap_code code;
+	struct ptsnap_contents contents;
+	struct ptsnap_symbols symbols;
+	struct ptsnap_table table;
 };
 
 static void read_stream(struct recording *recording, const struct ptsnap_stream *info)
@@ -71,7 +75,7 @@ static void read_mapping(struct recording *recording, const struct ptsnap_mappin
 	struct stream *stream = recording_stream(recording, info->note.stream);
 	struct build_id id = { .size = min_u64(info->build_id_size, sizeof(id.bytes)) };
 
-	if (!stream->space || (info->flags & PTSNAP_MAPPING_KERNEL))
+	if (!stream->space)
 		return;
 	memcpy(id.bytes, info->build_id, id.size);
 	*array_push(&stream->space->mappings) = (struct mapping){
@@ -100,14 +104,37 @@ static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struc
 							       extent.size };
 }
 
-static void read_file(struct recording *recording, const struct ptsnap_file *file,
+void notes_tell_repair(struct recording *recording, struct stream *stream, u64 doubt)
+{
+	stream->doubt = doubt;
+	if (doubt)
+		recording_miss(
+			recording,
+			"nothing stopped the trace of %s, so its end was found by its timestamps; its last %" PRIu64
+			" bytes may include older trace",
+			stream->name, doubt);
+	else
+		recording_remark(
+			recording,
+			"nothing stopped the trace of %s, so the processor still held its last few branches",
+			stream->name);
+}
+
+/* The module ends a doubtful trace at the PSB after its newest. */
+static void read_data(struct recording *recording, const struct ptsnap_data *info,
 		      struct bytes payload)
 {
-	if (!strncmp(file->name, VDSO_NAME, sizeof(file->name)) && payload.size &&
-	    payload.size == file->size)
-		binaries_add_vdso(&recording->binaries, payload);
-	if (!strncmp(file->name, TRACEDAT_NAME, sizeof(file->name)) && payload.size == file->size)
-		tracedat_read(recording, payload);
+	struct stream *stream = recording_stream(recording, info->note.stream);
+	u32 flags = info->flags;
+	struct head found;
+
+	if (info->buffer == PTSNAP_BUFFER_PT && (flags & PTSNAP_DATA_DOUBTFUL) && payload.size &&
+	    head_estimate(payload, &found) && found.psb + found.length <= payload.size) {
+		payload.size = found.psb + found.length;
+		flags &= ~PTSNAP_DATA_DOUBTFUL;
+		notes_tell_repair(recording, stream, found.is_exact ? 0 : found.length);
+	}
+	buffer_read(recording, stream, info->buffer, flags, payload);
 }
 
 /* Where several files were joined, the first of each kind of note counts. */
@@ -124,10 +151,11 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 	else if (type == NT_PTSNAP_STREAM)
 		read_stream(recording, &fixed->stream);
 	else if (type == NT_PTSNAP_DATA)
-		buffer_read(recording, recording_stream(recording, fixed->note.stream),
-			    fixed->data.buffer, fixed->data.flags, payload);
+		read_data(recording, &fixed->data, payload);
 	else if (type == NT_PTSNAP_RING)
 		read_ring(notes, &fixed->ring, payload);
+	else if (type == NT_PTSNAP_MAPPING && (fixed->mapping.flags & PTSNAP_MAPPING_KERNEL))
+		attached_add_module(&notes->attached, &fixed->mapping, payload);
 	else if (type == NT_PTSNAP_MAPPING)
 		read_mapping(recording, &fixed->mapping, payload);
 	else if (type == NT_PTSNAP_FILTER)
@@ -138,7 +166,15 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 	else if (type == NT_PTSNAP_FTRACE)
 		notes->trace_array = fixed->ftrace.trace_array;
 	else if (type == NT_PTSNAP_FILE)
-		read_file(recording, &fixed->file, payload);
+		attached_add_file(&notes->attached, recording, &fixed->file, payload);
+	else if (type == NT_PTSNAP_CODE)
+		attached_add_code(&notes->attached, recording, &fixed->code, payload);
+	else if (type == NT_PTSNAP_SYMBOLS)
+		attached_add_symbols(recording, &fixed->symbols, payload);
+	else if (type == NT_PTSNAP_TABLE)
+		extract_read_table(&notes->extract, recording, &fixed->table, payload);
+	else if (type == NT_PTSNAP_CONTENTS && !notes->attached.contents.source)
+		notes->attached.contents = fixed->contents;
 }
 
 static bool is_intact(const struct note *note, const struct ptsnap_note *header)
@@ -190,10 +226,67 @@ static void read_note(struct notes *notes, const struct note *note)
 		dispatch(notes, note->type, &fixed, payload);
 }
 
+static bool starts_with_ours(struct bytes segment, struct note *note)
+{
+	return note_next(&segment, note) && note_is_from(note, PTSNAP_NOTE_OWNER);
+}
+
+/* The offset of the first of our notes that is intact.  Checksums use up @effort. */
+static size_t find_intact(struct bytes segment, u64 *effort)
+{
+	struct ptsnap_note header;
+	struct bytes descriptor;
+	struct note note;
+
+	for (size_t offset = 0; offset < segment.size; offset += 4) {
+		if (!starts_with_ours(bytes_slice(segment, offset, SIZE_MAX), &note) || note.cut ||
+		    note.descriptor.size > *effort)
+			continue;
+		*effort -= note.descriptor.size;
+		descriptor = note.descriptor;
+		bytes_read(&descriptor, &header, sizeof(header));
+		if (is_intact(&note, &header))
+			return offset;
+	}
+	return segment.size;
+}
+
+/* A damaged note's size is not to be trusted, so it ends where an intact one starts. */
+static void read_past_damage(struct notes *notes, struct bytes segment)
+{
+	u64 effort = 8 * segment.size, garbage = 0;
+	struct bytes damaged;
+	struct note note;
+
+	while (segment.size) {
+		damaged = bytes_take(&segment, find_intact(segment, &effort));
+		while (starts_with_ours(damaged, &note)) {
+			note_next(&damaged, &note);
+			note.cut &= !segment.size;
+			read_note(notes, &note);
+		}
+		garbage += damaged.size;
+		if (note_next(&segment, &note))
+			read_note(notes, &note);
+	}
+	/* Less is the stump of a header, in a file that is cut short. */
+	if (garbage >= sizeof(Elf64_Nhdr) + sizeof(PTSNAP_NOTE_OWNER))
+		recording_miss(
+			notes->recording,
+			"%" PRIu64
+			" bytes of it are not notes, and are ignored; firmware may overwrite reserved memory, so try another address",
+			garbage);
+}
+
 void notes_read(struct notes *notes, struct bytes segment)
 {
 	struct note note;
 
+	notes->attached.size += segment.size;
+	if (notes->stand_alone) {
+		read_past_damage(notes, segment);
+		return;
+	}
 	while (note_next(&segment, &note))
 		if (note_is_from(&note, PTSNAP_NOTE_OWNER))
 			read_note(notes, &note);
@@ -202,12 +295,14 @@ void notes_read(struct notes *notes, struct bytes segment)
 void notes_finish(struct notes *notes)
 {
 	struct recording *recording = notes->recording;
+	/* An extract has its original's losses already. */
+	bool is_original = notes->attached.contents.source != PTSNAP_SOURCE_EXTRACT;
 	size_t found = recording->streams.count;
 
 	array_for_each(entry, &recording->streams) {
 		struct stream *stream = *entry;
 
-		if (stream->info.skip)
+		if (is_original && stream->info.skip)
 			recording_miss(recording, "%s was not recorded: %s",
 				       stream == recording->streams.items[0] ? stream->name :
 									       "another thread",
@@ -215,13 +310,17 @@ void notes_finish(struct notes *notes)
 		array_for_each(stop, &notes->stops)
 			if (stream_is_cpu(stream) && stop->cpu == (u32)stream->info.cpu)
 				stream->stop = *stop;
+		if (notes->by_kdump && stream_is_cpu(stream) && !stream->stop.hook)
+			stream->stop.hook = PTSNAP_HOOK_KDUMP;
 	}
-	if (recording->cause.nr_streams > found)
+	if (is_original && recording->cause.nr_streams > found)
 		recording_miss(
 			recording,
 			"%zu of its %u recorded threads are not in the file; raise the core size limit",
 			recording->cause.nr_streams - found, recording->cause.nr_streams);
 
+	extract_finish(&notes->extract, recording);
+	attached_finish(&notes->attached, recording);
 	array_for_each(ring, &notes->rings)
 		free(ring->extents.items);
 	free(notes->rings.items);

@@ -2,7 +2,8 @@
 #ifndef PTSNAP_INPUT_NOTES_H
 #define PTSNAP_INPUT_NOTES_H
 
-#include "recording.h"
+#include "extract/read.h"
+#include "input/attached.h"
 
 /* One ELF note. */
 struct note {
@@ -33,6 +34,9 @@ struct notes {
 	struct recording *recording;
 	size_t count;
 	bool by_kdump; /* which stops PT before it starts the capture kernel */
+	bool stand_alone; /* the segment holds no others, so damage can be stepped over */
+	struct attached attached;
+	struct extract extract;
 	ARRAY(struct ring) rings;
 	ARRAY(struct ptsnap_stop) stops;
 	u64 trace_array; /* ftrace's top instance, or 0 */
@@ -43,6 +47,9 @@ struct notes {
  * others about it.  The trace is not copied, so @segment must outlast it.
  */
 void notes_read(struct notes *notes, struct bytes segment);
+
+/* Say that @stream's head was repaired, and how many of its last bytes are in @doubt. */
+void notes_tell_repair(struct recording *recording, struct stream *stream, u64 doubt);
 
 /* Say which streams have no trace, and release @notes. */
 void notes_finish(struct notes *notes);

@@ -6,6 +6,7 @@
 #include "base/set.h"
 #include "decode/packets.h"
 #include "input/buffers.h"
+#include "input/head.h"
 #include "input/rings.h"
 #include "linux/dump.h"
 
@@ -182,25 +183,73 @@ static bool find_stopped_head(const struct notes *notes, const struct ring *ring
 	return newest;
 }
 
+/*
+ * The driver stores the head when it stops an event: at a task switch, for kdump,
+ * and once we have frozen it.
+ */
+static bool was_stored(const struct notes *notes, const struct stream *stream)
+{
+	if (notes->by_kdump)
+		return true;
+	if (!stream_is_cpu(stream))
+		return notes->recording->cause.reason;
+	array_for_each(stop, &notes->stops)
+		if (stop->cpu == (u32)stream->info.cpu)
+			return stop->hook;
+	return false;
+}
+
+/*
+ * Check a @head that no register vouches for against the trace's own timestamps,
+ * and repair it.  Returns PTSNAP_DATA_DOUBTFUL if that cannot be done.
+ */
+static u32 check_head(struct notes *notes, struct stream *stream, const struct copy *copy,
+		      bool stored, u64 *head)
+{
+	struct head found;
+	u64 distance;
+	bool fits;
+
+	/* The processors' clocks may differ a little, and a thread moves among them. */
+	if (stored && notes->by_kdump && !stream_is_cpu(stream))
+		return 0;
+	if (!head_estimate((struct bytes){ copy->data, copy->size }, &found))
+		return stored ? 0 : PTSNAP_DATA_DOUBTFUL;
+	distance = (*head - found.psb - 1) % copy->size + 1;
+	fits = distance <= found.period && (!found.is_exact || distance > found.length);
+	if (fits && stored)
+		return 0;
+	/* A thread that was running has written less than a period more. */
+	if (fits && !stream_is_cpu(stream))
+		return found.is_exact ? 0 : PTSNAP_DATA_DOUBTFUL;
+
+	*head = found.psb + found.length;
+	/* The stump of the newest trace would otherwise pass for the oldest. */
+	for (u64 offset = *head; offset < found.psb + found.period; offset++)
+		copy->data[offset % copy->size] = 0;
+	notes_tell_repair(notes->recording, stream, found.is_exact ? 0 : found.length);
+	return 0;
+}
+
 static void read_trace(struct notes *notes, struct stream *stream, const struct ring *ring,
 		       const struct copy *copy, const struct perf_event_mmap_page *control)
 {
 	struct recording *recording = notes->recording;
 	u64 length, head = control ? control->aux_head : 0;
-	bool stopped = find_stopped_head(notes, ring, stream_is_cpu(stream), &head);
 	bool damaged = false;
+	u32 flags = 0;
 
 	if (stream->storage)
 		return;
-	/* The driver stores the head when kdump stops it, and at each task switch. */
-	if (control && (notes->by_kdump || (!stream_is_cpu(stream) && recording->cause.reason)))
-		stopped = true;
+	if (!find_stopped_head(notes, ring, stream_is_cpu(stream), &head))
+		flags = check_head(notes, stream, copy, control && was_stored(notes, stream),
+				   &head);
 	stream->storage = xzalloc(copy->size + 2);
 	length = unroll_trace(copy, head % copy->size, stream->storage, &damaged);
 	if (damaged)
 		recording_miss(recording, "pages of the trace of %s are missing: " LIKELY_CAUSE,
 			       stream->name);
-	buffer_read(recording, stream, PTSNAP_BUFFER_PT, stopped ? 0 : PTSNAP_DATA_DOUBTFUL,
+	buffer_read(recording, stream, PTSNAP_BUFFER_PT, flags,
 		    (struct bytes){ stream->storage, length });
 }
 

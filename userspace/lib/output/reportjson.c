@@ -57,7 +57,7 @@ static void add_cause(struct json_object *object, const struct report *report)
 static void add_fault(struct json_object *root, const char *key, const struct report *report,
 		      const struct fault *fault)
 {
-	static const char *const checks[] = { "none", "registers", "stack", "differs" };
+	static const char *const checks[] = { "none", "registers", "stack", "differs", "log" };
 	struct json_object *object;
 
 	if (!fault->known)

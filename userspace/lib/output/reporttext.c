@@ -268,7 +268,7 @@ static void print_reach(const struct page *page, const struct account *account)
 			units_count(account->instructions, text));
 	fputs(account->gaps.count ? ".\n" : ", with no gap.\n", page->file);
 	if (word_stop(account->stream))
-		fprintf(page->file, "It was stopped by our %s.\n", word_stop(account->stream));
+		fprintf(page->file, "It was stopped by %s.\n", word_stopper(account->stream));
 	print_gaps(page, account);
 	array_for_each(other, &page->report->accounts)
 		others += other == account ? 0 : other->gaps.count;

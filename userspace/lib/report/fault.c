@@ -3,12 +3,17 @@
  * Finding the fault.  A thread's trace ends at it.  The kernel's goes on into the
  * code that handles it, but none of that returns, so it is all on the stack.
  */
+#include "clock.h"
 #include "decode/disasm.h"
 #include "report/fault.h"
+#include "report/logfault.h"
 #include "report/saved.h"
 
 /* Lines of one crash are no further apart in the log than this. */
 #define MAX_PAUSE_NS UINT64_C(5000000000)
+
+/* No watchdog fires over code that has run for less than this. */
+#define MIN_STUCK_NS UINT64_C(1000000000)
 
 static const char *const panics[] = { "panic", "vpanic" };
 
@@ -19,6 +24,7 @@ static const char *const verdicts[] = {
 	"die_addr",	   "__die",
 	"page_fault_oops", "handle_stack_overflow",
 	"nmi_panic",	   "exc_double_fault",
+	"report_bug*",	   "__warn",
 };
 
 /* These call panic() on behalf of the code that they interrupted. */
@@ -41,11 +47,33 @@ static size_t find_interrupted(const struct ending *ending, size_t depth)
 	return depth;
 }
 
+/* A call to where there is no code is the caller's fault, and a WARN is its user's. */
+static bool is_scapegoat(const struct ending *ending, size_t depth)
+{
+	return !stack_function(ending->stack, depth)->is_code ||
+	       !strcmp(ending_name(ending, depth), "__WARN_trap") ||
+	       !strcmp(ending_name(ending, depth), "__SCT__WARN_trap");
+}
+
 static struct blame blame_interrupted(const struct ending *ending, size_t depth)
 {
 	size_t at = find_interrupted(ending, depth);
 
-	return (struct blame){ true, at, at };
+	return (struct blame){ true, at, at - (at && is_scapegoat(ending, at)), at != depth };
+}
+
+/* Its timer may have come during another interrupt, which is not what is stuck. */
+static struct blame blame_stuck(const struct ending *ending, size_t watchdog)
+{
+	const struct ptsnap_clock *clock = &ending->recording->clock;
+	u64 now = clock_time(clock, ending_link(ending, watchdog - 1)->tsc);
+	struct blame blame = blame_interrupted(ending, watchdog);
+	size_t outer;
+
+	while (clock->mult && (outer = find_interrupted(ending, blame.shown)) != blame.shown &&
+	       now - clock_time(clock, ending_link(ending, outer)->tsc) < MIN_STUCK_NS)
+		blame.shown = blame.fault = outer;
+	return blame;
 }
 
 struct blame fault_blame(const struct ending *ending)
@@ -60,13 +88,26 @@ struct blame fault_blame(const struct ending *ending)
 		if (IS_AMONG(ending, depth, verdicts))
 			return blame_interrupted(ending, depth);
 		if (IS_AMONG(ending, depth, panics))
-			return watchdog ? blame_interrupted(ending, watchdog) :
-					  (struct blame){ true, depth, depth - !!depth };
+			return watchdog ? blame_stuck(ending, watchdog) :
+					  (struct blame){ true, depth, depth - !!depth, depth };
 	}
 	for (size_t depth = 1; depth <= count; depth++)
 		if (IS_AMONG(ending, depth, stoppers))
 			return (struct blame){ false, depth - 1, depth - 1 };
 	return (struct blame){ false, count, count };
+}
+
+/* One that waits or is idle runs little between two interrupts. */
+const struct stream *fault_find_hung(const struct report *report)
+{
+	const struct account *first = report->accounts.items, *busiest = first;
+
+	array_for_each(account, &report->accounts)
+		if (stream_is_cpu(account->stream) &&
+		    account->uninterrupted > busiest->uninterrupted)
+			busiest = account;
+	/* Only a hypervisor's dump has registers, but no cause. */
+	return busiest != first && report->recording->threads.count ? busiest->stream : NULL;
 }
 
 /* A trap leaves the next instruction, and a system call may be set to restart. */
@@ -93,7 +134,8 @@ static enum check check(const struct ending *ending, const struct frame *link)
 struct fault fault_describe(const struct ending *ending, size_t depth)
 {
 	const struct frame *link = ending_link(ending, depth);
-	struct fault fault = { true, ending_place(ending, depth), .check = check(ending, link) };
+	struct fault fault = { true, .place = ending_place(ending, depth),
+			       .check = check(ending, link) };
 	u8 code[MAX_INSTRUCTION_SIZE];
 	size_t size;
 
@@ -131,6 +173,7 @@ void fault_read_log(struct report *report)
 		"watchdog: BUG: *", "Kernel panic - *",
 	};
 	const struct log *log = &report->recording->log;
+	size_t first = 0;
 	u64 time = 0;
 
 	for (size_t i = log->lines.count; i--;) {
@@ -144,5 +187,8 @@ void fault_read_log(struct report *report)
 			report->panic = report->oops;
 		report->oops = line->text;
 		time = line->time;
+		first = i;
 	}
+	if (report->oops && !report->fault.is_traced)
+		logfault_find(report, first);
 }

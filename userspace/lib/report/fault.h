@@ -9,9 +9,13 @@ struct blame {
 	bool crashed; /* the stack itself shows that the kernel was dying */
 	size_t shown; /* the backtrace starts here; deeper frames only handle the crash */
 	size_t fault; /* this function faulted, was interrupted, or called panic() */
+	bool reaches; /* the stack goes out as far as that function */
 };
 
 struct blame fault_blame(const struct ending *ending);
+
+/* In a kernel that did not crash, the CPU that seems most stuck; NULL if it is the first. */
+const struct stream *fault_find_hung(const struct report *report);
 
 /* The instruction at which the function at @depth was left. */
 struct fault fault_describe(const struct ending *ending, size_t depth);

@@ -26,6 +26,8 @@ struct study {
 	struct recent recent;
 	int bits;
 	const char *problem; /* of the gap that it is in */
+	bool in_doubt; /* a gap is now where the trace really ends */
+	bool ended;
 };
 
 static void take_step(void *context, const struct flow_step *step)
@@ -33,11 +35,17 @@ static void take_step(void *context, const struct flow_step *step)
 	struct study *study = context;
 	struct account *account = study->account;
 
+	study->ended |= study->in_doubt && step->kind == FLOW_GAP;
+	if (study->ended)
+		return;
 	account->last_tsc = step->tsc;
 	if (step->kind == FLOW_BLOCK) {
 		account->instructions += step->count;
+		account->uninterrupted += step->count;
 		study->bits = step->block->bits;
 		study->problem = NULL;
+	} else if (step->kind == FLOW_INTERRUPT || step->kind == FLOW_PAUSED) {
+		account->uninterrupted = 0;
 	} else if (step->kind == FLOW_GAP && step->is_loss && step->problem != study->problem) {
 		*array_push(&account->gaps) = (struct gap){ step->tsc, account->instructions,
 							    step->problem };
@@ -61,6 +69,7 @@ static void explain_crash(struct report *report, const struct ending *ending, st
 
 	report->thread = ending->thread;
 	report->fault = fault_describe(ending, blame.fault);
+	report->fault.is_traced = blame.crashed && blame.reaches;
 	if (fault_find_handled(ending, &handled))
 		report->first_fault = fault_describe(ending, handled);
 	findings_collect(report, ending, blame.shown);
@@ -98,6 +107,23 @@ static bool conclude(struct report *report, struct study *study, struct image *i
 	return blame.crashed;
 }
 
+/* Older trace after the true end would unwind a stack that already shows the crash. */
+static void decode(struct study *study, struct recording *recording, struct flow *flow)
+{
+	const struct stream *stream = study->account->stream;
+	size_t start = study->account->skipped;
+	size_t sure = max_u64(start,
+			      stream->trace.size - min_u64(stream->doubt, stream->trace.size));
+	struct ending ending = { recording, stream };
+
+	if (start < sure)
+		flow_run(flow, start, sure);
+	ending.stack = walker_stack(study->walker);
+	study->in_doubt = start < sure;
+	if (sure < stream->trace.size && !(ending.stack && fault_blame(&ending).crashed))
+		flow_run(flow, sure, stream->trace.size);
+}
+
 static bool study_stream(struct report *report, const struct stream *stream, u64 size,
 			 bool is_first)
 {
@@ -115,7 +141,7 @@ static bool study_stream(struct report *report, const struct stream *stream, u64
 
 	study.walker = walker_create(report->recording, stream, recent_take, &study.recent);
 	flow = flow_create(report->recording, stream, image, take_step, &study);
-	flow_run(flow, account->skipped, stream->trace.size);
+	decode(&study, report->recording, flow);
 	account->last_tsc = account->first_tsc ? max_u64(account->first_tsc, account->last_tsc) : 0;
 	crashed = conclude(report, &study, image, is_first);
 
@@ -151,7 +177,7 @@ static const struct stream *study_all(struct report *report, const struct stream
 		    !found)
 			return *stream;
 	}
-	return NULL;
+	return found ? NULL : fault_find_hung(report);
 }
 
 void report_make(struct report *report, struct recording *recording,

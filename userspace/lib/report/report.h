@@ -54,6 +54,7 @@ struct account {
 	struct recent_calls recent;
 	size_t skipped; /* bytes at its start, which were not decoded */
 	u64 instructions; /* in the rest */
+	u64 uninterrupted; /* how many of those came after the last interrupt */
 	u64 first_tsc; /* of the whole trace; both are 0 if it has no time */
 	u64 last_tsc;
 	ARRAY(struct gap) gaps;
@@ -64,10 +65,12 @@ enum check {
 	CHECK_REGISTERS, /* they agree */
 	CHECK_STACK, /* it holds the return address */
 	CHECK_DIFFERS, /* the trace ends elsewhere, and the place is that of the registers */
+	CHECK_LOG, /* the trace does not show it, and the place is that of the log */
 };
 
 struct fault {
 	bool known;
+	bool is_traced; /* the trace shows the kernel dying of it */
 	struct place place;
 	char instruction[160]; /* empty if there is no code */
 	enum check check;

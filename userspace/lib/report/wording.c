@@ -115,6 +115,7 @@ const char *word_check(enum check check)
 		[CHECK_REGISTERS] = "the saved registers agree",
 		[CHECK_STACK] = "the saved stack agrees",
 		[CHECK_DIFFERS] = "by the saved registers; the trace does not reach it",
+		[CHECK_LOG] = "by the kernel's log; the trace does not show it",
 	};
 
 	return words[check];
@@ -135,12 +136,25 @@ const char *word_link(enum frame_kind link)
 const char *word_stop(const struct stream *stream)
 {
 	static const char *const words[] = {
-		[PTSNAP_HOOK_PROBE] = "probe",
-		[PTSNAP_HOOK_NOTIFIER] = "notifier",
-		[PTSNAP_HOOK_NMI] = "nmi",
+		[PTSNAP_HOOK_PROBE] = "probe", [PTSNAP_HOOK_NOTIFIER] = "notifier",
+		[PTSNAP_HOOK_NMI] = "nmi",     [PTSNAP_HOOK_HALT] = "halt",
+		[PTSNAP_HOOK_KDUMP] = "kdump",
 	};
 
 	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "other";
+}
+
+const char *word_stopper(const struct stream *stream)
+{
+	static const char *const words[] = {
+		[PTSNAP_HOOK_PROBE] = "our probe",
+		[PTSNAP_HOOK_NOTIFIER] = "our notifier",
+		[PTSNAP_HOOK_NMI] = "our NMI",
+		[PTSNAP_HOOK_HALT] = "our probe, as the CPU was halted",
+		[PTSNAP_HOOK_KDUMP] = "kdump",
+	};
+
+	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "another hook";
 }
 
 u64 account_instructions(const struct account *account)

@@ -13,7 +13,9 @@ char *word_finding(const struct finding *finding);
 /* These are constants. */
 const char *word_check(enum check check);
 const char *word_link(enum frame_kind link); /* NULL for a call */
-const char *word_stop(const struct stream *stream); /* NULL unless it is a crashed kernel's CPU */
+const char *word_stop(const struct stream *stream);
+const char *word_stopper(
+	const struct stream *stream); /* NULL unless it is a crashed kernel's CPU */
 
 /* How many instructions a whole trace has, which is an estimate if some was skipped. */
 u64 account_instructions(const struct account *account);

@@ -29,6 +29,9 @@
 #define NT_PTSNAP_FTRACE	0x5054000b
 #define NT_PTSNAP_FILE		0x5054000c
 #define NT_PTSNAP_CODE		0x5054000d
+#define NT_PTSNAP_CONTENTS	0x5054000e
+#define NT_PTSNAP_SYMBOLS	0x5054000f
+#define NT_PTSNAP_TABLE		0x50540010
 
 /**
  * struct ptsnap_note - the start of every note's descriptor
@@ -333,6 +336,8 @@ enum ptsnap_hook {
 	PTSNAP_HOOK_PROBE = 1, /* on entry to the crash, before any printing */
 	PTSNAP_HOOK_NOTIFIER = 2, /* after the crash was printed */
 	PTSNAP_HOOK_NMI = 3, /* asked by the CPU that crashed */
+	PTSNAP_HOOK_HALT = 4, /* as the kernel halted this CPU */
+	PTSNAP_HOOK_KDUMP = 5, /* nothing of ours, but the kernel's own kdump code */
 };
 
 /* The CPU has since switched tasks, so @output no longer holds for a task. */
@@ -349,7 +354,7 @@ enum ptsnap_hook {
  * @address: of the probed function, or of the instruction that the NMI
  *	interrupted; else 0
  * @output: physical address at which the next byte of trace would have gone,
- *	or 0 if the unit was not tracing
+ *	or 0 if the unit was not tracing, or the driver has since stored the head
  * @rtit_ctl: IA32_RTIT_CTL, before the stop
  * @rtit_status: IA32_RTIT_STATUS, after it
  * @rtit_output_base: IA32_RTIT_OUTPUT_BASE, after it
@@ -405,7 +410,8 @@ struct ptsnap_file {
 
 /**
  * struct ptsnap_code - instructions as they were in memory, the payload
- * @note: the common header; stream 0 means the kernel's address space
+ * @note: the common header; stream 0 means the memory that the dump had, which
+ *	is the kernel's or else the one process's
  * @address: of the first byte
  * @from_time: they hold from this time, or from the start if it is 0
  * @until_time: until this one, or to the end if it is 0
@@ -417,9 +423,102 @@ struct ptsnap_code {
 	__u64 until_time;
 };
 
+enum ptsnap_source {
+	PTSNAP_SOURCE_RESERVED = 1, /* a panic wrote it to reserved memory */
+	PTSNAP_SOURCE_EXTRACT = 2, /* ptconvert made it from another file */
+};
+
+#define PTSNAP_CONTENTS_UNFINISHED	(1U << 0) /* the writer never got to the end */
+#define PTSNAP_CONTENTS_FEWER_STREAMS	(1U << 1) /* some did not fit */
+#define PTSNAP_CONTENTS_LESS_CODE	(1U << 2) /* some did not fit */
+
+/**
+ * struct ptsnap_contents - the first note of a recording that has no dump
+ * @note: the common header
+ * @source: &enum ptsnap_source
+ * @flags: PTSNAP_CONTENTS_*
+ * @size: of all the notes, this one included; 0 while unfinished
+ */
+struct ptsnap_contents {
+	struct ptsnap_note note;
+	__u32 source;
+	__u32 flags;
+	__u64 size;
+};
+
+/**
+ * struct ptsnap_symbols - names for the kernel's code
+ * @note: the common header
+ * @module: that they belong to, padded with NULs; empty for the kernel itself
+ *
+ * The payload is a run of &struct ptsnap_symbol, each followed at once by its
+ * name, with no NUL and no padding.
+ */
+struct ptsnap_symbols {
+	struct ptsnap_note note;
+	char module[64];
+};
+
+/**
+ * struct ptsnap_symbol - one name
+ * @start: first address
+ * @end: one past the last
+ * @name_size: in bytes
+ * @type: a letter, as nm shows it
+ * @reserved: zero
+ */
+struct ptsnap_symbol {
+	__u64 start;
+	__u64 end;
+	__u32 name_size;
+	__u8 type;
+	__u8 reserved[3];
+};
+
+/* Documentation/format.md lists the columns of each. */
+enum ptsnap_table_kind {
+	PTSNAP_TABLE_STREAM = 1,
+	PTSNAP_TABLE_SWITCHES = 2,
+	PTSNAP_TABLE_CUTS = 3,
+	PTSNAP_TABLE_SAMPLES = 4,
+	PTSNAP_TABLE_BINARIES = 5,
+	PTSNAP_TABLE_BINARY_BYTES = 6,
+	PTSNAP_TABLE_BINARY_SYMBOLS = 7,
+	PTSNAP_TABLE_LINES = 8,
+	PTSNAP_TABLE_PROCESSES = 9,
+	PTSNAP_TABLE_MAPPINGS = 10,
+	PTSNAP_TABLE_EXECS = 11,
+	PTSNAP_TABLE_TASKS = 12,
+	PTSNAP_TABLE_REGISTERS = 13,
+	PTSNAP_TABLE_PATCHES = 14,
+	PTSNAP_TABLE_LOG = 15,
+	PTSNAP_TABLE_MESSAGES = 16,
+};
+
+/**
+ * struct ptsnap_table - what ptconvert learnt from a dump, for an extract
+ * @note: the common header
+ * @kind: &enum ptsnap_table_kind
+ * @nr_numbers: in each row; a later version may add some
+ * @nr_texts: likewise
+ *
+ * The payload is a run of rows, with no padding.  Each is @nr_numbers of __u64,
+ * signed ones extended, and then @nr_texts of a __u32 size and that many bytes.
+ * A long table takes several notes.
+ */
+struct ptsnap_table {
+	struct ptsnap_note note;
+	__u32 kind;
+	__u16 nr_numbers;
+	__u16 nr_texts;
+};
+
 /* The ioctls go to a descriptor for the root directory of perffs. */
 
 #define PERFFS_MAGIC		0x50455246 /* "PERF", in statfs() */
+
+/* The file there that holds what the last panic left in reserved memory. */
+#define PERFFS_LAST_CRASH	"last-crash"
 
 #define PTSNAP_DETACH_NO_INHERIT (1U << 0)
 

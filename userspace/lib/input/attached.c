@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What notes bring along in place of a dump: files, code and symbols. */
+#include "input/attached.h"
+#include "input/tracedat.h"
+
+#define NANOSECONDS UINT64_C(1000000000)
+
+/* "<6>[   12.345678] text", with or without the time, and with "[ T12]" after it if configured */
+static void read_log_line(struct log *log, const char *text)
+{
+	struct log_line line = { .level = 6 };
+	char *end;
+
+	if (*text == '<') {
+		line.level = strtoul(text + 1, &end, 10) & 7;
+		text = end + (*end == '>');
+	}
+	if (*text == '[') {
+		u64 seconds = strtoull(text + 1, &end, 10), micro = 0;
+
+		if (*end == '.')
+			micro = strtoull(end + 1, &end, 10);
+		if (*end == ']') {
+			line.time = seconds * NANOSECONDS + micro * 1000;
+			text = end + 1;
+		}
+	}
+	if (*text == '[' && strchr(text, ']')) {
+		text += 1 + strspn(text + 1, " ");
+		line.tid = *text == 'T' ? (int)strtol(text + 1, NULL, 10) : 0;
+		text = strchr(text, ']') + 1;
+	}
+	line.text = xstrdup(text + (*text == ' '));
+	*array_push(&log->lines) = line;
+}
+
+static void read_log(struct log *log, struct bytes contents)
+{
+	char *text = xstrndup((const char *)contents.data, contents.size), *rest = text, *line;
+
+	while ((line = strtok_r(rest, "\n", &rest)))
+		read_log_line(log, line);
+	free(text);
+}
+
+/* Where several files were joined, each may have the log. */
+static void read_file(struct recording *recording, const char *name, struct bytes contents)
+{
+	if (!contents.size)
+		return;
+	if (!strcmp(name, VDSO_NAME))
+		binaries_add_vdso(&recording->binaries, contents);
+	else if (!strcmp(name, LOG_NAME) && !recording->log.lines.count)
+		read_log(&recording->log, contents);
+	else if (!strcmp(name, TRACEDAT_NAME) && !recording->ftrace.buffers.count)
+		tracedat_read(recording, contents);
+}
+
+static void close_file(struct attached *attached, struct recording *recording)
+{
+	struct text *pieces = &attached->pieces;
+
+	if (!pieces->file)
+		return;
+	text_close(pieces);
+	if (attached->file_offset < attached->file_size)
+		recording_miss(recording, "the end of its %s is missing", attached->file_name);
+	read_file(recording, attached->file_name,
+		  (struct bytes){ (u8 *)pieces->data, pieces->size });
+	free(pieces->data);
+	memset(pieces, 0, sizeof(*pieces));
+}
+
+/* The pieces of one file follow each other. */
+void attached_add_file(struct attached *attached, struct recording *recording,
+		       const struct ptsnap_file *file, struct bytes piece)
+{
+	if (!file->offset) {
+		close_file(attached, recording);
+		snprintf(attached->file_name, sizeof(attached->file_name), "%.*s",
+			 (int)sizeof(file->name), file->name);
+		attached->file_size = file->size;
+		attached->file_offset = 0;
+		text_open(&attached->pieces);
+	}
+	if (!attached->pieces.file || file->offset != attached->file_offset || !piece.size ||
+	    strncmp(file->name, attached->file_name, sizeof(file->name)) != 0)
+		return;
+	attached->file_offset += fwrite(piece.data, 1, piece.size, attached->pieces.file);
+	if (attached->file_offset >= attached->file_size)
+		close_file(attached, recording);
+}
+
+void attached_add_code(struct attached *attached, const struct recording *recording,
+		       const struct ptsnap_code *code, struct bytes payload)
+{
+	u64 offset = (uintptr_t)payload.data - (uintptr_t)recording->map.data;
+
+	/* It is not copied, and a vmcore's notes do not last. */
+	if (offset < recording->map.size && !code->note.stream)
+		spans_add(&attached->code, code->address, payload.size, offset);
+}
+
+static void read_symbols(struct symbols *symbols, const char *module, struct bytes entries)
+{
+	struct ptsnap_symbol entry;
+
+	while (bytes_read(&entries, &entry, sizeof(entry)) && entry.name_size <= entries.size) {
+		char *name = xstrndup((const char *)entries.data, entry.name_size);
+		struct symbol *symbol = symbols_add(symbols, entry.start, (char)entry.type, name);
+
+		symbol->end = entry.end;
+		symbol->module = module;
+		bytes_take(&entries, entry.name_size);
+		free(name);
+	}
+}
+
+void attached_add_symbols(struct recording *recording, const struct ptsnap_symbols *info,
+			  struct bytes entries)
+{
+	struct symbols *symbols = &recording->kernel_symbols;
+	char *module = xstrndup(info->module, sizeof(info->module));
+
+	read_symbols(symbols, *module ? symbols_module(symbols, module) : NULL, entries);
+	free(module);
+}
+
+void attached_add_module(struct attached *attached, const struct ptsnap_mapping *info,
+			 struct bytes name)
+{
+	*array_push(&attached->modules) = (struct attached_module){
+		info->start, info->end,
+		xstrndup(name.size ? (const char *)name.data : "", name.size)
+	};
+}
+
+/* One whose own symbols did not fit is at least named. */
+static void name_modules(struct attached *attached, struct symbols *symbols)
+{
+	array_for_each(module, &attached->modules) {
+		char *name = xasprintf("[%s]", module->name);
+		struct symbol *symbol = symbols_add(symbols, module->start, 't', name);
+
+		symbol->end = module->end;
+		symbol->module = symbols_module(symbols, module->name);
+		free(module->name);
+		free(name);
+	}
+	free(attached->modules.items);
+}
+
+static void check_contents(const struct attached *attached, struct recording *recording)
+{
+	const struct ptsnap_contents *contents = &attached->contents;
+
+	if (contents->flags & PTSNAP_CONTENTS_UNFINISHED)
+		recording_miss(
+			recording,
+			"the machine was reset while it was being written, so it lacks its end; allow a watchdog more time");
+	else if (contents->size > attached->size)
+		recording_miss(recording, "its last %" PRIu64 " bytes are missing",
+			       (u64)contents->size - attached->size);
+	if (contents->flags & PTSNAP_CONTENTS_FEWER_STREAMS)
+		recording_miss(
+			recording,
+			"some threads or CPUs did not fit in the reserved memory; reserve more");
+}
+
+void attached_finish(struct attached *attached, struct recording *recording)
+{
+	close_file(attached, recording);
+	name_modules(attached, &recording->kernel_symbols);
+	check_contents(attached, recording);
+	free(attached->code.all.items);
+}

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptconvert extract */
+#include <sys/stat.h>
+
+#include "base/message.h"
+#include "command.h"
+#include "extract/write.h"
+
+#define DEFAULT_NAME "ptsnap.extract"
+
+static void keep_the_dump(const struct job *job)
+{
+	struct stat input, output;
+
+	if (!stat(job->path, &input) && !stat(job->output ?: DEFAULT_NAME, &output) &&
+	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		usage_error("the extract would replace %s itself; give -o another name", job->path);
+}
+
+static bool extract(struct recording *recording, const struct job *job)
+{
+	const char *path = job->output ?: DEFAULT_NAME;
+	struct stat info = {};
+
+	if (!extract_write(recording, path, file_mode(recording)))
+		return false;
+	stat(path, &info);
+	fputs("Wrote ", stdout);
+	put_text(path, stdout);
+	printf(", of %jd KiB.\n", (intmax_t)(info.st_size + 1023) / 1024);
+	return true;
+}
+
+const struct command extract_command = {
+	.name = "extract",
+	.summary = "write a small file to send in place of the dump",
+	.usage = "FILE [-o EXTRACT]",
+	.about =
+		"Write only the traces and what decoding them needs, to " DEFAULT_NAME " or\n"
+		"EXTRACT.  ptconvert reads it like the original, on a machine that has neither\n"
+		"that nor its binaries.  It holds the pages of code that ran, symbols, the saved\n"
+		"registers and a few words of stack; of a kernel, also its log and ftrace's events.\n",
+	.examples = "  ptconvert extract vmcore -o crash.extract && xz crash.extract\n"
+		    "  ptconvert extract /sys/kernel/perf/last-crash\n"
+		    "  ptconvert report crash.extract.xz\n",
+	.options = TAKES(OUTPUT),
+	.check = keep_the_dump,
+	.run = extract,
+};
