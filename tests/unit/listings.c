@@ -241,11 +241,17 @@ static void ptwrite_and_sleep_are_events(void **state UNUSED)
 
 static void missing_code_is_marked_where_it_starts(void **state UNUSED)
 {
+	struct pt_version libipt = pt_library_version();
+	/* From 2.1 it reads an event further ahead, and so is already inside the second PSB+. */
+	bool reads_ahead = libipt.major > 2 || libipt.minor > 0;
+
 	assert_flow(ENCODE(HEADER, WITH(tnt_8, tnt, 1, 1), HEADER, TO(fup, BASE), DISABLE),
 		    CODE("\xeb\x20"),
-		    "0000000000001000  jmp 0x1022\n"
-		    "[1b, 1022: error: no memory mapped at this address]\n"
-		    "[disabled, at: 0000000000001000]\n");
+		    reads_ahead ? "0000000000001000  jmp 0x1022\n"
+				  "[1c, 1022: error: no memory mapped at this address]\n" :
+				  "0000000000001000  jmp 0x1022\n"
+				  "[1b, 1022: error: no memory mapped at this address]\n"
+				  "[disabled, at: 0000000000001000]\n");
 }
 
 static void wrong_code_cannot_loop_for_ever(void **state UNUSED)

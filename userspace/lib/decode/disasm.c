@@ -45,6 +45,9 @@ static u8 choose_operands(struct draft *draft)
 
 	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1)
 		draft->operands[0].size = 512;
+	/* Zydis 4.1 gives a size to an address that is only computed. */
+	if (draft->instruction.mnemonic == ZYDIS_MNEMONIC_LEA)
+		draft->operands[1].size = 0;
 	if (category != ZYDIS_CATEGORY_STRINGOP)
 		return draft->instruction.operand_count_visible;
 

@@ -228,6 +228,14 @@ static enum outcome read_events(struct period *period)
 		if (period->status < 0)
 			return period->status == -pte_eos ? ENDED : FAILED;
 
+		/* libipt 2.1 says again whether tracing is on at the PSB. */
+		if (event->status_update &&
+		    (event->type == ptev_enabled || event->type == ptev_disabled)) {
+			if (event->has_tsc)
+				scene_advance(&period->scene, event->tsc);
+			continue;
+		}
+
 		period->has_event = event->type == ptev_disabled ||
 				    event->type == ptev_async_disabled ||
 				    event->type == ptev_async_branch;
