@@ -54,16 +54,20 @@ static bool find_packed(Elf *elf, Elf_Scn *section, struct packed *packed)
 
 static void put_in_place(const struct packed *packed)
 {
-	Elf_Data *data = elf_getdata(packed->section, NULL);
+	/* Debian 12's libdw reads the first of these, and Debian 13's the second. */
+	Elf_Data *views[] = { elf_getdata(packed->section, NULL),
+			      elf_rawdata(packed->section, NULL) };
 	GElf_Shdr header;
 
 	gelf_getshdr(packed->section, &header);
 	header.sh_flags &= ~(u64)SHF_COMPRESSED;
 	header.sh_size = packed->size;
 	gelf_update_shdr(packed->section, &header);
-	data->d_buf = packed->inflated;
-	data->d_size = packed->size;
-	data->d_type = ELF_T_BYTE;
+	for (size_t i = 0; i < ARRAY_SIZE(views) && views[i]; i++) {
+		views[i]->d_buf = packed->inflated;
+		views[i]->d_size = packed->size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
 }
 
 static void inflate_sections(struct binary *binary, Elf *elf)

@@ -116,6 +116,9 @@ line_of()
 check "source lines, also of an inlined call" \
 	equal "$(reported loop.core '.streams[0].backtrace[:2][] | .file, .line')" \
 	"$(line_of main.c 'the fault') $(line_of innocent.c 'the inlined call')"
+objcopy --compress-debug-sections crashes deflated
+check "and from compressed debug information" \
+	says 0 '#0 .* crash_here at main.c' ptconvert report loop.core --elf deflated
 check "a whole backtrace says so, and a wrapped one does not" equal \
 	"$(reported loop.core '.streams[0].older_frames_unknown') $(reported gzip.core '.streams[0] | .older_frames_unknown or .bytes < 250000')" \
 	"false true"
