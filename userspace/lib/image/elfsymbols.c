@@ -203,7 +203,7 @@ static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UN
 	const struct binary *binary = *data;
 
 	/* A second reference, which libdw drops. */
-	*elf = elf_begin(-1, ELF_C_READ_MMAP_PRIVATE, binary->elf);
+	*elf = elf_begin(-1, ELF_C_READ, binary->elf);
 	return -1;
 }
 
