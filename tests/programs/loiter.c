@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static __attribute__((noipa)) void look_at_the_clock(void)
+static __attribute__((noinline)) void look_at_the_clock(void)
 {
 	struct timespec now;
 
@@ -12,7 +12,7 @@ static __attribute__((noipa)) void look_at_the_clock(void)
 }
 
 /* Makes the file @path, to say that it has come this far. */
-static __attribute__((noipa)) int wait_for_ever(const char *path)
+static __attribute__((noinline)) int wait_for_ever(const char *path)
 {
 	close(creat(path, 0600));
 	return pause();

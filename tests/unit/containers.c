@@ -158,7 +158,7 @@ static void put_kernel(u8 *image, u64 physical, const char *release)
 			       "\nSYMBOL(_stext)=%" PRIx64 "\nNUMBER(phys_base)=%" PRIu64 "\n",
 			       release, KERNEL_IMAGE_BASE, KERNEL_IMAGE_BASE, physical);
 
-	memcpy(image + physical, release, strlen(release));
+	memcpy(image + physical, release, strlen(release) + 1);
 	put_note(note, "VMCOREINFO", text, strlen(text));
 	fclose(note);
 	free(text);

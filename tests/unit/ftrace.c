@@ -134,7 +134,7 @@ static void assert_ring(struct recording *recording, const char *expected, const
 	assert_string_equal(text_close(&found), expected);
 	assert_int_equal(!recording->losses.count, !cause);
 	array_for_each(loss, &recording->losses)
-		assert_non_null(strstr(loss->text, cause));
+		assert_true(cause && strstr(loss->text, cause));
 	free(found.data);
 	recording_destroy(recording);
 }

@@ -111,8 +111,8 @@ static bool read_buffer(struct capture *capture)
 					      &kilobytes))
 		kilobytes = PAGE_BYTES >> 10;
 	buffer = ftrace_add_buffer(&capture->ftrace, "", clock ?: "local", kilobytes << 10);
-	for (u32 cpu = 0; cpu < count && whole; cpu++)
-		whole = read_cpu(capture, buffer, cpu, &used);
+	for (u32 cpu = 0; cpu < count; cpu++)
+		whole &= read_cpu(capture, buffer, cpu, &used);
 	free(clock);
 	return whole;
 }
@@ -154,14 +154,18 @@ static void read_tables(struct ftrace *ftrace, struct symbols *symbols)
 bool capture_save(struct capture *capture, FILE *file)
 {
 	struct symbols symbols = {};
+	bool whole = read_buffer(capture);
 
-	if (!read_buffer(capture)) {
-		complain("cannot read the snapshot of the ftrace instance " INSTANCE_NAME
-			 ": %m; try again");
-		return false;
-	}
+	if (!whole)
+		complain("cannot read all of the snapshot of the ftrace instance " INSTANCE_NAME
+			 ": %m");
 	read_tables(&capture->ftrace, &symbols);
+	if (!symbols.table.count) {
+		complain(
+			"the kernel hides its symbols, so addresses will have no names; set kernel.kptr_restrict to 1");
+		whole = false;
+	}
 	ftracedat_save(file, &capture->ftrace, NULL, &symbols);
 	symbols_release(&symbols);
-	return true;
+	return whole;
 }

@@ -12,7 +12,7 @@ struct capture;
 /* Set them aside, while the instance goes on recording.  Complains and returns NULL on failure. */
 struct capture *capture_begin(void);
 
-/* Write them as a trace.dat to @file, which is empty.  Complains on failure. */
+/* Write them as a trace.dat to @file, which is empty.  Complains and fails if it lacks some. */
 bool capture_save(struct capture *capture, FILE *file);
 void capture_end(struct capture *capture);
 

@@ -100,21 +100,21 @@ static void put_file_note(const u8 *data, size_t size, FILE *out)
 static bool append_events(struct capture *capture, FILE *out)
 {
 	FILE *draft = must(fdopen(memfd_create("trace.dat", MFD_CLOEXEC), "w+"));
-	bool saved = capture_save(capture, draft);
+	bool whole = capture_save(capture, draft);
 	off_t size = fflush(draft) || ferror(draft) ? 0 : ftello(draft);
 	void *data = MAP_FAILED;
 
-	if (saved && size && size < INT32_MAX)
+	if (size && size < INT32_MAX)
 		data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
 	if (data != MAP_FAILED) {
 		put_file_note(data, size, out);
 		munmap(data, size);
-	} else if (saved) {
+	} else {
 		complain(
 			"ftrace's events are too many to hold; make the instance's buffer_size_kb smaller");
 	}
 	fclose(draft);
-	return data != MAP_FAILED;
+	return whole && data != MAP_FAILED;
 }
 
 static void put_headers(u64 notes_size, FILE *out)

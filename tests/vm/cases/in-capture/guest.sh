@@ -16,4 +16,5 @@ find . | cpio -o -H newc >/capture.cpio 2>/dev/null
 kexec -s -p /rig/vmlinuz --initrd=/capture.cpio --command-line="$(cat /rig/capture.cmdline)" || exit
 
 echo 'the last mark' >/sys/kernel/tracing/trace_marker
-echo c >/proc/sysrq-trigger
+echo 0 >/sys/devices/system/cpu/cpu1/online
+taskset 4 perf record -e intel_pt//k -a -S -m 8,64 -o /tmp/perf.data -- sh -c 'echo c >/proc/sysrq-trigger'

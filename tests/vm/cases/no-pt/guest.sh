@@ -37,6 +37,9 @@ echo 'between the snapshots' >$OURS/trace_marker
 check "and a second" ptsnap snapshot -o /out/second
 echo 'after the snapshots' >$OURS/trace_marker
 check "recording goes on" grep -q 'after the snapshots' $OURS/trace
+echo 2 >/proc/sys/kernel/kptr_restrict
+check "with no symbols it is partial" says 3 kptr_restrict ptsnap snapshot -o /out/third
+echo 0 >/proc/sys/kernel/kptr_restrict
 check "stop ends it" ptsnap stop --events
 check "and leaves no instance" test ! -e $OURS
 ptsnap record -e sched_switch
