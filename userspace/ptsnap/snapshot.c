@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/message.h"
 #include "base/outfile.h"
 #include "capture.h"
 #include "command.h"
+#include "extract/notefile.h"
 #include "instance.h"
 #include "output/ftracedat.h"
 #include "perffs.h"
@@ -74,29 +74,6 @@ static bool append_streams(int perffs, int pid, const struct perffs_list *list, 
 	return true;
 }
 
-static void put_padded(const void *data, size_t size, FILE *out)
-{
-	fwrite(data, 1, size, out);
-	fwrite("\0\0", 1, align_up(size, 4) - size, out);
-}
-
-static void put_file_note(const u8 *data, size_t size, FILE *out)
-{
-	struct ptsnap_file file = {
-		{ 0, PTSNAP_NOTE_VERSION, sizeof(file) }, 0, size, TRACEDAT_NAME
-	};
-	const Elf64_Nhdr header = { sizeof(PTSNAP_NOTE_OWNER), sizeof(file) + size,
-				    NT_PTSNAP_FILE };
-	const size_t unsummed = sizeof(file.note.crc);
-
-	file.note.crc = crc32_z(crc32_z(0, (u8 *)&file + unsummed, sizeof(file) - unsummed), data,
-				size);
-	put_padded(&header, sizeof(header), out);
-	put_padded(PTSNAP_NOTE_OWNER, sizeof(PTSNAP_NOTE_OWNER), out);
-	put_padded(&file, sizeof(file), out);
-	put_padded(data, size, out);
-}
-
 static bool append_events(struct capture *capture, FILE *out)
 {
 	FILE *draft = must(fdopen(memfd_create("trace.dat", MFD_CLOEXEC), "w+"));
@@ -104,14 +81,15 @@ static bool append_events(struct capture *capture, FILE *out)
 	off_t size = fflush(draft) || ferror(draft) ? 0 : ftello(draft);
 	void *data = MAP_FAILED;
 
-	if (size && size < INT32_MAX)
+	if (size)
 		data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
 	if (data != MAP_FAILED) {
-		put_file_note(data, size, out);
+		notefile_add_file(&(struct notefile){ out }, TRACEDAT_NAME,
+				  (struct bytes){ data, size });
 		munmap(data, size);
 	} else {
 		complain(
-			"ftrace's events are too many to hold; make the instance's buffer_size_kb smaller");
+			"ftrace's events do not fit in memory; make the instance's buffer_size_kb smaller");
 	}
 	fclose(draft);
 	return whole && data != MAP_FAILED;

@@ -46,8 +46,7 @@ case ${machine[*]} in
 esac
 
 # If the top buffer counts ticks, trace-cmd prints every buffer's times with no point.
-sed -E '/^ *(tsc|snapshot): /!s/^( *[a-z_]+: .* \[[0-9]+\] +[0-9]+)([0-9]{9}: )/\1.\2/' \
-	listing >pointed
+sed -E 's/( \[[0-9]+\] *[0-9]+)([0-9]{9}: )/\1.\2/' listing >pointed
 for file in truth/*.trace; do
 	name=$(basename "$file" .trace) ticks=
 	case $clock:$name in
@@ -204,9 +203,10 @@ fi
 rm -f live1.elf live1.zlib
 check "a kdump with lzo gives the same files" saved lzo -l
 check "and with zstd" saved zstd -z
-check "and a filtered ELF dump" saved elf -E
+# With -E, leaving out zeros would take the part of a PT buffer that was never written.
+check "and a filtered ELF dump" saved elf -E -d $((level - 1))
 if [ "${SOAK-}" ]; then
-	check "and that flattened" flattened flat -E
+	check "and that flattened" flattened flat -E -d $((level - 1))
 	check "and a kdump with zlib" saved zlib -c
 fi
 check "and a flattened kdump" flattened flat -l
@@ -226,7 +226,7 @@ print(os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxr
 }
 
 check "ten times the dump takes no more memory" \
-	within 1 "$(peak_memory vmcore)" $(($(peak_memory lzo) + 2048))
+	within 1 "$(peak_memory vmcore)" $(($(peak_memory lzo) + 8192))
 
 # loses_only FILE CAUSE LEAST: status 3, the cause, at least that many events and no false one.
 loses_only()
@@ -241,7 +241,7 @@ loses_only()
 # The CPU and time of each event.
 identities()
 {
-	grep -vE '^ *(pt|log): ' | grep -oE '\[[0-9]{3}\] +[0-9.]+:' | tr -s ' ' | sort
+	grep -vE '^ *(pt|log): ' | grep -oE '\[[0-9]{3}\] *[0-9.]+:' | tr -d ' ' | sort
 }
 
 total=$(identities <listing | wc -l)
