@@ -98,9 +98,9 @@ events_of()
 			carried = $1 ~ /:$/ ? $1 : ""
 			next
 		}
-		match($0, / +\[[0-9][0-9][0-9]\] /) {
+		match($0, / +\[[0-9][0-9][0-9]\]/) {
 			task = substr($0, 1, RSTART - 1)
-			cpu = substr($0, RSTART + RLENGTH - 5, 3)
+			cpu = substr($0, RSTART + RLENGTH - 4, 3)
 			rest = substr($0, RSTART + RLENGTH)
 			instance = carried
 			carried = ""
@@ -135,7 +135,7 @@ kshark_agrees()
 {
 	local count
 
-	count=$(trace-cmd report -R -i "$1" | grep -cE ' \[[0-9]+\] +[0-9.]+: ')
+	count=$(trace-cmd report -R -i "$1" | grep -cE ' \[[0-9]+\] *[0-9.]+: ')
 	within 1 "$count" 100000000 &&
 		within "$count" "$(kshark-load "$1" | tail -n 1)" $((count + 8))
 }
