@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD := build
 JOBS := -j$(shell nproc)
 
-.PHONY: all module demo check lint bench soak perf clean packages
+.PHONY: all module demo check check-debian check-hardware lint bench soak perf clean packages
 all: module userspace
 
 module:
@@ -17,15 +17,21 @@ module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 include userspace/Makefile
-include tests/Makefile
+include userspace/dist/Makefile
+# A package is built without the tests.
+-include tests/Makefile
 
 packages:
 	@tests/install-packages
 
 # A second make, because the first looked for the libraries before they came.
-demo check lint bench soak: packages
+demo check check-debian lint bench soak: packages
 	@$(MAKE) -s $(JOBS) userspace test-programs
 	@tests/$@
+
+# This one installs nothing.  MODULE=FILE tests a module that is built already.
+check-hardware: $(if $(MODULE),,module) userspace test-programs
+	@tests/$@ $(or $(MODULE),ptsnap.ko)
 
 perf: packages
 	@tests/vm/build-perf $(BUILD)/perf
