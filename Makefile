@@ -30,8 +30,12 @@ demo check check-debian lint bench soak: packages
 	@tests/$@
 
 # This one installs nothing.  MODULE=FILE tests a module that is built already.
-check-hardware: $(if $(MODULE),,module) userspace test-programs
+check-hardware: $(if $(MODULE),,module) userspace test-programs $(BUILD)/tests/walk.steps
 	@tests/$@ $(or $(MODULE),ptsnap.ko)
+
+# A file, so that a guest need not do it: under emulation it takes many minutes.
+$(BUILD)/tests/walk.steps: $(BUILD)/tests/tools/single-step $(BUILD)/tests/programs/walk
+	$^ >$@.part && mv $@.part $@
 
 perf: packages
 	@tests/vm/build-perf $(BUILD)/perf

@@ -30,10 +30,11 @@ steps_of()
 		/^# \// { path = $2; print "create", path }'
 }
 
-# Addresses, thread ids and spacing differ from run to run.
+# Addresses, offsets, times, thread ids and spacing differ from run to run.
 without_accidents()
 {
-	sed -E 's/0x0000[0-9a-f]{12}/ADDRESS/g; s/tid ?[0-9]+/TID/g; s/[[:space:]]+/ /g'
+	sed -E 's/\b(0x)?0*[57][0-9a-f]{11}\b/ADDRESS/g; s/\+0x[0-9a-f]+/+OFFSET/g
+		s/[0-9]+\.[0-9]{3,}/TIME/g; s/tid ?[0-9]+/TID/g; s/[[:space:]]+/ /g'
 }
 
 # shows FILE STATUS TEXT...: a command may die by a signal only if the manual shows that.

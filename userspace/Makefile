@@ -11,7 +11,7 @@ WARNINGS += -Werror
 endif
 USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-Iuserspace/lib -Ikernel/include/uapi \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs 2>/dev/null))
 USER_LIBS := -lipt -lZydis -lbpf -ldw -lelf -liberty \
 	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz
 

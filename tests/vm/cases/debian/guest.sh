@@ -1,0 +1,178 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What a user does with the packages.  /out/stage names the function for this boot.
+
+export TOP=/home/user/ptsnap HOME=/root LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive
+rm -rf $TOP
+mkdir $TOP && tar -xf /out/checkout.tar -C $TOP && chown -R user $TOP || exit
+# shellcheck source=tests/lib.sh
+. $TOP/tests/lib.sh
+# shellcheck source=tests/manual.sh
+. $TOP/tests/manual.sh
+cd "$(mktemp -d)" || exit
+
+nothing_is_loaded()
+{
+	! grep -w perffs /proc/mounts && ! grep -w ^ptsnap /proc/modules
+}
+
+# is_recorded SERVICE
+is_recorded()
+{
+	ls /sys/kernel/perf/intel_pt:task-"$(systemctl show -P MainPID "$1")":*
+}
+
+# has_ended SERVICE RESULT
+has_ended()
+{
+	equal "$(systemctl show -P SubState "$1" | grep -cE 'dead|failed') $(systemctl show -P Result "$1")" "1 $2"
+}
+
+# service NAME COMMAND [SETTING...]
+service()
+{
+	printf '%s\n' '[Service]' "ExecStart=$2" "${@:3}" >"/etc/systemd/system/$1.service"
+}
+
+stage_install()
+{
+	check "the converter installs without the module" apt-get install -y /out/ptsnap_*.deb
+	xz -dc $TOP/tests/samples/v1/core.xz >core
+	xz -dc $TOP/tests/samples/v1/walk.xz >walk
+	check "and works" says 0 crash_here ptconvert report core
+	check "ptsnap-dkms installs" apt-get install -y /out/ptsnap-dkms_*.deb
+	check "DKMS has built the module" says 0 "^ptsnap/.*$(uname -r).*installed" dkms status
+	check "and signed it" says 0 DKMS modinfo -F signer ptsnap
+	check "installing has started nothing" nothing_is_loaded
+	check "and enabled nothing" says 1 disabled systemctl is-enabled \
+		sys-kernel-perf.mount ptsnap-{cpus,report}.service
+	check "systemd finds no fault in the units" equal \
+		"$(systemd-analyze verify --man=no sys-kernel-perf.mount ptsnap-{module,cpus,report}.service 2>&1)" ""
+}
+
+tests_the_hardware()
+{
+	local pattern
+
+	pattern=$(sysctl kernel.core_pattern)
+	runuser -u user -- make -s -C $TOP check-hardware MODULE="$(modinfo -n ptsnap)" >/out/hardware.txt 2>&1
+	check "make check-hardware passes" says 0 '^[1-9][0-9]+ passed, 0 failed$' cat /out/hardware.txt
+	check "and names the processor" grep 'cpu family 6, model 94' /out/hardware.txt
+	check "and leaves nothing loaded" nothing_is_loaded
+	check "and the core pattern as it was" equal "$(sysctl kernel.core_pattern)" "$pattern"
+}
+
+starts_at_the_first_instruction()
+{
+	coredumpctl dump example >example.core && ptconvert insns example.core --all >listing &&
+		says 0 '^[0-9a-f]+  (_start|ld-linux[^ ]*) +mov rdi, rsp' head -n 1 listing
+}
+
+records_services()
+{
+	local sandbox=(DynamicUser=yes ProtectKernelTunables=yes SystemCallFilter=@system-service)
+
+	cp $TOP/build/tests/programs/smash /usr/local/bin/example
+	service example /usr/local/bin/example
+	service sandboxed '/bin/sleep infinity' Type=exec "${sandbox[@]}"
+	follow services.md 'A service'
+	check "the service crashes" eventually has_ended example core-dump
+	eventually no_core_is_being_stored
+	follow services.md 'After a service'
+	check "its trace starts with the loader's first instruction" starts_at_the_first_instruction
+	check "coredumpctl debug has pt-backtrace" says 0 '^#1 .* handle_request' \
+		coredumpctl debug example -A '-batch -ex pt-backtrace'
+	check "a sandboxed service is recorded once it has started" is_recorded sandboxed
+
+	service wrapped 'ptsnap record --try -- /bin/sleep infinity' "${sandbox[@]}"
+	systemctl start wrapped
+	check "--try starts one that may not record itself" \
+		eventually says 0 '^sleep$' ps -o comm= "$(systemctl show -P MainPID wrapped)"
+	check "and the journal says so" eventually says 0 'runs unrecorded' journalctl -u wrapped
+	sysctl -q kernel.perf_event_paranoid=2
+	echo SystemCallFilter=perf_event_open >>/etc/systemd/system/wrapped.service
+	systemctl daemon-reload
+	systemctl restart wrapped
+	check "with what the manual lists, it is recorded" eventually is_recorded wrapped
+	systemctl stop wrapped sandboxed
+	sysctl -q kernel.perf_event_paranoid=3
+}
+
+stage_programs()
+{
+	tests_the_hardware
+	records_services
+	follow ptsnap.1 EXAMPLES
+	systemctl stop sys-kernel-perf.mount
+	check "the module unloads" eventually rmmod ptsnap
+
+	(cd $TOP && runuser -u user -- bash -c '. tests/lib.sh; . tests/manual.sh; follow first-crash.md')
+	cp $TOP/{core,smash} /out
+	cp --parents /usr/lib/x86_64-linux-gnu/{libc.so.6,ld-linux-x86-64.so.2} /out
+	follow services.md 'The kernel'
+}
+
+# first_boot: succeeds once in each stage.
+first_boot()
+{
+	mkdir "/out/$(</out/stage).panicked" 2>/dev/null
+}
+
+panic()
+{
+	sync
+	echo c >/proc/sysrq-trigger
+}
+
+reports_are_written()
+{
+	for _ in 1 2 3 4 5 6 7 8; do
+		eventually has_ended ptsnap-report success >/dev/null && return
+	done
+	journalctl -b -u ptsnap-report
+	return 1
+}
+
+stage_kdump()
+{
+	check "the CPUs are recorded from boot" equal "$(find /sys/kernel/perf -name '*:cpu-*' | wc -l)" 2
+	! first_boot || panic
+	check "after a kdump, the unit runs" reports_are_written
+	follow services.md 'After the kernel'
+	check "its report has the way to the panic" grep -E '#[0-9]+ .* write_sysrq_trigger' /var/crash/2*/ptsnap-report.txt
+	check "and is root's alone" equal "$(stat -c '%U %a' /var/crash/2*/ptsnap-report.txt)" 'root 600'
+	check "the package's ptconvert converts the dump" ptconvert /var/crash/2*/dump.* -o converted
+	cp /var/crash/2*/dump.* /out/vmcore
+
+	systemctl disable --quiet kdump-tools
+	echo options ptsnap mem_address=0x10000000 mem_size=32M >/etc/modprobe.d/ptsnap.conf
+}
+
+removes_the_packages()
+{
+	systemctl stop ptsnap-cpus
+	systemctl start sandboxed
+	check "a service is recorded as the packages go" is_recorded sandboxed
+	check "they are removed" apt-get purge -y ptsnap ptsnap-dkms
+	check "nothing is left loaded or mounted" nothing_is_loaded
+	check "the service lives on" systemctl is-active sandboxed
+	check "DKMS has forgotten the module" equal "$(dkms status)" ""
+	check "no file of theirs is left" equal "$(find /etc/systemd /usr /var/lib/dkms -name '*ptsnap*' \
+		! -path '*.service.d/*' -o -name ptconvert -o -name sys-kernel-perf.mount)" ""
+}
+
+stage_warm_reboot()
+{
+	! first_boot || panic
+	check "after a warm reboot, the unit runs" reports_are_written
+	check "its report has the way to the panic" \
+		grep -E '#[0-9]+ .* write_sysrq_trigger' /var/crash/ptsnap-*/ptsnap-report.txt
+	check "the crash is saved beside it" says 0 cpu1 ptconvert info /var/crash/ptsnap-*/last-crash
+	cp /var/crash/ptsnap-*/last-crash.extract /out
+	check "and the memory is cleared" test ! -e /sys/kernel/perf/last-crash
+	check "the older dump is left alone" equal "$(journalctl -b -u ptsnap-report | grep -c wrote)" 1
+	removes_the_packages
+}
+
+"stage_$(</out/stage)"
