@@ -2,19 +2,21 @@
 
 obj-m += ptsnap.o
 ptsnap-y := $(addprefix module/, \
-	corebudget.o coredump.o coreentry.o coreshim.o cpus.o crash.o \
-	detach.o directory.o eventfile.o events.o ioctl.o layout.o ledger.o \
-	locator.o machine.o main.o note.o origin.o pathfile.o perffs.o psb.o \
-	reaper.o recorder.o registry.o ring.o snapshot.o span.o stop.o \
-	tasks.o tracepoint.o)
+	contents.o corebudget.o coredump.o coreentry.o coreshim.o cpus.o \
+	crash.o detach.o directory.o eventfile.o events.o freeze.o ioctl.o \
+	lastcrash.o layout.o ledger.o locator.o log.o machine.o main.o note.o \
+	origin.o pathfile.o peek.o perffs.o psb.o reaper.o recorder.o region.o \
+	registry.o rescue.o ring.o scribe.o sleep.o snapshot.o span.o stop.o \
+	sysfile.o tasks.o text.o tracepoint.o)
 
 # For the rig alone.  The KUnit module is the real objects under another main.
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
 ifdef PTSNAP_KUNIT
 ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))
 ptsnap-y += $(addprefix tests/kunit/, \
-	coreshim_kunit.o ledger_kunit.o note_kunit.o ring_kunit.o)
+	coreshim_kunit.o ledger_kunit.o note_kunit.o rescue_kunit.o ring_kunit.o)
 ccflags-y += -I$(src)/module
 endif
 

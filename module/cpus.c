@@ -4,13 +4,15 @@
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/kthread.h>
-#include <linux/moduleparam.h>
+#include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/security.h>
 #include <linux/slab.h>
+#include <linux/task_work.h>
 
 #include "cpus.h"
+#include "ledger.h"
 #include "machine.h"
 #include "registry.h"
 
@@ -20,7 +22,7 @@ MODULE_PARM_DESC(cpus, "Record the kernel on these CPUs: \"all\", or a list such
 
 /* CPUs that came online since restart_cpus() last looked. */
 static struct cpumask returned;
-static int hotplug_state;
+static int prepare_state, online_state;
 
 /* A per-CPU event stays dead after its CPU has been offline. */
 static void restart_cpus(struct work_struct *work)
@@ -29,6 +31,9 @@ static void restart_cpus(struct work_struct *work)
 	struct mm_struct *mm;
 	int cpu;
 
+	/* A frozen trace is worth more than a new one. */
+	if (pts_events_any_frozen())
+		return;
 	/* Buffers are made in an mm, and this one is always there. */
 	mm = get_task_mm(init_pid_ns.child_reaper);
 	if (!mm)
@@ -55,6 +60,42 @@ static int cpu_returned(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &returned);
 	schedule_work(&restart_work);
+	return 0;
+}
+
+/* Record the CPUs that came online while traces were frozen.  May sleep. */
+void pts_cpus_catch_up(void)
+{
+	schedule_work(&restart_work);
+	flush_work(&restart_work);
+}
+
+static struct callback_head wait_work;
+static atomic_t wait_queued;
+
+static void wait_for_restart(struct callback_head *work)
+{
+	atomic_set_release(&wait_queued, 0);
+	flush_work(&restart_work);
+	/* pts_tasks_exit() waits for the few instructions after this. */
+	module_put(THIS_MODULE);
+}
+
+/*
+ * Runs in the task that brings a CPU online.  That task waits, on its way back to
+ * user mode, so that whatever it does next on that CPU is recorded.
+ */
+static int cpu_coming(unsigned int cpu)
+{
+	if ((current->flags & PF_KTHREAD) || !pts_ledger_used() || !try_module_get(THIS_MODULE))
+		return 0;
+	if (!atomic_xchg(&wait_queued, 1)) {
+		init_task_work(&wait_work, wait_for_restart);
+		if (!task_work_add(current, &wait_work, TWA_RESUME))
+			return 0;
+		atomic_set(&wait_queued, 0);
+	}
+	module_put(THIS_MODULE);
 	return 0;
 }
 
@@ -182,10 +223,16 @@ int pts_cpus_init(void)
 {
 	int err;
 
-	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perf/ptsnap:online",
-						  cpu_returned, NULL);
-	if (hotplug_state < 0)
-		return hotplug_state;
+	prepare_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/ptsnap:prepare",
+						  cpu_coming, NULL);
+	if (prepare_state < 0)
+		return prepare_state;
+	online_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perf/ptsnap:online",
+						 cpu_returned, NULL);
+	if (online_state < 0) {
+		cpuhp_remove_state_nocalls(prepare_state);
+		return online_state;
+	}
 	err = cpus && *cpus ? record_listed_cpus() : 0;
 	if (err)
 		pts_cpus_exit();
@@ -194,6 +241,7 @@ int pts_cpus_init(void)
 
 void pts_cpus_exit(void)
 {
-	cpuhp_remove_state_nocalls(hotplug_state);
+	cpuhp_remove_state_nocalls(online_state);
+	cpuhp_remove_state_nocalls(prepare_state);
 	cancel_work_sync(&restart_work);
 }

@@ -7,76 +7,57 @@
  */
 #include <linux/kdebug.h>
 #include <linux/kprobes.h>
+#include <linux/moduleparam.h>
 #include <linux/panic_notifier.h>
-#include <linux/sched/clock.h>
 #include <linux/security.h>
-#include <linux/trace_events.h>
 
 #include "crash.h"
 #include "directory.h"
-#include "ledger.h"
+#include "freeze.h"
 #include "locator.h"
-#include "machine.h"
-#include "note.h"
-#include "stop.h"
+#include "rescue.h"
 
-/* Fixed while any hook is registered. */
-static LIST_HEAD(notes);
-static struct ptsnap_ftrace ftrace_state;
-static atomic_t crashed;
-
-static void rewrite(u32 type, struct ptsnap_note *fixed, size_t size)
-{
-	struct pts_note *note;
-
-	list_for_each_entry(note, &notes, list)
-		if (((struct elf64_note *)note->bytes)->n_type == type)
-			pts_note_format(note->bytes, type, fixed, size);
-}
-
-static void describe_crash(enum ptsnap_reason reason, u64 time, bool ftrace_on)
-{
-	struct ptsnap_cause cause = {
-		.reason = reason,
-		.cpu = smp_processor_id(),
-		.tid = current->pid,
-		.time = time,
-	};
-	struct ptsnap_clock clock;
-
-	rewrite(NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
-
-	pts_machine_read_clock(&clock);
-	rewrite(NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
-
-	ftrace_state.stop_time = time;
-	ftrace_state.flags = PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0);
-	rewrite(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
-}
-
-static void freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
-{
-	bool ftrace_on = tracing_is_on();
-	u64 time;
-
-	tracing_off();
-	time = local_clock();
-	/* With no buffer of ours, any trace that is running is not ours. */
-	if (pts_ledger_used())
-		pts_stop_all_cpus(hook, (unsigned long)address, reason == PTSNAP_REASON_PANIC);
-	if (!atomic_xchg(&crashed, 1))
-		describe_crash(reason, time, ftrace_on);
-}
+static bool freeze_on_warn;
+module_param(freeze_on_warn, bool, 0644);
+MODULE_PARM_DESC(freeze_on_warn, "Freeze the kernel's traces at a WARN, as at an oops (default N)");
 
 static int probe_panic(struct kprobe *probe, struct pt_regs *regs)
 {
-	freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_PROBE, probe->addr);
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_PROBE, probe->addr);
 	return 0;
 }
 
 static int probe_oops(struct kprobe *probe, struct pt_regs *regs)
 {
-	freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, probe->addr);
+	pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, probe->addr);
+	return 0;
+}
+
+/* BUG() prints two lines before its oops, and only its table entry tells it from WARN(). */
+static int probe_bug(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct bug_entry *bug = (void *)regs_return_value(regs);
+
+	if (bug && !is_warning_bug(bug))
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, get_kretprobe(instance)->kp.addr);
+	return 0;
+}
+
+static struct kretprobe bug_probe = { .kp.symbol_name = "find_bug", .handler = probe_bug };
+static bool bug_probe_registered;
+
+static int probe_warn(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (READ_ONCE(freeze_on_warn)) {
+		pts_freeze(PTSNAP_REASON_WARN, PTSNAP_HOOK_PROBE, probe->addr);
+		pts_freeze_may_survive();
+	}
+	return 0;
+}
+
+static int probe_halt(struct kprobe *probe, struct pt_regs *regs)
+{
+	pts_freeze_halting_cpu();
 	return 0;
 }
 
@@ -89,12 +70,19 @@ static int probe_kexec(struct kprobe *probe, struct pt_regs *regs)
 static struct hook {
 	struct kprobe probe;
 	const char *fallback;
+	bool absent; /* from a kernel that is configured as this one is */
 	bool registered;
 } hooks[] = {
 	/* With kdump loaded, the panic notifiers never run. */
 	{ { .symbol_name = "vpanic", .pre_handler = probe_panic }, "panic" },
 	/* An oops reaches kdump without a panic, and prints before it notifies. */
 	{ { .symbol_name = "oops_enter", .pre_handler = probe_oops } },
+	/* This one prints a line even before the oops. */
+	{ { .symbol_name = "handle_stack_overflow", .pre_handler = probe_oops },
+	  .absent = !IS_ENABLED(CONFIG_VMAP_STACK) },
+	{ { .symbol_name = "__warn", .pre_handler = probe_warn } },
+	/* Without kdump, nothing else stops the trace of a CPU that a panic halts. */
+	{ { .symbol_name = "stop_this_cpu", .pre_handler = probe_halt } },
 	/* The kernel has just rebuilt the vmcoreinfo note, without our part. */
 	{ { .symbol_name = "machine_kexec", .pre_handler = probe_kexec } },
 };
@@ -102,14 +90,17 @@ static struct hook {
 /* kernel.ftrace_enabled=0 silences the probes; the notifiers come later. */
 static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
 {
-	freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
+	pts_rescue();
 	return NOTIFY_DONE;
 }
 
 static int notify_oops(struct notifier_block *block, unsigned long code, void *args)
 {
-	if (code == DIE_OOPS)
-		freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
+	if (code == DIE_OOPS) {
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
+		pts_freeze_may_survive();
+	}
 	return NOTIFY_DONE;
 }
 
@@ -120,6 +111,13 @@ static struct notifier_block panic_block = {
 
 static struct notifier_block oops_block = { .notifier_call = notify_oops };
 
+static bool report(const char *name, int err)
+{
+	if (err)
+		pr_warn("cannot probe %s (error %d); a vmcore will hold less\n", name, err);
+	return !err;
+}
+
 static void register_hook(struct hook *hook)
 {
 	int err = register_kprobe(&hook->probe);
@@ -128,52 +126,13 @@ static void register_hook(struct hook *hook)
 		hook->probe.symbol_name = hook->fallback;
 		err = register_kprobe(&hook->probe);
 	}
-	hook->registered = !err;
-	if (err)
-		pr_warn("cannot probe %s (error %d); a vmcore will hold less\n",
-			hook->probe.symbol_name, err);
-}
-
-/* For a kernel whose kallsyms has no data symbols. */
-static unsigned long find_top_instance(void)
-{
-	struct trace_event_file *file;
-	unsigned long address;
-
-	if (!IS_ENABLED(CONFIG_EVENT_TRACING) || security_locked_down(LOCKDOWN_TRACEFS))
-		return 0;
-	file = trace_get_event_file(NULL, "sched", "sched_switch");
-	if (IS_ERR(file))
-		return 0;
-	address = (unsigned long)file->tr;
-	trace_put_event_file(file);
-	return address;
-}
-
-static int make_notes(void)
-{
-	struct ptsnap_cause cause = { .cpu = -1, .tid = -1 };
-
-	ftrace_state.trace_array = find_top_instance();
-	if (!pts_machine_add_notes(&notes) ||
-	    !pts_note_add(&notes, NT_PTSNAP_CAUSE, &cause.note, sizeof(cause), NULL, 0) ||
-	    !pts_note_add(&notes, NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state), NULL,
-			  0))
-		return -ENOMEM;
-	pts_notes_harden(&notes);
-	return pts_stop_init(&notes);
+	hook->registered = report(hook->probe.symbol_name, err);
 }
 
 int pts_crash_init(void)
 {
-	int i, err = make_notes();
+	int i, err = pts_locator_add(pts_directory_address());
 
-	if (err) {
-		pts_notes_free(&notes);
-		return err;
-	}
-	pts_directory_publish(&notes);
-	err = pts_locator_add(pts_directory_address());
 	if (err)
 		pr_warn("cannot extend vmcoreinfo (error %d); ptconvert will go by our symbols\n",
 			err);
@@ -181,9 +140,12 @@ int pts_crash_init(void)
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
 	register_die_notifier(&oops_block);
 	/* Lockdown is checked by the tracing front ends, not by kprobes. */
-	if (!security_locked_down(LOCKDOWN_KPROBES))
-		for (i = 0; i < ARRAY_SIZE(hooks); i++)
+	if (security_locked_down(LOCKDOWN_KPROBES))
+		return 0;
+	for (i = 0; i < ARRAY_SIZE(hooks); i++)
+		if (!hooks[i].absent)
 			register_hook(&hooks[i]);
+	bug_probe_registered = report(bug_probe.kp.symbol_name, register_kretprobe(&bug_probe));
 	return 0;
 }
 
@@ -191,13 +153,12 @@ void pts_crash_exit(void)
 {
 	int i;
 
+	if (bug_probe_registered)
+		unregister_kretprobe(&bug_probe);
 	for (i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (hooks[i].registered)
 			unregister_kprobe(&hooks[i].probe);
 	unregister_die_notifier(&oops_block);
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
 	pts_locator_remove();
-	pts_directory_withdraw(&notes);
-	pts_stop_exit();
-	pts_notes_free(&notes);
 }

@@ -7,6 +7,7 @@
 #include <linux/gfp.h>
 #include <linux/io.h>
 #include <linux/spinlock.h>
+#include <linux/uaccess.h>
 
 #include "directory.h"
 #include "note.h"
@@ -54,6 +55,28 @@ void pts_directory_withdraw(struct list_head *notes)
 		list_del(&note->published);
 	}
 	spin_unlock(&directory_lock);
+}
+
+/*
+ * The note after @note, or the first if that is NULL.  Takes no lock, so it is
+ * only for a panic, once the other CPUs have stopped; the ring may be corrupt by
+ * then, and the caller bounds its walk.
+ */
+const struct pts_note *pts_directory_next(const struct pts_note *note)
+{
+	u64 next = READ_ONCE((note ? &note->link : &ptsnap_root->link)->next);
+	struct pts_note copy;
+
+	if (next == ptsnap_root->self)
+		return NULL;
+	note = container_of((struct ptsnap_link *)phys_to_virt(next), struct pts_note, link);
+	if (!virt_addr_valid(note) || copy_from_kernel_nofault(&copy, note, sizeof(copy)) ||
+	    copy.size < PTS_NOTE_HEAD || copy.size > 2 * PAGE_SIZE ||
+	    !virt_addr_valid(note->bytes + copy.size - 1) ||
+	    memcmp(note->bytes + sizeof(struct elf64_note), PTSNAP_NOTE_OWNER,
+		   sizeof(PTSNAP_NOTE_OWNER)))
+		return NULL;
+	return note;
 }
 
 phys_addr_t pts_directory_address(void)

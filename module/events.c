@@ -31,6 +31,8 @@
  */
 #define THREAD_LAYOUT_MAX_AREAS 128
 
+static atomic_t nr_frozen;
+
 /* A thread's tid and pid are as @ns numbers them. */
 void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream)
@@ -171,6 +173,7 @@ static int add_layout(struct pts_events *events, const struct pts_target *target
 
 static int publish(struct pts_events *events, const struct pts_target *target)
 {
+	struct pts_packer packer = {};
 	struct ptsnap_stream stream;
 	int buffer, err = 0;
 
@@ -184,8 +187,8 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 						 target->id, buffer);
 	if (err)
 		return err;
-	if (!target->task)
-		pts_notes_harden(&events->physical);
+	pts_notes_pack(&events->physical, &packer);
+	pts_notes_pack(&events->layout, &packer);
 	pts_directory_publish(&events->physical);
 	pts_directory_publish(&events->layout);
 	events->published = true;
@@ -198,6 +201,8 @@ static void free_events(struct pts_release *release)
 	bool pinned = events->origin->pins_module;
 	int buffer;
 
+	if (events->frozen)
+		atomic_dec(&nr_frozen);
 	if (events->published) {
 		pts_directory_withdraw(&events->layout);
 		pts_directory_withdraw(&events->physical);
@@ -309,6 +314,41 @@ void pts_events_resume(struct pts_events *events)
 		events->paused = 0;
 	}
 	mutex_unlock(&events->lock);
+}
+
+/* A pause that lasts until it is undone.  freeze.c serialises the calls. */
+void pts_events_set_frozen(struct pts_events *events, bool frozen)
+{
+	if (events->frozen == frozen)
+		return;
+	WRITE_ONCE(events->frozen, frozen);
+	atomic_add(frozen ? 1 : -1, &nr_frozen);
+	if (frozen)
+		pts_events_pause(events);
+	else
+		pts_events_resume(events);
+}
+
+/* Any context. */
+bool pts_events_any_frozen(void)
+{
+	return atomic_read(&nr_frozen);
+}
+
+/* Erase the trace so far, unless somebody is holding it still. */
+void pts_events_forget(struct pts_events *events)
+{
+	const struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
+	size_t page;
+
+	pts_events_pause(events);
+	mutex_lock(&events->lock);
+	for (page = 0; events->pauses == 1 && page < ring->size / PAGE_SIZE; page++) {
+		clear_page(ring->pages[page]);
+		cond_resched();
+	}
+	mutex_unlock(&events->lock);
+	pts_events_resume(events);
 }
 
 /* Has the kernel ended them, at an exit or a privileged exec?  Any context. */

@@ -41,6 +41,7 @@ struct pts_target {
  * @lock: guards @pauses and @paused; taken outside perf's locks
  * @pauses: how many readers need the buffers to stand still
  * @paused: a bit for each event that they stopped
+ * @frozen: one of the pauses is for a crash that the kernel survived
  */
 struct pts_events {
 	struct kref kref;
@@ -58,6 +59,7 @@ struct pts_events {
 	struct mutex lock; /* see above */
 	unsigned int pauses;
 	unsigned long paused;
+	bool frozen;
 };
 
 struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
@@ -66,6 +68,9 @@ void pts_events_enable(struct pts_events *events);
 void pts_events_put(struct pts_events *events);
 void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
+void pts_events_set_frozen(struct pts_events *events, bool frozen);
+bool pts_events_any_frozen(void);
+void pts_events_forget(struct pts_events *events);
 bool pts_events_ended(const struct pts_events *events);
 void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream);

@@ -28,6 +28,29 @@ static struct elf64_note *find_vmcoreinfo(void)
 	return info;
 }
 
+/* Copy the value on the kernel's own line for @key.  Returns false if it has none. */
+bool pts_vmcoreinfo_value(const char *key, char *value, size_t size)
+{
+	struct elf64_note *info = find_vmcoreinfo();
+	const char *text, *start, *end;
+	char pattern[32];
+	int length;
+
+	if (!info)
+		return false;
+	text = (char *)info + TEXT_OFFSET;
+	length = scnprintf(pattern, sizeof(pattern), "\n%s=", key);
+	start = strnstr(text, pattern, info->n_descsz);
+	if (!start)
+		return false;
+	start += length;
+	end = memchr(start, '\n', text + info->n_descsz - start);
+	if (!end || end - start >= size)
+		return false;
+	strscpy(value, start, end - start + 1);
+	return true;
+}
+
 /* Our line is always the last one.  Any context. */
 void pts_locator_remove(void)
 {

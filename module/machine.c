@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a decoder must know about this processor and its clocks. */
 #include <linux/clocksource.h>
+#include <linux/kernel.h>
 #include <linux/sched/clock.h>
 #include <linux/timekeeping.h>
 #include <linux/utsname.h>
 #include <asm/processor.h>
 #include <asm/tsc.h>
 
+#include "locator.h"
 #include "machine.h"
 #include "note.h"
+#include "sysfile.h"
 
 #define PMU_TYPE_PATH "/sys/bus/event_source/devices/intel_pt/type"
 
@@ -31,16 +34,9 @@ bool pts_machine_has_pt(void)
 /* The PMU's number is dynamic, and only sysfs tells it. */
 static int read_pmu_type(u32 *type)
 {
-	struct file *file = filp_open(PMU_TYPE_PATH, O_RDONLY, 0);
-	char text[16] = "";
-	loff_t position = 0;
-	ssize_t length;
+	char text[16];
 
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	length = kernel_read(file, text, sizeof(text) - 1, &position);
-	filp_close(file, NULL);
-	return length < 0 ? length : kstrtou32(text, 10, type);
+	return pts_sysfile_read(PMU_TYPE_PATH, text, sizeof(text)) ?: kstrtou32(text, 10, type);
 }
 
 /* The event that "cpus=" records with: the kernel only, with timestamps. */
@@ -102,16 +98,43 @@ void pts_machine_read_clock(struct ptsnap_clock *clock)
 	preempt_enable_notrace();
 }
 
-/* Adds the machine and clock notes.  Returns false if out of memory. */
-bool pts_machine_add_notes(struct list_head *notes)
+/* The address of _text, or 0 if it is not known.  Any context. */
+unsigned long pts_machine_kernel_base(void)
+{
+	return machine.kernel_base;
+}
+
+/*
+ * Adds the machine and clock notes, which place the kernel only @for_kernel: for
+ * a reader who may trace it.  Returns false if out of memory.
+ */
+bool pts_machine_add_notes(struct list_head *notes, bool for_kernel)
 {
 	struct ptsnap_machine copy = machine;
 	struct ptsnap_clock clock;
 
+	if (!for_kernel) {
+		copy.kernel_base = 0;
+		memset(copy.kernel_build_id, 0, sizeof(copy.kernel_build_id));
+	}
 	if (!pts_note_add(notes, NT_PTSNAP_MACHINE, &copy.note, sizeof(copy), NULL, 0))
 		return false;
 	pts_machine_read_clock(&clock);
 	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock), NULL, 0);
+}
+
+/* Neither is exported, but vmcoreinfo has both. */
+static void identify_kernel(void)
+{
+	char text[2 * sizeof(machine.kernel_build_id) + 1] = "";
+	u64 offset;
+
+	if (pts_vmcoreinfo_value("BUILD-ID", text, sizeof(text)) &&
+	    hex2bin(machine.kernel_build_id, text, strlen(text) / 2))
+		memset(machine.kernel_build_id, 0, sizeof(machine.kernel_build_id));
+	if (pts_vmcoreinfo_value("KERNELOFFSET", text, sizeof(text)) &&
+	    !kstrtou64(text, 16, &offset))
+		machine.kernel_base = __START_KERNEL + offset;
 }
 
 void pts_machine_init(void)
@@ -125,6 +148,7 @@ void pts_machine_init(void)
 	machine.stepping = boot_cpu_data.x86_stepping;
 	machine.nr_cpus = nr_cpu_ids;
 	strscpy(machine.release, init_utsname()->release, sizeof(machine.release));
+	identify_kernel();
 	if (!boot_cpu_has(X86_FEATURE_INTEL_PT))
 		return;
 

@@ -8,7 +8,8 @@
 bool pts_machine_has_pt(void);
 int pts_machine_default_attr(struct perf_event_attr *attr);
 void pts_machine_read_clock(struct ptsnap_clock *clock);
-bool pts_machine_add_notes(struct list_head *notes);
+unsigned long pts_machine_kernel_base(void);
+bool pts_machine_add_notes(struct list_head *notes, bool for_kernel);
 void pts_machine_init(void);
 
 #endif

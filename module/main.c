@@ -9,12 +9,15 @@
 #include "cpus.h"
 #include "crash.h"
 #include "directory.h"
+#include "freeze.h"
 #include "ledger.h"
 #include "machine.h"
 #include "pathfile.h"
 #include "perffs.h"
 #include "reaper.h"
 #include "registry.h"
+#include "rescue.h"
+#include "sleep.h"
 #include "tasks.h"
 
 /* What is left at rmmod: the CPUs of "cpus=", and tasks that got no buffer. */
@@ -36,7 +39,10 @@ static const struct {
 	{ NULL, pts_ledger_exit },
 	{ pts_pathfile_init, pts_pathfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
+	{ pts_freeze_init, pts_freeze_exit },
+	{ pts_rescue_init, pts_rescue_exit },
 	{ pts_crash_init, pts_crash_exit },
+	{ pts_sleep_init, pts_sleep_exit },
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
 	{ pts_coredump_init, pts_coredump_exit },

@@ -14,16 +14,25 @@ u32 pts_crc32(u32 crc, const void *data, size_t size)
 	return ~crc32_le(~crc, data, size);
 }
 
-/* The same, slowly, in any context.  It only ever sees a note's structure. */
-static u32 crc32_anywhere(const u8 *data, size_t size)
-{
-	u32 crc = ~0U;
-	int bit;
+#define CRC_BIT(crc) ((crc) >> 1 ^ ((crc)&1 ? CRC32_POLY_LE : 0))
+#define CRC_NIBBLE(n) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT(n##U))))
 
+/* The same, more slowly, in any context. */
+u32 pts_crc32_anywhere(u32 crc, const void *data, size_t size)
+{
+	static const u32 table[] = {
+		CRC_NIBBLE(0),	CRC_NIBBLE(1),	CRC_NIBBLE(2),	CRC_NIBBLE(3),
+		CRC_NIBBLE(4),	CRC_NIBBLE(5),	CRC_NIBBLE(6),	CRC_NIBBLE(7),
+		CRC_NIBBLE(8),	CRC_NIBBLE(9),	CRC_NIBBLE(10), CRC_NIBBLE(11),
+		CRC_NIBBLE(12), CRC_NIBBLE(13), CRC_NIBBLE(14), CRC_NIBBLE(15),
+	};
+	const u8 *byte = data;
+
+	crc = ~crc;
 	while (size--) {
-		crc ^= *data++;
-		for (bit = 0; bit < BITS_PER_BYTE; bit++)
-			crc = (crc >> 1) ^ (crc & 1 ? CRC32_POLY_LE : 0);
+		crc ^= *byte++;
+		crc = crc >> 4 ^ table[crc & 15];
+		crc = crc >> 4 ^ table[crc & 15];
 	}
 	return ~crc;
 }
@@ -46,12 +55,12 @@ static void put_header(void *out, u32 type, struct ptsnap_note *fixed, size_t si
 
 /*
  * Write all of a note but its payload to @out.  Returns the checksum so far,
- * to be continued over the payload and given to pts_note_seal().
+ * to be continued over the payload and given to pts_note_seal().  Any context.
  */
 u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size, size_t payload_size)
 {
 	put_header(out, type, fixed, size, payload_size);
-	return pts_crc32(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
+	return pts_crc32_anywhere(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
 }
 
 void pts_note_seal(void *out, u32 crc)
@@ -62,8 +71,7 @@ void pts_note_seal(void *out, u32 crc)
 /* Write, or rewrite, a note that has no payload.  Any context. */
 void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size)
 {
-	put_header(out, type, fixed, size, 0);
-	pts_note_seal(out, crc32_anywhere(out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE));
+	pts_note_seal(out, pts_note_begin(out, type, fixed, size, 0));
 }
 
 /* Append a new note to @notes.  May sleep; returns NULL if out of memory. */
@@ -88,35 +96,43 @@ struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_n
 	return note;
 }
 
-/*
- * A makedumpfile older than its kernel drops slab pages that are in use, so the
- * notes that a kernel's trace depends on get pages of their own, if there are
- * any.  Not once it is published.  May sleep; returns where @note now is.
- */
-struct pts_note *pts_note_harden(struct pts_note *note)
+static void free_note(struct pts_note *note)
 {
-	struct pts_note *copy;
-
-	if (!note || note->own_pages)
-		return note;
-	copy = alloc_pages_exact(struct_size(note, bytes, note->size),
-				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
-	if (!copy)
-		return note;
-	copy->size = note->size;
-	copy->own_pages = true;
-	memcpy(copy->bytes, note->bytes, note->size);
-	list_replace(&note->list, &copy->list);
-	kfree(note);
-	return copy;
+	if (note->packed)
+		put_page(virt_to_page(note));
+	else
+		kfree(note);
 }
 
-void pts_notes_harden(struct list_head *notes)
+/*
+ * A makedumpfile older than its kernel drops slab pages that are in use, so move
+ * @notes into plain pages, as far as there are any.  Each note holds a reference
+ * to its page.  Lists that share @packer share pages.  Not once they are
+ * published.  May sleep.
+ */
+void pts_notes_pack(struct list_head *notes, struct pts_packer *packer)
 {
-	struct pts_note *note, *next;
+	struct pts_note *note, *next, *copy;
+	size_t size;
 
-	list_for_each_entry_safe(note, next, notes, list)
-		pts_note_harden(note);
+	list_for_each_entry_safe(note, next, notes, list) {
+		size = ALIGN(struct_size(note, bytes, note->size), __alignof__(*note));
+		if (note->packed || size > PAGE_SIZE)
+			continue;
+		if (packer->page && packer->used + size <= PAGE_SIZE) {
+			get_page(packer->page);
+		} else {
+			*packer = (struct pts_packer){ alloc_page(GFP_KERNEL | __GFP_NOWARN) };
+			if (!packer->page)
+				return;
+		}
+		copy = page_address(packer->page) + packer->used;
+		packer->used += size;
+		memcpy((void *)copy, note, struct_size(note, bytes, note->size));
+		copy->packed = true;
+		list_replace(&note->list, &copy->list);
+		free_note(note);
+	}
 }
 
 size_t pts_notes_size(const struct list_head *notes)
@@ -133,11 +149,7 @@ void pts_notes_free(struct list_head *notes)
 {
 	struct pts_note *note, *next;
 
-	list_for_each_entry_safe(note, next, notes, list) {
-		if (note->own_pages)
-			free_pages_exact(note, struct_size(note, bytes, note->size));
-		else
-			kfree(note);
-	}
+	list_for_each_entry_safe(note, next, notes, list)
+		free_note(note);
 	INIT_LIST_HEAD(notes);
 }

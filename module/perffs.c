@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perffs: one directory, with a file for each recorder that has buffers.
+ * perffs: one directory, with a file for each recorder that has buffers, and
+ * one for the last crash if reserved memory holds it.
  *
  * Like procfs it stores nothing and asks the registry each time.  So a file is
  * gone the moment that its task exits, and the events outlive any mount.
@@ -13,13 +14,20 @@
 
 #include "eventfile.h"
 #include "ioctl.h"
+#include "lastcrash.h"
 #include "perffs.h"
 #include "reaper.h"
 #include "registry.h"
 
 #define ROOT_INODE 1
-/* Positions 0 and 1 are the dots, and ids start at 1. */
-#define POSITION_OF(id) ((id) + 1)
+/* Positions 0 and 1 are the dots, and ids start at 1.  Each is also an inode's number. */
+#define LAST_CRASH_POSITION 2
+#define POSITION_OF(id) ((id) + LAST_CRASH_POSITION)
+
+static bool is_last_crash(const struct dentry *dentry)
+{
+	return !strcmp(dentry->d_name.name, PERFFS_LAST_CRASH) && pts_last_crash_exists();
+}
 
 /* A new reference, or NULL. */
 static struct pts_recorder *get_named(const char *name)
@@ -53,6 +61,16 @@ static struct inode *make_inode(struct super_block *sb, u64 number, umode_t mode
 	return inode;
 }
 
+static struct dentry *lookup_last_crash(struct inode *dir, struct dentry *dentry)
+{
+	struct inode *inode = make_inode(dir->i_sb, LAST_CRASH_POSITION, S_IFREG | 0400);
+
+	if (!inode)
+		return ERR_PTR(-ENOMEM);
+	inode->i_fop = &pts_last_crash_operations;
+	return d_splice_alias(inode, dentry);
+}
+
 static struct dentry *perffs_lookup(struct inode *dir, struct dentry *dentry, unsigned int flags)
 {
 	struct pts_recorder *recorder = get_named(dentry->d_name.name);
@@ -60,7 +78,7 @@ static struct dentry *perffs_lookup(struct inode *dir, struct dentry *dentry, un
 	struct inode *inode;
 
 	if (!recorder)
-		return ERR_PTR(-ENOENT);
+		return is_last_crash(dentry) ? lookup_last_crash(dir, dentry) : ERR_PTR(-ENOENT);
 	target = &recorder->target;
 	inode = make_inode(dir->i_sb, POSITION_OF(target->id), S_IFREG | 0400);
 	if (inode) {
@@ -78,12 +96,14 @@ static int perffs_unlink(struct inode *dir, struct dentry *dentry)
 {
 	struct pts_recorder *recorder = get_named(dentry->d_name.name);
 
-	if (!recorder)
+	if (recorder) {
+		pts_registry_remove(recorder);
+		pts_recorder_put(recorder);
+		pts_reaper_wait();
+	} else if (!is_last_crash(dentry) || pts_last_crash_remove()) {
 		return -ENOENT;
-	pts_registry_remove(recorder);
-	pts_recorder_put(recorder);
+	}
 	clear_nlink(d_inode(dentry));
-	pts_reaper_wait();
 	return 0;
 }
 
@@ -94,6 +114,13 @@ static int perffs_iterate(struct file *file, struct dir_context *context)
 
 	if (!dir_emit_dots(file, context))
 		return 0;
+	if (context->pos == LAST_CRASH_POSITION) {
+		if (pts_last_crash_exists() &&
+		    !dir_emit(context, PERFFS_LAST_CRASH, strlen(PERFFS_LAST_CRASH), context->pos,
+			      DT_REG))
+			return 0;
+		context->pos++;
+	}
 	pts_for_each_recorder(recorder, context->pos - POSITION_OF(0)) {
 		cond_resched();
 		if (!pts_recorder_has_file(recorder))
@@ -117,7 +144,7 @@ static int perffs_revalidate(REVALIDATE_PARENT struct dentry *dentry, unsigned i
 		return -ECHILD;
 	recorder = get_named(dentry->d_name.name);
 	pts_recorder_put(recorder);
-	return !!recorder;
+	return recorder || is_last_crash(dentry);
 }
 
 static int perffs_never_cache(const struct dentry *dentry)

@@ -206,6 +206,7 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64
 		.size = ring->size,
 	};
 	size_t page = 0, nr_pages = ring->size / PAGE_SIZE, first, n;
+	struct pts_note *note;
 
 	while (page < nr_pages) {
 		fixed.offset = page * PAGE_SIZE;
@@ -217,9 +218,12 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64
 			extents[n].address = virt_to_phys(ring->pages[first]);
 			extents[n].size = (page - first) * PAGE_SIZE;
 		}
-		if (!pts_note_add(notes, NT_PTSNAP_RING, &fixed.note, sizeof(fixed), extents,
-				  n * sizeof(*extents)))
+		note = pts_note_add(notes, NT_PTSNAP_RING, &fixed.note, sizeof(fixed), extents,
+				    n * sizeof(*extents));
+		if (!note)
 			return -ENOMEM;
+		if (!fixed.offset)
+			note->ring = ring;
 	}
 	return 0;
 }

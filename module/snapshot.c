@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Recorders as a run of self-contained notes, for a core or a perffs file.  No
- * note written here holds a physical or kernel address of ours.
+ * note written here holds a physical address, and only a trace of the kernel
+ * comes with any of the kernel's.
  *
  * Everything here may sleep.
  */
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 
+#include "freeze.h"
 #include "layout.h"
 #include "machine.h"
 #include "note.h"
@@ -103,10 +105,14 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause)
 {
 	struct pts_saved_stream *first = &snapshot->streams[0];
+	bool for_kernel = !snapshot->for_core &&
+			  !first->recorder->target.origin->attr.exclude_kernel;
 	u64 id = first->recorder->target.id;
 	unsigned int i;
 	int err;
 
+	if (for_kernel)
+		pts_freeze_settle();
 	for (i = 0; i < snapshot->nr_streams; i++) {
 		err = take_stream(snapshot, &snapshot->streams[i]);
 		if (err)
@@ -116,7 +122,10 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	snapshot->nr_saved = snapshot->nr_streams;
 
 	cause->time = local_clock();
-	if (!pts_machine_add_notes(&snapshot->notes) ||
+	if (for_kernel && first->events && READ_ONCE(first->events->frozen) &&
+	    !pts_freeze_describe(&first->notes, first->recorder->target.cpu, cause))
+		return -ENOMEM;
+	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||
 	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
 		return -ENOMEM;
 	/* Without these the sideband still places most code, so go on regardless. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a stopped ring in order. */
+/* Reading a stopped ring in order.  Any context. */
 #include <linux/string.h>
 
 #include "span.h"
@@ -23,9 +23,8 @@ static void drop_oldest(struct pts_span *span, size_t size)
  * PT, oldest byte first.  Nothing counts the ring's wraps, but it starts out
  * zeroed, and zeros before the first packet are padding that nobody needs.
  */
-struct pts_span pts_span_of_trace(const struct pts_ring *ring)
+struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 {
-	size_t head = READ_ONCE(ring->control->aux_head) & (ring->size - 1);
 	struct pts_span span = { ring, head, ring->size };
 	const void *data, *packet = NULL;
 	size_t size;
@@ -38,6 +37,12 @@ struct pts_span pts_span_of_trace(const struct pts_ring *ring)
 	if (span.size > head)
 		span.flags |= PTSNAP_DATA_WRAPPED;
 	return span;
+}
+
+/* The same, to the head that the driver stored. */
+struct pts_span pts_span_of_trace(const struct pts_ring *ring)
+{
+	return pts_span_of_trace_to(ring, READ_ONCE(ring->control->aux_head) & (ring->size - 1));
 }
 
 /* perf records, newest first: the head of a backward ring counts down from 0. */

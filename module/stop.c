@@ -68,6 +68,11 @@ static u64 output_address(const struct ptsnap_stop *state)
 	return entry ? TOPA_ADDRESS(entry) + offset : 0;
 }
 
+static void publish(struct cpu_stop *stop)
+{
+	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &stop->state.note, sizeof(stop->state));
+}
+
 static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 {
 	struct ptsnap_stop *last = &stop->state;
@@ -80,7 +85,7 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 	} else {
 		*last = *now;
 	}
-	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &last->note, sizeof(*last));
+	publish(stop);
 }
 
 static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
@@ -127,14 +132,14 @@ static int stop_on_request(unsigned int type, struct pt_regs *regs)
 }
 
 /*
- * Stop this CPU's trace and then the others', by NMI because a CPU that spins
- * with interrupts off would overwrite all of its buffer.  Unless the crash is
- * @fatal, traces of user mode alone go on.  Call with preemption off.
+ * Stop this CPU's trace, and ask the others to stop theirs: by NMI, because a CPU
+ * that spins with interrupts off would overwrite all of its buffer.  Unless the
+ * crash is @fatal, traces of user mode alone go on.  Call with preemption off.
  */
 void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 {
 	enum request request = fatal ? REQUEST_ANY_TRACE : REQUEST_KERNEL_TRACE;
-	int cpu, self = smp_processor_id(), patience = NMI_WAIT_US;
+	int cpu, self = smp_processor_id();
 
 	stop_this_unit(hook, address, request);
 
@@ -142,6 +147,12 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 		if (cpu != self &&
 		    atomic_xchg(&per_cpu(cpu_stops, cpu).request, request) == REQUEST_NONE)
 			__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+}
+
+/* Until the others have answered, but not for ever. */
+void pts_stop_wait(void)
+{
+	int cpu, self = smp_processor_id(), patience = NMI_WAIT_US;
 
 	for_each_online_cpu(cpu)
 		while (cpu != self && atomic_read_acquire(&per_cpu(cpu_stops, cpu).request) &&
@@ -149,20 +160,61 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 			udelay(1);
 }
 
-/* Adds each CPU's note to @notes, which must outlive pts_stop_exit(). */
-int pts_stop_init(struct list_head *notes)
+/* For a CPU that missed our NMI, or whose driver has started a trace since. */
+void pts_stop_halting_cpu(void)
+{
+	stop_this_unit(PTSNAP_HOOK_HALT, 0, REQUEST_ANY_TRACE);
+}
+
+const struct ptsnap_stop *pts_stop_of(int cpu)
+{
+	return &per_cpu(cpu_stops, cpu).state;
+}
+
+/*
+ * The kernel lives on, so the output registers no longer say where any trace
+ * ends.  With @wholly, forget that the CPUs were stopped at all.
+ */
+void pts_stop_forget(bool wholly)
 {
 	struct cpu_stop *stop;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
 		stop = &per_cpu(cpu_stops, cpu);
-		stop->state.cpu = cpu;
-		stop->note = pts_note_add(notes, NT_PTSNAP_STOP, &stop->state.note,
-					  sizeof(stop->state), NULL, 0);
-		stop->note = pts_note_harden(stop->note);
-		if (!stop->note)
+		/* A hook that finds this taken gives up, so hold it briefly. */
+		preempt_disable();
+		if (!atomic_xchg(&stop->busy, 1)) {
+			if (wholly)
+				stop->state = (struct ptsnap_stop){ .cpu = cpu };
+			stop->state.output = 0;
+			publish(stop);
+			atomic_set_release(&stop->busy, 0);
+		}
+		preempt_enable();
+	}
+}
+
+/* Adds each CPU's note to @notes, which must outlive pts_stop_exit(), and packs them all. */
+int pts_stop_init(struct list_head *notes)
+{
+	struct pts_packer packer = {};
+	struct ptsnap_stop state;
+	struct pts_note *note;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		state = (struct ptsnap_stop){ .cpu = cpu };
+		per_cpu(cpu_stops, cpu).state = state;
+		if (!pts_note_add(notes, NT_PTSNAP_STOP, &state.note, sizeof(state), NULL, 0))
 			return -ENOMEM;
+	}
+	pts_notes_pack(notes, &packer);
+	list_for_each_entry(note, notes, list) {
+		if (pts_note_type(note) != NT_PTSNAP_STOP)
+			continue;
+		pts_note_read(note, &state, sizeof(state));
+		per_cpu(cpu_stops, state.cpu).note = note;
 	}
 	return register_nmi_handler(NMI_LOCAL, stop_on_request, NMI_FLAG_FIRST, KBUILD_MODNAME);
 }

@@ -28,6 +28,9 @@
 #if !defined(CONFIG_VMCORE_INFO) && !defined(CONFIG_CRASH_CORE)
 #error "ptsnap needs a kernel with CONFIG_VMCORE_INFO (CONFIG_CRASH_CORE before 6.9)"
 #endif
+#ifndef CONFIG_BUG
+#error "ptsnap needs a kernel with CONFIG_BUG"
+#endif
 #ifdef CONFIG_PREEMPT_RT
 #error "ptsnap allocates in a tracepoint, which CONFIG_PREEMPT_RT does not allow"
 #endif
@@ -83,6 +86,37 @@ static inline void simple_inode_init_ts(struct inode *inode)
 
 #ifndef HAVE_APIC_CALLS
 #define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
+#endif
+
+#ifdef HAVE_HEX_H
+#include <linux/hex.h>
+#endif
+
+#ifdef HAVE_SYSCORE
+#define SYSCORE_DATA void *data
+#define DEFINE_SYSCORE(name, down, up)                                               \
+	struct syscore name = { .ops = &(const struct syscore_ops){ .suspend = down, \
+								    .resume = up } }
+#else
+#define SYSCORE_DATA void
+#define DEFINE_SYSCORE(name, down, up) struct syscore_ops name = { .suspend = down, .resume = up }
+#define register_syscore register_syscore_ops
+#define unregister_syscore unregister_syscore_ops
+#endif
+
+#ifdef HAVE_MODULE_MEMORY
+#define MODULE_TEXT_BASE mem[MOD_TEXT].base
+#define MODULE_TEXT_SIZE mem[MOD_TEXT].size
+#else
+#define MODULE_TEXT_BASE core_layout.base
+#define MODULE_TEXT_SIZE core_layout.text_size
+#endif
+
+#ifndef HAVE_RESERVE_MEM
+static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start, phys_addr_t *size)
+{
+	return 0;
+}
 #endif
 
 #ifdef HAVE_EXIT_GROUP_DEAD

@@ -49,3 +49,22 @@ static void __used test(struct task_struct *task)
 #ifdef TEST_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
+
+#ifdef TEST_SYSCORE
+#include <linux/syscore_ops.h>
+static typeof(register_syscore) *test __used;
+#endif
+
+#ifdef TEST_MODULE_MEMORY
+#include <linux/module.h>
+static struct module_memory test __used;
+#endif
+
+#ifdef TEST_RESERVE_MEM
+#include <linux/mm.h>
+static typeof(reserve_mem_find_by_name) *test __used;
+#endif
+
+#ifdef TEST_HEX_H
+#include <linux/hex.h>
+#endif

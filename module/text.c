@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Saving the kernel's code at a panic.  It patches itself, so no file has the bytes
+ * that ran.  What the next boot cannot supply goes first: the modules that the
+ * traces entered, with their symbols, and generated code.
+ *
+ * The other CPUs have stopped.  Nothing here locks, and all is read so that a bad
+ * pointer only ends a walk.
+ */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <asm/pgtable.h>
+
+#include "machine.h"
+#include "peek.h"
+#include "text.h"
+
+#define MAX_MODULES 4096
+#define MAX_SYMBOLS SZ_256K
+#define MAX_KERNEL_TEXT SZ_128M
+/* Damage costs a whole note. */
+#define CODE_PER_NOTE SZ_64K
+#define INT3 0xcc
+
+/* Modules, BPF programs and trampolines all lie in this area. */
+#define AREA_PAGES ((SZ_2G - KERNEL_IMAGE_SIZE) / PAGE_SIZE)
+#define AREA_PAGE(address) (((address)-MODULES_VADDR) / PAGE_SIZE)
+
+/* Bitmaps of those pages. */
+static struct {
+	DECLARE_BITMAP(entered[PTS_NEED_NONE], AREA_PAGES); /* by a trace */
+	DECLARE_BITMAP(taken, AREA_PAGES); /* some module's, or saved already */
+} * pages;
+static unsigned long kernel_size;
+
+#define peek(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
+
+struct module_view {
+	const struct module *module;
+	unsigned long start;
+	unsigned long end;
+	struct ptsnap_symbols symbols;
+	unsigned int visited;
+};
+
+static bool in_area(unsigned long address)
+{
+	return address >= MODULES_VADDR && address < MODULES_END;
+}
+
+/* The list's head is not exported, but we are on the list.  Start with @view zeroed. */
+static bool next_module(struct module_view *view)
+{
+	const struct list_head *node = &THIS_MODULE->list;
+	struct list_head *next;
+	unsigned int size;
+	void *base;
+
+	if (view->visited) {
+		node = &view->module->list;
+		/* The head is the one node that is in the kernel's own data. */
+		do {
+			if (++view->visited > MAX_MODULES || !peek(next, node->next) ||
+			    next == &THIS_MODULE->list)
+				return false;
+			node = next;
+		} while (!in_area((unsigned long)node));
+	}
+	view->visited++;
+	view->module = list_entry(node, struct module, list);
+	if (!peek(base, view->module->MODULE_TEXT_BASE) ||
+	    !peek(size, view->module->MODULE_TEXT_SIZE) ||
+	    copy_from_kernel_nofault(view->symbols.module, view->module->name, MODULE_NAME_LEN - 1))
+		return false;
+	view->start = (unsigned long)base;
+	view->end = PAGE_ALIGN(view->start + size);
+	if (!in_area(view->start) || !in_area(view->end - 1) || view->end < view->start)
+		view->start = view->end = MODULES_VADDR;
+	return true;
+}
+
+static_assert(MODULE_NAME_LEN <= sizeof_field(struct ptsnap_symbols, module));
+
+#define for_each_module(view) for (memset(view, 0, sizeof(*(view))); next_module(view);)
+
+/* Adds a MAPPING note for each module. */
+void pts_text_list_modules(struct pts_scribe *scribe)
+{
+	struct ptsnap_mapping mapping;
+	struct module_view view;
+
+	for_each_module(&view)
+	{
+		mapping = (struct ptsnap_mapping){
+			.start = view.start,
+			.end = view.end,
+			.flags = PTSNAP_MAPPING_KERNEL | PTSNAP_MAPPING_FINAL,
+		};
+		pts_scribe_note(scribe, NT_PTSNAP_MAPPING, &mapping.note, sizeof(mapping),
+				view.symbols.module, strlen(view.symbols.module));
+		bitmap_set(pages->taken, AREA_PAGE(view.start),
+			   (view.end - view.start) / PAGE_SIZE);
+	}
+}
+
+static void mark(unsigned long address, void *bitmap)
+{
+	if (in_area(address))
+		__set_bit(AREA_PAGE(address), bitmap);
+}
+
+/* The modules that @trace entered have at least that @need. */
+void pts_text_mark_entered(const struct pts_span *trace, enum pts_need need)
+{
+	pts_peek_addresses(trace, mark, pages->entered[need]);
+}
+
+static enum pts_need need_of(const struct module_view *view)
+{
+	unsigned long end = AREA_PAGE(view->end);
+	enum pts_need need = PTS_NEED_FAULT;
+	enum module_state state;
+
+	/* Its init code lies elsewhere. */
+	if (peek(state, view->module->state) && state != MODULE_STATE_LIVE)
+		return need;
+	while (need < PTS_NEED_NONE &&
+	       find_next_bit(pages->entered[need], end, AREA_PAGE(view->start)) >= end)
+		need++;
+	return need;
+}
+
+/* Returns the size of the entries; they are written only if there is a @scribe. */
+static size_t put_symbols(struct pts_scribe *scribe, const struct mod_kallsyms *table)
+{
+	static char name[KSYM_NAME_LEN];
+	struct ptsnap_symbol symbol = {};
+	size_t size = 0;
+	unsigned int i;
+	Elf_Sym entry;
+
+	for (i = 0; i < min_t(unsigned int, table->num_symtab, MAX_SYMBOLS); i++) {
+		if (!peek(entry, table->symtab[i]) || !peek(symbol.type, table->typetab[i]))
+			break;
+		if (ELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_size)
+			continue;
+		for (symbol.name_size = 0; symbol.name_size < sizeof(name); symbol.name_size++)
+			if (!peek(name[symbol.name_size],
+				  table->strtab[entry.st_name + symbol.name_size]) ||
+			    !name[symbol.name_size])
+				break;
+		symbol.start = entry.st_value;
+		symbol.end = entry.st_value + entry.st_size;
+		size += sizeof(symbol) + symbol.name_size;
+		if (scribe) {
+			pts_scribe_put(scribe, &symbol, sizeof(symbol));
+			pts_scribe_put(scribe, name, symbol.name_size);
+		}
+	}
+	return size;
+}
+
+static void save_symbols(struct pts_scribe *scribe, struct module_view *view)
+{
+#ifdef CONFIG_KALLSYMS
+	struct mod_kallsyms *pointer, table;
+
+	if (copy_from_kernel_nofault(&pointer, (__force const void *)&view->module->kallsyms,
+				     sizeof(pointer)) ||
+	    !peek(table, *pointer) ||
+	    !pts_scribe_begin(scribe, NT_PTSNAP_SYMBOLS, &view->symbols.note, sizeof(view->symbols),
+			      put_symbols(NULL, &table)))
+		return;
+	put_symbols(scribe, &table);
+	pts_scribe_end(scribe);
+#endif
+}
+
+static bool is_executable(unsigned long address)
+{
+	unsigned int level;
+	pte_t *entry = lookup_address(address, &level);
+
+	return entry && (pte_flags(*entry) & (_PAGE_PRESENT | _PAGE_NX)) == _PAGE_PRESENT;
+}
+
+/* The kernel fills the unused parts of its pools of code with breakpoints. */
+static bool holds_code(unsigned long page)
+{
+	return is_executable(page) && memchr_inv((void *)page, INT3, PAGE_SIZE);
+}
+
+/* Returns false if the region is full. */
+static bool save_code(struct pts_scribe *scribe, unsigned long start, unsigned long end)
+{
+	struct ptsnap_code code = {};
+	size_t size, room;
+
+	for (code.address = start; code.address < end; code.address += size ?: PAGE_SIZE) {
+		room = ALIGN_DOWN(pts_scribe_room(scribe, sizeof(code)), PAGE_SIZE);
+		for (size = 0; size < CODE_PER_NOTE && code.address + size < end &&
+			       holds_code(code.address + size);
+		     size += PAGE_SIZE)
+			;
+		if (size && room)
+			pts_scribe_note(scribe, NT_PTSNAP_CODE, &code.note, sizeof(code),
+					(void *)code.address, min(size, room));
+		if (size > room)
+			return false;
+	}
+	return true;
+}
+
+static bool save_modules(struct pts_scribe *scribe, enum pts_need need)
+{
+	struct module_view view;
+	bool whole = true;
+
+	for_each_module(&view)
+	{
+		if (need_of(&view) != need)
+			continue;
+		save_symbols(scribe, &view);
+		whole &= save_code(scribe, view.start, view.end);
+	}
+	return whole;
+}
+
+/* Stops early once it has used more than @share bytes. */
+static bool save_generated_code(struct pts_scribe *scribe, size_t share)
+{
+	size_t start = scribe->region->used;
+	unsigned long page, address;
+
+	for_each_clear_bit(page, pages->taken, AREA_PAGE(MODULES_END))
+	{
+		address = MODULES_VADDR + page * PAGE_SIZE;
+		if (scribe->region->used - start > share ||
+		    !save_code(scribe, address, address + PAGE_SIZE))
+			return false;
+		__set_bit(page, pages->taken);
+	}
+	return true;
+}
+
+/* After the other two.  Returns false if some did not fit. */
+bool pts_text_save(struct pts_scribe *scribe)
+{
+	unsigned long base = pts_machine_kernel_base();
+	bool whole = save_modules(scribe, PTS_NEED_FAULT);
+
+	/* Every probe runs through a trampoline, but BPF programs can be many. */
+	save_generated_code(scribe, pts_scribe_room(scribe, 0) / 2);
+	whole &= save_modules(scribe, PTS_NEED_RECENT);
+	return whole && save_generated_code(scribe, SIZE_MAX) &&
+	       save_code(scribe, base, base + kernel_size) && save_modules(scribe, PTS_NEED_NONE);
+}
+
+int pts_text_init(void)
+{
+	unsigned long base = pts_machine_kernel_base();
+
+	/* _etext is not exported, but what follows it is not executable. */
+	while (base && kernel_size < MAX_KERNEL_TEXT && is_executable(base + kernel_size))
+		kernel_size += PAGE_SIZE;
+	pages = kvzalloc(sizeof(*pages), GFP_KERNEL);
+	return pages ? 0 : -ENOMEM;
+}
+
+void pts_text_exit(void)
+{
+	kvfree(pages);
+}

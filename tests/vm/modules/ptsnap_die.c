@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kills a guest's kernel in the way that is written to "by".  In each, the function
+ * to blame is named die_by_<way>.
+ */
+#include <linux/delay.h>
+#include <linux/io.h>
+#include <linux/irq_work.h>
+#include <linux/kdebug.h>
+#include <linux/module.h>
+#include <linux/panic_notifier.h>
+#include <linux/smp.h>
+#include <asm/apic.h>
+#include <asm/irq_vectors.h>
+
+#define PVPANIC_PORT 0x505
+
+static bool hang;
+module_param(hang, bool, 0);
+MODULE_PARM_DESC(hang, "Have QEMU dump the guest just before ptsnap's notifiers; load this first");
+
+static int *nowhere;
+static void (*bad_pointer)(void) = (void *)0xffffffff00001000;
+static atomic_t arrived;
+
+/* The compiler must neither merge nor clone these, nor move their ends to a cold part. */
+#define culprit noinline __noclone __cold
+
+/* Once it has paused for the dump, the guest goes on. */
+static __always_inline void ask_for_dump(void)
+{
+	outb(1, PVPANIC_PORT);
+}
+
+static culprit void die_by_panic(void)
+{
+	panic("as asked");
+}
+
+static culprit void die_by_oops(void)
+{
+	WRITE_ONCE(*READ_ONCE(nowhere), 1);
+}
+
+static culprit void die_by_interrupt(struct irq_work *work)
+{
+	WRITE_ONCE(*READ_ONCE(nowhere), 2);
+}
+
+static void raise_interrupt(void)
+{
+	static DEFINE_IRQ_WORK(work, die_by_interrupt);
+
+	irq_work_queue(&work);
+	irq_work_sync(&work);
+}
+
+static culprit void die_by_bug(void)
+{
+	BUG();
+}
+
+static culprit void die_by_warn(void)
+{
+	WARN_ON(!READ_ONCE(nowhere));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static culprit void die_by_overflow(void)
+{
+	char frame[256];
+
+	barrier_data(frame);
+	if (!READ_ONCE(nowhere))
+		die_by_overflow();
+	barrier_data(frame);
+}
+
+/* An interrupt could otherwise be what takes the last of the stack. */
+static void overflow(void)
+{
+	local_irq_disable();
+	die_by_overflow();
+}
+
+static culprit void die_by_pointer(void)
+{
+	READ_ONCE(bad_pointer)();
+	barrier();
+}
+
+/* Each branch costs trace, and a real loop does some work between two. */
+static __always_inline void spin(void)
+{
+	asm volatile(".rept 64; nop; .endr");
+}
+
+/* The caller has interrupts off.  With kernel.unknown_nmi_panic set. */
+static culprit void die_by_nmi(void)
+{
+	atomic_inc(&arrived);
+	while (!READ_ONCE(nowhere))
+		spin();
+}
+
+static void send_nmi(void *cpu)
+{
+	while (!atomic_read(&arrived))
+		cpu_relax();
+	__apic_send_IPI_mask(cpumask_of((long)cpu), NMI_VECTOR);
+}
+
+static int other_cpu(void)
+{
+	return cpumask_any_but(cpu_online_mask, smp_processor_id());
+}
+
+static void nmi(void)
+{
+	preempt_disable();
+	smp_call_function_single(other_cpu(), send_nmi, (void *)(long)smp_processor_id(), false);
+	local_irq_disable();
+	die_by_nmi();
+}
+
+/* With kernel.softlockup_panic set. */
+static culprit void die_by_lockup(void)
+{
+	preempt_disable();
+	while (!READ_ONCE(nowhere))
+		spin();
+}
+
+/* With no help from a watchdog. */
+static culprit void die_by_hang(void)
+{
+	unsigned long turns = 0;
+
+	local_irq_disable();
+	while (++turns != 40000000) {
+		if (turns == 20000000)
+			ask_for_dump();
+		spin();
+	}
+	local_irq_enable();
+}
+
+static noinline void spin_with_interrupts_off(void *unused)
+{
+	atomic_inc(&arrived);
+	while (!READ_ONCE(nowhere))
+		spin();
+}
+
+static culprit void die_by_spinner(void)
+{
+	preempt_disable();
+	smp_call_function_single(other_cpu(), spin_with_interrupts_off, NULL, false);
+	while (!atomic_read(&arrived))
+		cpu_relax();
+	panic("while another CPU spins");
+}
+
+static culprit void die_by_two(void *unused)
+{
+	atomic_inc(&arrived);
+	while (atomic_read(&arrived) < 2)
+		cpu_relax();
+	panic("on two CPUs");
+}
+
+static void two(void)
+{
+	preempt_disable();
+	smp_call_function_single(other_cpu(), die_by_two, NULL, false);
+	smp_call_function_single(smp_processor_id(), die_by_two, NULL, false);
+}
+
+/* The script has just brought this CPU online. */
+static culprit void die_by_hotplug(void)
+{
+	panic("on a CPU that has just come online");
+}
+
+static const struct {
+	const char *name;
+	void (*start)(void);
+} ways[] = {
+	{ "panic", die_by_panic },	  { "oops", die_by_oops },
+	{ "interrupt", raise_interrupt }, { "bug", die_by_bug },
+	{ "warn", die_by_warn },	  { "overflow", overflow },
+	{ "pointer", die_by_pointer },	  { "nmi", nmi },
+	{ "lockup", die_by_lockup },	  { "hang", die_by_hang },
+	{ "spinner", die_by_spinner },	  { "two", two },
+	{ "hotplug", die_by_hotplug },
+};
+
+static int start_dying(const char *value, const struct kernel_param *parameter)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(ways); i++) {
+		if (sysfs_streq(value, ways[i].name)) {
+			/* A task that oopses would keep this lock for ever. */
+			kernel_param_unlock(THIS_MODULE);
+			ways[i].start();
+			kernel_param_lock(THIS_MODULE);
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
+static const struct kernel_param_ops by_operations = { .set = start_dying };
+module_param_cb(by, &by_operations, NULL, 0200);
+MODULE_PARM_DESC(by, "Write the name of a way to die");
+
+/* As if the kernel had deadlocked here, on its way to the hooks. */
+static void hang_once(void)
+{
+	static atomic_t done;
+
+	if (!atomic_xchg(&done, 1))
+		ask_for_dump();
+}
+
+static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
+{
+	hang_once();
+	return NOTIFY_DONE;
+}
+
+static int notify_oops(struct notifier_block *block, unsigned long code, void *args)
+{
+	if (code == DIE_OOPS)
+		hang_once();
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block panic_block = { .notifier_call = notify_panic, .priority = INT_MAX };
+static struct notifier_block oops_block = { .notifier_call = notify_oops, .priority = INT_MAX };
+
+static int __init die_init(void)
+{
+	if (hang) {
+		atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
+		register_die_notifier(&oops_block);
+	}
+	return 0;
+}
+
+module_init(die_init);
+MODULE_DESCRIPTION("Crashes the kernel on request, for ptsnap's tests");
+MODULE_LICENSE("GPL");
