@@ -1,0 +1,120 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The table in Documentation/crashes.md.  A cell is a directory, DEATH.CAPTURE, that
+# holds a dump; one boot may fill two.  Judging needs nothing but that directory.
+
+# shellcheck disable=SC2034 # for whoever sources this
+DEATHS='panic oops interrupt bug overflow pointer nmi lockup spinner two hotplug'
+# shellcheck disable=SC2034
+BOOTS='kdump post-notifiers hypervisor no-probes kdump-no-probes'
+
+# make_cells DEATH BOOT: in the current directory.  Prints their names.
+make_cells()
+{
+	local dir=$1.$2 line="death=$1" options=(--memory 192 --dump elf)
+
+	case $2 in
+	post-notifiers) line+=' crash_kexec_post_notifiers' ;;&
+	*no-probes) line+=' probes=0' ;;&
+	no-probes) line+=' hang=1' ;;
+	kdump* | post-notifiers)
+		line+=' crashkernel=160M'
+		options=(--memory 384 --kdump)
+		;;
+	esac
+	rm -rf "$dir"
+	"$TOP/tests/vm/run" --kernel "$KERNEL" --bare "${options[@]}" --append "$line" \
+		--expect 'BUG: (kernel NULL|unable to|.*stack guard|soft lockup)' \
+		"$CASE/guest.sh" "$dir" >&2 || return
+
+	if [ -e "$dir/live1.elf" ]; then
+		mkdir -p "$1.hung"
+		cp "$dir"/{symbols,console.log} "$1.hung"
+		mv "$dir/live1.elf" "$1.hung/vmcore"
+		echo "$1.hung"
+	fi
+	[ ! -e "$dir/panic.elf" ] || mv "$dir/panic.elf" "$dir/vmcore"
+	[ ! -e "$dir/vmcore" ] || echo "$dir"
+}
+
+# bytes_after FUNCTION SYMBOLS STREAM: how much trace follows its last packet.
+bytes_after()
+{
+	local range
+
+	# The module's last function ends, at the latest, where its page does.
+	range=$(awk -v name="$1" '
+		start && !end { end = $1 }
+		$3 == name { start = $1 }
+		END { print start, end ? end : substr(start, 1, 13) "fff" }' "$2")
+	# shellcheck disable=SC2086 # two words
+	bytes-after "$3" $range
+}
+
+# reported FILE EXPRESSION [OPTION...]: Python on the report's JSON, which is "r".
+reported()
+{
+	ptconvert report "$1" --json "${@:3}" 2>/dev/null |
+		python3 -c "import json, sys; r = json.load(sys.stdin); print($2)"
+}
+
+# blames FILE FUNCTION [OPTION...]
+blames()
+{
+	equal "$(reported "$1" 'r["fault"]["function"]' "${@:3}")" "$2"
+}
+
+# What must have stopped the crashing CPU's trace.
+expected_stop()
+{
+	case $1 in
+	*.hung) echo none ;;
+	*.kdump-no-probes) echo kdump ;;
+	*.no-probes) echo notifier ;;
+	*) echo probe ;;
+	esac
+}
+
+others_read()
+{
+	readelf -n "$1/vmcore" | grep -q NT_PRSTATUS || return
+	# QEMU's own dumps have no vmcoreinfo, unless it is given the device.
+	[[ $1 == *.@(kdump*|post-notifiers) ]] || return 0
+	makedumpfile -f --dump-dmesg "$1/vmcore" "$1/dmesg" && grep -q ptsnap_die "$1/dmesg"
+}
+
+# judge_cell CELL: also adds a line to ./table.
+judge_cell()
+{
+	local culprit=die_by_${1%.*} function cpu stop source bytes
+
+	read -r function cpu stop source < <(reported "$1/vmcore" \
+		'r["fault"]["function"], r["streams"][0]["cpu"], r["streams"][0]["stop"],
+		"log" if r["fault"]["check"] == "log" else "trace"')
+	ptconvert "$1/vmcore" -o "$1/out" --last 1 >"$1/log" 2>&1
+	bytes=$(bytes_after "$culprit" "$1/symbols" "$1/out/cpu$cpu.pt") || bytes=all
+	rm -rf "$1/out"
+	echo "$1 $function $source $stop $bytes" >>table
+
+	check "$1: the report names $culprit" equal "$function" "$culprit"
+	check "$1: and what stopped its trace" equal "$stop" "$(expected_stop "$1")"
+	check "$1: other tools read the dump" others_read "$1"
+	if [ "$stop" = probe ] && [ "$culprit" != die_by_lockup ]; then
+		check "$1: at most 8 KB of history is overwritten" within 1 "$bytes" 8000
+	fi
+}
+
+# same_as_extract FILE [OPTION...]: the options are not given for the extract.
+same_as_extract()
+{
+	local form
+
+	ptconvert extract "$@" -o "$1.extract"
+	for form in --all --json; do
+		same_lines <(ptconvert report $form "$1.extract") <(ptconvert report $form "$@") || return
+	done
+	convert "$@"
+	convert "$1.extract"
+	diff -r "$1.d" "$1.extract.d"
+}

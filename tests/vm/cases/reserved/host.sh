@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A guest with no kdump panics, reboots, and explains its own crash.
+
+# shellcheck source=tests/vm/cases/deaths/cells.sh
+. "$TOP/tests/vm/cases/deaths/cells.sh"
+
+# crash NAME PARAMETERS COMMAND-LINE [RUN-OPTION...]: leaves us in its directory.
+crash()
+{
+	mkdir "$DIR/$1" && cd "$DIR/$1" || exit
+	echo "$2" >parameters
+	[ "$1" != small ] || touch thorough
+	boot . "$CASE/guest.sh" --kernel "$KERNEL" --memory 512 --reboot --expect 'BUG: (kernel NULL|KASAN: null-ptr-deref in die_by)' \
+		--append "reboot=panic_warm memmap=32M\$0x10000000 $3" "${@:4}"
+
+	check "$1: readelf reads the file" says 0 PTSNAP readelf -n last-crash
+	check "$1: it has the end of the log" \
+		grep 'Kernel panic - not syncing' <(ptconvert show last-crash 2>&1)
+}
+
+decodes_whole()
+{
+	converts_whole last-crash --kallsyms kallsyms &&
+		says 0 'vfs_write .*die_by_oops asm_exc_page_fault' open_calls last-crash.d/trace.dat 1
+}
+
+# With all of the code, it needs only symbols; here they are the next boot's.
+check_whole()
+{
+	check "$1: on another machine it decodes with no gap" decodes_whole
+	check "$1: and names the function" blames last-crash die_by_oops --kallsyms kallsyms
+}
+
+in_a_small_region()
+{
+	crash small 'mem_address=0x10000000 mem_size=1M' ''
+	check "small: the guest names the function that failed, from the trace" \
+		grep 'Fault: die_by_oops.*: mov ' report
+	check "small: and says whence it had the symbols" grep 'symbols are read from the running' report
+	check "small: and the rest of the code" \
+		grep 'code that it lacks is read from the running kernel' report
+	check "small: another machine says what it lacks" \
+		says 3 "lacks the kernel's code and symbols" ptconvert last-crash -o last-crash.d
+	check "small: damage is reported" says 3 'checksum|not notes' ptconvert scribbled -o scribbled.d
+	check "small: and the other CPU's trace is read all the same" \
+		cmp {last-crash,scribbled}.d/cpu0.pt
+}
+
+by_device_tree()
+{
+	local vmlinux
+
+	vmlinux=$(rig_kernel debug)/build/vmlinux
+	dtc -o "$DIR/example.dtb" "$TOP/dts/example.dts"
+	crash tree '' '' --qemu -dtb --qemu "$DIR/example.dtb"
+	check_whole tree
+
+	# Cut it where the kernel's own text begins.
+	head -c "$(grep -obUaP '\x0d\0\x54\x50PTSNAP\0\0(?s:.{16})\0\0\0\x81\xff{4}' last-crash |
+		sed -n '1s/:.*//p')" last-crash >cut
+	check "--vmlinux stands in for code, and is said to" \
+		says 3 'code that it lacks is read from --vmlinux' ptconvert cut -o cut.d --vmlinux "$vmlinux"
+	check "and the report then names the function" blames cut die_by_oops --vmlinux "$vmlinux"
+	check "another kernel's is refused" \
+		says 1 'another kernel' ptconvert cut -o cut.d --vmlinux "$PROGRAMS/walk"
+}
+
+if [ "$KERNEL" = debug ]; then
+	LC_ALL=C by_device_tree
+	return
+fi
+in_a_small_region
+[ "${SOAK-}" ] || return 0
+
+crash large 'mem_address=0x10000000 mem_size=32M' ''
+check_whole large
+crash no-probes 'mem_address=0x10000000 mem_size=32M' probes=0
+check "no-probes: the notifier alone saves it" blames last-crash die_by_oops --kallsyms kallsyms
+if [ "$KERNEL" != 6.1 ]; then
+	# The kernel puts it in the same place only if it is in the same place itself.
+	crash named mem_name=ptsnap 'nokaslr reserve_mem=32M:32M:ptsnap'
+	check_whole named
+fi

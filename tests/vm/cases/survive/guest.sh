@@ -1,0 +1,83 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# A kernel that lives through an oops, a WARN and a suspend, and at last panics.
+
+# shellcheck source=tests/vm/guest/guest.sh
+. /out/guest.sh
+
+CPU1=/sys/devices/system/cpu/cpu1/online
+
+die_by()
+{
+	taskset 2 sh -c "echo $1 >/sys/module/ptsnap_die/parameters/by" 2>/dev/null
+}
+
+is_frozen()
+{
+	equal "$(cat "$PARAMETERS/frozen")" "$1"
+}
+
+# save NAME: CPU 1's file.
+save()
+{
+	cat "$PERFFS"/intel_pt:cpu-1:* >"/out/$1"
+}
+
+suspend()
+{
+	echo deep >/sys/power/mem_sleep && echo mem >/sys/power/state
+}
+
+insmod /ptsnap_die.ko
+load cpus=all cpu_pages=32
+grep -F '[ptsnap_die]' /proc/kallsyms | sort >/out/symbols
+check "nothing is frozen at first" is_frozen N
+check "and only a crash freezes it" says 1 'Invalid argument' set_parameter frozen Y
+
+die_by oops
+check "an oops freezes the traces" is_frozen Y
+check "and ftrace" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
+save oops
+check "the running kernel explains the frozen trace" \
+	says 0 'read from the running kernel' ptconvert extract /out/oops -o /out/oops.extract
+echo 0 >$CPU1
+echo 1 >$CPU1
+taskset 2 ls -R /sys/kernel/mm >/dev/null
+save oops.later
+set_parameter frozen N
+check "writing N lets them go on" is_frozen N
+check "ftrace too" equal "$(cat /sys/kernel/tracing/tracing_on)" 1
+
+die_by warn
+check "a WARN freezes nothing" is_frozen N
+set_parameter freeze_on_warn Y
+die_by warn
+check "unless that is asked for" is_frozen Y
+save warn
+ptconvert extract /out/warn -o /out/warn.extract >/dev/null 2>&1
+set_parameter frozen N
+
+if grep -qs mem /sys/power/state; then
+	# The driver of the shared directory does not survive a suspend.
+	umount /out && rmmod 9pnet_virtio
+	check "the guest suspends while CPUs are recorded" suspend
+	for cpu in 0 1; do
+		taskset $((1 << cpu)) sh -c \
+			"echo nothing >/sys/module/ptsnap_die/parameters/by; exec cat $PERFFS/intel_pt:cpu-$cpu:*" \
+			>"resumed$cpu" 2>/dev/null
+	done
+	ptsnap stop -a >/dev/null
+	# The same buffer runs on the same CPU before and after.
+	for cpu in 0 1; do
+		(taskset $((1 << cpu)) ptsnap record -- sh -c \
+			'echo mem >/sys/power/state; exec walk' || true) >/dev/null 2>&1
+		mv /cores/core "core$cpu"
+	done
+	insmod /drivers/*9pnet_virtio.ko && mount -t 9p -o trans=virtio,msize=512000 out /out
+	cp resumed? core? /out
+	ptsnap record -a
+fi
+
+sync
+die_by panic
