@@ -38,6 +38,19 @@ static void take_mmap(struct recording *recording, struct stream *stream,
 		record_add_mapping(recording, space, mmap, time);
 }
 
+/* Of two names the later counts, and records come newest first. */
+static void reverse_names(struct recording *recording, size_t first)
+{
+	struct task_name *names = recording->tasks.items;
+
+	for (size_t end = recording->tasks.count; first + 1 < end; first++) {
+		struct task_name name = names[first];
+
+		names[first] = names[--end];
+		names[end] = name;
+	}
+}
+
 /* Returns the time of the oldest. */
 static u64 read_records(struct recording *recording, struct stream *stream, struct bytes contents)
 {
@@ -47,7 +60,7 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 	struct record record;
 	struct task_ids task;
 	struct bytes name;
-	size_t comms = 0;
+	size_t comms = 0, first_name = recording->tasks.count;
 	u64 oldest = 0;
 
 	/* The oldest record of a ring that has wrapped is cut short, and ends the list. */
@@ -69,6 +82,7 @@ static u64 read_records(struct recording *recording, struct stream *stream, stru
 			 fork.pid != fork.parent_pid)
 			start_program(space_of(recording, stream, fork.pid), record.time);
 	}
+	reverse_names(recording, first_name);
 	array_sort(&stream->switches, compare_u64_at);
 	return oldest;
 }
