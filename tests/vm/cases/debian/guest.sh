@@ -1,11 +1,10 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# What a user does with the packages.  /out/stage names the function for this boot.
+# What a user does with the packages.  It runs twice: up to a panic, and after the reboot.
 
 export TOP=/home/user/ptsnap HOME=/root LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive
-rm -rf $TOP
-mkdir $TOP && tar -xf /out/checkout.tar -C $TOP && chown -R user $TOP || exit
+[ -d $TOP ] || { mkdir $TOP && tar -xf /out/checkout.tar -C $TOP && chown -R user $TOP; } || exit
 # shellcheck source=tests/lib.sh
 . $TOP/tests/lib.sh
 # shellcheck source=tests/manual.sh
@@ -35,7 +34,7 @@ service()
 	printf '%s\n' '[Service]' "ExecStart=$2" "${@:3}" >"/etc/systemd/system/$1.service"
 }
 
-stage_install()
+installs_the_packages()
 {
 	check "the converter installs without the module" apt-get install -y /out/ptsnap_*.deb
 	xz -dc $TOP/tests/samples/v1/core.xz >core
@@ -56,7 +55,7 @@ tests_the_hardware()
 	local pattern
 
 	pattern=$(sysctl kernel.core_pattern)
-	runuser -u user -- make -s -C $TOP check-hardware MODULE="$(modinfo -n ptsnap)" >/out/hardware.txt 2>&1
+	runuser -u user -- make -s -C $TOP check-hardware MODULE=/tmp/ptsnap.ko >/out/hardware.txt 2>&1
 	check "make check-hardware passes" says 0 '^[1-9][0-9]+ passed, 0 failed$' cat /out/hardware.txt
 	check "and names the processor" grep 'cpu family 6, model 94' /out/hardware.txt
 	check "and leaves nothing loaded" nothing_is_loaded
@@ -99,30 +98,10 @@ records_services()
 	sysctl -q kernel.perf_event_paranoid=3
 }
 
-stage_programs()
+has_a_first_crash()
 {
-	tests_the_hardware
-	records_services
-	follow ptsnap.1 EXAMPLES
-	systemctl stop sys-kernel-perf.mount
-	check "the module unloads" eventually rmmod ptsnap
-
 	(cd $TOP && runuser -u user -- bash -c '. tests/lib.sh; . tests/manual.sh; follow first-crash.md')
-	cp $TOP/{core,smash} /out
-	cp --parents /usr/lib/x86_64-linux-gnu/{libc.so.6,ld-linux-x86-64.so.2} /out
-	follow services.md 'The kernel'
-}
-
-# first_boot: succeeds once in each stage.
-first_boot()
-{
-	mkdir "/out/$(</out/stage).panicked" 2>/dev/null
-}
-
-panic()
-{
-	sync
-	echo c >/proc/sysrq-trigger
+	cp $TOP/{core,smash} /usr/lib/x86_64-linux-gnu/{libc.so.6,ld-linux-x86-64.so.2} /out
 }
 
 reports_are_written()
@@ -134,19 +113,22 @@ reports_are_written()
 	return 1
 }
 
-stage_kdump()
+reports_the_panic()
 {
-	check "the CPUs are recorded from boot" equal "$(find /sys/kernel/perf -name '*:cpu-*' | wc -l)" 2
-	! first_boot || panic
-	check "after a kdump, the unit runs" reports_are_written
-	follow services.md 'After the kernel'
-	check "its report has the way to the panic" grep -E '#[0-9]+ .* write_sysrq_trigger' /var/crash/2*/ptsnap-report.txt
-	check "and is root's alone" equal "$(stat -c '%U %a' /var/crash/2*/ptsnap-report.txt)" 'root 600'
-	check "the package's ptconvert converts the dump" ptconvert /var/crash/2*/dump.* -o converted
-	cp /var/crash/2*/dump.* /out/vmcore
+	local report
 
-	systemctl disable --quiet kdump-tools
-	echo options ptsnap mem_address=0x10000000 mem_size=32M >/etc/modprobe.d/ptsnap.conf
+	check "the CPUs are recorded from boot" equal "$(find /sys/kernel/perf -name '*:cpu-*' | wc -l)" 2
+	check "the reporting unit runs" reports_are_written
+	follow services.md 'After the kernel'
+	for report in /var/crash/{2,ptsnap-}*/ptsnap-report.txt; do
+		check "$report has the way to the panic" grep -E '#[0-9]+ .* write_sysrq_trigger' "$report"
+		check "and is root's alone" equal "$(stat -c '%U %a' "$report")" 'root 600'
+	done
+	check "the package's ptconvert converts the dump" ptconvert /var/crash/2*/dump.* -o converted
+	check "reserved memory's crash is saved" grep cpu1 <(ptconvert info /var/crash/ptsnap-*/last-crash)
+	check "and the memory is cleared" test ! -e /sys/kernel/perf/last-crash
+	cp /var/crash/2*/dump.* /out/vmcore
+	cp /var/crash/ptsnap-*/last-crash.extract /out
 }
 
 removes_the_packages()
@@ -162,17 +144,19 @@ removes_the_packages()
 		! -path '*.service.d/*' -o -name ptconvert -o -name sys-kernel-perf.mount)" ""
 }
 
-stage_warm_reboot()
-{
-	! first_boot || panic
-	check "after a warm reboot, the unit runs" reports_are_written
-	check "its report has the way to the panic" \
-		grep -E '#[0-9]+ .* write_sysrq_trigger' /var/crash/ptsnap-*/ptsnap-report.txt
-	check "the crash is saved beside it" says 0 cpu1 ptconvert info /var/crash/ptsnap-*/last-crash
-	cp /var/crash/ptsnap-*/last-crash.extract /out
-	check "and the memory is cleared" test ! -e /sys/kernel/perf/last-crash
-	check "the older dump is left alone" equal "$(journalctl -b -u ptsnap-report | grep -c wrote)" 1
-	removes_the_packages
-}
-
-"stage_$(</out/stage)"
+if mkdir /out/first-boot 2>/dev/null; then
+	installs_the_packages
+	echo options ptsnap mem_address=0x10000000 mem_size=32M >/etc/modprobe.d/reserved.conf
+	records_services
+	follow ptsnap.1 EXAMPLES
+	systemctl stop sys-kernel-perf.mount
+	check "the module unloads" eventually rmmod ptsnap
+	has_a_first_crash
+	follow services.md 'The kernel'
+	sync
+	echo c >/proc/sysrq-trigger
+fi
+reports_the_panic
+cp "$(modinfo -n ptsnap)" /tmp
+removes_the_packages
+tests_the_hardware

@@ -10,23 +10,22 @@ cd "$DIR" || exit
 unset MAKEFLAGS MFLAGS MAKELEVEL
 DISTRO=$(rig_distro) || exit
 
-# stage NAME [RUN-OPTION...]: boot the one disk, for that function of guest.sh.
-stage()
+# With the notifiers first, one panic leaves both a vmcore and a crash in reserved memory.
+run_the_guest()
 {
-	local options="root=/dev/vda rw crashkernel=256M memmap=32M\$0x10000000 reboot=panic_warm"
+	local options="root=/dev/vda rw systemd.default_timeout_start_sec=600 crashkernel=256M"
 
-	echo "$1" >stage
+	options+=" crash_kexec_post_notifiers=1 memmap=32M\$0x10000000 reboot=warm"
+	cp --sparse=always "$DISTRO/disk" disk
 	cp "$CASE/guest.sh" script
+	make -s -C "$TOP" build/tests/walk.steps
 	tar -cf checkout.tar -C "$TOP" Makefile Documentation kernel tests userspace \
 		build/{obj,tests,libptsnap.a,ptconvert,ptsnap,ptdump,ptxed}
-	"$TOP/tests/vm/run" --kernel "$KERNEL" --no-module --bare --memory 1536 --timeout 3600 \
+	boot . script --kernel "$KERNEL" --no-module --bare --memory 1536 --timeout 7200 --reboot \
 		--qemu -kernel --qemu "$DISTRO/vmlinuz" --qemu -initrd --qemu "$DISTRO/initrd" \
 		--qemu -drive --qemu "file=${DIR//,/,,}/disk,format=raw,if=virtio,cache=unsafe" \
-		--append "$options systemd.default_timeout_start_sec=600" "${@:2}" "$CASE/guest.sh" .
-	set -- "$1" $?
-	mv console.log "$1.console"
-	check "$1: the guest ran to its end with no warning" equal "$2" 0
-	[ "$2" != 125 ] || exit
+		--append "$options"
+	rm disk
 }
 
 builds_packages()
@@ -51,17 +50,10 @@ converts_both()
 
 check "make deb builds both packages" builds_packages
 check "lintian finds nothing" lintian --fail-on error,warning,info "$TOP"/build/deb/*.changes
-
-make -s -C "$TOP" build/tests/walk.steps
-cp --sparse=always "$DISTRO/disk" disk
-stage install
-stage programs
-stage kdump --reboot
-stage warm_reboot --reboot
-rm disk
+run_the_guest
 
 check "make install works in a clone, which is then deleted" installs_from_a_clone
 check "that ptconvert converts the guest's core and vmcore" converts_both prefix/bin/ptconvert
-check "the extract of the warm reboot's crash is read here" \
+check "the extract of reserved memory's crash is read here" \
 	grep -E '#[0-9]+ .* write_sysrq_trigger' <(prefix/bin/ptconvert report last-crash.extract 2>&1)
 follow ptconvert.1 'A vmcore'
