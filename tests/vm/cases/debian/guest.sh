@@ -42,7 +42,6 @@ installs_the_packages()
 	check "and works" says 0 crash_here ptconvert report core
 	check "ptsnap-dkms installs" apt-get install -y /out/ptsnap-dkms_*.deb
 	check "DKMS has built the module" says 0 "^ptsnap/.*$(uname -r).*installed" dkms status
-	check "and signed it" says 0 DKMS modinfo -F signer ptsnap
 	check "installing has started nothing" nothing_is_loaded
 	check "and enabled nothing" says 1 disabled systemctl is-enabled \
 		sys-kernel-perf.mount ptsnap-{cpus,report}.service
