@@ -155,7 +155,9 @@ check "record -a records each CPU" sh -c "ptsnap record -a && ls $PERFFS/intel_p
 check "tasks cannot be recorded meanwhile, and it says why" \
 	says 1 'recording CPUs.*same time' ptsnap record -- true
 
-# The newest kernel code is not in the file, so the status is 3.
+# Decoding with the running kernel is slow here, and vm/survive does it.  With its
+# build-id hidden there is no code, so the status is 3.
+mount --bind /dev/null /sys/kernel/notes
 cpu_is_traced()
 {
 	taskset 2 victim syscalls 100
