@@ -6,7 +6,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD := build
 JOBS := -j$(shell nproc)
 
-.PHONY: all module demo check check-debian check-hardware lint bench soak perf clean packages
+.PHONY: all module demo check check-debian check-hardware lint bench soak fuzz perf clean \
+	packages
 all: module userspace
 
 module:
@@ -26,8 +27,13 @@ packages:
 
 # A second make, because the first looked for the libraries before they came.
 demo check check-debian lint bench soak: packages
-	@$(MAKE) -s $(JOBS) userspace test-programs
+	@$(MAKE) -s $(JOBS) userspace test-programs $(if $(filter check,$@),sanitized)
 	@tests/$@
+
+fuzz: packages
+	@tests/install-packages clang libclang-rt-dev
+	@$(MAKE) -s $(JOBS) userspace test-programs fuzzers
+	@tests/fuzz/run
 
 # This one installs nothing.  MODULE=FILE tests a module that is built already.
 check-hardware: $(if $(MODULE),,module) userspace test-programs $(BUILD)/tests/walk.steps

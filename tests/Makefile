@@ -8,7 +8,7 @@ in-tests = $(patsubst tests/%.c,$(TESTS)/%,$(wildcard tests/$(1)/*.c))
 
 .PHONY: test-programs
 test-programs: $(call in-tests,programs) $(call in-tests,tools) \
-	$(call in-tests,unit) $(addprefix $(TESTS)/programs/,walk32 crashes throws \
+	$(addprefix $(TESTS)/programs/,walk32 crashes throws \
 	libfirst.so libsecond.so)
 
 # With no C library, which picks its code by processor, it runs the same
@@ -47,7 +47,26 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 
 $(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
-	$(TEST_CC) -O1 -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka
+	$(TEST_CC) $(CFLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka
+
+# With libFuzzer for "make fuzz"; else each only replays the files that it is given.
+FUZZ_MAIN := tests/fuzz/replay.c
+$(TESTS)/fuzz/%: tests/fuzz/%.c tests/fuzz/fuzz.h $(BUILD)/libptsnap.a
+	@mkdir -p $(@D)
+	$(TEST_CC) $(CFLAGS) -o $@ $< $(FUZZ_MAIN) $(BUILD)/libptsnap.a $(USER_LIBS)
+
+.PHONY: harnesses sanitized fuzzers
+harnesses: $(filter-out %/replay,$(call in-tests,fuzz))
+
+# The suites that need no guest run on this build.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' userspace harnesses \
+		$(subst $(BUILD)/,$(BUILD)/sanitized/,$(call in-tests,unit))
+
+fuzzers:
+	@$(MAKE) BUILD=$(BUILD)/fuzzers CC=clang WARNINGS=-w FUZZ_MAIN=-fsanitize=fuzzer \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' harnesses
 
 $(TESTS)/%: tests/%.c
 	@mkdir -p $(@D)

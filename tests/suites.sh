@@ -24,9 +24,31 @@ guest_suites()
 	done
 }
 
+SANITIZED=$TOP/build/sanitized
+
+# sanitized COMMAND...: a fault fails the suite, even in a command whose status it ignores.
+sanitized()
+{
+	local faults=$DIR.sanitizer status
+
+	rm -f "$faults".*
+	ASAN_OPTIONS=log_path=$faults:allocator_may_return_null=1 UBSAN_OPTIONS=log_path=$faults \
+		PATH=$SANITIZED:$PATH "$@"
+	status=$?
+	! compgen -G "$faults.*" >/dev/null ||
+		check "the sanitizers found nothing" equal "$(cat "$faults".* | head -n 20)" ""
+	return $status
+}
+
+run_cli()
+(
+	# shellcheck disable=SC1090 # each is linted by itself
+	cd "$DIR" && . "$TOP/tests/$1.sh" && true
+)
+
 run_unit()
 {
-	CMOCKA_MESSAGE_OUTPUT=TAP "$TOP/build/tests/$1" |
+	CMOCKA_MESSAGE_OUTPUT=TAP "$SANITIZED/tests/$1" |
 		sed -E 's/^(not ok|ok) [0-9]+ /\1 /; /^(1\.\.|# (not )?ok|TAP )/d'
 }
 
@@ -41,8 +63,8 @@ run_suite()
 	CASE=$TOP/tests/vm/cases/${name#vm/}
 	# shellcheck disable=SC1090 # each is linted by itself
 	case $name in
-	unit/*) run_unit "$name" ;;
-	cli/*) (cd "$DIR" && . "$TOP/tests/$name.sh" && true) ;;
+	unit/*) sanitized run_unit "$name" ;;
+	cli/*) sanitized run_cli "$name" ;;
 	vm/*) (. "$CASE/host.sh" && true) ;;
 	esac || echo "not ok - the suite ran to its end"
 }

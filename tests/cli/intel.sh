@@ -7,8 +7,8 @@
 for file in core vmcore walk; do
 	xz -dc "$TOP/tests/samples/v1/$file.xz" >$file
 done
-ln -s "$TOP/build/ptconvert" ptdump
-ln -s "$TOP/build/ptconvert" ptxed
+ln -s "$(command -v ptconvert)" ptdump
+ln -s "$(command -v ptconvert)" ptxed
 convert core
 convert vmcore
 stream=$(the_stream core.d)

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Any input file, through its reader, the decoder and the writers.  Programs are
+ * looked for in the directory "root", and output goes to the current one.
+ */
+#include <elf.h>
+#include <zlib.h>
+
+#include "fuzz.h"
+#include "input/input.h"
+#include "output/info.h"
+#include "output/reportjson.h"
+#include "output/reporttext.h"
+#include "output/tracedat.h"
+
+/* A fuzzer cannot guess a checksum, and an enemy can. */
+static void mend_notes(u8 *data, size_t size)
+{
+	static const char owner[8] = PTSNAP_NOTE_OWNER;
+	u8 *at = data + min_u64(size, sizeof(Elf64_Nhdr)), *end = data + size;
+	Elf64_Nhdr header;
+	u32 crc;
+
+	while ((at = memmem(at, end - at, owner, sizeof(owner)))) {
+		memcpy(&header, at - sizeof(header), sizeof(header));
+		at += sizeof(owner);
+		if (header.n_descsz < sizeof(crc) || header.n_descsz > (size_t)(end - at))
+			continue;
+		crc = crc32_z(0, at + sizeof(crc), header.n_descsz - sizeof(crc));
+		memcpy(at, &crc, sizeof(crc));
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	const struct input_options options = { .sysroot = "root" };
+	u8 *mended = xmemdup(data, size);
+	struct recording *recording;
+	struct report report;
+
+	mend_notes(mended, size);
+	recording = input_read(as_file(mended, size, NULL), &options);
+	free(mended);
+	if (!recording)
+		return 0;
+
+	info_print_build_ids(recording, nowhere());
+	report_make(&report, recording, &(struct report_options){});
+	reporttext_print(&report, false, nowhere());
+	reportjson_print(&report, nowhere());
+	report_release(&report);
+	tracedat_write(recording, "trace.dat", 0600, 100, 7);
+	recording_destroy(recording);
+	return 0;
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel's symbol tables.  The input is the kernel's image, in a dump whose
+ * vmcoreinfo leads to them only if its size is even; else they must be searched for.
+ */
+#include <elf.h>
+
+#include "fuzz.h"
+#include "linux/kallsyms.h"
+
+#define IMAGE "ffffffff8000"
+#define BASICS "OSRELEASE=fuzz\nSYMBOL(_stext)=" IMAGE "0000\nNUMBER(KERNEL_IMAGE_SIZE)=65536\n"
+#define PLACE(name, offset) "SYMBOL(kallsyms_" name ")=" IMAGE offset "\n"
+/* As tests/tools/make-kallsyms.c lays them out. */
+#define PLACES                                                                          \
+	PLACE("offsets", "0000")                                                        \
+	PLACE("relative_base", "0020") PLACE("num_syms", "0028") PLACE("names", "0030") \
+		PLACE("token_table", "0100") PLACE("token_index", "0300")
+
+struct head {
+	Elf64_Ehdr elf;
+	Elf64_Phdr segments[2];
+	Elf64_Nhdr note;
+	char owner[12];
+	char text[512];
+};
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	size_t pages = align_up(size, PAGE_BYTES);
+	struct head *head = xzalloc(sizeof(*head) + pages);
+	struct symbols symbols = {};
+	struct dump *dump;
+	int fd;
+
+	*head = (struct head){
+		.elf = { { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB },
+			 ET_CORE,
+			 EM_X86_64,
+			 .e_phoff = sizeof(head->elf),
+			 .e_phnum = 2 },
+		.segments = { { PT_NOTE, .p_offset = offsetof(struct head, note),
+				.p_filesz = sizeof(*head) - offsetof(struct head, note) },
+			      { PT_LOAD, .p_offset = sizeof(*head), .p_filesz = pages,
+				.p_memsz = pages } },
+		.note = { sizeof("VMCOREINFO"), sizeof(head->text) },
+		.owner = "VMCOREINFO",
+	};
+	stpcpy(head->text, size % 2 ? BASICS : BASICS PLACES);
+	memcpy(head + 1, data, size);
+	as_file(head, sizeof(*head) + pages, &fd);
+	free(head);
+
+	dump = must(dump_open("input", fd));
+	kallsyms_read(dump, &symbols);
+	symbols_finish(&symbols);
+	symbols_release(&symbols);
+	dump_virtual(dump)->destroy(dump_virtual(dump));
+	return 0;
+}
