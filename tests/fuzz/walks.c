@@ -135,6 +135,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	kernel = liar.kernel;
 	kernel.memory = &liar.memory;
 	kernel.recording = recording_create("vmcore");
+	kernel.recording->memory = &liar.memory;
 	real = &liar.kernel.recording->kernel_symbols;
 	symbols = &kernel.recording->kernel_symbols;
 	/* The kernel's own are borrowed, and any that the walk adds are dropped. */
@@ -149,6 +150,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	recording_finish(kernel.recording);
 	tracedat_write(kernel.recording, "trace.dat", 0600, 100, 7);
+	kernel.recording->memory = NULL;
 	recording_destroy(kernel.recording);
 	return 0;
 }

@@ -45,8 +45,11 @@ void flow_configure(struct pt_config *config, const struct recording *recording,
 	const struct ptsnap_machine *machine = &recording->machine;
 
 	pt_config_init(config);
-	config->begin = (u8 *)stream->trace.data + offset;
-	config->end = (u8 *)stream->trace.data + stream->trace.size;
+	/* A stream with no trace has no address either. */
+	if (stream->trace.size) {
+		config->begin = (u8 *)stream->trace.data + offset;
+		config->end = (u8 *)stream->trace.data + stream->trace.size;
+	}
 	config->cpu = (struct pt_cpu){ pcv_intel, machine->family, machine->model,
 				       machine->stepping };
 	pt_cpu_errata(&config->errata, &config->cpu);

@@ -174,12 +174,27 @@ static char *from_utf16(char *text, size_t *size)
 	return text;
 }
 
+/* Up to the limit.  @file may be NULL; errno stays that of its failure. */
+static char *read_all(FILE *file, size_t *size)
+{
+	int letter, error = errno;
+	struct text text;
+
+	text_open(&text);
+	for (*size = 0; file && *size < MAX_LIST_SIZE && (letter = getc(file)) != EOF; ++*size)
+		putc(letter, text.file);
+	error = file ? errno : error;
+	text_close(&text);
+	errno = error;
+	return text.data;
+}
+
 /* Complains and returns NULL on failure.  It may be a pipe. */
 static char *read_text(const char *path)
 {
 	FILE *file = fopen(path, "re");
-	char *text = xzalloc(MAX_LIST_SIZE + 1);
-	size_t size = file ? fread(text, 1, MAX_LIST_SIZE, file) : 0;
+	size_t size;
+	char *text = read_all(file, &size);
 	const char *problem = !file || ferror(file) ? strerror(errno) : NULL;
 
 	if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
