@@ -47,7 +47,7 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 
 $(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
-	$(TEST_CC) $(CFLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka
+	$(TEST_CC) $(CFLAGS) -g -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka
 
 # With libFuzzer for "make fuzz"; else each only replays the files that it is given.
 FUZZ_MAIN := tests/fuzz/replay.c

@@ -32,7 +32,8 @@ sanitized()
 	local faults=$DIR.sanitizer status
 
 	rm -f "$faults".*
-	ASAN_OPTIONS=log_path=$faults:allocator_may_return_null=1 UBSAN_OPTIONS=log_path=$faults \
+	ASAN_OPTIONS=log_path=$faults:exitcode=99:allocator_may_return_null=1 \
+		UBSAN_OPTIONS=log_path=$faults:exitcode=99 \
 		PATH=$SANITIZED:$PATH "$@"
 	status=$?
 	! compgen -G "$faults.*" >/dev/null ||

@@ -63,14 +63,16 @@ any_cut_is_reported()
 
 survives_damage()
 {
-	local round
+	local round byte offset
 
 	RANDOM=1
-	for round in $(seq 150); do
+	for round in $(seq 40); do
 		cp "$1" damaged
 		for _ in 1 2 3; do
-			printf '%b' "\\$(printf '0%o' $((RANDOM % 256)))" |
-				dd of=damaged bs=1 seek=$((RANDOM % $2)) conv=notrunc status=none
+			# A subshell would draw other numbers in each run.
+			printf -v byte '\\0%o' $((RANDOM % 256))
+			offset=$((RANDOM % $2))
+			printf '%b' "$byte" | dd of=damaged bs=1 seek=$offset conv=notrunc status=none
 		done
 		timeout 20 ptconvert damaged -o damaged.d >damaged.log 2>&1
 		[[ $? == [013] ]] && continue

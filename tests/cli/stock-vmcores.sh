@@ -25,8 +25,10 @@ for kernel in 6.1 6.12; do
 	check "$kernel: and one that was drained" same_events listing drained truth/drained.trace
 	[ $kernel = 6.1 ] ||
 		check "$kernel: and one of 16 KiB pages" same_events listing subbuf truth/subbuf.trace
-	check "$kernel: one that was running has its last mark, and then the panic" \
-		says 0 'log:.*Kernel panic' sed -n "/hot:.*about-to-panic/,\$p" listing
+	check "$kernel: one that was running has its last mark" grep 'hot:.*about-to-panic' listing
+	# Its clock is two seconds from the log's, which only our own listing allows for.
+	check "$kernel: and the panic comes after that" \
+		says 0 'log:.*Kernel panic' sed -n "/hot:.*about-to-panic/,\$p" <(ptconvert show vmcore)
 	check "$kernel: the formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
 	check "$kernel: and the printk formats" strings_are_exact vmcore.d/trace.dat
 	check "$kernel: KernelShark loads it" kshark_agrees vmcore.d/trace.dat
