@@ -55,8 +55,7 @@ static u64 find_crashed_stream(void)
 	struct ptsnap_stream stream;
 	unsigned int i;
 
-	for_each_note(note, i, MAX_NOTES)
-	{
+	for_each_note(note, i, MAX_NOTES) {
 		if (pts_note_type(note) != NT_PTSNAP_STREAM)
 			continue;
 		pts_note_read(note, &stream, sizeof(stream));
@@ -88,13 +87,12 @@ static void save_notes(struct rescue *rescue)
 	const struct pts_note *note;
 	unsigned int i;
 
-	for_each_note(note, i,
-		      MAX_NOTES) if (is_first_in_need(rescue, note) && is_worth_copying(note))
-		pts_scribe_copy(&rescue->scribe, note);
+	for_each_note(note, i, MAX_NOTES)
+		if (is_first_in_need(rescue, note) && is_worth_copying(note))
+			pts_scribe_copy(&rescue->scribe, note);
 	pts_text_list_modules(&rescue->scribe);
 
-	for_each_note(note, i, MAX_NOTES)
-	{
+	for_each_note(note, i, MAX_NOTES) {
 		if (is_first_in_need(rescue, note) || !is_worth_copying(note))
 			continue;
 		if (pts_note_type(note) == NT_PTSNAP_STREAM) {
@@ -224,15 +222,14 @@ static void save_traces(struct rescue *rescue)
 	const struct pts_note *note;
 	unsigned int i;
 
-	for_each_note(note, i,
-		      MAX_NOTES) if (starts_trace(note) && stream_of(note) == rescue->crashed)
-		save_buffers(rescue, note->ring, rescue->crashed,
-			     (end - min(end, region.used)) / (rescue->nr_others ? 2 : 1));
-	for_each_note(note, i, rescue->nr_notes) if (starts_trace(note) &&
-						     stream_of(note) != rescue->crashed &&
-						     rescue->nr_others)
-		save_buffers(rescue, note->ring, stream_of(note),
-			     (end - min(end, region.used)) / rescue->nr_others--);
+	for_each_note(note, i, MAX_NOTES)
+		if (starts_trace(note) && stream_of(note) == rescue->crashed)
+			save_buffers(rescue, note->ring, rescue->crashed,
+				     (end - min(end, region.used)) / (rescue->nr_others ? 2 : 1));
+	for_each_note(note, i, rescue->nr_notes)
+		if (starts_trace(note) && stream_of(note) != rescue->crashed && rescue->nr_others)
+			save_buffers(rescue, note->ring, stream_of(note),
+				     (end - min(end, region.used)) / rescue->nr_others--);
 }
 
 void pts_rescue(void)

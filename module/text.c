@@ -2,7 +2,7 @@
 /*
  * Saving the kernel's code at a panic.  It patches itself, so no file has the bytes
  * that ran.  What the next boot cannot supply goes first: the modules that the
- * traces entered, with their symbols, and generated code.
+ * traces entered, with their symbols, generated code, and the calls to those.
  *
  * The other CPUs have stopped.  Nothing here locks, and all is read so that a bad
  * pointer only ends a walk.
@@ -23,6 +23,9 @@
 /* Damage costs a whole note. */
 #define CODE_PER_NOTE SZ_64K
 #define INT3 0xcc
+#define CALL 0xe8
+#define JUMP 0xe9
+#define BRANCH_SIZE 5
 
 /* Modules, BPF programs and trampolines all lie in this area. */
 #define AREA_PAGES ((SZ_2G - KERNEL_IMAGE_SIZE) / PAGE_SIZE)
@@ -81,7 +84,7 @@ static bool next_module(struct module_view *view)
 	return true;
 }
 
-static_assert(MODULE_NAME_LEN <= sizeof_field(struct ptsnap_symbols, module));
+static_assert(sizeof_field(struct ptsnap_symbols, module) >= MODULE_NAME_LEN);
 
 #define for_each_module(view) for (memset(view, 0, sizeof(*(view))); next_module(view);)
 
@@ -91,8 +94,7 @@ void pts_text_list_modules(struct pts_scribe *scribe)
 	struct ptsnap_mapping mapping;
 	struct module_view view;
 
-	for_each_module(&view)
-	{
+	for_each_module(&view) {
 		mapping = (struct ptsnap_mapping){
 			.start = view.start,
 			.end = view.end,
@@ -218,8 +220,7 @@ static bool save_modules(struct pts_scribe *scribe, enum pts_need need)
 	struct module_view view;
 	bool whole = true;
 
-	for_each_module(&view)
-	{
+	for_each_module(&view) {
 		if (need_of(&view) != need)
 			continue;
 		save_symbols(scribe, &view);
@@ -234,8 +235,7 @@ static bool save_generated_code(struct pts_scribe *scribe, size_t share)
 	size_t start = scribe->region->used;
 	unsigned long page, address;
 
-	for_each_clear_bit(page, pages->taken, AREA_PAGE(MODULES_END))
-	{
+	for_each_clear_bit(page, pages->taken, AREA_PAGE(MODULES_END)) {
 		address = MODULES_VADDR + page * PAGE_SIZE;
 		if (scribe->region->used - start > share ||
 		    !save_code(scribe, address, address + PAGE_SIZE))
@@ -243,6 +243,36 @@ static bool save_generated_code(struct pts_scribe *scribe, size_t share)
 		__set_bit(page, pages->taken);
 	}
 	return true;
+}
+
+/* A call or jump that has been patched to lead into a module or a trampoline. */
+static bool leads_outside(const u8 *page)
+{
+	unsigned long target;
+	const u8 *byte;
+	s32 distance;
+
+	for (byte = page; byte <= page + PAGE_SIZE - BRANCH_SIZE; byte++) {
+		if (*byte != CALL && *byte != JUMP)
+			continue;
+		memcpy(&distance, byte + 1, sizeof(distance));
+		target = (unsigned long)byte + BRANCH_SIZE + distance;
+		if (in_area(target) && is_executable(target))
+			return true;
+	}
+	return false;
+}
+
+/* Those pages differ in the next boot, and our own probes are in them. */
+static void save_patched_pages(struct pts_scribe *scribe, unsigned long base, size_t share)
+{
+	size_t start = scribe->region->used;
+	unsigned long page;
+
+	for (page = base; page < base + kernel_size && scribe->region->used - start < share;
+	     page += PAGE_SIZE)
+		if (is_executable(page) && leads_outside((const u8 *)page))
+			save_code(scribe, page, page + PAGE_SIZE);
 }
 
 /* After the other two.  Returns false if some did not fit. */
@@ -253,6 +283,7 @@ bool pts_text_save(struct pts_scribe *scribe)
 
 	/* Every probe runs through a trampoline, but BPF programs can be many. */
 	save_generated_code(scribe, pts_scribe_room(scribe, 0) / 2);
+	save_patched_pages(scribe, base, pts_scribe_room(scribe, 0) / 2);
 	whole &= save_modules(scribe, PTS_NEED_RECENT);
 	return whole && save_generated_code(scribe, SIZE_MAX) &&
 	       save_code(scribe, base, base + kernel_size) && save_modules(scribe, PTS_NEED_NONE);

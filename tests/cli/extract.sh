@@ -33,8 +33,9 @@ check "it is as private as the dump" equal "$(stat -c %a private)" 600
 check "it never replaces the dump" says 2 'would replace core' ptconvert extract core -o ./core
 check "what it could not get is reported" says 3 'walk .*was not found' ptconvert extract core -o away/x
 check "and its reader may supply that" says 0 crash_here ptconvert report away/x --sysroot programs
-check "a failed write leaves no file" says 1 'File too large' \
-	bash -c 'ulimit -f 4; ptconvert extract core --sysroot programs -o big; s=$?; [ -e big ] || exit $s'
+check "a failed write is reported" says 1 'File too large' \
+	bash -c 'ulimit -f 4; exec ptconvert extract core --sysroot programs -o big'
+check "and leaves no file" test ! -e big
 
 check "a stored last-crash has both CPUs' traces" says 3 '2 raw PT streams' ptconvert last-crash -o whole.d
 check "and names its fault, though it has little code" blames last-crash die_by_oops

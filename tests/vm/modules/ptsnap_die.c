@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Kills a guest's kernel in the way that is written to "by".  In each, the function
- * to blame is named die_by_<way>.
+ * to blame is named die_by_<way>, and is marked so that the compiler neither clones
+ * it nor splits off a cold part.
  */
 #include <linux/delay.h>
 #include <linux/io.h>
@@ -23,26 +24,23 @@ static int *nowhere;
 static void (*bad_pointer)(void) = (void *)0xffffffff00001000;
 static atomic_t arrived;
 
-/* The compiler must neither merge nor clone these, nor move their ends to a cold part. */
-#define culprit noinline __noclone __cold
-
 /* Once it has paused for the dump, the guest goes on. */
 static __always_inline void ask_for_dump(void)
 {
 	outb(1, PVPANIC_PORT);
 }
 
-static culprit void die_by_panic(void)
+static noinline __noclone __cold void die_by_panic(void)
 {
 	panic("as asked");
 }
 
-static culprit void die_by_oops(void)
+static noinline __noclone __cold void die_by_oops(void)
 {
 	WRITE_ONCE(*READ_ONCE(nowhere), 1);
 }
 
-static culprit void die_by_interrupt(struct irq_work *work)
+static noinline __noclone __cold void die_by_interrupt(struct irq_work *work)
 {
 	WRITE_ONCE(*READ_ONCE(nowhere), 2);
 }
@@ -55,18 +53,18 @@ static void raise_interrupt(void)
 	irq_work_sync(&work);
 }
 
-static culprit void die_by_bug(void)
+static noinline __noclone __cold void die_by_bug(void)
 {
 	BUG();
 }
 
-static culprit void die_by_warn(void)
+static noinline __noclone __cold void die_by_warn(void)
 {
 	WARN_ON(!READ_ONCE(nowhere));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static culprit void die_by_overflow(void)
+static noinline __noclone __cold void die_by_overflow(void)
 {
 	char frame[256];
 
@@ -83,7 +81,7 @@ static void overflow(void)
 	die_by_overflow();
 }
 
-static culprit void die_by_pointer(void)
+static noinline __noclone __cold void die_by_pointer(void)
 {
 	READ_ONCE(bad_pointer)();
 	barrier();
@@ -96,7 +94,7 @@ static __always_inline void spin(void)
 }
 
 /* The caller has interrupts off.  With kernel.unknown_nmi_panic set. */
-static culprit void die_by_nmi(void)
+static noinline __noclone __cold void die_by_nmi(void)
 {
 	atomic_inc(&arrived);
 	while (!READ_ONCE(nowhere))
@@ -124,7 +122,7 @@ static void nmi(void)
 }
 
 /* With kernel.softlockup_panic set. */
-static culprit void die_by_lockup(void)
+static noinline __noclone __cold void die_by_lockup(void)
 {
 	preempt_disable();
 	while (!READ_ONCE(nowhere))
@@ -132,7 +130,7 @@ static culprit void die_by_lockup(void)
 }
 
 /* With no help from a watchdog. */
-static culprit void die_by_hang(void)
+static noinline __noclone __cold void die_by_hang(void)
 {
 	unsigned long turns = 0;
 
@@ -152,7 +150,7 @@ static noinline void spin_with_interrupts_off(void *unused)
 		spin();
 }
 
-static culprit void die_by_spinner(void)
+static noinline __noclone __cold void die_by_spinner(void)
 {
 	preempt_disable();
 	smp_call_function_single(other_cpu(), spin_with_interrupts_off, NULL, false);
@@ -161,7 +159,7 @@ static culprit void die_by_spinner(void)
 	panic("while another CPU spins");
 }
 
-static culprit void die_by_two(void *unused)
+static noinline __noclone __cold void die_by_two(void *unused)
 {
 	atomic_inc(&arrived);
 	while (atomic_read(&arrived) < 2)
@@ -177,7 +175,7 @@ static void two(void)
 }
 
 /* The script has just brought this CPU online. */
-static culprit void die_by_hotplug(void)
+static noinline __noclone __cold void die_by_hotplug(void)
 {
 	panic("on a CPU that has just come online");
 }

@@ -317,14 +317,16 @@ static bool put_ftrace(struct writer *writer)
 	struct recording *recording = writer->recording;
 	void *map = MAP_FAILED;
 	FILE *draft;
-	long size;
+	long size = 0;
 
 	if (!recording->ftrace.buffers.count)
 		return true;
 	draft = fdopen(scratch_open(), "w+");
 	if (draft) {
 		ftracedat_save(draft, &recording->ftrace, recording->memory, &(struct symbols){});
-		if (!fseek(draft, 0, SEEK_END) && !ferror(draft) && (size = ftell(draft)) > 0)
+		if (!fseek(draft, 0, SEEK_END) && !ferror(draft))
+			size = ftell(draft);
+		if (size > 0)
 			map = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
 	}
 	if (map != MAP_FAILED) {

@@ -244,13 +244,15 @@ static bool read_given_symbols(struct recording *recording, const struct input_o
 	const char *path = options->kallsyms ?: options->vmlinux;
 	u64 base = recording->machine.kernel_base;
 	struct symbols symbols = {};
+	bool found = false;
 	bool sound = !options->vmlinux || check_vmlinux(&recording->machine, options->vmlinux);
 
 	if (sound && options->kallsyms)
-		sound = *has_symbols = symbols_from_listing(&symbols, path, base);
+		sound = found = symbols_from_listing(&symbols, path, base);
 	else if (sound && path)
-		*has_symbols = vmlinux_read_symbols(path, &symbols, base);
-	if (*has_symbols) {
+		found = vmlinux_read_symbols(path, &symbols, base);
+	if (found) {
+		*has_symbols = true;
 		take_symbols(recording, &symbols, false);
 		recording_remark(recording, "the kernel's symbols are read from %s", path);
 	}
@@ -263,7 +265,7 @@ bool standin_find(struct recording *recording, const struct input_options *optio
 {
 	const struct ptsnap_machine *machine = &recording->machine;
 	struct standin *standin = NULL;
-	bool has_symbols = false;
+	bool has_symbols = symbols_address(&recording->kernel_symbols, "_stext");
 
 	if (!read_given_symbols(recording, options, &has_symbols))
 		return false;

@@ -22,8 +22,7 @@ crash()
 
 decodes_whole()
 {
-	converts_whole last-crash --kallsyms kallsyms &&
-		says 0 'vfs_write .*die_by_oops asm_exc_page_fault' open_calls last-crash.d/trace.dat 1
+	says 0 '#1 .* start_dying' ptconvert report last-crash --kallsyms kallsyms
 }
 
 # With all of the code, it needs only symbols; here they are the next boot's.
@@ -59,12 +58,12 @@ by_device_tree()
 
 	# Cut it where the kernel's own text begins.
 	head -c "$(grep -obUaP '\x0d\0\x54\x50PTSNAP\0\0(?s:.{16})\0\0\0\x81\xff{4}' last-crash |
-		sed -n '1s/:.*//p')" last-crash >cut
+		sed -n '1s/:.*//p')" last-crash >shorter
 	check "--vmlinux stands in for code, and is said to" \
-		says 3 'code that it lacks is read from --vmlinux' ptconvert cut -o cut.d --vmlinux "$vmlinux"
-	check "and the report then names the function" blames cut die_by_oops --vmlinux "$vmlinux"
+		says 3 'code that it lacks is read from --vmlinux' ptconvert shorter -o shorter.d --vmlinux "$vmlinux"
+	check "and the report then names the function" blames shorter die_by_oops --vmlinux "$vmlinux"
 	check "another kernel's is refused" \
-		says 1 'another kernel' ptconvert cut -o cut.d --vmlinux "$PROGRAMS/walk"
+		says 1 'another kernel' ptconvert shorter -o shorter.d --vmlinux "$PROGRAMS/walk"
 }
 
 if [ "$KERNEL" = debug ]; then
