@@ -152,6 +152,7 @@ if mkdir /out/first-boot 2>/dev/null; then
 	check "the module unloads" eventually rmmod ptsnap
 	has_a_first_crash
 	follow services.md 'The kernel'
+	follow services.md 'Reserved memory'
 	sync
 	echo c >/proc/sysrq-trigger
 fi
