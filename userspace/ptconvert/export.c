@@ -56,25 +56,30 @@ static void check(const struct job *job)
 		usage_error("an export to %s is always whole, and takes no --last", format->name);
 }
 
-/* A file goes into a directory that -o names, unless that is an earlier export's. */
+static bool is_earlier_export(const struct format *format, const char *path)
+{
+	char *data = format->write == export_perf ? perf_data_in(path) : NULL;
+	bool found = data;
+
+	free(data);
+	return found;
+}
+
+/* A file goes into a directory that -o names.  Complains and returns NULL on failure. */
 static char *choose_path(const struct job *job, const struct format *format, mode_t mode)
 {
-	const char *output = job->output;
-	char *earlier;
-	bool is_parent;
+	char *path, *output = xstrdup(job->output ?: format->default_path);
+	size_t length = strlen(output);
 
-	if (!output || format->is_directory)
-		return xstrdup(output ?: format->default_path);
-	earlier = format->write == export_perf ? perf_data_in(output) : NULL;
-	is_parent = !earlier &&
-		    (is_directory(output) || (*output && strchr(output, '\0')[-1] == '/'));
-	free(earlier);
-	if (!is_parent)
-		return xstrdup(output);
-	if (!make_directory(output, mode))
-		return NULL;
-	return xasprintf("%s%s%s", output, strchr(output, '\0')[-1] == '/' ? "" : "/",
-			 format->default_path);
+	while (length > 1 && output[length - 1] == '/')
+		output[--length] = '\0';
+	if (!job->output || format->is_directory || is_earlier_export(format, output) ||
+	    (!job->output[length] && !is_directory(output)))
+		return output;
+	path = make_directory(output, mode) ? xasprintf("%s/%s", output, format->default_path) :
+					      NULL;
+	free(output);
+	return path;
 }
 
 /* As perf does; it may well be the input.  Returns where it went, or NULL. */

@@ -154,11 +154,10 @@ static void take_step(void *context, const struct flow_step *step)
 
 	if (step->kind == FLOW_BLOCK)
 		take_block(gatherer, step);
-	if (step->kind != FLOW_GAP)
+	if (step->kind != FLOW_GAP || !step->is_loss)
 		return;
 	*array_push(&gatherer->code->gaps) = step->tsc;
-	if (step->is_loss)
-		flow_miss(gatherer->recording, gatherer->stream, step->problem);
+	flow_miss(gatherer->recording, gatherer->stream, step->problem);
 }
 
 void code_add_stream(struct code *code, struct recording *recording, const struct stream *stream)

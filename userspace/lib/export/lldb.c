@@ -192,12 +192,12 @@ static char *copy_binary(struct bundle *bundle, const struct binary *binary)
 
 	while (number < bundle->copied.count && bundle->copied.items[number] != binary)
 		number++;
-	name = xasprintf("modules/%zu/%s", number, base);
+	name = xasprintf("module%zu/%s", number, base);
 	free(base);
 	if (number < bundle->copied.count)
 		return name;
 	*array_push(&bundle->copied) = binary;
-	directory = xasprintf("%s/modules/%zu", export->path, number);
+	directory = xasprintf("%s/module%zu", export->path, number);
 	bundle->written = bundle->written && make_directory(directory, export->directory_mode);
 	write_bytes(bundle, name, binary->contents);
 	free(directory);

@@ -13,13 +13,25 @@
 
 #define IP_OPCODE_MASK 0x1f
 #define IP_COMPRESSION_SHIFT 5
+#define FUP_OPCODE 0x1d
+#define OVF_PACKET "\x02\xf3"
+
+enum psb_fate {
+	PSB_DROPPED,
+	PSB_KEPT,
+	/*
+	 * lldb would run on from before an OVF to the address in the next PSB+.  So that
+	 * PSB+ gets none, and the OVF comes after it with the address.
+	 */
+	PSB_BEFORE_OVERFLOW,
+};
 
 struct rewriter {
 	FILE *file;
+	enum psb_fate fate; /* of the one that it is in; kept, once that has ended */
 	u64 last_ip; /* as in the original */
 	bool ip_differs; /* a decoder of what we write has another */
-	bool in_dropped_psb;
-	bool has_overflowed; /* since the last PSB */
+	enum psb_fate next_fate;
 };
 
 static void follow_ip(struct rewriter *rewriter, const struct pt_packet_ip *ip)
@@ -55,68 +67,81 @@ static bool tells_time(const struct pt_packet *packet)
 	       packet->type == ppt_mtc || packet->type == ppt_cyc;
 }
 
-static void take_packet(struct rewriter *rewriter, const struct pt_packet *packet, const u8 *bytes)
+static void put_whole_ip(struct rewriter *rewriter, u8 opcode)
 {
-	bool is_dropped = packet->type == ppt_pip ||
-			  (rewriter->in_dropped_psb && !tells_time(packet) &&
-			   packet->type != ppt_ovf);
-
-	if (has_ip(packet))
-		follow_ip(rewriter, &packet->payload.ip);
-	if (packet->type == ppt_psbend || packet->type == ppt_ovf)
-		rewriter->in_dropped_psb = false;
-	rewriter->has_overflowed |= packet->type == ppt_ovf;
-	if (is_dropped)
-		return;
-	if (has_ip(packet) && rewriter->ip_differs) {
-		putc((bytes[0] & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT,
-		     rewriter->file);
-		fwrite(&rewriter->last_ip, sizeof(rewriter->last_ip), 1, rewriter->file);
-		rewriter->ip_differs = false;
-	} else {
-		fwrite(bytes, 1, packet->size, rewriter->file);
-	}
+	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, rewriter->file);
+	fwrite(&rewriter->last_ip, sizeof(rewriter->last_ip), 1, rewriter->file);
+	rewriter->ip_differs = false;
 }
 
-/* @period runs from one PSB to the next.  Returns whether that next one is needed. */
-static bool take_period(struct rewriter *rewriter, struct bytes period, bool keep_psb)
+static bool is_dropped(const struct rewriter *rewriter, const struct pt_packet *packet)
 {
+	if (rewriter->fate == PSB_DROPPED && !tells_time(packet) && packet->type != ppt_ovf)
+		return true;
+	return packet->type == ppt_pip ||
+	       (rewriter->fate == PSB_BEFORE_OVERFLOW && packet->type == ppt_fup);
+}
+
+static void take_packet(struct rewriter *rewriter, const struct pt_packet *packet, const u8 *bytes)
+{
+	if (has_ip(packet))
+		follow_ip(rewriter, &packet->payload.ip);
+	if (!is_dropped(rewriter, packet) && has_ip(packet) && rewriter->ip_differs)
+		put_whole_ip(rewriter, bytes[0]);
+	else if (!is_dropped(rewriter, packet))
+		fwrite(bytes, 1, packet->size, rewriter->file);
+
+	if (packet->type == ppt_psbend && rewriter->fate == PSB_BEFORE_OVERFLOW) {
+		fputs(OVF_PACKET, rewriter->file);
+		if (rewriter->last_ip)
+			put_whole_ip(rewriter, FUP_OPCODE);
+	}
+	if (packet->type == ppt_psbend || packet->type == ppt_ovf)
+		rewriter->fate = PSB_KEPT;
+	if (packet->type == ppt_ovf)
+		rewriter->next_fate = PSB_BEFORE_OVERFLOW;
+	else if (has_ip(packet) && rewriter->next_fate == PSB_BEFORE_OVERFLOW)
+		rewriter->next_fate = PSB_DROPPED;
+}
+
+/* @period runs from one PSB to the next, and the result is for that next one. */
+static enum psb_fate take_period(struct bytes period, enum psb_fate fate, FILE *file)
+{
+	struct rewriter rewriter = { file, fate, 0, fate == PSB_DROPPED, PSB_DROPPED };
 	struct pt_packet_decoder *decoder;
 	struct pt_packet packet;
 	struct pt_config config;
 
-	*rewriter = (struct rewriter){ rewriter->file, 0, !keep_psb, !keep_psb };
 	pt_config_init(&config);
 	config.begin = (u8 *)period.data;
 	config.end = config.begin + period.size;
 	decoder = must(pt_pkt_alloc_decoder(&config));
 	pt_pkt_sync_set(decoder, 0);
 	while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0)
-		take_packet(rewriter, &packet, bytes_take(&period, packet.size).data);
+		take_packet(&rewriter, &packet, bytes_take(&period, packet.size).data);
 	pt_pkt_free_decoder(decoder);
 	/* What is no packet stays, for lldb to report. */
-	fwrite(period.data, 1, period.size, rewriter->file);
-	return period.size || rewriter->has_overflowed;
+	fwrite(period.data, 1, period.size, file);
+	return period.size ? PSB_KEPT : rewriter.next_fate;
 }
 
 void seamless_write(struct bytes trace, const struct code *code, const struct ptsnap_clock *clock,
 		    FILE *file)
 {
 	u64 start = clock_whole_tsc(clock, packets_next_tsc(trace, 0)), end;
-	struct rewriter rewriter = { file };
-	bool keep_psb = true;
+	enum psb_fate fate = PSB_KEPT;
 	size_t gap = 0;
 
 	while (trace.size) {
-		struct bytes period = bytes_take(&trace, packets_find_psb(trace, PSB_SIZE));
-
-		keep_psb = take_period(&rewriter, period, keep_psb);
+		fate = take_period(bytes_take(&trace, packets_find_psb(trace, PSB_SIZE)), fate,
+				   file);
 		end = clock_whole_tsc(clock, packets_next_tsc(trace, 0));
 		while (gap < code->gaps.count && code->gaps.items[gap] < start)
 			gap++;
-		keep_psb |= gap < code->gaps.count && code->gaps.items[gap] <= end;
 		/* With no times, any gap may be here. */
-		keep_psb |= code->gaps.count && start == end;
+		if (fate == PSB_DROPPED && code->gaps.count &&
+		    (start == end || (gap < code->gaps.count && code->gaps.items[gap] <= end)))
+			fate = PSB_KEPT;
 		start = end;
 	}
 }

@@ -32,9 +32,11 @@ void join_append(struct join *join, struct bytes piece)
 	put(join, piece);
 }
 
-static void shorten(struct stream *stream, size_t size)
+/* No sample may be left beyond the end. */
+static void settle_samples(struct stream *stream)
 {
-	stream->trace.size = size;
+	size_t size = stream->trace.size;
+
 	for (size_t i = stream->samples.count; i-- && stream->samples.items[i].offset > size;)
 		stream->samples.items[i].offset = size;
 }
@@ -44,7 +46,8 @@ void join_cut(struct join *join, const char *problem, bool is_loss)
 	static const u8 overflow[] = { 0x02, 0xf3 };
 	struct stream *stream = join->stream;
 
-	shorten(stream, join->run + packets_whole_length(from(join, join->run)));
+	stream->trace.size = join->run + packets_whole_length(from(join, join->run));
+	settle_samples(stream);
 	if (stream->trace.size == join->run)
 		return;
 	*array_push(&stream->cuts) = (struct cut){ stream->trace.size, problem, is_loss };
@@ -93,9 +96,10 @@ bool join_overlapping(struct join *join, struct bytes piece, const char *problem
 	if (piece.size)
 		overlap = find_overlap(join, tail, piece);
 	if (overlap)
-		shorten(join->stream, join->last_psb + tail.size);
+		join->stream->trace.size = join->last_psb + tail.size;
 	else
 		join_cut(join, problem, false);
 	put(join, bytes_slice(piece, overlap, SIZE_MAX));
+	settle_samples(join->stream);
 	return piece.size;
 }

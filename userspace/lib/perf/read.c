@@ -132,6 +132,8 @@ static void take_build_id(struct perf_file *file, const struct record *record)
 	else if (!memcmp(id.bytes + 16, "\0\0\0", 4))
 		id.size = 16;
 	known_ids_add(&file->build_ids, path, &id);
+	/* So that they are listed in perf's order. */
+	binaries_get(&file->recording->binaries, path, &id);
 }
 
 static void read_notices(struct perf_file *file)
