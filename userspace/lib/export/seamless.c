@@ -2,8 +2,7 @@
 /*
  * A trace that lldb decodes rightly.  It decodes from each PSB to the next by
  * itself, and at many of those seams it lists an instruction twice.  So PSBs are
- * left out, except where it needs one to recover from a gap.  It has no use for
- * PIP packets either, and they make libipt drop the instructions before a SYSRET.
+ * left out, except where it needs one to recover from a gap.
  */
 #include <intel-pt.h>
 
@@ -67,34 +66,51 @@ static bool tells_time(const struct pt_packet *packet)
 	       packet->type == ppt_mtc || packet->type == ppt_cyc;
 }
 
-static void put_whole_ip(struct rewriter *rewriter, u8 opcode)
+static void put_whole_ip(struct rewriter *rewriter, u8 opcode, u64 ip)
 {
 	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, rewriter->file);
-	fwrite(&rewriter->last_ip, sizeof(rewriter->last_ip), 1, rewriter->file);
-	rewriter->ip_differs = false;
+	fwrite(&ip, sizeof(ip), 1, rewriter->file);
+	rewriter->ip_differs = ip != rewriter->last_ip;
+}
+
+/*
+ * Where only the kernel is traced, libipt takes the write to CR3 on the way out for
+ * the end of tracing.  Given an address, even a false one, it waits for the branch.
+ */
+static bool leaves_kernel(const struct rewriter *rewriter, const struct pt_packet *packet)
+{
+	return packet->type == ppt_tip_pgd && !has_ip(packet) &&
+	       is_kernel_address(rewriter->last_ip);
 }
 
 static bool is_dropped(const struct rewriter *rewriter, const struct pt_packet *packet)
 {
 	if (rewriter->fate == PSB_DROPPED && !tells_time(packet) && packet->type != ppt_ovf)
 		return true;
-	return packet->type == ppt_pip ||
-	       (rewriter->fate == PSB_BEFORE_OVERFLOW && packet->type == ppt_fup);
+	return rewriter->fate == PSB_BEFORE_OVERFLOW && packet->type == ppt_fup;
+}
+
+static void put_packet(struct rewriter *rewriter, const struct pt_packet *packet, const u8 *bytes)
+{
+	if (leaves_kernel(rewriter, packet))
+		put_whole_ip(rewriter, bytes[0], 0);
+	else if (has_ip(packet) && rewriter->ip_differs)
+		put_whole_ip(rewriter, bytes[0], rewriter->last_ip);
+	else
+		fwrite(bytes, 1, packet->size, rewriter->file);
 }
 
 static void take_packet(struct rewriter *rewriter, const struct pt_packet *packet, const u8 *bytes)
 {
 	if (has_ip(packet))
 		follow_ip(rewriter, &packet->payload.ip);
-	if (!is_dropped(rewriter, packet) && has_ip(packet) && rewriter->ip_differs)
-		put_whole_ip(rewriter, bytes[0]);
-	else if (!is_dropped(rewriter, packet))
-		fwrite(bytes, 1, packet->size, rewriter->file);
+	if (!is_dropped(rewriter, packet))
+		put_packet(rewriter, packet, bytes);
 
 	if (packet->type == ppt_psbend && rewriter->fate == PSB_BEFORE_OVERFLOW) {
 		fputs(OVF_PACKET, rewriter->file);
 		if (rewriter->last_ip)
-			put_whole_ip(rewriter, FUP_OPCODE);
+			put_whole_ip(rewriter, FUP_OPCODE, rewriter->last_ip);
 	}
 	if (packet->type == ppt_psbend || packet->type == ppt_ovf)
 		rewriter->fate = PSB_KEPT;
