@@ -104,6 +104,7 @@ check "that exists" says 2 'not ctf' ptconvert export --to ctf core
 check "only a timeline can be shortened" \
 	says 2 'takes no --last' ptconvert export --to lldb --last 5 core
 check "an older perf.data is kept, even if it is the input" keeps_older
+check "-o may not name the input" says 1 'is the input' ptconvert export --to perfetto core -o ./core
 for format in perf perfetto lldb; do
 	check "$format: the export is as private as the dump" is_private $format
 	check "$format: a failed write leaves no half file" leaves_no_half_file $format

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert export: a recording in the forms that other tools read. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/directory.h"
@@ -7,7 +8,7 @@
 #include "base/progress.h"
 #include "command.h"
 #include "export/export.h"
-#include "perf/read.h"
+#include "perf/format.h"
 
 static const struct format {
 	const char *name;
@@ -58,10 +59,10 @@ static void check(const struct job *job)
 
 static bool is_earlier_export(const struct format *format, const char *path)
 {
-	char *data = format->write == export_perf ? perf_data_in(path) : NULL;
-	bool found = data;
+	char *kernel = xasprintf("%s/" PERF_KCORE_DIRECTORY, path);
+	bool found = format->write == export_perf && is_directory(kernel);
 
-	free(data);
+	free(kernel);
 	return found;
 }
 
@@ -82,28 +83,40 @@ static char *choose_path(const struct job *job, const struct format *format, mod
 	return path;
 }
 
-/* As perf does; it may well be the input.  Returns where it went, or NULL. */
-static char *keep_older(const struct job *job, const struct format *format, const char *path)
+static bool is_input(const struct job *job, const char *path)
 {
-	char *old = xasprintf("%s.old", path);
+	struct stat input, output;
 
-	if (!job->output && format->write == export_perf && !rename(path, old))
-		return old;
-	free(old);
-	return NULL;
+	return !stat(job->path, &input) && !stat(path, &output) && input.st_dev == output.st_dev &&
+	       input.st_ino == output.st_ino;
 }
 
-static bool write_export(const struct job *job, const struct format *format, struct export *export)
+/* As perf does, it keeps an older perf.data, which may well be the input. */
+static bool write_safely(const struct job *job, const struct format *format,
+			 const struct export *export)
 {
-	char *old = keep_older(job, format, export->path);
-	bool written = format->write(export);
+	bool keeps = !job->output && format->write == export_perf && !access(export->path, F_OK);
+	char *old = xasprintf("%s.old", export->path);
+	bool written = false;
 
-	if (old && !written)
+	if (keeps && rename(export->path, old))
+		complain("cannot rename %s to %s: %m; choose another place with -o", export->path,
+			 old);
+	else if (is_input(job, export->path))
+		complain("%s is the input; choose another place with -o", export->path);
+	else if (format->write(export))
+		written = true;
+	else if (keeps)
 		rename(old, export->path);
 	free(old);
-	if (!written)
+	return written;
+}
+
+static bool write_export(const struct job *job, const struct format *format,
+			 const struct export *export)
+{
+	if (!write_safely(job, format, export))
 		return false;
-	progress_clear();
 	fputs("Wrote ", stdout);
 	put_text(export->path, stdout);
 	printf("; %s", format->advice[0]);

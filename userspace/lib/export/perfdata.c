@@ -100,15 +100,19 @@ static struct perf_event_attr describe_event(const struct perfdata *data, int ev
 		.exclude_hv = 1,
 		.sample_id_all = 1,
 	};
+	u64 config = data->export->streams.items[0]->info.config;
 	u32 flags = 0;
 
-	array_for_each(stream, &data->export->streams)
+	/* One event stands for all, and perf must expect compressed returns if any has them. */
+	array_for_each(stream, &data->export->streams) {
 		flags |= (*stream)->info.flags;
+		config &= (*stream)->info.config | ~PT_CONFIG_NORETCOMP;
+	}
 	attr.exclude_user = !(flags & PTSNAP_STREAM_USER);
 	attr.exclude_kernel = !(flags & PTSNAP_STREAM_KERNEL);
 	if (event == EVENT_PT) {
 		attr.type = PT_PMU_TYPE;
-		attr.config = data->export->streams.items[0]->info.config;
+		attr.config = config;
 	} else {
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 		attr.context_switch = data->is_per_cpu;

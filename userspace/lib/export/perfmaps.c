@@ -28,11 +28,15 @@ static u64 last_exec(const struct space *space)
 	return space->execs.count ? space->execs.items[space->execs.count - 1] : 0;
 }
 
-/* Each thread's start lists its process's mappings again, and so does its end. */
+/*
+ * Each thread's start lists its process's mappings again, and so does its end.  But
+ * anonymous memory that is mapped again has most likely been written to.
+ */
 static bool repeats(const struct space *space, const struct mapping *mapping,
 		    const struct mapping *older)
 {
-	return older->start <= mapping->start && older->end >= mapping->end &&
+	return (mapping->binary || mapping->time == TIME_FINAL) && older->start <= mapping->start &&
+	       older->end >= mapping->end &&
 	       has_origin(older, mapping->binary, mapping->start - mapping->offset) &&
 	       space_program(space, older->time) == space_program(space, mapping->time);
 }
@@ -86,7 +90,8 @@ static bool may_hold(const struct space *space, const struct mapping *mapping,
 {
 	return page->address >= mapping->start && page->address < mapping->end &&
 	       has_origin(mapping, page->origin.binary, page->origin.bias) &&
-	       (mapping->binary || mapping->time >= last_exec(space));
+	       (mapping->binary ||
+		space_find(space, page->address, min_u64(mapping->time, TIME_FINAL - 1)).lasted);
 }
 
 /* Lay @overlay over each mapping that @page can have come from. */

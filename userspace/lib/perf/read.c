@@ -241,6 +241,12 @@ static void read_contents(struct perf_file *file, const struct perf_event_attr *
 	offer_own_vdso(file);
 }
 
+static bool lacks_branches(u64 config)
+{
+	return (config & (PT_CONFIG_PASS_THROUGH | PT_CONFIG_BRANCH)) == PT_CONFIG_PASS_THROUGH ||
+	       (config & PT_CONFIG_NO_TNT);
+}
+
 bool perf_read(struct recording *recording, int fd)
 {
 	struct perf_file file = { .recording = recording };
@@ -260,6 +266,10 @@ bool perf_read(struct recording *recording, int fd)
 		recording_remark(recording,
 				 "it lacks the code of " PERF_KERNEL_NAME
 				 " and its modules; to decode the kernel, record with --kcore");
+	if (pt && lacks_branches(pt->config))
+		recording_remark(
+			recording,
+			"it was recorded with branch=0 or notnt, so only its packets can be listed");
 	perf_file_release(&file);
 	return pt || (is_read && recording->losses.count);
 }

@@ -6,6 +6,7 @@
 for name in walk 32-bit inherited threads odd-code filtered; do
 	our_instructions $name.core "${CODE[@]}" >$name.core.ours
 done
+our_instructions vmcore >vmcore.ours
 for name in cpu no-tsc snapshots kcore kernel-samples; do
 	ln -s $name.ours $name.data.ours
 done
@@ -27,7 +28,7 @@ perf_agrees()
 for file in {walk,32-bit,inherited,threads,odd-code,filtered}.core {no-tsc,snapshots}.data; do
 	check "$file: perf decodes its export to our instructions" perf_agrees "$file" tid
 done
-for file in {cpu,kcore}.data; do
+for file in vmcore {cpu,kcore}.data; do
 	check "$file: perf decodes its export to our instructions" perf_agrees "$file" cpu
 done
 
@@ -45,12 +46,22 @@ perf_injects()
 		! perf report -i stripped --stats | grep 'AUXTRACE events'
 }
 
+# Both go by timing packets, though not always by the same one.
+same_time()
+{
+	local ours theirs
+
+	ours=$(ptconvert calls walk.core "${CODE[@]}" | awk '/give_up/ { print $1 }')
+	theirs=$(perf script -i walk.core.perf --itrace=i0ns --ns -F time,ip,sym |
+		awk '/give_up/ && !seen++ { print $1 }')
+	within -1000000 $((${ours/./} - ${theirs//[.:]/})) 1000000
+}
+
 check "perf report names its busiest function" perf_reports
 check "perf inject turns it into samples" perf_injects
-check "its times are ours" equal \
-	"$(perf script -i walk.core.perf --itrace=i0ns -F time | tail -n 1 | cut -d. -f1 | tr -d ' ')" \
-	"$(convert walk.core "${CODE[@]}" && graph walk.core.d/trace.dat | tail -n 1 |
-		grep -oE '[0-9]+\.[0-9]+:' | cut -d. -f1)"
+check "its times are ours" same_time
+check "and so are a CPU's threads" same_lines <(perf_instructions perf cpu.data.perf tid) \
+	<(HOME=$PWD perf_instructions "$RIG_PERF" cpu.data tid)
 check "we read our own export back" \
 	same_lines <(our_instructions odd-code.core.perf) odd-code.core.ours
 
@@ -69,7 +80,8 @@ lldb_has_the_end()
 		same_lines inherited.lldb <(tail -n "$(wc -l <inherited.lldb)" inherited.core.ours)
 }
 
-for file in {walk,32-bit,threads,odd-code,filtered}.core {cpu,snapshots,kernel-samples}.data; do
+for file in {walk,32-bit,threads,odd-code,filtered}.core vmcore \
+	{cpu,snapshots,kernel-samples}.data; do
 	check_in_lldb "$file: lldb decodes its export to our instructions" lldb_agrees "$file"
 done
 check_in_lldb "after an exec over other code, it has the end" lldb_has_the_end
@@ -101,3 +113,9 @@ check_in_perfetto "samples and gaps are marked" perfetto_says thread-samples.dat
 	"select count(*) || ' ' || ltrim(parent.name, '_GI') from slice join slice parent on parent.id = slice.parent_id
 		where slice.category = 'sample' group by parent.name" \
 	"select '' || count(*) from slice where category = 'gap'"
+check_in_perfetto "a panic is inside its callers, after ftrace's event" \
+	perfetto_says vmcore "sysrq_handle_crash workload" \
+	"select name from ancestor_slice((select id from slice where name = 'crash: panic'))
+		where name like 'sysrq_handle%'" \
+	"select extract_arg(arg_set_id, 'debug.task') from slice where name = 'sys_enter_getpgid'
+		and ts < (select ts from slice where category = 'crash')"

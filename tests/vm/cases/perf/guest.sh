@@ -1,8 +1,7 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Have perf record in each of its modes, crash some programs, and leave it all
-# for the host.
+# Have perf record in each of its modes, and crash some programs and the kernel.
 # shellcheck disable=SC2086 # lists of words
 
 # shellcheck source=tests/vm/guest/guest.sh
@@ -70,3 +69,10 @@ core filtered.core perf record -e intel_pt//u --detached --no-inherit \
 
 rm -r '.debug/[kernel.kallsyms]'
 tar -cf /out/recorded.tar ./*.data .debug
+
+check "the module unloads" unload
+sync
+echo 1 >/sys/kernel/tracing/events/syscalls/sys_enter_getpgid/enable
+insmod /ptsnap.ko cpus=all cpu_pages=8
+workload mark
+echo c >/proc/sysrq-trigger

@@ -114,7 +114,7 @@ early_snapshots_lose_nothing()
 loss_is_a_gap()
 {
 	says 3 'perf lost trace of tid.*larger -m' ptconvert insns lost.data "${CODE[@]}" --count &&
-		gaps_in lost | grep 'buffer was full' && decode lost tid &&
+		grep 'buffer was full' <(gaps_in lost) && decode lost tid &&
 		same_lines <(head -n 100000 lost.ours) <(head -n 100000 lost.perf) &&
 		same_lines <(tail -n 100 lost.ours) <(tail -n 100 lost.perf)
 }
