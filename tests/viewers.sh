@@ -4,7 +4,6 @@
 # perf, lldb and Perfetto as judges.  Source this in a suite's own directory.
 # A list of instructions has a line "STREAM ADDRESS" for each.
 
-RIG_PERF=$(rig_perf)/perf
 PERFETTO=$(rig_perfetto) && command -v node >/dev/null || PERFETTO=
 # perf and our export to it both use ~/.debug.
 export HOME=$PWD

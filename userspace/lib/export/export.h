@@ -9,9 +9,9 @@
 /* The file in a bundle that "trace load" takes. */
 #define LLDB_DESCRIPTION "trace.json"
 
-/* What to write, and where. */
-struct export
-{
+/* clang-format off */
+/* What to write, and where.  The formatter takes its name for a keyword of C++. */
+struct export {
 	struct recording *recording;
 	ARRAY(const struct stream *) streams; /* each has trace */
 	const char *path;
@@ -19,6 +19,7 @@ struct export
 	mode_t directory_mode;
 	u64 limit; /* how many calls of each stream to keep; 0 for all */
 };
+/* clang-format on */
 
 /* Each complains and returns false on failure. */
 bool export_perf(const struct export *export);

@@ -67,15 +67,14 @@ static void write_text(struct bundle *bundle, const char *name, struct text *tex
 
 static void choose_pages(struct bundle *bundle)
 {
-	const struct code_page *last = NULL;
+	struct code_page *const *pages = bundle->code.pages.items;
 
 	bundle->replaced_tsc = bundle->code.patched_tsc;
-	array_for_each(page, &bundle->code.pages) {
-		if (last && last->address == (*page)->address &&
-		    memcmp(last->bytes, (*page)->bytes, PAGE_BYTES) != 0)
-			bundle->replaced_tsc = max_u64(bundle->replaced_tsc, last->last_tsc);
-		last = *page;
-	}
+	for (size_t i = 1; i < bundle->code.pages.count; i++)
+		if (pages[i - 1]->address == pages[i]->address &&
+		    memcmp(pages[i - 1]->bytes, pages[i]->bytes, PAGE_BYTES) != 0)
+			bundle->replaced_tsc = max_u64(bundle->replaced_tsc,
+						       pages[i - 1]->last_tsc);
 	array_for_each(page, &bundle->code.pages)
 		if ((*page)->last_tsc >= bundle->replaced_tsc)
 			codefile_add(&bundle->pages, *page);

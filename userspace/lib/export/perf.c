@@ -73,15 +73,20 @@ static bool perf_will_find(struct exporter *exporter, const struct code_page *pa
 	return set_has(&exporter->provided, (uintptr_t)binary);
 }
 
-/* Of the kernel if @space is NULL.  The caller frees its pages. */
-static struct codefile find_loose_code(struct exporter *exporter, const struct space *space)
+static int pid_of(const struct code_page *page)
+{
+	if (is_kernel_address(page->address))
+		return KERNEL_PID;
+	return page->origin.space ? page->origin.space->pid : 0;
+}
+
+/* The caller frees its pages. */
+static struct codefile find_loose_code(struct exporter *exporter, int pid)
 {
 	struct codefile loose = {};
 
 	array_for_each(page, &exporter->code.pages)
-		if ((space ? (*page)->origin.space == space :
-			     is_kernel_address((*page)->address)) &&
-		    !perf_will_find(exporter, *page))
+		if (pid_of(*page) == pid && !perf_will_find(exporter, *page))
 			codefile_add(&loose, *page);
 	return loose;
 }
@@ -111,7 +116,7 @@ static bool write_listing(const struct exporter *exporter, const char *directory
 static bool write_kernel(struct exporter *exporter)
 {
 	const struct export *export = exporter->export;
-	struct codefile kernel = find_loose_code(exporter, NULL);
+	struct codefile kernel = find_loose_code(exporter, KERNEL_PID);
 	char *directory = xasprintf("%s/" PERF_KCORE_DIRECTORY, export->path);
 	char *path = xasprintf("%s/kcore", directory);
 	bool written = make_directory(export->path, export->directory_mode) &&
@@ -147,7 +152,8 @@ static bool write_loose_files(struct exporter *exporter, struct loose_files *loo
 		struct codefile *file = array_push(&loose->files);
 		char *path;
 
-		*file = find_loose_code(exporter, *space);
+		if ((*space)->pid != KERNEL_PID)
+			*file = find_loose_code(exporter, (*space)->pid);
 		if (!file->pages.count || !written)
 			continue;
 		written = make_directory(directory, export->directory_mode) &&

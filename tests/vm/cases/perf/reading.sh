@@ -6,6 +6,9 @@
 # shellcheck source=tests/viewers.sh
 . "$TOP/tests/viewers.sh"
 
+# Debian 12's perf refuses the files of a newer one.
+RIG_PERF=$(rig_perf)/perf
+
 # The guest's files, for those that were recorded with no build-ids.
 mkdir -p root/usr/bin root/bin
 cp walk walk32 victim workload root/usr/bin
