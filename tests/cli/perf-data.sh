@@ -66,6 +66,7 @@ check "one with a letter that is no digit" refuses "${ID}0g /usr/bin/walk" 'no h
 check "one that is too long" refuses "${VDSO}00 /usr/bin/walk" 'more than 40'
 check "a list that is not there" \
 	says 2 'absent: No such file' ptconvert info core --known-build-ids file://absent
+check "or is empty" says 2 'null: it is empty' ptconvert info core --known-build-ids file:///dev/null
 check "or is no list" says 2 'core: not a list' ptconvert info core --known-build-ids file://core
 check "a list that fits nothing is remarked on" \
 	says 0 'none of the paths' ptconvert info core --known-build-ids "$ID /bin/other"

@@ -201,6 +201,8 @@ static char *read_text(const char *path)
 		text = from_utf16(text, &size);
 	if (!problem && (!feof(file) || strlen(text) < size))
 		problem = "not a list";
+	if (!problem && !text[strspn(text, BLANKS "\r\n")])
+		problem = "it is empty";
 	if (file)
 		fclose(file);
 	if (!problem)
