@@ -79,6 +79,26 @@ for tool in ptdump ptxed; do
 	check "so are those of ptconvert-$tool(1)" has_the_flags ptconvert-$tool.1 < <(ptconvert $tool --help)
 done
 
+links_lead_somewhere()
+{
+	local page link file heading status=0
+
+	for page in "$TOP/README.md" "$MANUAL"/*.md; do
+		while read -r link; do
+			file=${link%%#*} heading=${link#"$file"}
+			[ "$file" ] && file=$(dirname "$page")/$file || file=$page
+			[ -e "$file" ] && { [ ! "$heading" ] ||
+				sed -n 's/^#\+ /#/p' "$file" | tr 'A-Z ' 'a-z-' | tr -cd '#a-z0-9_\n-' |
+				grep -xF -- "$heading" >/dev/null; } && continue
+			echo "${page##*/}: $link"
+			status=1
+		done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d ']()')
+	done
+	return $status
+}
+
+check "every link in the manual leads to a page and a heading" links_lead_somewhere
+
 # Where there is no dump, a command that is well formed fails with 1, and any other with 2.
 examples_are_accepted()
 {
