@@ -8,14 +8,16 @@
 #include "fuzz.h"
 #include "linux/kallsyms.h"
 
-#define IMAGE "ffffffff8000"
-#define BASICS "OSRELEASE=fuzz\nSYMBOL(_stext)=" IMAGE "0000\nNUMBER(KERNEL_IMAGE_SIZE)=65536\n"
-#define PLACE(name, offset) "SYMBOL(kallsyms_" name ")=" IMAGE offset "\n"
+#define BASICS "OSRELEASE=fuzz\nSYMBOL(_stext)=ffffffff80000000\nNUMBER(KERNEL_IMAGE_SIZE)=65536\n"
+
 /* As tests/tools/make-kallsyms.c lays them out. */
-#define PLACES                                                                          \
-	PLACE("offsets", "0000")                                                        \
-	PLACE("relative_base", "0020") PLACE("num_syms", "0028") PLACE("names", "0030") \
-		PLACE("token_table", "0100") PLACE("token_index", "0300")
+#define PLACES                                              \
+	"SYMBOL(kallsyms_offsets)=ffffffff80000000\n"       \
+	"SYMBOL(kallsyms_relative_base)=ffffffff80000020\n" \
+	"SYMBOL(kallsyms_num_syms)=ffffffff80000028\n"      \
+	"SYMBOL(kallsyms_names)=ffffffff80000030\n"         \
+	"SYMBOL(kallsyms_token_table)=ffffffff80000100\n"   \
+	"SYMBOL(kallsyms_token_index)=ffffffff80000300\n"
 
 struct head {
 	Elf64_Ehdr elf;

@@ -67,6 +67,10 @@ static void explain_crash(struct report *report, const struct ending *ending, st
 {
 	size_t handled;
 
+	/* A trace of user mode alone does not show where the kernel failed. */
+	if (ending->recording->cause.reason >= PTSNAP_REASON_PANIC && ending->stream->described &&
+	    !(ending->stream->info.flags & PTSNAP_STREAM_KERNEL))
+		return;
 	report->thread = ending->thread;
 	report->fault = fault_describe(ending, blame.fault);
 	report->fault.is_traced = blame.crashed && blame.reaches;
@@ -191,7 +195,7 @@ void report_make(struct report *report, struct recording *recording,
 					options);
 	if (recording->streams.count && again.first) {
 		report_release(report);
-		*report = (struct report){ recording };
+		report->recording = recording;
 		study_all(report, again.first, &again);
 	}
 	fault_read_log(report);
@@ -207,4 +211,5 @@ void report_release(struct report *report)
 	}
 	free(report->accounts.items);
 	free(report->findings.items);
+	memset(report, 0, sizeof(*report));
 }
