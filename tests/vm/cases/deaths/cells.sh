@@ -20,7 +20,8 @@ make_cells()
 	no-probes) line+=' hang=1' ;;
 	kdump* | post-notifiers)
 		line+=' crashkernel=160M'
-		options=(--memory 384 --kdump)
+		# With less, KASLR sometimes leaves no room for that.
+		options=(--memory 512 --kdump)
 		;;
 	esac
 	rm -rf "$dir"
@@ -70,6 +71,10 @@ expected_stop()
 {
 	case $1 in
 	*.hung) echo none ;;
+	# An oops has a notifier of its own, which comes before kdump.
+	oops.kdump-no* | interrupt.kdump-no* | bug.kdump-no* | overflow.kdump-no* | pointer.kdump-no*)
+		echo notifier
+		;;
 	*.kdump-no-probes) echo kdump ;;
 	*.no-probes) echo notifier ;;
 	*) echo probe ;;
