@@ -126,6 +126,9 @@ else
 	check "a report is ptconvert's" same_lines crash/fedora/ptsnap-report.txt <(ptconvert report crash/fedora/vmcore 2>&1)
 	check "or says why there is none" grep 'not a dump' crash/untraced/ptsnap-report.txt
 	check "a second run does nothing" equal "$("$ROOT/libexec/ptsnap/report-crashes" crash 2>&1)" ""
+	: >crash/fedora/ptsnap-report.txt
+	check "but a report that never reached the disk is written again" \
+		says 0 '^wrote crash/fedora' "$ROOT/libexec/ptsnap/report-crashes" crash
 fi
 
 check "it uninstalls" in_top uninstall
