@@ -31,7 +31,7 @@ static u64 number_at(const struct pts_ring *ring, size_t position, int size)
 
 static bool is_psb(const struct pts_ring *ring, size_t position)
 {
-	return number_at(ring, position, 2) == (u16)PSB_HALF &&
+	return number_at(ring, position, 2) == (PSB_HALF & 0xffff) &&
 	       number_at(ring, position, 8) == PSB_HALF &&
 	       number_at(ring, position + 8, 8) == PSB_HALF;
 }

@@ -15,8 +15,17 @@ struct team {
 	size_t next;
 };
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock;
 static u64 limit = MAX_THREADS;
+
+static void __attribute__((constructor)) make_lock(void)
+{
+	pthread_mutexattr_t nesting;
+
+	pthread_mutexattr_init(&nesting);
+	pthread_mutexattr_settype(&nesting, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(&lock, &nesting);
+}
 
 void parallel_set_limit(u64 threads)
 {
