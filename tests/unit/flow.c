@@ -158,6 +158,17 @@ static void an_overflow_invents_no_frames(void **state UNUSED)
 		    "0 10 20 gap 20 22 15 16 5 ", "+f0@0 +f1@1 +f2@2 gap +f2@0 -f2@0 ");
 }
 
+static void an_interrupt_does_not_hide_a_switch_of_stacks(void **state UNUSED)
+{
+	/* f0 calls f1, which does "mov %rdi, %rsp; nop; ret", and so starts f2. */
+	struct bytes code = CODE("\xe8\x0b\0\0\0\x90\xc3" FILL "\x48\x89\xfc\x90\xc3\x90\x90" FILL
+				 "\x90\x90");
+
+	assert_runs(make(code, ENCODE(HEADER, STOP(0x13), TO(tip_pge, AT(0x13)), TO(tip, AT(0x20)),
+				      STOP(0x21))),
+		    "0 10 13 14 20 ", "+f0@0 +f1@1 -f1@1 -f0@0 +f2@0 ");
+}
+
 static void an_overflow_at_the_very_end_is_a_gap(void **state UNUSED)
 {
 	assert_runs(make(LOOPS, ENCODE(HEADER, TNT(1, 1), BARE(ovf))), "0 gap ", NULL);
@@ -233,6 +244,7 @@ int main(void)
 		cmocka_unit_test(erratum_bdm70_is_tolerated_on_any_model),
 		cmocka_unit_test(tracing_ends_at_sysret_and_not_at_the_cr3_write),
 		cmocka_unit_test(an_overflow_invents_no_frames),
+		cmocka_unit_test(an_interrupt_does_not_hide_a_switch_of_stacks),
 		cmocka_unit_test(an_overflow_at_the_very_end_is_a_gap),
 		cmocka_unit_test(a_walk_that_the_next_psb_denies_is_dropped),
 		cmocka_unit_test(both_sides_of_a_stale_head_are_kept),

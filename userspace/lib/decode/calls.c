@@ -84,10 +84,12 @@ struct frame walker_place(const struct walker *walker)
 	if (walker->pending.branch == BRANCH_FAR_CALL)
 		return (struct frame){ FRAME_INTERRUPT, .site = walker->pending.site,
 				       .resume = walker->pending.next };
-	if (is_thunk(walker->running) && walker->pending.branch) {
+	/* Even with no branch under way, it has what was done to the stack so far. */
+	place.suspended = walker->pending;
+	if (!is_thunk(walker->running))
+		place.suspended.branch = BRANCH_NONE;
+	else if (walker->pending.branch)
 		place.site = walker->pending.site;
-		place.suspended = walker->pending;
-	}
 	return place;
 }
 

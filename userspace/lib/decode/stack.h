@@ -38,7 +38,7 @@ struct frame {
 	u64 resume; /* where its parent goes on */
 	u64 landing; /* where its own last setjmp() returns, or 0 */
 	u64 tsc;
-	struct departure suspended; /* that of a thunk which it interrupted */
+	struct departure suspended; /* what it interrupted; a branch only if that was a thunk */
 	struct function function;
 };
 

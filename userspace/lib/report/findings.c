@@ -116,7 +116,9 @@ static enum branch meaning_of(const struct decoding *instruction, const struct f
 
 	switch (instruction->decoded.mnemonic) {
 	case ZYDIS_MNEMONIC_RET:
-		return thunk->called_within ? thunk->branch : BRANCH_RETURN;
+		if (thunk->called_within && (thunk->branch || thunk->plants))
+			return thunk->branch ?: BRANCH_JUMP;
+		return BRANCH_RETURN;
 	case ZYDIS_MNEMONIC_CALL:
 		return BRANCH_CALL;
 	case ZYDIS_MNEMONIC_JMP:
