@@ -13,7 +13,6 @@ list_boots()
 	local death boot
 
 	case ${SOAK-}$KERNEL in
-	6.1) echo bug post-notifiers ;;
 	6.12) echo two hypervisor && echo hang hypervisor ;;
 	7.3) echo overflow no-probes ;;
 	*)
