@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The fuzzers' harnesses under the sanitizers, on each stored sample and each past find.
+
+harnesses=$SANITIZED/tests/fuzz
+mkdir -p root/usr/bin
+for sample in "$TOP"/tests/samples/v1/*.xz; do
+	xz -dc "$sample" >"$(basename "$sample" .xz)"
+done
+mv walk root/usr/bin
+make-kallsyms >tables
+ptconvert info core --build-ids >list
+
+check "the harness for files reads the samples" "$harnesses/file" core perffs vmcore extract last-crash snapshot
+check "as far as trace.dat" trace-cmd report -i trace.dat
+check "that for kallsyms reads its seed" "$harnesses/kallsyms" tables
+check "that for build-ids reads a list" "$harnesses/build-ids" list
+for find in "$TOP"/tests/fuzz/finds/*; do
+	check "a past find: ${find##*/}" "$harnesses/file" "$find"
+done
