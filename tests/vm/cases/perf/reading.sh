@@ -114,12 +114,13 @@ early_snapshots_lose_nothing()
 			$((3 * once))
 }
 
+# If the trace ends in a loss, perf runs on past its last packet, and we do not.
 loss_is_a_gap()
 {
 	says 3 'perf lost trace of tid.*larger -m' ptconvert insns lost.data "${CODE[@]}" --count &&
 		grep 'buffer was full' <(gaps_in lost) && decode lost tid &&
 		same_lines <(head -n 100000 lost.ours) <(head -n 100000 lost.perf) &&
-		same_lines <(tail -n 100 lost.ours) <(tail -n 100 lost.perf)
+		tail -n 400 lost.perf | xargs | grep -F "$(tail -n 100 lost.ours | xargs)" >/dev/null
 }
 
 check "snapshots that overlap are joined, and the others have a gap" snapshots_are_joined

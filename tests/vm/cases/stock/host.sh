@@ -10,7 +10,8 @@
 # 13's gets right there.
 case $KERNEL in
 5.10)
-	perf='-e intel_pt//k -a -m 32,256 -o /dev/null' clock=local level=31
+	# Without -S, a perf that is slow to read makes a true gap.
+	perf='-e intel_pt//k -a -S -m 32,256 -o /dev/null' clock=local level=31
 	machine=()
 	;;
 6.1)
