@@ -202,12 +202,12 @@ static bool follows(const struct perf_file *file, const struct chunk *chunk,
 
 static void join_chunks(struct perf_file *file, struct queue *queue)
 {
-	const struct chunk *end = queue->chunks.items + queue->chunks.count;
 	struct recording *recording = file->recording;
 	bool goes_on = true;
 
 	array_sort(&queue->stops, compare_u64_at);
 	array_for_each(chunk, &queue->chunks) {
+		const struct chunk *end = queue->chunks.items + queue->chunks.count;
 		bool next_goes_on = chunk + 1 < end && follows(file, chunk, chunk + 1);
 
 		/* Padding would do harm inside a packet, and hide the true offsets. */
