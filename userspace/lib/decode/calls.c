@@ -185,6 +185,12 @@ static void take_far_return(struct walker *walker, const struct block *block)
 		resume_user(walker, &entry, block);
 }
 
+static bool switches_stacks(const struct departure *from)
+{
+	return from->switches &&
+	       (from->branch == BRANCH_RETURN || (from->branch == BRANCH_JUMP && !from->is_direct));
+}
+
 static void take_branch(struct walker *walker, const struct block *block)
 {
 	const struct function *function = &block->function;
@@ -200,8 +206,7 @@ static void take_branch(struct walker *walker, const struct block *block)
 		stack_push(stack, &place, function);
 	} else if (is_return && stack_top(stack)->role == ROLE_TASK_SWITCH) {
 		switch_task(walker, block->address, function);
-	} else if (from->switches &&
-		   (is_return || (from->branch == BRANCH_JUMP && !from->is_direct))) {
+	} else if (switches_stacks(from)) {
 		contexts_switch(stack, from, block->address, function);
 	} else if (is_return && !(from->called_within && from->plants)) {
 		stack_return(stack, from, block->address, function);
@@ -243,7 +248,7 @@ static void arrive(struct walker *walker, const struct flow_step *step)
 		if (!walker->stub && function->binary && function->name[0] != '@')
 			walker->stub = function->name;
 	} else if (from->branch > BRANCH_JUMP || function->start != walker->running->start ||
-		   (from->switches && from->branch == BRANCH_JUMP && !from->is_direct)) {
+		   switches_stacks(from)) {
 		take_branch(walker, step->block);
 	} else {
 		walker->pending.branch = BRANCH_NONE;

@@ -29,6 +29,11 @@ enum outcome {
 	FAILED,
 };
 
+static enum outcome failure(int status)
+{
+	return status == -pte_eos ? ENDED : FAILED;
+}
+
 static void pass_on(struct period *period)
 {
 	array_for_each(step, &period->held)
@@ -226,7 +231,7 @@ static enum outcome read_events(struct period *period)
 		if (period->status < 0 && overflow)
 			take_overflow(period, NULL);
 		if (period->status < 0)
-			return period->status == -pte_eos ? ENDED : FAILED;
+			return failure(period->status);
 
 		/* libipt 2.1 says again whether tracing is on at the PSB. */
 		if (event->status_update &&
@@ -334,11 +339,6 @@ static void take_disable(struct period *period, const struct block *block)
 	}
 	hold_pause(period, false);
 	confirm(period);
-}
-
-static enum outcome failure(int status)
-{
-	return status == -pte_eos ? ENDED : FAILED;
 }
 
 static enum outcome take_target(struct period *period, struct block *block)

@@ -156,11 +156,6 @@ void dump_set_direct_map(struct dump *dump, u64 address)
 	dump->paging.direct_map = address;
 }
 
-u64 dump_next_page(struct dump *dump, u64 address)
-{
-	return dump->container->next_page(dump->container, address);
-}
-
 struct bytes dump_notes(const struct dump *dump)
 {
 	return (struct bytes){ (const u8 *)dump->container->notes.data,

@@ -27,9 +27,6 @@ bool dump_translate(struct dump *dump, u64 address, u64 *physical);
 /* Given where the kernel maps all memory, that can be read without its page tables. */
 void dump_set_direct_map(struct dump *dump, u64 address);
 
-/* The first physical page from @address on that was saved, or UINT64_MAX. */
-u64 dump_next_page(struct dump *dump, u64 address);
-
 /* The container's own ELF notes. */
 struct bytes dump_notes(const struct dump *dump);
 
