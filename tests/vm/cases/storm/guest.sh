@@ -12,6 +12,9 @@ TASKS=$(sed 's/.*storm=\([0-9]*\).*/\1/' /proc/cmdline)
 ROUNDS=$((TASKS / 500 + 2))
 FAULTS=/sys/kernel/debug
 
+# The kernel removes an old core first, so under one name a failed open would leave none.
+echo /cores/core.%p >/proc/sys/kernel/core_pattern
+
 read_and_remove()
 {
 	while [ ! -e calm ]; do
@@ -76,12 +79,15 @@ round()
 	ptsnap record -m 2 -- victim storm $((TASKS / ROUNDS)) 2>/dev/null &
 	job=$!
 	echo $job >storm.pid
-	if eventually has_files 1 "task-$job:" && [ "$1" ]; then
+	# Not before its exec, which a failure would end with the whole round.
+	if [ "$1" ] && eventually is_running $job victim; then
 		echo 1 >/proc/$job/make-it-fail
 	fi
 	wait $job
 	touch calm
 	wait $reader $plugger
+	find /cores -type f -size +0 >>cores
+	rm -f /cores/*
 	ptsnap status | sed -n 's/^skipped: *\([0-9]*\).*/\1/p' >>skipped
 	holds_no_memory && has_files 0 && unload
 }
@@ -101,11 +107,11 @@ cpu_round()
 
 storm()
 {
-	rm -f reads skipped /cores/core
+	rm -f reads skipped cores
 	for _ in $(seq $ROUNDS); do
 		round "${1-}" || return
 	done
-	ls reads /cores/core
+	grep -q core cores && ls reads
 }
 
 some_were_skipped()
