@@ -5,13 +5,11 @@
  * us.  A direct call sends no packet, so this bounds from above what was written
  * after that code last ran.
  */
-#include <fcntl.h>
-#include <intel-pt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+
+#include "stream.h"
 
 /* SDM volume 3, "IP Compression". */
 static uint64_t expand(uint64_t last, const struct pt_packet_ip *packet)
@@ -34,19 +32,15 @@ static uint64_t expand(uint64_t last, const struct pt_packet_ip *packet)
 
 int main(int argc, char **argv)
 {
-	struct pt_config config = { .size = sizeof(config) };
-	int fd = argc == 4 ? open(argv[1], O_RDONLY) : -1;
 	uint64_t start, end, address = 0, found = 0;
 	struct pt_packet_decoder *decoder;
 	struct pt_packet packet;
-	struct stat info;
+	struct pt_config config;
 
-	if (fd < 0 || fstat(fd, &info))
+	if (argc != 4 || !map_stream(&config, argv[1]))
 		return 2;
 	start = strtoull(argv[2], NULL, 16);
 	end = strtoull(argv[3], NULL, 16);
-	config.begin = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	config.end = config.begin + info.st_size;
 	decoder = pt_pkt_alloc_decoder(&config);
 	while (pt_pkt_sync_forward(decoder) >= 0) {
 		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0) {
@@ -61,6 +55,6 @@ int main(int argc, char **argv)
 		}
 	}
 	if (found)
-		printf("%" PRIu64 "\n", info.st_size - found);
+		printf("%" PRIu64 "\n", config.end - config.begin - found);
 	return !found;
 }

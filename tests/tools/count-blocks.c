@@ -4,14 +4,12 @@
  * fastest.  Standard input has "START-END OFFSET SIZE PATH" lines, as eu-readelf
  * prints a core's NT_FILE note.
  */
-#include <fcntl.h>
-#include <intel-pt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+
+#include "stream.h"
 
 static void load_code(struct pt_image *image)
 {
@@ -36,19 +34,15 @@ static void load_code(struct pt_image *image)
 
 int main(int argc, char **argv)
 {
-	int status, fd = argc == 2 ? open(argv[1], O_RDONLY) : -1;
 	struct pt_block_decoder *decoder;
 	struct pt_config config;
 	struct pt_event event;
 	struct pt_block block;
 	uint64_t count = 0;
-	struct stat info;
+	int status;
 
-	if (fd < 0 || fstat(fd, &info))
+	if (argc != 2 || !map_stream(&config, argv[1]))
 		return 2;
-	pt_config_init(&config);
-	config.begin = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	config.end = config.begin + info.st_size;
 	decoder = pt_blk_alloc_decoder(&config);
 	if (!decoder)
 		return 2;

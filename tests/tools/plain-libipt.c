@@ -5,14 +5,12 @@
  * FILE is a static executable or a vmcore.  Errors are printed among them.
  */
 #include <elf.h>
-#include <fcntl.h>
-#include <intel-pt.h>
 #include <inttypes.h>
 #include <libkdumpfile/kdumpfile.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "stream.h"
 
 static int read_vmcore(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t address,
 		       void *dump)
@@ -73,16 +71,12 @@ static int decode(struct pt_insn_decoder *decoder, int status)
 
 int main(int argc, char **argv)
 {
-	int status, fd = argc == 3 ? open(argv[1], O_RDONLY) : -1;
 	struct pt_insn_decoder *decoder;
 	struct pt_config config;
-	struct stat info;
+	int status;
 
-	if (fd < 0 || fstat(fd, &info))
+	if (argc != 3 || !map_stream(&config, argv[1]))
 		return 2;
-	pt_config_init(&config);
-	config.begin = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	config.end = config.begin + info.st_size;
 	decoder = pt_insn_alloc_decoder(&config);
 	if (!decoder || load_code(pt_insn_get_image(decoder), argv[2]))
 		return 2;

@@ -102,7 +102,7 @@ static void a_page_that_is_cut_off_is_not_zeros(void **state UNUSED)
 	ASSERT_PAGES(file.data, file.size - 1, NULL, "filtered", NULL, "cut short");
 	free(file.data);
 	make_elf(&file, (struct bytes){ memory[0], sizeof(memory) }, PAGE_BYTES, "VMCOREINFO",
-		 text_bytes(SMALLEST_VMCOREINFO));
+		 bytes_of_text(SMALLEST_VMCOREINFO));
 	ASSERT_PAGES(file.data, file.size - 1, NULL, "filtered", NULL, "cut short");
 	free(file.data);
 }

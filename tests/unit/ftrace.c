@@ -100,7 +100,7 @@ static struct recording *read_image(u64 filtered)
 
 	make_elf(&file, (struct bytes){ (u8 *)&image, sizeof(image) },
 		 filtered ? filtered - KERNEL_IMAGE_BASE : sizeof(image), "VMCOREINFO",
-		 text_bytes(SMALLEST_VMCOREINFO));
+		 bytes_of_text(SMALLEST_VMCOREINFO));
 	kernel.dump = open_bytes(file.data, file.size);
 	recording->memory = dump_virtual(kernel.dump);
 	kernel.memory = recording->memory;

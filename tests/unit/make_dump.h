@@ -66,9 +66,4 @@ static inline void make_elf(struct text *out, struct bytes memory, u64 filtered,
 	text_close(out);
 }
 
-static inline struct bytes text_bytes(const char *text)
-{
-	return (struct bytes){ (const u8 *)text, strlen(text) };
-}
-
 #endif

@@ -30,8 +30,8 @@ static inline void put_note(FILE *file, u32 type, void *fixed, size_t size, stru
 
 #define PSB_PERIOD 700
 
-/* @size bytes of packets from libipt's encoder, with a PSB+ every so often. */
-static inline u8 *make_trace(size_t size)
+/* @size bytes of packets from libipt's encoder, with a PSB+ every so often that may be @timed. */
+static inline u8 *make_trace(size_t size, bool timed)
 {
 	const struct pt_packet psb = { .type = ppt_psb }, psbend = { .type = ppt_psbend };
 	struct pt_config config = { .size = sizeof(config), .begin = xzalloc(size + 64) };
@@ -44,6 +44,10 @@ static inline u8 *make_trace(size_t size)
 	for (; offset < size; pt_enc_get_offset(encoder, &offset)) {
 		if (offset >= due) {
 			pt_enc_next(encoder, &psb);
+			if (timed)
+				pt_enc_next(encoder,
+					    &(struct pt_packet){ ppt_tsc,
+								 .payload.tsc.tsc = offset + 1 });
 			pt_enc_next(encoder, &psbend);
 			due += PSB_PERIOD;
 		}

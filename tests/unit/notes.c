@@ -157,6 +157,6 @@ int main(void)
 		cmocka_unit_test(any_cut_keeps_the_trace_before_it),
 	};
 
-	trace = make_trace(TRACE_SIZE);
+	trace = make_trace(TRACE_SIZE, false);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -393,6 +393,6 @@ int main(void)
 		cmocka_unit_test(a_file_cut_anywhere_says_so),
 	};
 
-	trace = make_trace(TRACE_SIZE);
+	trace = make_trace(TRACE_SIZE, false);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

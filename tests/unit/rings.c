@@ -137,38 +137,13 @@ static void a_head_that_nothing_stopped_is_doubted(void **state UNUSED)
 	assert_stream(recording, 5000);
 }
 
-/* A PSB+ with a timestamp every so often, and branches between. */
-static u8 *make_timed_trace(size_t size)
-{
-	struct pt_config config = { .size = sizeof(config), .begin = xzalloc(size + 64) };
-	struct pt_encoder *encoder;
-	u64 offset = 0, due = 0;
-
-	config.end = config.begin + size + 64;
-	encoder = pt_alloc_encoder(&config);
-	for (; offset < size; pt_enc_get_offset(encoder, &offset)) {
-		if (offset >= due) {
-			pt_enc_next(encoder, &(struct pt_packet){ ppt_psb });
-			pt_enc_next(encoder,
-				    &(struct pt_packet){ ppt_tsc, .payload.tsc.tsc = offset + 1 });
-			pt_enc_next(encoder, &(struct pt_packet){ ppt_psbend });
-			due += PSB_PERIOD;
-		}
-		pt_enc_next(encoder,
-			    &(struct pt_packet){ ppt_tip, .payload.ip = { pt_ipc_update_32,
-									  ~offset & UINT32_MAX } });
-	}
-	pt_free_encoder(encoder);
-	return config.begin;
-}
-
 /* All but the last packets is there, and whatever follows it is said to be in doubt. */
 static void a_stale_head_is_repaired(void **state UNUSED)
 {
 	const struct perf_event_mmap_page stale = {};
 	u8 *untimed = trace;
 
-	trace = make_timed_trace(3 * RING_SIZE);
+	trace = make_trace(3 * RING_SIZE, true);
 	for (size_t written = 100; written < 3 * RING_SIZE; written += 53) {
 		struct recording *recording;
 		const struct stream *stream;
@@ -257,6 +232,6 @@ int main(void)
 		cmocka_unit_test(a_lost_or_looping_note_costs_only_itself),
 	};
 
-	trace = make_trace(3 * RING_SIZE);
+	trace = make_trace(3 * RING_SIZE, false);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,8 +65,8 @@ void recording_destroy(struct recording *recording)
 		free(loss->text);
 	array_for_each(remark, &recording->remarks)
 		free(*remark);
-	array_for_each(name, &recording->event_names)
-		free(*name);
+	array_for_each(text, &recording->texts)
+		free(*text);
 	binaries_release(&recording->binaries);
 	symbols_release(&recording->kernel_symbols);
 	patches_release(&recording->patches);
@@ -81,7 +81,7 @@ void recording_destroy(struct recording *recording)
 	free(recording->spaces.items);
 	free(recording->threads.items);
 	free(recording->tasks.items);
-	free(recording->event_names.items);
+	free(recording->texts.items);
 	free(recording->losses.items);
 	free(recording->remarks.items);
 	free(recording->name);
@@ -256,6 +256,13 @@ bool recording_has_trace(const struct recording *recording)
 	return false;
 }
 
+struct build_id recording_kernel_id(const struct recording *recording)
+{
+	struct bytes id = BYTES_OF(recording->machine.kernel_build_id);
+
+	return bytes_are_zero(id) ? (struct build_id){} : build_id_of_bytes(id);
+}
+
 /* @name has at most @size bytes, and need not end in a NUL. */
 void recording_name_task(struct recording *recording, int tid, const char *name, size_t size)
 {
@@ -263,6 +270,20 @@ void recording_name_task(struct recording *recording, int tid, const char *name,
 
 	task->tid = tid;
 	memcpy(task->name, name, strnlen(name, min_u64(size, sizeof(task->name) - 1)));
+}
+
+/* Most are the same as the last. */
+const char *recording_keep(struct recording *recording, struct bytes text)
+{
+	size_t count = recording->texts.count;
+	char *copy = bytes_to_text(text);
+
+	if (count && !strcmp(recording->texts.items[count - 1], copy)) {
+		free(copy);
+		return recording->texts.items[count - 1];
+	}
+	*array_push(&recording->texts) = copy;
+	return copy;
 }
 
 void recording_miss(struct recording *recording, const char *format, ...)
@@ -287,13 +308,11 @@ void recording_miss(struct recording *recording, const char *format, ...)
 void recording_remark(struct recording *recording, const char *format, ...)
 {
 	va_list arguments;
-	char text[4096];
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
 	if (recording->remarks.count < MAX_LOSSES)
-		*array_push(&recording->remarks) = xstrdup(text);
+		*array_push(&recording->remarks) = xvasprintf(format, arguments);
+	va_end(arguments);
 }
 
 void recording_print_losses(const struct recording *recording)

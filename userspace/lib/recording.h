@@ -105,7 +105,7 @@ struct recording {
 	struct log log;
 	ARRAY(struct thread_state) threads;
 	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
-	ARRAY(char *) event_names; /* of samples */
+	ARRAY(char *) texts; /* from recording_keep() */
 	ARRAY(struct loss) losses;
 	ARRAY(char *) remarks; /* worth knowing, though nothing is missing */
 	void *streams_by_id;
@@ -141,7 +141,11 @@ void recording_finish(struct recording *recording);
 bool recording_is_cause(const struct recording *recording, const struct stream *stream);
 
 bool recording_has_trace(const struct recording *recording);
+struct build_id recording_kernel_id(const struct recording *recording);
 void recording_name_task(struct recording *recording, int tid, const char *name, size_t size);
+
+/* A copy of @text that lasts as long as the recording. */
+const char *recording_keep(struct recording *recording, struct bytes text);
 
 /* Say what is missing, why, and what would bring it back. */
 void recording_miss(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);

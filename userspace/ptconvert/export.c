@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert export: a recording in the forms that other tools read. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"
@@ -83,14 +83,6 @@ static char *choose_path(const struct job *job, const struct format *format, mod
 	return path;
 }
 
-static bool is_input(const struct job *job, const char *path)
-{
-	struct stat input, output;
-
-	return !stat(job->path, &input) && !stat(path, &output) && input.st_dev == output.st_dev &&
-	       input.st_ino == output.st_ino;
-}
-
 /* As perf does, it keeps an older perf.data, which may well be the input. */
 static bool write_safely(const struct job *job, const struct format *format,
 			 const struct export *export)
@@ -102,7 +94,7 @@ static bool write_safely(const struct job *job, const struct format *format,
 	if (keeps && rename(export->path, old))
 		complain("cannot rename %s to %s: %m; choose another place with -o", export->path,
 			 old);
-	else if (is_input(job, export->path))
+	else if (file_is_same(job->path, export->path))
 		complain("%s is the input; choose another place with -o", export->path);
 	else if (format->write(export))
 		written = true;

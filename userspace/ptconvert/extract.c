@@ -2,6 +2,7 @@
 /* ptconvert extract */
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "command.h"
 #include "extract/write.h"
@@ -10,10 +11,7 @@
 
 static void keep_the_dump(const struct job *job)
 {
-	struct stat input, output;
-
-	if (!stat(job->path, &input) && !stat(job->output ?: DEFAULT_NAME, &output) &&
-	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+	if (file_is_same(job->path, job->output ?: DEFAULT_NAME))
 		usage_error("the extract would replace %s itself; give -o another name", job->path);
 }
 

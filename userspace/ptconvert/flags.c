@@ -30,14 +30,12 @@ struct flag {
 
 void flags_refuse(const struct request *request, const char *format, ...)
 {
-	char problem[4096];
+	char command[32];
 	va_list arguments;
 
+	snprintf(command, sizeof(command), "ptconvert %s", request->tool->name);
 	va_start(arguments, format);
-	vsnprintf(problem, sizeof(problem), format, arguments);
-	va_end(arguments);
-	complain("%s; see 'ptconvert %s --help'", problem, request->tool->name);
-	exit(STATUS_USAGE);
+	refuse_usage(command, format, arguments);
 }
 
 /* As in C, so that "0x" makes it hexadecimal.  Returns the rest, or NULL. */

@@ -45,14 +45,10 @@ static const struct {
 
 void usage_error(const char *format, ...)
 {
-	char problem[4096];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(problem, sizeof(problem), format, arguments);
-	va_end(arguments);
-	complain("%s; see 'ptconvert --help'", problem);
-	exit(STATUS_USAGE);
+	refuse_usage("ptconvert", format, arguments);
 }
 
 const char *options_name(u32 set)

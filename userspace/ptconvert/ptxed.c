@@ -1,25 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert ptxed: instructions, with the flags and the output of Intel's tool. */
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "flags.h"
 #include "intel/isdump.h"
 #include "intel/packetwalk.h"
 #include "job.h"
 
-static bool is_same_file(const char *path, const char *other)
-{
-	struct stat first, second;
-
-	return !strcmp(path, other) ||
-	       (!stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
-		first.st_ino == second.st_ino);
-}
-
 /* Returns false if @part is no dump, and else takes it as the source of the code. */
 static bool take_dump(struct request *request, struct file_part *part)
 {
-	bool is_trace = request->task && is_same_file(part->path, request->trace.path);
+	bool is_trace = request->task && (!strcmp(part->path, request->trace.path) ||
+					  file_is_same(part->path, request->trace.path));
 
 	if (part->is_raw || !(is_trace || path_is_dump(part->path)))
 		return false;

@@ -51,13 +51,9 @@ static const struct {
 void usage_error(const char *format, ...)
 {
 	va_list arguments;
-	char text[256];
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	complain("%s; see 'ptsnap --help'", text);
-	exit(STATUS_USAGE);
+	refuse_usage("ptsnap", format, arguments);
 }
 
 int parse_pid(const char *text)

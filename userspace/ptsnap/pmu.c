@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The PT event that we ask for. */
 #include "pmu.h"
+#include "ptconfig.h"
 #include "sysfile.h"
-
-/* The driver's config has the layout of IA32_RTIT_CTL. */
-#define CONFIG_MTC (UINT64_C(1) << 9)
-#define CONFIG_TSC (UINT64_C(1) << 10)
-#define CONFIG_MTC_PERIOD_SHIFT 14
 
 /* An MTC packet every 2^3 crystal ticks, as with the module's "cpus=". */
 #define MTC_PERIOD 3
@@ -22,7 +18,7 @@ void pmu_default_attr(struct perf_event_attr *attr, bool kernel)
 	*attr = (struct perf_event_attr){
 		.type = sysfile_number(PMU_PATH "/type", 10, -1),
 		.size = sizeof(*attr),
-		.config = CONFIG_TSC,
+		.config = PT_CONFIG_TSC,
 		.disabled = 1,
 		.exclude_user = kernel,
 		.exclude_kernel = !kernel,
@@ -30,6 +26,6 @@ void pmu_default_attr(struct perf_event_attr *attr, bool kernel)
 	};
 	periods = periods >> MTC_PERIOD << MTC_PERIOD;
 	if (periods && sysfile_number(PMU_PATH "/caps/mtc", 16, 0))
-		attr->config |= CONFIG_MTC | (u64)__builtin_ctzll(periods)
-						     << CONFIG_MTC_PERIOD_SHIFT;
+		attr->config |= PT_CONFIG_MTC | (u64)__builtin_ctzll(periods)
+							<< PT_CONFIG_MTC_PERIOD_SHIFT;
 }

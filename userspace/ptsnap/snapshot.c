@@ -95,27 +95,6 @@ static bool append_events(struct capture *capture, FILE *out)
 	return whole && data != MAP_FAILED;
 }
 
-static void put_headers(u64 notes_size, FILE *out)
-{
-	const struct headers headers = {
-		.file = {
-			.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
-			.e_type = ET_CORE,
-			.e_machine = EM_X86_64,
-			.e_version = EV_CURRENT,
-			.e_phoff = sizeof(headers.file),
-			.e_ehsize = sizeof(headers.file),
-			.e_phentsize = sizeof(headers.notes),
-			.e_phnum = 1,
-		},
-		.notes = { PT_NOTE, .p_offset = sizeof(headers), .p_filesz = notes_size, .p_align = 4 },
-	};
-
-	/* Not rewind(), which would forget a write that failed. */
-	if (!fseek(out, 0, SEEK_SET))
-		fwrite(&headers, sizeof(headers), 1, out);
-}
-
 static void explain_nothing(int pid)
 {
 	if (pid == WHOLE_MACHINE)
@@ -134,7 +113,7 @@ static enum status save(int perffs, int pid, bool with_events, FILE *out)
 	bool whole;
 	u64 size;
 
-	put_headers(0, out);
+	notefile_put_headers(out, 0);
 	whole = append_streams(perffs, pid, &list, out);
 	free(list.files.items);
 	/* The events cannot be had again, so a failure of the other half must not cost them. */
@@ -147,7 +126,7 @@ static enum status save(int perffs, int pid, bool with_events, FILE *out)
 	size = ftello(out) - sizeof(struct headers);
 	if (!size && whole)
 		explain_nothing(pid);
-	put_headers(size, out);
+	notefile_put_headers(out, size);
 	return !size ? STATUS_FAILED : whole ? STATUS_WHOLE : STATUS_PARTIAL;
 }
 

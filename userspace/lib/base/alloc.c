@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocation that cannot fail.  Sizes from a dump are bounded before this. */
-#include <stdarg.h>
-
 #include "base/alloc.h"
 #include "base/message.h"
 
@@ -9,7 +7,7 @@ void *must(void *allocated)
 {
 	if (allocated)
 		return allocated;
-	complain("out of memory");
+	complain("out of memory; free some, or raise 'ulimit -v'");
 	exit(STATUS_FAILED);
 }
 
@@ -28,16 +26,22 @@ char *xstrndup(const char *text, size_t size)
 	return must(strndup(text, size));
 }
 
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
-	return must(text);
+	return text;
 }
 
 FILE *text_open(struct text *text)

@@ -2,9 +2,10 @@
 #ifndef PTSNAP_BASE_ALLOC_H
 #define PTSNAP_BASE_ALLOC_H
 
+#include <stdarg.h>
 #include <stdio.h>
 
-#include "base/base.h"
+#include "base/bytes.h"
 
 /* None of these returns if memory runs out; the caller frees the result. */
 void *must(void *allocated) __attribute__((returns_nonnull));
@@ -12,6 +13,15 @@ void *xzalloc(size_t size) __attribute__((returns_nonnull));
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t size) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+char *xvasprintf(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Up to the first NUL, if they have one. */
+static inline char *bytes_to_text(struct bytes bytes)
+{
+	return xstrndup(bytes.size ? (const char *)bytes.data : "", bytes.size);
+}
 
 static inline char *xstrdup(const char *text)
 {

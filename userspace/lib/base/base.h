@@ -26,6 +26,8 @@ enum status {
 /* Of the machines that have PT, not of the host. */
 #define PAGE_BYTES UINT64_C(4096)
 
+#define NS_PER_SECOND UINT64_C(1000000000)
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(string) __attribute__((format(printf, string, (string) + 1)))
 #define UNUSED __attribute__((unused))
@@ -61,6 +63,14 @@ static inline u64 align_up(u64 value, u64 alignment)
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Windows starts a text file with one. */
+static inline char *skip_byte_order_mark(char *line)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return starts_with(line, mark) ? line + strlen(mark) : line;
 }
 
 #endif

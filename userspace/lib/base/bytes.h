@@ -40,4 +40,27 @@ static inline bool bytes_read(struct bytes *from, void *out, size_t size)
 	return taken.size == size;
 }
 
+/* Take a little-endian number of @size bytes, at most eight.  Those that are missing are zero. */
+static inline u64 bytes_take_number(struct bytes *from, size_t size)
+{
+	u64 number = 0;
+
+	bytes_read(from, &number, size);
+	return number;
+}
+
+static inline bool bytes_are_zero(struct bytes bytes)
+{
+	return !bytes.size ||
+	       (!bytes.data[0] && !memcmp(bytes.data, bytes.data + 1, bytes.size - 1));
+}
+
+/* Without its NUL.  NULL gives none. */
+static inline struct bytes bytes_of_text(const char *text)
+{
+	return (struct bytes){ (const u8 *)text, text ? strlen(text) : 0 };
+}
+
+#define BYTES_OF(object) ((struct bytes){ (const u8 *)&(object), sizeof(object) })
+
 #endif

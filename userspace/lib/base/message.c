@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Showing text that may come from a stranger's dump. */
 #include <errno.h>
-#include <stdarg.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -50,6 +49,15 @@ void complain(const char *format, ...)
 	fprintf(stderr, "%s: ", program_invocation_short_name);
 	put_text(line, stderr);
 	fputc('\n', stderr);
+}
+
+void refuse_usage(const char *command, const char *format, va_list arguments)
+{
+	char problem[4096];
+
+	vsnprintf(problem, sizeof(problem), format, arguments);
+	complain("%s; see '%s --help'", problem, command);
+	exit(STATUS_USAGE);
 }
 
 bool output_is_whole(void)

@@ -2,6 +2,7 @@
 #ifndef PTSNAP_BASE_MESSAGE_H
 #define PTSNAP_BASE_MESSAGE_H
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/base.h"
@@ -17,5 +18,9 @@ void put_text(const char *text, FILE *file);
 
 /* The same, with spaces escaped too. */
 void put_word(const char *text, FILE *file);
+
+/* Complain of bad usage, point to the --help of @command, and exit. */
+void refuse_usage(const char *command, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0), noreturn));
 
 #endif

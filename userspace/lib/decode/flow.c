@@ -6,11 +6,7 @@
 #include "base/progress.h"
 #include "decode/packets.h"
 #include "decode/period.h"
-
-#define CONFIG_MTC_PERIOD(config) (((config) >> 14) & 0xf)
-
-/* Of the OVF packet that stands at a cut. */
-#define CUT_SIZE 2
+#include "ptconfig.h"
 
 struct flow {
 	const struct stream *stream;
@@ -58,7 +54,8 @@ void flow_configure(struct pt_config *config, const struct recording *recording,
 	config->cpuid_0x15_eax = machine->cpuid_15_eax;
 	config->cpuid_0x15_ebx = machine->cpuid_15_ebx;
 	config->nom_freq = machine->nominal_ratio;
-	config->mtc_freq = CONFIG_MTC_PERIOD(stream->info.config);
+	config->mtc_freq = (stream->info.config & PT_CONFIG_MTC_PERIOD_BITS) >>
+			   PT_CONFIG_MTC_PERIOD_SHIFT;
 	configure_filters(stream, &config->addr_filter);
 }
 
@@ -136,7 +133,7 @@ static size_t run_period(struct flow *flow, size_t offset)
 					.is_loss = flow->stream->cuts.items[flow->cut].is_loss,
 					.problem = flow->stream->cuts.items[flow->cut].problem });
 	flow->cut++;
-	return max_u64(end + CUT_SIZE, offset + 1);
+	return max_u64(end + OVF_SIZE, offset + 1);
 }
 
 void flow_run(struct flow *flow, size_t offset, size_t end)

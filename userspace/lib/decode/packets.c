@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the places where a PT stream can be cut. */
-#include <intel-pt.h>
-
+/* What the packets of a stream say by themselves, with no code to follow. */
 #include "base/alloc.h"
 #include "decode/packets.h"
 
-static struct pt_packet_decoder *open_packets(struct bytes trace)
+struct pt_packet_decoder *packets_open(struct bytes trace)
 {
 	struct pt_config config;
 
@@ -24,7 +22,7 @@ size_t packets_find_psb(struct bytes trace, size_t from)
 	bytes_take(&trace, from);
 	if (!trace.size)
 		return size;
-	decoder = open_packets(trace);
+	decoder = packets_open(trace);
 	if (pt_pkt_sync_forward(decoder) < 0 || pt_pkt_get_sync_offset(decoder, &offset) < 0)
 		offset = trace.size;
 	pt_pkt_free_decoder(decoder);
@@ -50,7 +48,7 @@ u64 packets_next_tsc(struct bytes trace, size_t from)
 	bytes_take(&trace, from);
 	if (!trace.size)
 		return 0;
-	decoder = open_packets(trace);
+	decoder = packets_open(trace);
 	if (pt_pkt_sync_forward(decoder) >= 0)
 		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
 		       packet.type != ppt_tsc && packet.type != ppt_psbend)
@@ -67,10 +65,37 @@ size_t packets_whole_length(struct bytes trace)
 
 	if (!trace.size)
 		return 0;
-	decoder = open_packets(trace);
+	decoder = packets_open(trace);
 	if (pt_pkt_sync_backward(decoder) >= 0)
 		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0)
 			pt_pkt_get_offset(decoder, &length);
 	pt_pkt_free_decoder(decoder);
 	return length;
+}
+
+bool packet_has_address(const struct pt_packet *packet)
+{
+	return packet->type == ppt_fup || packet->type == ppt_tip || packet->type == ppt_tip_pge ||
+	       packet->type == ppt_tip_pgd;
+}
+
+unsigned int packet_address_bits(const struct pt_packet_ip *packet)
+{
+	static const u8 bits[8] = {
+		[pt_ipc_update_16] = 16, [pt_ipc_update_32] = 32, [pt_ipc_update_48] = 48,
+		[pt_ipc_sext_48] = 64,	 [pt_ipc_full] = 64,
+	};
+
+	return bits[packet->ipc];
+}
+
+u64 packet_address(const struct pt_packet_ip *packet, u64 last)
+{
+	unsigned int bits = packet_address_bits(packet);
+
+	if (packet->ipc == pt_ipc_sext_48)
+		return (int64_t)(packet->ip << 16) >> 16;
+	if (!bits)
+		return last;
+	return bits == 64 ? packet->ip : last >> bits << bits | packet->ip;
 }

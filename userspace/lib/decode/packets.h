@@ -2,9 +2,17 @@
 #ifndef PTSNAP_DECODE_PACKETS_H
 #define PTSNAP_DECODE_PACKETS_H
 
+#include <intel-pt.h>
+
 #include "base/bytes.h"
 
 #define PSB_SIZE 16
+
+#define OVF_PACKET "\x02\xf3"
+#define OVF_SIZE (sizeof(OVF_PACKET) - 1)
+
+/* The caller frees it with pt_pkt_free_decoder().  @trace is not empty. */
+struct pt_packet_decoder *packets_open(struct bytes trace);
 
 /* The offset of the first PSB at or after @from; the size if there is none. */
 size_t packets_find_psb(struct bytes trace, size_t from);
@@ -17,5 +25,14 @@ u64 packets_next_tsc(struct bytes trace, size_t from);
 
 /* The length of @trace without a last packet that is cut short. */
 size_t packets_whole_length(struct bytes trace);
+
+/* Is it a FUP or one of the TIPs? */
+bool packet_has_address(const struct pt_packet *packet);
+
+/* What that stands for, given the address before it. */
+u64 packet_address(const struct pt_packet_ip *packet, u64 last);
+
+/* How many of its low bits the packet settles: 0 if it is suppressed. */
+unsigned int packet_address_bits(const struct pt_packet_ip *packet);
 
 #endif

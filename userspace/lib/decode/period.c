@@ -215,8 +215,8 @@ static bool is_at_overflow(const struct period *period)
 	u64 offset;
 
 	return pt_qry_get_offset(period->decoder, &offset) >= 0 &&
-	       offset + 2 <= (u64)(config->end - config->begin) &&
-	       !memcmp(config->begin + offset, "\x02\xf3", 2);
+	       offset + OVF_SIZE <= (u64)(config->end - config->begin) &&
+	       !memcmp(config->begin + offset, OVF_PACKET, OVF_SIZE);
 }
 
 /* Take the events that need no place in the code, up to one that does. */

@@ -3,8 +3,7 @@
 #include "clock.h"
 #include "decode/scene.h"
 #include "decode/tasks.h"
-
-#define CONFIG_MTC (UINT64_C(1) << 9)
+#include "ptconfig.h"
 
 static void set_task(struct scene *scene, int tid)
 {
@@ -64,7 +63,7 @@ void scene_catch_up(struct scene *scene, u64 next_tsc)
 	size_t program;
 	u64 exec;
 
-	if (!space || (scene->stream->info.config & CONFIG_MTC))
+	if (!space || (scene->stream->info.config & PT_CONFIG_MTC))
 		return;
 	program = space_program(space, scene->time);
 	if (program == space->execs.count)

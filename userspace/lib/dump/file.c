@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "dump/file.h"
 
 /* At QEMU's 16 KiB a record, which is the smallest in use, this is a terabyte. */
@@ -20,18 +21,13 @@ struct record {
 	u64 size;
 };
 
-static bool read_at(int fd, u64 offset, void *buffer, size_t size)
-{
-	return pread(fd, buffer, size, (off_t)offset) == (ssize_t)size;
-}
-
 static void index_records(struct dumpfile *file, u64 file_size)
 {
 	u64 position = PAGE_BYTES, size;
 	struct record record;
 
 	while (file->pieces.all.count < MAX_RECORDS &&
-	       read_at(file->fd, position, &record, sizeof(record))) {
+	       file_read_at(file->fd, position, &record, sizeof(record))) {
 		position += sizeof(record);
 		file->holes_are_zero = record.offset == LAST_RECORD;
 		size = min_u64(be64toh(record.size), file_size - position);
@@ -49,7 +45,8 @@ void dumpfile_open(struct dumpfile *file, int fd)
 
 	*file = (struct dumpfile){ .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
 	fstat(fd, &info);
-	if (read_at(fd, 0, magic, sizeof(magic)) && !memcmp(magic, FLATTENED_MAGIC, sizeof(magic)))
+	if (file_read_at(fd, 0, magic, sizeof(magic)) &&
+	    !memcmp(magic, FLATTENED_MAGIC, sizeof(magic)))
 		index_records(file, info.st_size);
 	else
 		spans_add(&file->pieces, 0, info.st_size, 0);
@@ -77,7 +74,8 @@ bool dumpfile_read(const struct dumpfile *file, u64 offset, void *buffer, size_t
 				 (piece->start > offset ? piece->start : piece->end) - offset);
 		if (piece->start > offset)
 			memset(out, 0, length);
-		else if (!read_at(file->fd, piece->offset + offset - piece->start, out, length))
+		else if (!file_read_at(file->fd, piece->offset + offset - piece->start, out,
+				       length))
 			return false;
 	}
 	return true;

@@ -2,9 +2,9 @@
 /* What a kernel says of itself for the readers of its dump. */
 #include <elf.h>
 
+#include "base/elfnote.h"
 #include "dump/paging.h"
 #include "dump/vmcoreinfo.h"
-#include "input/notes.h"
 
 #define OWNER "VMCOREINFO"
 
@@ -44,7 +44,7 @@ static char *find_in_notes(struct bytes notes)
 
 	while (note_next(&notes, &note))
 		if (note_is_from(&note, OWNER) && note.descriptor.size)
-			return xstrndup((const char *)note.descriptor.data, note.descriptor.size);
+			return bytes_to_text(note.descriptor);
 	return NULL;
 }
 

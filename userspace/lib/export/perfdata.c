@@ -57,9 +57,10 @@ static void put_padded(struct perfdata *data, struct bytes bytes, size_t size)
 		putc(0, data->file);
 }
 
+/* No more than perf's own records hold. */
 static struct bytes text_bytes(const char *text)
 {
-	return (struct bytes){ (const u8 *)text, text ? strnlen(text, PATH_MAX - 1) : 0 };
+	return bytes_slice(bytes_of_text(text), 0, PATH_MAX - 1);
 }
 
 static void put_header(struct perfdata *data, u32 type, u16 misc, size_t body_size)
@@ -215,10 +216,9 @@ static void put_build_id(struct perfdata *data, const char *path, const struct b
 static void put_build_ids(struct perfdata *data)
 {
 	const struct recording *recording = data->export->recording;
-	struct build_id kernel = { sizeof(kernel.bytes) }, none = kernel;
+	struct build_id kernel = recording_kernel_id(recording);
 
-	memcpy(kernel.bytes, recording->machine.kernel_build_id, sizeof(kernel.bytes));
-	if (memcmp(kernel.bytes, none.bytes, sizeof(kernel.bytes)) != 0)
+	if (kernel.size)
 		put_build_id(data, PERF_KERNEL_NAME, &kernel, PERF_RECORD_MISC_KERNEL);
 	array_for_each(binary, &recording->binaries.all)
 		if ((*binary)->id.size)

@@ -31,6 +31,4 @@ void perfdata_record(struct perfdata *data, u32 type, u16 misc, struct bytes bod
 /* Write the trace, and all that comes after it. */
 void perfdata_end(struct perfdata *data);
 
-#define BYTES_OF(object) ((struct bytes){ (const u8 *)&(object), sizeof(object) })
-
 #endif

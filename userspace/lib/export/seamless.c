@@ -13,7 +13,6 @@
 #define IP_OPCODE_MASK 0x1f
 #define IP_COMPRESSION_SHIFT 5
 #define FUP_OPCODE 0x1d
-#define OVF_PACKET "\x02\xf3"
 
 enum psb_fate {
 	PSB_DROPPED,
@@ -33,30 +32,9 @@ struct rewriter {
 	enum psb_fate next_fate;
 };
 
-static void follow_ip(struct rewriter *rewriter, const struct pt_packet_ip *ip)
-{
-	static const u8 bits[] = {
-		[pt_ipc_update_16] = 16,
-		[pt_ipc_update_32] = 32,
-		[pt_ipc_update_48] = 48,
-	};
-	u64 mask;
-
-	if (ip->ipc == pt_ipc_full) {
-		rewriter->last_ip = ip->ip;
-	} else if (ip->ipc == pt_ipc_sext_48) {
-		rewriter->last_ip = (u64)((int64_t)(ip->ip << 16) >> 16);
-	} else {
-		mask = (UINT64_C(1) << bits[ip->ipc]) - 1;
-		rewriter->last_ip = (rewriter->last_ip & ~mask) | (ip->ip & mask);
-	}
-}
-
 static bool has_ip(const struct pt_packet *packet)
 {
-	return (packet->type == ppt_fup || packet->type == ppt_tip || packet->type == ppt_tip_pge ||
-		packet->type == ppt_tip_pgd) &&
-	       packet->payload.ip.ipc != pt_ipc_suppressed;
+	return packet_has_address(packet) && packet->payload.ip.ipc != pt_ipc_suppressed;
 }
 
 /* All else in a PSB+ only repeats what is known. */
@@ -103,7 +81,7 @@ static void put_packet(struct rewriter *rewriter, const struct pt_packet *packet
 static void take_packet(struct rewriter *rewriter, const struct pt_packet *packet, const u8 *bytes)
 {
 	if (has_ip(packet))
-		follow_ip(rewriter, &packet->payload.ip);
+		rewriter->last_ip = packet_address(&packet->payload.ip, rewriter->last_ip);
 	if (!is_dropped(rewriter, packet))
 		put_packet(rewriter, packet, bytes);
 
@@ -124,14 +102,9 @@ static void take_packet(struct rewriter *rewriter, const struct pt_packet *packe
 static enum psb_fate take_period(struct bytes period, enum psb_fate fate, FILE *file)
 {
 	struct rewriter rewriter = { file, fate, 0, fate == PSB_DROPPED, PSB_DROPPED };
-	struct pt_packet_decoder *decoder;
+	struct pt_packet_decoder *decoder = packets_open(period);
 	struct pt_packet packet;
-	struct pt_config config;
 
-	pt_config_init(&config);
-	config.begin = (u8 *)period.data;
-	config.end = config.begin + period.size;
-	decoder = must(pt_pkt_alloc_decoder(&config));
 	pt_pkt_sync_set(decoder, 0);
 	while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0)
 		take_packet(&rewriter, &packet, bytes_take(&period, packet.size).data);

@@ -74,9 +74,8 @@ void notefile_add_row(struct notefile *out, struct ptsnap_table table, const u64
 	}
 }
 
-static void put_headers(struct notefile *out, u64 size)
+void notefile_put_headers(FILE *file, u64 size)
 {
-	const struct ptsnap_contents contents = { .source = PTSNAP_SOURCE_EXTRACT, .size = size };
 	const Elf64_Ehdr header = {
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
@@ -95,21 +94,29 @@ static void put_headers(struct notefile *out, u64 size)
 		.p_align = 4,
 	};
 
-	fwrite(&header, sizeof(header), 1, out->file);
-	fwrite(&segment, sizeof(segment), 1, out->file);
+	/* Not rewind(), which would forget a write that failed. */
+	if (fseek(file, 0, SEEK_SET))
+		return;
+	fwrite(&header, sizeof(header), 1, file);
+	fwrite(&segment, sizeof(segment), 1, file);
+}
+
+static void put_start(struct notefile *out, u64 size)
+{
+	const struct ptsnap_contents contents = { .source = PTSNAP_SOURCE_EXTRACT, .size = size };
+
+	notefile_put_headers(out->file, size);
 	put_note(out, NT_PTSNAP_CONTENTS, &contents, sizeof(contents), (struct bytes){});
 }
 
 void notefile_begin(struct notefile *out, FILE *file)
 {
 	*out = (struct notefile){ file };
-	put_headers(out, 0);
+	put_start(out, 0);
 }
 
 void notefile_end(struct notefile *out)
 {
 	end_table(out);
-	/* Not rewind(), which would forget a write that failed. */
-	if (!fseek(out->file, 0, SEEK_SET))
-		put_headers(out, out->size);
+	put_start(out, out->size);
 }

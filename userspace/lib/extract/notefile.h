@@ -18,12 +18,10 @@ struct notefile {
 	struct text rows;
 };
 
-/* A text of a row.  NULL is stored as an empty one. */
-static inline struct bytes text_bytes(const char *text)
-{
-	return (struct bytes){ (const u8 *)text, text ? strlen(text) : 0 };
-}
+/* Write the ELF headers at the start of @file, for @size bytes of notes to follow them. */
+void notefile_put_headers(FILE *file, u64 size);
 
+/* These do that for an extract. */
 void notefile_begin(struct notefile *out, FILE *file);
 void notefile_end(struct notefile *out);
 

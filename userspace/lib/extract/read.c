@@ -19,31 +19,10 @@ struct row {
 	struct bytes text[MAX_TEXTS];
 };
 
-/* The caller frees these. */
-static char *copy_text(struct bytes text)
-{
-	return xstrndup(text.size ? (const char *)text.data : "", text.size);
-}
-
+/* The caller frees it. */
 static char *copy_text_or_null(struct bytes text)
 {
-	return text.size ? copy_text(text) : NULL;
-}
-
-/* For as long as the recording.  Most are the same as the last. */
-static const char *keep_text(struct recording *recording, struct bytes text)
-{
-	char **last = recording->event_names.count ?
-			      &recording->event_names.items[recording->event_names.count - 1] :
-			      NULL;
-	char *copy = copy_text(text);
-
-	if (last && !strcmp(*last, copy)) {
-		free(copy);
-		return *last;
-	}
-	*array_push(&recording->event_names) = copy;
-	return copy;
+	return text.size ? bytes_to_text(text) : NULL;
 }
 
 static struct stream *stream_of(const struct row *row)
@@ -89,9 +68,9 @@ static void read_cut(const struct row *row)
 	struct stream *stream = stream_of(row);
 
 	if (row->number[0] <= stream->trace.size)
-		*array_push(&stream->cuts) = (struct cut){ row->number[0],
-							   keep_text(row->recording, row->text[0]),
-							   row->number[1] };
+		*array_push(&stream->cuts) = (struct cut){
+			row->number[0], recording_keep(row->recording, row->text[0]), row->number[1]
+		};
 }
 
 static void read_sample(const struct row *row)
@@ -102,7 +81,7 @@ static void read_sample(const struct row *row)
 		*array_push(&stream->samples) =
 			(struct sample){ row->number[0], row->number[1], row->number[2],
 					 (int)row->number[3],
-					 keep_text(row->recording, row->text[0]) };
+					 recording_keep(row->recording, row->text[0]) };
 }
 
 static void read_binary(const struct row *row)
@@ -115,10 +94,8 @@ static void read_binary(const struct row *row)
 	    extract->binaries.items[extract->binaries.count - 1].number >= row->number[0])
 		return;
 	binary = xzalloc(sizeof(*binary));
-	binary->path = copy_text(row->text[0]);
-	binary->id.size = min_u64(row->text[1].size, sizeof(binary->id.bytes));
-	bytes_read(&(struct bytes){ row->text[1].data, row->text[1].size }, binary->id.bytes,
-		   binary->id.size);
+	binary->path = bytes_to_text(row->text[0]);
+	binary->id = build_id_of_bytes(row->text[1]);
 	if (size >= sizeof(Elf64_Ehdr) && size <= MAX_EXCERPTS_SIZE - extract->excerpt_size)
 		binary->excerpt = calloc(1, size);
 	if (binary->excerpt) {
@@ -223,14 +200,14 @@ static void read_patch(const struct row *row)
 static void read_log_line(const struct row *row)
 {
 	*array_push(&row->recording->log.lines) = (struct log_line){
-		row->number[0], row->number[1] & 7, copy_text(row->text[0]), (int)row->number[2]
+		row->number[0], row->number[1] & 7, bytes_to_text(row->text[0]), (int)row->number[2]
 	};
 }
 
 static void read_message(const struct row *row)
 {
 	struct recording *recording = row->recording;
-	char *text = copy_text(row->text[0]);
+	char *text = bytes_to_text(row->text[0]);
 
 	if (!row->number[0])
 		recording_remark(recording, "%s", text);

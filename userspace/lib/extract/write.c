@@ -27,9 +27,7 @@ struct writer {
 /* Unless it is all zero, as a note is that the original lacked. */
 static void put_fixed(struct writer *writer, u32 type, const void *fixed, size_t size)
 {
-	const u8 *bytes = fixed;
-
-	if (bytes[0] || memcmp(bytes, bytes + 1, size - 1) != 0)
+	if (!bytes_are_zero((struct bytes){ fixed, size }))
 		notefile_add(&writer->out, type, fixed, size, (struct bytes){});
 }
 
@@ -71,12 +69,12 @@ static void put_stream(struct writer *writer, const struct stream *stream)
 				 NUMBERS(change->time, SIGNED(change->from), SIGNED(change->to)));
 	array_for_each(cut, &stream->cuts)
 		notefile_row(out, stream->id, CUTS, NUMBERS(cut->offset, cut->is_loss),
-			     TEXTS(text_bytes(cut->problem)));
+			     TEXTS(bytes_of_text(cut->problem)));
 	array_for_each(sample, &stream->samples)
 		notefile_row(out, stream->id, SAMPLES,
 			     NUMBERS(sample->offset, sample->time, sample->address,
 				     SIGNED(sample->tid)),
-			     TEXTS(text_bytes(sample->event)));
+			     TEXTS(bytes_of_text(sample->event)));
 }
 
 /* Binaries are numbered from 1: those that the recording names, and then those given. */
@@ -100,7 +98,7 @@ static void put_binary(struct writer *writer, const struct binary *binary)
 			size = binary->contents.size;
 	notefile_row(&writer->out, 0, BINARIES,
 		     NUMBERS(number_of(&writer->recording->binaries, binary), size),
-		     TEXTS(text_bytes(binary->path), { binary->id.bytes, binary->id.size }));
+		     TEXTS(bytes_of_text(binary->path), { binary->id.bytes, binary->id.size }));
 }
 
 static void put_excerpt(struct writer *writer, const struct binary_needs *needs)
@@ -113,7 +111,7 @@ static void put_excerpt(struct writer *writer, const struct binary_needs *needs)
 	array_for_each(symbol, &needs->symbols)
 		notefile_row(&writer->out, 0, BINARY_SYMBOLS,
 			     NUMBERS(number, symbol->start, symbol->end),
-			     TEXTS(text_bytes(symbol->name)));
+			     TEXTS(bytes_of_text(symbol->name)));
 }
 
 static u64 offset_of(const struct needed_line *line)
@@ -147,8 +145,8 @@ static void put_lines(struct writer *writer)
 				     NUMBERS(number_of(&recording->binaries,
 						       needed->function.binary),
 					     offset_of(needed), depth, lines[depth].line),
-				     TEXTS(text_bytes(lines[depth].file),
-					   text_bytes(lines[depth].function)));
+				     TEXTS(bytes_of_text(lines[depth].file),
+					   bytes_of_text(lines[depth].function)));
 	}
 }
 
@@ -225,7 +223,7 @@ static void put_tasks(struct writer *writer)
 	array_for_each(task, &recording->tasks)
 		if (set_has(&seen, task->tid))
 			notefile_row(&writer->out, 0, TASKS, NUMBERS(SIGNED(task->tid), 0, 0),
-				     TEXTS(text_bytes(task->name)));
+				     TEXTS(bytes_of_text(task->name)));
 	set_release(&seen);
 
 	array_for_each(thread, &recording->threads)
@@ -348,12 +346,12 @@ static void put_texts(struct writer *writer)
 	array_for_each(line, &recording->log.lines)
 		notefile_row(&writer->out, 0, LOG,
 			     NUMBERS(line->time, line->level, SIGNED(line->tid)),
-			     TEXTS(text_bytes(line->text)));
+			     TEXTS(bytes_of_text(line->text)));
 	array_for_each(remark, &recording->remarks)
-		notefile_row(&writer->out, 0, MESSAGES, NUMBERS(0), TEXTS(text_bytes(*remark)));
+		notefile_row(&writer->out, 0, MESSAGES, NUMBERS(0), TEXTS(bytes_of_text(*remark)));
 	array_for_each(loss, &recording->losses)
 		notefile_row(&writer->out, 0, MESSAGES, NUMBERS(loss->count),
-			     TEXTS(text_bytes(loss->text)));
+			     TEXTS(bytes_of_text(loss->text)));
 }
 
 static bool put_all(struct writer *writer)

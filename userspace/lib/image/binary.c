@@ -4,19 +4,6 @@
 
 #define DELETED " (deleted)"
 
-bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
-}
-
-const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
-{
-	text[0] = '\0';
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
-	return text;
-}
-
 bool binary_may_equal(const struct binary *a, const struct binary *b)
 {
 	if (!a || !b)
@@ -34,7 +21,7 @@ const char *binary_name(const struct binary *binary)
 
 struct binary *binaries_get(struct binaries *binaries, struct bytes path, const struct build_id *id)
 {
-	char *name = xstrndup(path.size ? (const char *)path.data : "", path.size);
+	char *name = bytes_to_text(path);
 	size_t length = strlen(name);
 	struct binary *binary;
 

@@ -5,15 +5,11 @@
 #include <elfutils/libdw.h>
 
 #include "base/bytes.h"
+#include "image/buildid.h"
 #include "image/symbols.h"
 #include "image/witness.h"
 
 #define VDSO_NAME "[vdso]"
-
-struct build_id {
-	u8 size; /* 0 if unknown */
-	u8 bytes[20];
-};
 
 /* A file that a process had mapped.  It is looked for when first needed. */
 struct binary {
@@ -68,12 +64,6 @@ void binaries_release(struct binaries *binaries);
 
 /* Where the user said that a file lies, for code whose mapping was not recorded. */
 const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 address);
-
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
-
-/* In hexadecimal. */
-#define BUILD_ID_TEXT_SIZE 41
-const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
 
 /* Could the two be the same file?  Either may be NULL. */
 bool binary_may_equal(const struct binary *a, const struct binary *b);

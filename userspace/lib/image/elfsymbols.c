@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A binary's functions, from its symbol tables and its PLT. */
 #include <elfutils/libdwfl.h>
-#include <fcntl.h>
 
+#include "base/file.h"
 #include "image/elfsymbols.h"
 
 struct candidate {
@@ -213,8 +213,7 @@ static int give_debug_file(Dwfl_Module *module UNUSED, void **data, const char *
 {
 	const struct binary *binary = *data;
 
-	return binary->debug_path ? open(binary->debug_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) :
-				    -1;
+	return binary->debug_path ? file_open_regular(binary->debug_path) : -1;
 }
 
 /* libdw chooses the best table, also one that is compressed into a section or has no header. */

@@ -110,14 +110,6 @@ struct source_line lines_find_one(struct recording *recording, const struct func
 	return find_line(unit, address);
 }
 
-static u64 number_of(Dwarf_Die *die, int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
-}
-
 static const char *name_of(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -129,11 +121,12 @@ static const char *name_of(Dwarf_Die *die)
 
 static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
-	struct source_line caller = { .line = (int)number_of(inlined, DW_AT_call_line) };
+	struct source_line caller = { .line = (int)debuginfo_number(inlined, DW_AT_call_line) };
 	Dwarf_Files *files;
 
 	if (!dwarf_getsrcfiles(unit, &files, NULL))
-		caller.file = dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
+		caller.file = dwarf_filesrc(files, debuginfo_number(inlined, DW_AT_call_file), NULL,
+					    NULL);
 	return caller;
 }
 

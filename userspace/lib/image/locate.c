@@ -6,10 +6,9 @@
  */
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "image/elfsymbols.h"
 #include "image/locate.h"
@@ -23,26 +22,11 @@ struct attempt {
 	int fd;
 };
 
-static struct build_id id_of(Elf *elf)
-{
-	struct build_id id = {};
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-
-	if (size > 0) {
-		id.size = min_u64(size, sizeof(id.bytes));
-		memcpy(id.bytes, bytes, id.size);
-	}
-	return id;
-}
-
 static bool is_wanted(Elf *elf, const struct build_id *wanted)
 {
-	struct build_id id = id_of(elf);
+	struct build_id id = build_id_of_elf(elf);
 
-	/* Old versions of perf pad a short id with zeros. */
-	return elf_kind(elf) == ELF_K_ELF &&
-	       (!wanted->size || (id.size && !memcmp(id.bytes, wanted->bytes, sizeof(id.bytes))));
+	return elf_kind(elf) == ELF_K_ELF && (!wanted->size || build_id_matches(&id, wanted));
 }
 
 static bool has_section(Elf *elf, const char *name, u32 type)
@@ -69,12 +53,7 @@ static void drop_file(struct attempt *attempt)
 
 static bool try_file(struct attempt *attempt, const char *path)
 {
-	struct stat info;
-
-	/* Opening a FIFO or a device could block, or do worse. */
-	if (stat(path, &info) || !S_ISREG(info.st_mode))
-		return false;
-	attempt->fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	attempt->fd = file_open_regular(path);
 	if (attempt->fd < 0)
 		return false;
 	elf_version(EV_CURRENT);
@@ -184,7 +163,7 @@ bool binary_load(const struct binaries *binaries, struct binary *binary)
 
 static void find_debug_file(const struct binaries *binaries, struct binary *binary)
 {
-	struct attempt attempt = { id_of(binary->elf) };
+	struct attempt attempt = { build_id_of_elf(binary->elf) };
 	GElf_Word sum;
 
 	if (attempt.id.size && !has_section(binary->elf, ".debug_info", SHT_PROGBITS) &&
@@ -246,7 +225,7 @@ struct binary *binaries_offer(struct binaries *binaries, const char *path)
 	}
 	binary = xzalloc(sizeof(*binary));
 	*binary = (struct binary){ .path = xstrdup(path),
-				   .id = id_of(attempt.elf),
+				   .id = build_id_of_elf(attempt.elf),
 				   .searched = true };
 	attempt.path = xstrdup(path);
 	adopt_file(binary, &attempt);

@@ -24,10 +24,9 @@ static bool PRINTF_LIKE(2) try_path(const struct search *search, const char *for
 	char *path;
 
 	va_start(arguments, format);
-	if (vasprintf(&path, format, arguments) < 0)
-		path = NULL;
+	path = xvasprintf(format, arguments);
 	va_end(arguments);
-	found = search->try(search->context, must(path));
+	found = search->try(search->context, path);
 	free(path);
 	return found;
 }

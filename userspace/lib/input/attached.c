@@ -3,8 +3,6 @@
 #include "input/attached.h"
 #include "input/tracedat.h"
 
-#define NANOSECONDS UINT64_C(1000000000)
-
 /* "<6>[   12.345678] text", with or without the time, and with "[ T12]" after it if configured */
 static void read_log_line(struct log *log, const char *text)
 {
@@ -21,7 +19,7 @@ static void read_log_line(struct log *log, const char *text)
 		if (*end == '.')
 			micro = strtoull(end + 1, &end, 10);
 		if (*end == ']') {
-			line.time = seconds * NANOSECONDS + micro * 1000;
+			line.time = seconds * NS_PER_SECOND + micro * 1000;
 			text = end + 1;
 		}
 	}
@@ -36,7 +34,7 @@ static void read_log_line(struct log *log, const char *text)
 
 static void read_log(struct log *log, struct bytes contents)
 {
-	char *text = xstrndup((const char *)contents.data, contents.size), *rest = text, *line;
+	char *text = bytes_to_text(contents), *rest = text, *line;
 
 	while ((line = strtok_r(rest, "\n", &rest)))
 		read_log_line(log, line);
@@ -129,10 +127,8 @@ void attached_add_symbols(struct recording *recording, const struct ptsnap_symbo
 void attached_add_module(struct attached *attached, const struct ptsnap_mapping *info,
 			 struct bytes name)
 {
-	*array_push(&attached->modules) = (struct attached_module){
-		info->start, info->end,
-		xstrndup(name.size ? (const char *)name.data : "", name.size)
-	};
+	*array_push(&attached->modules) = (struct attached_module){ info->start, info->end,
+								    bytes_to_text(name) };
 }
 
 /* One whose own symbols did not fit is at least named. */

@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "input/core.h"
 #include "input/notes.h"
@@ -21,18 +22,14 @@ struct core {
 	struct memory *standin; /* for what those lack, or NULL */
 };
 
-static bool read_at(int fd, u64 offset, void *buffer, size_t size)
-{
-	return pread(fd, buffer, size, (off_t)offset) == (ssize_t)size;
-}
-
 static bool read_segment(int fd, bool is_32bit, u64 table, u64 index, Elf64_Phdr *segment)
 {
 	Elf32_Phdr narrow;
 
 	if (!is_32bit)
-		return read_at(fd, table + index * sizeof(*segment), segment, sizeof(*segment));
-	if (!read_at(fd, table + index * sizeof(narrow), &narrow, sizeof(narrow)))
+		return file_read_at(fd, table + index * sizeof(*segment), segment,
+				    sizeof(*segment));
+	if (!file_read_at(fd, table + index * sizeof(narrow), &narrow, sizeof(narrow)))
 		return false;
 	*segment = (Elf64_Phdr){
 		.p_type = narrow.p_type,
@@ -54,7 +51,7 @@ static void read_segments(int fd, struct core *core)
 	u64 table, count;
 	bool is_32bit;
 
-	if (!read_at(fd, 0, &header, sizeof(header)))
+	if (!file_read_at(fd, 0, &header, sizeof(header)))
 		return;
 	is_32bit = header.wide.e_ident[EI_CLASS] == ELFCLASS32;
 	table = is_32bit ? header.narrow.e_phoff : header.wide.e_phoff;

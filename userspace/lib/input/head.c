@@ -9,7 +9,6 @@
 #include "decode/packets.h"
 #include "input/head.h"
 
-#define PSB_SIZE 16
 #define MAX_HEADER_SIZE 256
 
 struct walk {
@@ -20,16 +19,11 @@ struct walk {
 /* From the PSB that starts @trace, for as long as packets are valid and in order of time. */
 static struct walk walk_packets(struct bytes trace, bool header_only)
 {
-	struct pt_packet_decoder *decoder;
+	struct pt_packet_decoder *decoder = packets_open(trace);
 	u64 offset = 0, tsc = 0;
 	struct pt_packet packet;
-	struct pt_config config;
 	struct walk walk = {};
 
-	pt_config_init(&config);
-	config.begin = (u8 *)trace.data;
-	config.end = config.begin + trace.size;
-	decoder = must(pt_pkt_alloc_decoder(&config));
 	pt_pkt_sync_set(decoder, 0);
 	while (!(header_only && walk.time) && pt_pkt_get_offset(decoder, &offset) >= 0 &&
 	       pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
@@ -61,12 +55,6 @@ static size_t find_timed_psb(struct bytes trace, size_t from, u64 *time)
 	return min_u64(psb, trace.size);
 }
 
-static bool is_zero(struct bytes bytes)
-{
-	return !bytes.size ||
-	       (!bytes.data[0] && !memcmp(bytes.data, bytes.data + 1, bytes.size - 1));
-}
-
 bool head_estimate(struct bytes ring, struct head *head)
 {
 	/* Twice over, since a packet or a period may run round the end. */
@@ -89,7 +77,8 @@ bool head_estimate(struct bytes ring, struct head *head)
 		head->length =
 			walk_packets(bytes_slice(twice, head->psb, head->period), false).last;
 		last = head->psb + head->length + MAX_HEADER_SIZE;
-		head->is_exact = last < ring.size && is_zero(bytes_slice(ring, last, SIZE_MAX));
+		head->is_exact = last < ring.size &&
+				 bytes_are_zero(bytes_slice(ring, last, SIZE_MAX));
 	}
 	free(copy);
 	return latest;

@@ -19,15 +19,6 @@
 
 #define MAGIC(text) text, sizeof(text) - 1
 
-/* Files that are often taken for a dump. */
-static const struct {
-	const char *magic;
-	size_t size;
-	const char *advice;
-} unreadable[] = {
-	{ MAGIC(DAT_MAGIC), "a trace.dat file already; read it with 'trace-cmd report'" },
-};
-
 int input_open(struct recording *recording, const char *path)
 {
 	int copy, fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
@@ -87,14 +78,12 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 	if (perf_is_data(&start, size))
 		return perf_read(recording, fd);
 
-	for (size_t i = 0; i < ARRAY_SIZE(unreadable); i++) {
-		if (!memcmp(&start, unreadable[i].magic, unreadable[i].size)) {
-			complain("%s: %s", recording->name, unreadable[i].advice);
-			return false;
-		}
-	}
-	complain("%s: not a dump; give a core, a vmcore, a file from perffs or perf.data",
-		 recording->name);
+	if (!memcmp(&start, MAGIC(DAT_MAGIC)))
+		complain("%s: a trace.dat file already; read it with 'trace-cmd report'",
+			 recording->name);
+	else
+		complain("%s: not a dump; give a core, a vmcore, a file from perffs or perf.data",
+			 recording->name);
 	return false;
 }
 

@@ -11,28 +11,6 @@
 /* Far above Linux's own limit, and a bound on what a dump can ask of us. */
 #define MAX_CPUS 65536
 
-bool note_next(struct bytes *segment, struct note *note)
-{
-	Elf64_Nhdr header;
-
-	/* A segment may end in padding, which reads as an empty note. */
-	if (!bytes_read(segment, &header, sizeof(header)) || (!header.n_namesz && !header.n_descsz))
-		return false;
-	note->type = header.n_type;
-	note->owner = bytes_slice(bytes_take(segment, align_up(header.n_namesz, 4)), 0,
-				  header.n_namesz);
-	note->descriptor = bytes_slice(bytes_take(segment, align_up(header.n_descsz, 4)), 0,
-				       header.n_descsz);
-	note->cut = note->descriptor.size < header.n_descsz;
-	return true;
-}
-
-bool note_is_from(const struct note *note, const char *owner)
-{
-	return note->owner.size == strlen(owner) + 1 &&
-	       !memcmp(note->owner.data, owner, note->owner.size);
-}
-
 union fixed {
 	struct ptsnap_note note;
 	struct ptsnap_machine machine;
@@ -73,11 +51,11 @@ static void read_mapping(struct recording *recording, const struct ptsnap_mappin
 			 struct bytes path)
 {
 	struct stream *stream = recording_stream(recording, info->note.stream);
-	struct build_id id = { .size = min_u64(info->build_id_size, sizeof(id.bytes)) };
+	struct build_id id =
+		build_id_of_bytes(bytes_slice(BYTES_OF(info->build_id), 0, info->build_id_size));
 
 	if (!stream->space)
 		return;
-	memcpy(id.bytes, info->build_id, id.size);
 	*array_push(&stream->space->mappings) = (struct mapping){
 		.start = info->start,
 		.end = info->end,

@@ -2,20 +2,9 @@
 #ifndef PTSNAP_INPUT_NOTES_H
 #define PTSNAP_INPUT_NOTES_H
 
+#include "base/elfnote.h"
 #include "extract/read.h"
 #include "input/attached.h"
-
-/* One ELF note. */
-struct note {
-	u32 type;
-	struct bytes owner;
-	struct bytes descriptor; /* as much of it as there is */
-	bool cut;
-};
-
-/* Take the next note from @segment.  Returns false at its end. */
-bool note_next(struct bytes *segment, struct note *note);
-bool note_is_from(const struct note *note, const char *owner);
 
 struct extent {
 	u64 offset; /* in the ring */

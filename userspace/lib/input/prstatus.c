@@ -5,7 +5,7 @@
  */
 #include <elf.h>
 
-#include "input/notes.h"
+#include "base/elfnote.h"
 #include "input/prstatus.h"
 
 struct layout {
@@ -30,11 +30,8 @@ static const struct layout narrow = { 144, 4, 24, 72, { 6, 1, 2, 0, 15, 5, 3, 4 
 
 static u64 number_at(struct bytes bytes, size_t offset, size_t size)
 {
-	u64 number = 0;
-
 	bytes_take(&bytes, offset);
-	bytes_read(&bytes, &number, size);
-	return number;
+	return bytes_take_number(&bytes, size);
 }
 
 void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu)

@@ -137,7 +137,6 @@ static u64 unroll(const struct copy *copy, u64 position, u64 size, u8 *out)
  */
 static u64 unroll_trace(const struct copy *copy, u64 head, u8 *out, bool *damaged)
 {
-	static const u8 overflow[] = { 0x02, 0xf3 };
 	u64 done = 0, length = 0;
 
 	while (done < copy->size) {
@@ -156,8 +155,8 @@ static u64 unroll_trace(const struct copy *copy, u64 head, u8 *out, bool *damage
 		*damaged = true;
 		done += PAGE_BYTES - (head + done) % PAGE_BYTES;
 		if (run.size) {
-			memcpy(out + length, overflow, sizeof(overflow));
-			length += sizeof(overflow);
+			memcpy(out + length, OVF_PACKET, OVF_SIZE);
+			length += OVF_SIZE;
 		}
 	}
 	return length;

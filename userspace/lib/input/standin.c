@@ -8,17 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/elfnote.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "dump/paging.h"
 #include "dump/spans.h"
-#include "input/notes.h"
 #include "input/standin.h"
 #include "linux/symfiles.h"
 #include "linux/vmlinux.h"
 
-#define NANOSECONDS INT64_C(1000000000)
 /* No two boots are closer, and a clock that is stepped by more only makes us cautious. */
-#define SAME_BOOT_NS (2 * NANOSECONDS)
+#define SAME_BOOT_NS (2 * NS_PER_SECOND)
 
 #define CALL 0xe8
 #define CALL_SIZE 5
@@ -97,13 +97,13 @@ static struct standin *open_code(struct recording *recording, const char *path, 
 
 	standin->memory = (struct memory){ read_standin, destroy_standin };
 	standin->recording = recording;
-	standin->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (pread(standin->fd, &header, sizeof(header), 0) != sizeof(header) ||
+	standin->fd = file_open_regular(path);
+	if (!file_read_at(standin->fd, 0, &header, sizeof(header)) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		header.e_phnum = 0;
-	for (u64 i = 0; i < header.e_phnum &&
-			pread(standin->fd, &segment, sizeof(segment),
-			      (off_t)(header.e_phoff + i * sizeof(segment))) == sizeof(segment);
+	for (u64 i = 0;
+	     i < header.e_phnum && file_read_at(standin->fd, header.e_phoff + i * sizeof(segment),
+						&segment, sizeof(segment));
 	     i++) {
 		u64 from = max_u64(start, segment.p_vaddr);
 		u64 to = min_u64(end, segment.p_vaddr + segment.p_filesz);
@@ -119,8 +119,9 @@ static struct standin *open_code(struct recording *recording, const char *path, 
 	return NULL;
 }
 
-static bool is_running(const struct ptsnap_machine *machine)
+static bool is_running(const struct recording *recording)
 {
+	struct build_id own = {}, wanted = recording_kernel_id(recording);
 	int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
 	u8 buffer[PAGE_BYTES];
 	ssize_t size = read(fd, buffer, sizeof(buffer));
@@ -131,19 +132,16 @@ static bool is_running(const struct ptsnap_machine *machine)
 		close(fd);
 	while (note_next(&notes, &note))
 		if (note.type == NT_GNU_BUILD_ID && note_is_from(&note, "GNU"))
-			return note.descriptor.size &&
-			       note.descriptor.size <= sizeof(machine->kernel_build_id) &&
-			       !memcmp(note.descriptor.data, machine->kernel_build_id,
-				       note.descriptor.size);
-	return false;
+			own = build_id_of_bytes(note.descriptor);
+	return build_id_matches(&own, &wanted);
 }
 
-static int64_t now(clockid_t clock)
+static u64 now(clockid_t clock)
 {
 	struct timespec time = {};
 
 	clock_gettime(clock, &time);
-	return time.tv_sec * NANOSECONDS + time.tv_nsec;
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
 static bool is_this_boot(const struct ptsnap_clock *clock)
@@ -221,17 +219,17 @@ static struct standin *use_vmlinux(struct recording *recording, const char *path
 	return standin;
 }
 
-static bool check_vmlinux(const struct ptsnap_machine *machine, const char *path)
+static bool check_vmlinux(const struct recording *recording, const char *path)
 {
-	char id[2 * sizeof(machine->kernel_build_id) + 1];
+	const struct ptsnap_machine *machine = &recording->machine;
+	struct build_id id = recording_kernel_id(recording);
+	char text[BUILD_ID_TEXT_SIZE];
 
-	for (size_t i = 0; i < sizeof(machine->kernel_build_id); i++)
-		snprintf(id + 2 * i, 3, "%02x", machine->kernel_build_id[i]);
 	if (access(path, R_OK))
 		complain("%s: %m; check its name and permissions", path);
-	else if (vmlinux_id_differs(path, (struct bytes){ (u8 *)id, strlen(id) }))
+	else if (vmlinux_id_differs(path, id))
 		complain("%s: it is another kernel; give that of %.*s, with build-id %s", path,
-			 (int)sizeof(machine->release), machine->release, id);
+			 (int)sizeof(machine->release), machine->release, build_id_text(&id, text));
 	else
 		return true;
 	return false;
@@ -245,7 +243,7 @@ static bool read_given_symbols(struct recording *recording, const struct input_o
 	u64 base = recording->machine.kernel_base;
 	struct symbols symbols = {};
 	bool found = false;
-	bool sound = !options->vmlinux || check_vmlinux(&recording->machine, options->vmlinux);
+	bool sound = !options->vmlinux || check_vmlinux(recording, options->vmlinux);
 
 	if (sound && options->kallsyms)
 		sound = found = symbols_from_listing(&symbols, path, base);
@@ -269,7 +267,7 @@ bool standin_find(struct recording *recording, const struct input_options *optio
 
 	if (!read_given_symbols(recording, options, &has_symbols))
 		return false;
-	if (is_running(machine))
+	if (is_running(recording))
 		standin = use_running(recording, &has_symbols);
 	if (!standin && options->vmlinux)
 		standin = use_vmlinux(recording, options->vmlinux);

@@ -27,7 +27,7 @@ static char *take_chars(struct reader *reader, struct bytes *from, u64 size)
 	struct bytes text = bytes_take(from, size);
 
 	reader->damaged |= text.size < size;
-	return xstrndup(text.size ? (const char *)text.data : "", text.size);
+	return bytes_to_text(text);
 }
 
 static char *take_string(struct reader *reader, struct bytes *from)

@@ -36,11 +36,6 @@ bool is_compressed(int fd)
 	return false;
 }
 
-static bool is_zero(const u8 *data, size_t size)
-{
-	return !data[0] && !memcmp(data, data + 1, size - 1);
-}
-
 static bool write_sparsely(int fd, u64 offset, const u8 *data, size_t size)
 {
 	size_t start = 0, end, piece;
@@ -49,7 +44,7 @@ static bool write_sparsely(int fd, u64 offset, const u8 *data, size_t size)
 	errno = ENOSPC;
 	for (end = 0; end <= size; end += piece) {
 		piece = min_u64(PAGE_BYTES - (offset + end) % PAGE_BYTES, size - end) ?: 1;
-		if (end < size && !is_zero(data + end, piece))
+		if (end < size && !bytes_are_zero((struct bytes){ data + end, piece }))
 			continue;
 		if (end > start && pwrite(fd, data + start, end - start, (off_t)(offset + start)) !=
 					   (ssize_t)(end - start))

@@ -2,6 +2,7 @@
 /* ptxed's listing: a line for each instruction, with events and errors in brackets. */
 #include "decode/disasm.h"
 #include "decode/instruction.h"
+#include "decode/packets.h"
 #include "intel/eventtext.h"
 #include "intel/insnlist.h"
 #include "intel/packettext.h"
@@ -291,8 +292,8 @@ void insns_list(const struct pt_config *config, struct loader *loader,
 		const struct insn_style *style, struct recording *recording, FILE *file)
 {
 	struct listing listing = { style, loader, recording, file };
-	/* Each round passes a PSB, which has 16 bytes; this bounds a stuck decoder. */
-	size_t rounds = trace_of(config).size / 16 + 1;
+	/* Each round passes a PSB; this bounds a stuck decoder. */
+	size_t rounds = trace_of(config).size / PSB_SIZE + 1;
 	int status = 0;
 
 	listing.lines = xzalloc(CACHED_LINES * sizeof(*listing.lines));

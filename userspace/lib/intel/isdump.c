@@ -3,14 +3,14 @@
  * Intel's flags take dumps and other files in the same places.  A core that ptsnap
  * did not record, such as a copy of /proc/kcore, is a plain ELF file here.
  */
-#include <fcntl.h>
 #include <gelf.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "dump/container.h"
 #include "input/unpack.h"
 #include "intel/isdump.h"
+#include "perf/format.h"
 
 /* A core's notes bear our name, and so does a line in a vmcore's vmcoreinfo note. */
 static bool has_our_notes(Elf *elf)
@@ -43,7 +43,7 @@ bool is_dump(int fd)
 		return false;
 	if (!starts_with(start, ELFMAG))
 		return starts_with(start, KDUMP_MAGIC) || starts_with(start, FLATTENED_MAGIC) ||
-		       starts_with(start, "PERFILE2");
+		       starts_with(start, PERF_MAGIC);
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	found = has_our_notes(elf);
@@ -53,13 +53,9 @@ bool is_dump(int fd)
 
 bool path_is_dump(const char *path)
 {
-	struct stat info;
+	int fd = file_open_regular(path);
 	bool found;
-	int fd;
 
-	if (stat(path, &info) || !S_ISREG(info.st_mode))
-		return false;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
 	found = is_compressed(fd) || is_dump(fd);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "base/message.h"
+#include "decode/packets.h"
 #include "intel/packetlist.h"
 #include "intel/packettext.h"
 #include "intel/packetwalk.h"

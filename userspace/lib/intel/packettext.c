@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "decode/packets.h"
 #include "intel/packettext.h"
 
 static const char *const names[] = {
@@ -16,29 +17,6 @@ static const char *const names[] = {
 	[ppt_exstop] = "exstop",     [ppt_mwait] = "mwait",	[ppt_pwre] = "pwre",
 	[ppt_pwrx] = "pwrx",	     [ppt_ptw] = "ptw",
 };
-
-/* How many of an address's 16 hexadecimal digits each compression settles. */
-static const u8 digits_sent[8] = {
-	[pt_ipc_update_16] = 4, [pt_ipc_update_32] = 8, [pt_ipc_update_48] = 12,
-	[pt_ipc_sext_48] = 16,	[pt_ipc_full] = 16,
-};
-
-bool packet_has_address(const struct pt_packet *packet)
-{
-	return packet->type == ppt_fup || packet->type == ppt_tip || packet->type == ppt_tip_pge ||
-	       packet->type == ppt_tip_pgd;
-}
-
-u64 packet_address(const struct pt_packet_ip *packet, u64 last)
-{
-	unsigned int bits = 4 * digits_sent[packet->ipc];
-
-	if (packet->ipc == pt_ipc_sext_48)
-		return (int64_t)(packet->ip << 16) >> 16;
-	if (!bits)
-		return last;
-	return bits == 64 ? packet->ip : last >> bits << bits | packet->ip;
-}
 
 int mode_bits(enum pt_exec_mode mode)
 {
@@ -57,7 +35,7 @@ PRINTF_LIKE(2) static void say(struct packet_text *text, const char *format, ...
 static void describe_address(const struct pt_packet_ip *packet, struct packet_text *text)
 {
 	say(text, "%x: %016" PRIx64, packet->ipc, packet_address(packet, 0));
-	memset(text->payload + strlen("0: "), '?', 16 - digits_sent[packet->ipc]);
+	memset(text->payload + strlen("0: "), '?', 16 - packet_address_bits(packet) / 4);
 }
 
 static void describe_branches(const struct pt_packet_tnt *packet, struct packet_text *text)

@@ -14,12 +14,6 @@ struct packet_text {
 
 void packet_describe(const struct pt_packet *packet, struct packet_text *text);
 
-/* Is it a FUP or one of the TIPs? */
-bool packet_has_address(const struct pt_packet *packet);
-
-/* What that stands for, given the address before it. */
-u64 packet_address(const struct pt_packet_ip *packet, u64 last);
-
 /* 16, 32 or 64, or 0 if it is unknown. */
 int mode_bits(enum pt_exec_mode mode);
 

@@ -2,10 +2,12 @@
 /* Types from DWARF, for a kernel that has no BTF. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/hash.h"
 #include "base/set.h"
+#include "image/debuginfo.h"
 #include "linux/typeinfo.h"
 
 struct dwarf_types {
@@ -20,14 +22,6 @@ static const char *name_of(Dwarf_Die *die)
 	return dwarf_diename(die) ?: "";
 }
 
-static u64 number_of(Dwarf_Die *die, int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
-}
-
 /* Without typedefs and qualifiers. */
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
@@ -39,13 +33,14 @@ static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 
 static u64 first_bit(Dwarf_Die *member, u64 type_size)
 {
-	u64 bit = 8 * number_of(member, DW_AT_data_member_location) +
-		  number_of(member, DW_AT_data_bit_offset);
+	u64 bit = 8 * debuginfo_number(member, DW_AT_data_member_location) +
+		  debuginfo_number(member, DW_AT_data_bit_offset);
 
 	/* Before version 5, a bitfield's place is counted from the top of its word. */
 	if (dwarf_hasattr(member, DW_AT_bit_offset))
-		bit += 8 * (number_of(member, DW_AT_byte_size) ?: type_size) -
-		       number_of(member, DW_AT_bit_offset) - number_of(member, DW_AT_bit_size);
+		bit += 8 * (debuginfo_number(member, DW_AT_byte_size) ?: type_size) -
+		       debuginfo_number(member, DW_AT_bit_offset) -
+		       debuginfo_number(member, DW_AT_bit_size);
 	return bit;
 }
 
@@ -76,7 +71,7 @@ static struct member search(Dwarf_Die *parent, const char *path, u64 base, int d
 				.offset = bit / 8,
 				.size = size,
 				.bit_offset = bit % 8,
-				.bits = number_of(&member, DW_AT_bit_size),
+				.bits = debuginfo_number(&member, DW_AT_bit_size),
 				.is_array = dwarf_tag(&type) == DW_TAG_array_type,
 			};
 	} while (!found.exists && !dwarf_siblingof(&member, &member));
@@ -102,7 +97,7 @@ static bool find_enumerator(struct types *types, const char *name, u64 *value)
 			continue;
 		do {
 			if (!strcmp(name_of(&child), name)) {
-				*value = number_of(&child, DW_AT_const_value);
+				*value = debuginfo_number(&child, DW_AT_const_value);
 				return true;
 			}
 		} while (!dwarf_siblingof(&child, &child));
@@ -120,14 +115,6 @@ static void destroy(struct types *types)
 	free(all);
 }
 
-/* FNV-1a */
-static u64 hash_text(u64 hash, const char *text)
-{
-	while (*text)
-		hash = (hash ^ (u8)*text++) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 /* Each of thousands of units defines the same types again, so keep one of each. */
 static void index_unit(struct dwarf_types *all, Dwarf_Die *unit, struct set *seen)
 {
@@ -140,7 +127,7 @@ static void index_unit(struct dwarf_types *all, Dwarf_Die *unit, struct set *see
 
 		if ((tag == DW_TAG_structure_type || tag == DW_TAG_enumeration_type) &&
 		    !dwarf_child(&die, &first) &&
-		    set_add(seen, hash_text(hash_text(dwarf_bytesize(&die), name_of(&die)),
+		    set_add(seen, hash_word(hash_word(dwarf_bytesize(&die), name_of(&die)),
 					    name_of(&first))))
 			*array_push(&all->definitions) = die;
 	} while (!dwarf_siblingof(&die, &die));
@@ -154,7 +141,7 @@ struct types *types_from_dwarf(const char *path)
 	Dwarf_Die die;
 
 	all->types = (struct types){ find_member, find_enumerator, destroy };
-	all->fd = open(path, O_RDONLY | O_CLOEXEC);
+	all->fd = file_open_regular(path);
 	all->dwarf = dwarf_begin(all->fd, DWARF_C_READ);
 	while (!dwarf_get_units(all->dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		index_unit(all, &die, &seen);

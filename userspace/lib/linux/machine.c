@@ -2,7 +2,7 @@
 /* What the module's notes would have said of the machine and its crash. */
 #include <elf.h>
 
-#include "input/notes.h"
+#include "base/elfnote.h"
 #include "input/prstatus.h"
 #include "linux/readers.h"
 
@@ -26,24 +26,15 @@ static void read_processor(struct kernel *kernel, struct ptsnap_machine *machine
 	kernel_lost(kernel, "which processor it was");
 }
 
-static void read_build_id(struct kernel *kernel, struct ptsnap_machine *machine)
-{
-	struct bytes text = dump_info_text(kernel->dump, "BUILD-ID");
-	char digits[3] = "";
-
-	for (size_t i = 0; i < sizeof(machine->kernel_build_id) && bytes_read(&text, digits, 2);
-	     i++)
-		machine->kernel_build_id[i] = strtoul(digits, NULL, 16);
-}
-
 void linux_read_machine(struct kernel *kernel)
 {
 	struct ptsnap_machine *machine = &kernel->recording->machine;
+	struct build_id id = build_id_of_text(dump_info_text(kernel->dump, "BUILD-ID"));
 	struct bytes release = dump_info_text(kernel->dump, "OSRELEASE");
 
 	if (!machine->kernel_base) {
 		machine->kernel_base = kernel_symbol(kernel, "_text");
-		read_build_id(kernel, machine);
+		memcpy(machine->kernel_build_id, id.bytes, id.size);
 	}
 	if (machine->note.size)
 		return;

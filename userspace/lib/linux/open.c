@@ -158,7 +158,8 @@ bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump
 	bool usable;
 
 	*kernel = (struct kernel){ recording, dump, dump_virtual(dump) };
-	if (files->vmlinux && vmlinux_id_differs(files->vmlinux, dump_info_text(dump, "BUILD-ID")))
+	if (files->vmlinux &&
+	    vmlinux_id_differs(files->vmlinux, build_id_of_text(dump_info_text(dump, "BUILD-ID"))))
 		return is_another_kernel(kernel, files->vmlinux);
 	usable = read_symbols(kernel, files, &problem) &&
 		 (problem || read_types(kernel, files->vmlinux, &problem));

@@ -136,8 +136,7 @@ static void add_area(struct kernel *kernel, u64 mm, u64 area, struct space *spac
 	}
 	if (kernel->fault[0])
 		return;
-	mapping.binary = binaries_get(&kernel->recording->binaries,
-				      (struct bytes){ (const u8 *)path, strlen(path) }, &unknown);
+	mapping.binary = binaries_get(&kernel->recording->binaries, bytes_of_text(path), &unknown);
 	*array_push(&space->mappings) = mapping;
 }
 

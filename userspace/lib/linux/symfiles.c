@@ -7,12 +7,11 @@
 #include "linux/symfiles.h"
 
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* ADDRESS TYPE NAME, and perhaps [MODULE] */
 static void parse_line(struct symbols *symbols, char *line, bool with_modules)
 {
-	char *rest = line + (starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *rest = skip_byte_order_mark(line);
 	const char *last = symbols->table.count ?
 				   symbols->table.items[symbols->table.count - 1].module :
 				   NULL;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A kernel's own file, for the symbols and types that its dump lacks. */
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "linux/symfiles.h"
 #include "linux/vmlinux.h"
@@ -13,7 +12,7 @@
 static Elf *open_elf(const char *path, int *fd)
 {
 	elf_version(EV_CURRENT);
-	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	*fd = file_open_regular(path);
 	return elf_begin(*fd, ELF_C_READ_MMAP, NULL);
 }
 
@@ -48,22 +47,15 @@ bool vmlinux_read_symbols(const char *path, struct symbols *symbols, u64 code)
 	return symbols_relocate(symbols, code);
 }
 
-bool vmlinux_id_differs(const char *path, struct bytes id)
+bool vmlinux_id_differs(const char *path, struct build_id id)
 {
-	const u8 *own = NULL;
-	bool differs = false;
-	char digits[3];
 	int fd;
 	Elf *elf = open_elf(path, &fd);
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, (const void **)&own) : 0;
+	struct build_id own = build_id_of_elf(elf);
 
-	for (ssize_t i = 0; i < size && id.size >= 2; i++) {
-		snprintf(digits, sizeof(digits), "%02x", own[i]);
-		differs |= memcmp(bytes_take(&id, 2).data, digits, 2) != 0;
-	}
 	elf_end(elf);
 	close(fd);
-	return differs;
+	return own.size && id.size && !build_id_matches(&own, &id);
 }
 
 struct types *vmlinux_read_types(const char *path)

@@ -2,6 +2,7 @@
 #ifndef PTSNAP_LINUX_VMLINUX_H
 #define PTSNAP_LINUX_VMLINUX_H
 
+#include "image/buildid.h"
 #include "image/symbols.h"
 #include "linux/typeinfo.h"
 
@@ -11,8 +12,8 @@
  */
 bool vmlinux_read_symbols(const char *path, struct symbols *symbols, u64 code);
 
-/* Whether it has a build-id, and that is not the one spelt in hexadecimal by @id. */
-bool vmlinux_id_differs(const char *path, struct bytes id);
+/* Whether its build-id and @id are both known, and differ. */
+bool vmlinux_id_differs(const char *path, struct build_id id);
 
 /* From its BTF or its DWARF; it may also be bare BTF.  Complains and returns NULL on failure. */
 struct types *vmlinux_read_types(const char *path);

@@ -6,17 +6,14 @@
 #include "image/locate.h"
 #include "output/info.h"
 #include "output/json.h"
+#include "perf/format.h"
 #include "report/wording.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 /* Empty if the recording does not give it. */
-static const char *kernel_id(const struct ptsnap_machine *machine, char text[BUILD_ID_TEXT_SIZE])
+static const char *kernel_id(const struct recording *recording, char text[BUILD_ID_TEXT_SIZE])
 {
-	struct build_id id = {}, none = {};
+	struct build_id id = recording_kernel_id(recording);
 
-	memcpy(id.bytes, machine->kernel_build_id, sizeof(id.bytes));
-	id.size = memcmp(id.bytes, none.bytes, sizeof(id.bytes)) ? sizeof(id.bytes) : 0;
 	return build_id_text(&id, text);
 }
 
@@ -73,7 +70,7 @@ static void print_machine(struct recording *recording, FILE *file)
 	print_field("File:", xstrdup(recording->name), file);
 	print_field("Cause:", cause_of(recording), file);
 	print_field("Kernel:", release_of(machine), file);
-	if (*kernel_id(machine, id))
+	if (*kernel_id(recording, id))
 		print_field("Build-id:", xstrdup(id), file);
 	if (machine->family)
 		print_field("Processor:",
@@ -141,8 +138,8 @@ void info_print_build_ids(const struct recording *recording, FILE *file)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 
-	if (*kernel_id(&recording->machine, id))
-		fprintf(file, "%s " KERNEL_NAME "\n", id);
+	if (*kernel_id(recording, id))
+		fprintf(file, "%s " PERF_KERNEL_NAME "\n", id);
 	array_for_each(binary, &recording->binaries.all) {
 		if (!(*binary)->id.size)
 			continue;
@@ -189,7 +186,7 @@ void info_print_json(struct recording *recording, FILE *file)
 	json_take_text(root, "cause", cause_of(recording));
 	object = json_add_object(root, "kernel");
 	json_take_text(object, "release", release_of(machine));
-	json_add_text(object, "build_id", *kernel_id(machine, id) ? id : NULL);
+	json_add_text(object, "build_id", *kernel_id(recording, id) ? id : NULL);
 	json_add_number(object, "log_lines", (int64_t)recording->log.lines.count);
 	object = json_add_object(root, "processor");
 	json_add_number(object, "family", machine->family);

@@ -16,15 +16,16 @@ void listing_flush(struct listing *listing)
 void listing_note(struct listing *listing, const char *format, ...)
 {
 	va_list arguments;
-	char text[4096];
+	char *text;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	listing_flush(listing);
 	putc('[', listing->file);
 	put_text(text, listing->file);
 	fputs("]\n", listing->file);
+	free(text);
 }
 
 void listing_switch(struct listing *listing, int tid)

@@ -83,10 +83,8 @@ static struct bytes take_items(struct cursor *cursor, u64 count, u64 size)
 static u64 take_number(struct cursor *cursor, bool present, size_t size)
 {
 	struct bytes taken = take_items(cursor, present, size);
-	u64 number = 0;
 
-	bytes_read(&taken, &number, size);
-	return number;
+	return bytes_take_number(&taken, size);
 }
 
 static u64 take_word(struct cursor *cursor, bool present)

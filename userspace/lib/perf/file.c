@@ -62,14 +62,6 @@ static bool take_chunk(struct perf_file *file, struct bytes body, struct bytes *
 	return chunk.trace.size == chunk.at.size;
 }
 
-static u64 take_number(struct bytes *from, size_t size)
-{
-	u64 number = 0;
-
-	bytes_read(from, &number, size);
-	return number;
-}
-
 /* Two kinds have a payload beyond their size, which is taken from @rest. */
 static bool take_record(struct perf_file *file, const struct record *record, struct bytes *rest)
 {
@@ -80,7 +72,7 @@ static bool take_record(struct perf_file *file, const struct record *record, str
 	case RECORD_AUXTRACE:
 		return take_chunk(file, body, rest);
 	case RECORD_TRACING_DATA:
-		number = align_up(take_number(&body, sizeof(u32)), sizeof(u64));
+		number = align_up(bytes_take_number(&body, sizeof(u32)), sizeof(u64));
 		return bytes_take(rest, number).size == number;
 	case RECORD_ATTR:
 		take_attr(file, body);
@@ -92,7 +84,7 @@ static bool take_record(struct perf_file *file, const struct record *record, str
 		take_info(file, body);
 		break;
 	case RECORD_FEATURE:
-		number = take_number(&body, sizeof(u64));
+		number = bytes_take_number(&body, sizeof(u64));
 		if (number < NR_FEATURES)
 			file->features[number] = body;
 		break;
@@ -100,7 +92,7 @@ static bool take_record(struct perf_file *file, const struct record *record, str
 		*array_push(&file->compressed) = body;
 		break;
 	case RECORD_COMPRESSED2:
-		number = take_number(&body, sizeof(u64));
+		number = bytes_take_number(&body, sizeof(u64));
 		*array_push(&file->compressed) = bytes_take(&body, number);
 		break;
 	default:

@@ -53,7 +53,7 @@ static void take_filter(struct recording *recording, char *text)
 
 void perf_filters_read(struct recording *recording, struct bytes text)
 {
-	char *copy = text.size ? xstrndup((const char *)text.data, text.size) : NULL, *rest = copy;
+	char *copy = text.size ? bytes_to_text(text) : NULL, *rest = copy;
 
 	for (int i = 0; i < MAX_FILTERS && rest; i++)
 		take_filter(recording, strsep(&rest, ","));

@@ -6,7 +6,7 @@
 #ifndef PTSNAP_PERF_FORMAT_H
 #define PTSNAP_PERF_FORMAT_H
 
-#include "base/base.h"
+#include "ptconfig.h"
 
 #define PERF_MAGIC "PERFILE2"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
@@ -14,16 +14,6 @@
 /* A recording with --kcore is a directory of these two. */
 #define PERF_DATA_NAME "data"
 #define PERF_KCORE_DIRECTORY "kcore_dir"
-
-/* In the config of an intel_pt event. */
-#define PT_CONFIG_PASS_THROUGH (UINT64_C(1) << 0) /* without it, branches are always on */
-#define PT_CONFIG_CYC (UINT64_C(1) << 1)
-#define PT_CONFIG_MTC (UINT64_C(1) << 9)
-#define PT_CONFIG_TSC (UINT64_C(1) << 10)
-#define PT_CONFIG_NORETCOMP (UINT64_C(1) << 11)
-#define PT_CONFIG_BRANCH (UINT64_C(1) << 13)
-#define PT_CONFIG_MTC_PERIOD_BITS (UINT64_C(0xf) << 14)
-#define PT_CONFIG_NO_TNT (UINT64_C(1) << 55)
 
 struct file_section {
 	u64 offset;

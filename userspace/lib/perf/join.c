@@ -43,7 +43,6 @@ static void settle_samples(struct stream *stream)
 
 void join_cut(struct join *join, const char *problem, bool is_loss)
 {
-	static const u8 overflow[] = { 0x02, 0xf3 };
 	struct stream *stream = join->stream;
 
 	stream->trace.size = join->run + packets_whole_length(from(join, join->run));
@@ -51,7 +50,7 @@ void join_cut(struct join *join, const char *problem, bool is_loss)
 	if (stream->trace.size == join->run)
 		return;
 	*array_push(&stream->cuts) = (struct cut){ stream->trace.size, problem, is_loss };
-	put(join, (struct bytes){ overflow, sizeof(overflow) });
+	put(join, (struct bytes){ (const u8 *)OVF_PACKET, OVF_SIZE });
 	join->run = stream->trace.size;
 	join->last_psb = join->run;
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf's copy of the kernel's code, as it was when recording began. */
-#include <fcntl.h>
 #include <gelf.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "base/file.h"
 #include "dump/spans.h"
 #include "linux/symfiles.h"
 #include "perf/format.h"
@@ -41,18 +40,6 @@ static void destroy_kcore(struct memory *memory)
 	free(kcore);
 }
 
-/* Returns -1 unless it is a plain file; opening another kind could block. */
-static int open_part(const char *directory, const char *name)
-{
-	char *path = xasprintf("%s/%s", directory, name);
-	struct stat info;
-	int fd = !stat(path, &info) && S_ISREG(info.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) :
-							       -1;
-
-	free(path);
-	return fd;
-}
-
 static bool read_code(struct recording *recording, int fd)
 {
 	struct kcore *kcore = xzalloc(sizeof(*kcore));
@@ -83,13 +70,15 @@ static bool read_symbols(struct recording *recording, int fd)
 static void read_part(struct recording *recording, const char *directory, const char *name,
 		      bool (*read)(struct recording *recording, int fd))
 {
-	int fd = open_part(directory, name);
+	char *path = xasprintf("%s/%s", directory, name);
+	int fd = file_open_regular(path);
 
 	if (fd < 0 || !read(recording, fd))
 		recording_miss(
 			recording,
-			"%s/%s is missing, unreadable or damaged; copy the whole directory, as root",
-			directory, name);
+			"%s is missing, unreadable or damaged; copy the whole directory, as root",
+			path);
+	free(path);
 }
 
 void kcore_read(struct recording *recording, const char *directory)

@@ -12,7 +12,6 @@
 #define OPTION "--known-build-ids"
 #define FILE_PREFIX "file://"
 #define BLANKS " \t"
-#define UTF8_BOM "\xef\xbb\xbf"
 #define MAX_LIST_SIZE (64 << 20)
 
 /* "perf buildid-list" leaves this much room for an id, and a space. */
@@ -31,14 +30,9 @@ static struct known_id *find(const struct known_ids *ids, const char *path)
 	return found ? *found : NULL;
 }
 
-static char *as_text(struct bytes bytes)
-{
-	return xstrndup(bytes.size ? (const char *)bytes.data : "", bytes.size);
-}
-
 void known_ids_add(struct known_ids *ids, struct bytes path, const struct build_id *id)
 {
-	char *text = as_text(path);
+	char *text = bytes_to_text(path);
 	struct known_id *known = find(ids, text);
 
 	if (known) {
@@ -54,7 +48,7 @@ void known_ids_add(struct known_ids *ids, struct bytes path, const struct build_
 
 struct build_id known_ids_find(const struct known_ids *ids, struct bytes path)
 {
-	char *text = as_text(path);
+	char *text = bytes_to_text(path);
 	const struct known_id *known = find(ids, text);
 
 	free(text);
@@ -120,8 +114,7 @@ static const char *parse_id(const char *text, size_t length, struct build_id *id
 		return "its build-id has an odd number of digits";
 	if (length > 2 * sizeof(id->bytes))
 		return "its build-id has more than 40 digits";
-	for (id->size = 0; id->size < length / 2; id->size++, text += 2)
-		id->bytes[id->size] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
+	*id = build_id_of_text((struct bytes){ (const u8 *)text, length });
 	return NULL;
 }
 
@@ -150,7 +143,7 @@ static bool parse_pair(struct known_ids *ids, const char *pair, const char *plac
 			 pair, problem);
 		return false;
 	}
-	known_ids_add(ids, (struct bytes){ (const u8 *)path, strlen(path) }, &id);
+	known_ids_add(ids, bytes_of_text(path), &id);
 	return true;
 }
 
@@ -220,7 +213,7 @@ static char *take_line(char **rest)
 
 	*rest = end + (starts_with(end, "\r\n") ? 2 : !!*end);
 	*end = '\0';
-	return line + (starts_with(line, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+	return skip_byte_order_mark(line);
 }
 
 /* That is how "perf buildid-list" shows a file that has none. */

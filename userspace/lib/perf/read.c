@@ -84,13 +84,8 @@ static void read_clock(const struct perf_file *file, struct ptsnap_clock *clock)
 
 static void name_event(struct perf_file *file, struct perf_event *event, struct bytes name)
 {
-	char **copy;
-
-	if (!event || !name.size)
-		return;
-	copy = array_push(&file->recording->event_names);
-	*copy = xstrndup((const char *)name.data, name.size);
-	event->name = *copy;
+	if (event && name.size)
+		event->name = recording_keep(file->recording, name);
 }
 
 static void read_event_names(struct perf_file *file)
@@ -197,7 +192,7 @@ void perf_file_order_records(struct perf_file *file, bool timed)
  */
 static void offer_own_vdso(const struct perf_file *file)
 {
-	const struct bytes name = { (const u8 *)VDSO_NAME, strlen(VDSO_NAME) };
+	const struct bytes name = bytes_of_text(VDSO_NAME);
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	struct recording *recording = file->recording;

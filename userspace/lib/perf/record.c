@@ -52,10 +52,8 @@ bool record_read_mmap(const struct record *record, struct mmap_record *mmap)
 	    !bytes_read(&mmap->path, &body, is_long ? sizeof(body) : sizeof(body.mmap)))
 		return false;
 	mmap->at = body.mmap;
-	if (is_long && (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
-		mmap->id.size = min_u64(body.id_size, sizeof(mmap->id.bytes));
-		memcpy(mmap->id.bytes, body.id, mmap->id.size);
-	}
+	if (is_long && (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		mmap->id = build_id_of_bytes(bytes_slice(BYTES_OF(body.id), 0, body.id_size));
 	return true;
 }
 
@@ -128,7 +126,7 @@ static void take_symbol(struct recording *recording, struct bytes rest)
 
 	if (!bytes_read(&rest, &body, sizeof(body)) || !rest.size || !body.size)
 		return;
-	name = xstrndup((const char *)rest.data, rest.size);
+	name = bytes_to_text(rest);
 	symbols_add(&recording->kernel_symbols, body.address, 't', name)->end = body.address +
 										body.size;
 	free(name);

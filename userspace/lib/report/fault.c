@@ -10,10 +10,10 @@
 #include "report/saved.h"
 
 /* Lines of one crash are no further apart in the log than this. */
-#define MAX_PAUSE_NS UINT64_C(5000000000)
+#define MAX_PAUSE_NS (5 * NS_PER_SECOND)
 
 /* No watchdog fires over code that has run for less than this. */
-#define MIN_STUCK_NS UINT64_C(1000000000)
+#define MIN_STUCK_NS NS_PER_SECOND
 
 static const char *const panics[] = { "panic", "vpanic" };
 

@@ -3,6 +3,7 @@
  * A signature has no address, time or task in it.  It has few frames, because
  * how many are known depends on where the ring happened to wrap.
  */
+#include "base/hash.h"
 #include "report/signature.h"
 
 #define FRAMES 3
@@ -23,14 +24,6 @@ static const char *const messengers[] = {
 	"vpanic",
 };
 
-/* FNV-1a.  The NUL parts one word from the next. */
-static void add_word(u64 *hash, const char *word)
-{
-	do
-		*hash = (*hash ^ (u8)*word) * UINT64_C(0x100000001b3);
-	while (*word++);
-}
-
 static void add_function(u64 *hash, const struct function *function)
 {
 	char *label = function->name || function->binary ? function_label(function) : xstrdup("?");
@@ -38,7 +31,7 @@ static void add_function(u64 *hash, const struct function *function)
 	/* "f.cold" and "f.isra.0" come and go between builds. */
 	if (function->name)
 		label[strcspn(label, ".")] = '\0';
-	add_word(hash, label);
+	*hash = hash_word(*hash, label);
 	free(label);
 }
 
@@ -59,19 +52,19 @@ static size_t first_to_blame(const struct report *report, const struct backtrace
 
 u64 signature_of(const struct report *report)
 {
-	u64 hash = UINT64_C(0xcbf29ce484222325);
+	u64 hash = HASH_START;
 	const struct backtrace *backtrace;
 	char signal[16];
 	size_t first;
 
 	/* What a wild address hits, and so the signal, differs from run to run. */
 	if (report->findings.count) {
-		add_word(&hash, finding_name(report->findings.items[0].kind));
+		hash = hash_word(hash, finding_name(report->findings.items[0].kind));
 		add_function(&hash, &report->findings.items[0].place.function);
 		return hash;
 	}
 	snprintf(signal, sizeof(signal), "%u", report->recording->cause.signal);
-	add_word(&hash, signal);
+	hash = hash_word(hash, signal);
 	if (!report->accounts.count)
 		return hash;
 	backtrace = &report->accounts.items[0].backtrace;
