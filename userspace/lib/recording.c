@@ -14,6 +14,10 @@
 /* Bounds the search among the threads that have had one number. */
 #define MAX_USES 1024
 
+/* A saved page takes at least a descriptor of 24 bytes, and so no dump grows by over 171. */
+#define MAX_GROWTH 256
+#define MIN_ROOM (UINT64_C(64) << 20)
+
 struct use {
 	u64 time; /* at which it was first seen */
 	struct space *space;
@@ -29,6 +33,7 @@ struct recording *recording_create(const char *name)
 	struct recording *recording = xzalloc(sizeof(*recording));
 
 	recording->name = xstrdup(name);
+	recording->room = MIN_ROOM;
 	return recording;
 }
 
@@ -101,6 +106,24 @@ bool recording_map(struct recording *recording, int fd)
 	}
 	recording->map = (struct bytes){ map, info.st_size };
 	return true;
+}
+
+void recording_set_room(struct recording *recording, u64 input_size)
+{
+	recording->room = MIN_ROOM + min_u64(input_size, INT64_MAX / MAX_GROWTH) * MAX_GROWTH;
+}
+
+bool recording_afford(struct recording *recording, u64 size, const char *what)
+{
+	if (size <= recording->room) {
+		recording->room -= size;
+		return true;
+	}
+	recording_miss(
+		recording,
+		"%s would come to over %d times the file's size, so some are left out; get a sound and whole copy",
+		what, MAX_GROWTH);
+	return false;
 }
 
 struct stream *recording_stream(struct recording *recording, u64 id)

@@ -92,6 +92,7 @@ struct recording {
 	bool is_public; /* anybody may read the input, and so the output */
 	struct bytes map; /* the input, if a reader mapped it */
 	struct memory *memory; /* or NULL */
+	u64 room; /* for recording_afford() */
 	struct ptsnap_machine machine;
 	struct ptsnap_clock clock;
 	struct ptsnap_cause cause;
@@ -118,6 +119,14 @@ void recording_destroy(struct recording *recording);
 
 /* Make the file that is open as @fd its map.  Complains on failure. */
 bool recording_map(struct recording *recording, int fd);
+
+/*
+ * A small file can name the same page a million times, or hold it compressed.  So all
+ * that is copied out of the input is set against a multiple of its size.  The second
+ * takes @size bytes of that, or else says that @what is missing and returns false.
+ */
+void recording_set_room(struct recording *recording, u64 input_size);
+bool recording_afford(struct recording *recording, u64 size, const char *what);
 
 /* Both make it if there is none yet. */
 struct stream *recording_stream(struct recording *recording, u64 id);

@@ -19,7 +19,7 @@ bool make_directory(const char *path, mode_t mode)
 
 	for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		mkdir(parent, 0777);
+		mkdir(parent, mode);
 		*slash = '/';
 	}
 	free(parent);

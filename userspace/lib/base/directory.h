@@ -8,7 +8,7 @@
 
 bool is_directory(const char *path);
 
-/* With its parents, as "mkdir -p" does.  Complains on failure. */
+/* With its parents, which get @mode too.  Complains on failure. */
 bool make_directory(const char *path, mode_t mode);
 
 #endif

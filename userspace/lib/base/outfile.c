@@ -28,7 +28,7 @@ static void remove_and_die(int number)
 
 static void arrange_removal(void)
 {
-	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
+	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
 	const struct sigaction action = {
 		.sa_handler = remove_and_die,
 		.sa_flags = SA_RESETHAND,

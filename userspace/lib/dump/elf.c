@@ -76,7 +76,8 @@ static u64 count_segments(const struct dumpfile *file, const Elf64_Ehdr *header)
 
 	if (header->e_phnum == PN_XNUM &&
 	    dumpfile_read(file, header->e_shoff, &first, sizeof(first)))
-		return min_u64(first.sh_info, MAX_SEGMENTS);
+		return min_u64(first.sh_info,
+			       min_u64(MAX_SEGMENTS, file->stored / sizeof(Elf64_Phdr)));
 	return header->e_phnum;
 }
 

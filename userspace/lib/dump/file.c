@@ -45,6 +45,7 @@ void dumpfile_open(struct dumpfile *file, int fd)
 
 	*file = (struct dumpfile){ .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
 	fstat(fd, &info);
+	file->stored = info.st_size;
 	if (file_read_at(fd, 0, magic, sizeof(magic)) &&
 	    !memcmp(magic, FLATTENED_MAGIC, sizeof(magic)))
 		index_records(file, info.st_size);

@@ -10,6 +10,7 @@
 struct dumpfile {
 	int fd;
 	u64 size;
+	u64 stored; /* the size of the file itself; a flattened one may claim any other */
 	struct spans pieces;
 	bool holes_are_zero; /* and not what a cut took away */
 };

@@ -170,6 +170,8 @@ static void index_bitmap(struct kdump *kdump, const struct header *header)
 	kdump->memory_bitmap = (1 + (u64)header->subheader_blocks) * PAGE_BYTES;
 	kdump->saved_bitmap = kdump->memory_bitmap + blocks * PAGE_BYTES;
 	kdump->descriptors = kdump->memory_bitmap + header->bitmap_blocks * PAGE_BYTES;
+	/* Every writer stores all of it. */
+	blocks = min_u64(blocks, kdump->container.file->stored / PAGE_BYTES + 1);
 	for (u64 i = 0; i < blocks && load_block(kdump, i); i++) {
 		*array_push(&kdump->saved_before) = count;
 		count += count_saved(kdump, BLOCK_BITS);

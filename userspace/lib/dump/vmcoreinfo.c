@@ -8,6 +8,9 @@
 
 #define OWNER "VMCOREINFO"
 
+/* A file may claim more pages than it has room for, which is a descriptor each. */
+#define MIN_PAGE_COST 24
+
 /* In the note that QEMU writes for each CPU */
 #define QEMU_CR3_OFFSET 416
 /* With page-table isolation, user mode runs on the page after the kernel's table. */
@@ -100,12 +103,13 @@ static bool was_running(const char *text, const struct paging *paging, struct by
 char *vmcoreinfo_find(struct container *container, struct memory *physical)
 {
 	struct bytes notes = { (const u8 *)container->notes.data, container->notes.size };
+	u64 pages = container->file->stored / MIN_PAGE_COST;
 	char *best = find_in_notes(notes), *text;
 	struct paging paging;
 
 	if (best)
 		return best;
-	for (u64 page = container->next_page(container, 0); page < NO_PAGE - PAGE_BYTES;
+	for (u64 page = container->next_page(container, 0); page < NO_PAGE - PAGE_BYTES && pages--;
 	     page = container->next_page(container, page + PAGE_BYTES)) {
 		text = find_at(physical, page);
 		if (!text)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files that a recording names. */
+#include <search.h>
+
 #include "image/binary.h"
 
 #define DELETED " (deleted)"
@@ -19,11 +21,19 @@ const char *binary_name(const struct binary *binary)
 	return slash ? slash + 1 : binary->path;
 }
 
+static int compare_binaries(const void *a, const void *b)
+{
+	const struct binary *first = a, *second = b;
+
+	return strcmp(first->path, second->path) ?:
+						   memcmp(&first->id, &second->id, sizeof(first->id));
+}
+
 struct binary *binaries_get(struct binaries *binaries, struct bytes path, const struct build_id *id)
 {
 	char *name = bytes_to_text(path);
 	size_t length = strlen(name);
-	struct binary *binary;
+	struct binary *binary, **known;
 
 	if (length > strlen(DELETED) && !strcmp(name + length - strlen(DELETED), DELETED))
 		name[length - strlen(DELETED)] = '\0';
@@ -31,16 +41,16 @@ struct binary *binaries_get(struct binaries *binaries, struct bytes path, const 
 		free(name);
 		return NULL;
 	}
-	array_for_each(known, &binaries->all) {
-		if (build_id_equal(&(*known)->id, id) && !strcmp((*known)->path, name)) {
-			free(name);
-			return *known;
-		}
+	known = tfind(&(struct binary){ name, *id }, &binaries->by_name, compare_binaries);
+	if (known) {
+		free(name);
+		return *known;
 	}
 	binary = xzalloc(sizeof(*binary));
 	binary->path = name;
 	binary->id = *id;
 	*array_push(&binaries->all) = binary;
+	must(tsearch(binary, &binaries->by_name, compare_binaries));
 	return binary;
 }
 
@@ -78,8 +88,13 @@ static void destroy_binary(struct binary *binary)
 	free(binary);
 }
 
+static void keep(void *binary UNUSED)
+{
+}
+
 void binaries_release(struct binaries *binaries)
 {
+	tdestroy(binaries->by_name, keep);
 	array_for_each(binary, &binaries->all)
 		destroy_binary(*binary);
 	array_for_each(binary, &binaries->given)

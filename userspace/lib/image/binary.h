@@ -44,6 +44,7 @@ struct mapping {
 
 struct binaries {
 	ARRAY(struct binary *) all;
+	void *by_name; /* those that binaries_get() made */
 	const char *sysroot; /* or NULL */
 	char *dump_directory; /* or NULL */
 	ARRAY(struct bytes) vdsos; /* copies that the recording brought */

@@ -154,6 +154,7 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 {
 	struct notes notes = { .recording = recording };
 	bool sound, notes_cut, memory_cut = false;
+	size_t unread;
 	struct core *core;
 
 	if (!recording_map(recording, fd))
@@ -166,13 +167,21 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 
 	notes.stand_alone = core->segments.count == 1;
 	notes_cut = !core->segments.count;
+	unread = core->file.size;
 	array_for_each(segment, &core->segments) {
 		struct bytes contents = contents_of(core, segment);
 
-		if (segment->p_type == PT_NOTE) {
+		if (segment->p_type == PT_NOTE && contents.size > unread) {
+			recording_miss(
+				recording,
+				"its note segments overlap, so some are ignored; get a sound copy");
+		} else if (segment->p_type == PT_NOTE) {
+			unread -= contents.size;
+			notes.is_cut = contents.size < segment->p_filesz;
 			notes_read(&notes, contents);
+
 			prstatus_read_all(recording, contents);
-			notes_cut |= contents.size < segment->p_filesz;
+			notes_cut |= notes.is_cut;
 		}
 		memory_cut |= contents.size < segment->p_filesz;
 	}

@@ -33,7 +33,7 @@ int input_open(struct recording *recording, const char *path)
 	if (S_ISREG(info.st_mode) && info.st_size && !is_compressed(fd))
 		return fd;
 	if (S_ISREG(info.st_mode) || S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) {
-		copy = unpack(recording, fd);
+		copy = unpack(recording, fd, info.st_size);
 	} else {
 		complain("%s: a %s, not a dump; give a core or a vmcore", recording->name,
 			 S_ISDIR(info.st_mode) ? "directory" : "device");
@@ -63,12 +63,15 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 {
 	Elf64_Ehdr start = {};
 	ssize_t size = pread(fd, &start, sizeof(start), 0);
+	struct stat info;
 
 	if (size <= 0) {
 		complain("%s: %s; give a core or a vmcore", recording->name,
 			 size ? strerror(errno) : "an empty file, not a dump");
 		return false;
 	}
+	if (!fstat(fd, &info))
+		recording_set_room(recording, info.st_size);
 	if (!memcmp(&start, ELFMAG, SELFMAG))
 		return is_x86_core(recording->name, &start, size) &&
 		       (core_is_vmcore(fd) ? vmcore_read(recording, fd, options) :

@@ -248,7 +248,7 @@ static void read_past_damage(struct notes *notes, struct bytes segment)
 			read_note(notes, &note);
 	}
 	/* Less is the stump of a header, in a file that is cut short. */
-	if (garbage >= sizeof(Elf64_Nhdr) + sizeof(PTSNAP_NOTE_OWNER))
+	if (notes->stand_alone && garbage >= sizeof(Elf64_Nhdr) + sizeof(PTSNAP_NOTE_OWNER))
 		recording_miss(
 			notes->recording,
 			"%" PRIu64
@@ -258,6 +258,7 @@ static void read_past_damage(struct notes *notes, struct bytes segment)
 
 void notes_read(struct notes *notes, struct bytes segment)
 {
+	struct bytes rest;
 	struct note note;
 
 	notes->attached.size += segment.size;
@@ -265,9 +266,17 @@ void notes_read(struct notes *notes, struct bytes segment)
 		read_past_damage(notes, segment);
 		return;
 	}
-	while (note_next(&segment, &note))
-		if (note_is_from(&note, PTSNAP_NOTE_OWNER))
+	for (rest = segment; note_next(&segment, &note); rest = segment) {
+		/* Its size is wrong, and more of ours may follow it. */
+		if (note.cut && !notes->is_cut) {
+			recording_miss(
+				notes->recording,
+				"a note's size runs past the end of them all, so some may be lost; get a sound copy");
+			read_past_damage(notes, rest);
+		} else if (note_is_from(&note, PTSNAP_NOTE_OWNER)) {
 			read_note(notes, &note);
+		}
+	}
 }
 
 void notes_finish(struct notes *notes)

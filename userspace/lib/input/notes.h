@@ -22,6 +22,7 @@ struct ring {
 struct notes {
 	struct recording *recording;
 	size_t count;
+	bool is_cut; /* the file ends inside the segment that is being read */
 	bool by_kdump; /* which stops PT before it starts the capture kernel */
 	bool stand_alone; /* the segment holds no others, so damage can be stepped over */
 	struct attached attached;

@@ -10,10 +10,9 @@
 #include "input/rings.h"
 #include "linux/dump.h"
 
-/* The module's own limits, and a bound on all that a dump can make us hold. */
+/* The module's own limits, and a bound on a list that does not end. */
 #define MAX_NOTE_SIZE (UINT64_C(1) << 16)
 #define MAX_RING_SIZE (UINT64_C(1) << 30)
-#define MAX_TOTAL_SIZE (UINT64_C(16) << 30)
 #define MAX_NOTES (1 << 22)
 
 struct walk {
@@ -45,6 +44,8 @@ static void read_linked_note(struct notes *notes, struct memory *physical, u64 l
 
 	if (memory_read(physical, address, &header, sizeof(header)))
 		size = sizeof(header) + align_up(header.n_namesz, 4) + align_up(header.n_descsz, 4);
+	if (!recording_afford(notes->recording, min_u64(size, MAX_NOTE_SIZE), "the module's notes"))
+		return;
 	note = xzalloc(min_u64(size, MAX_NOTE_SIZE));
 	/* Inline trace would be left pointing into this copy; the module has none. */
 	if (size && size <= MAX_NOTE_SIZE && header.n_type != NT_PTSNAP_DATA &&
@@ -243,8 +244,10 @@ static void read_trace(struct notes *notes, struct stream *stream, const struct 
 	if (!find_stopped_head(notes, ring, stream_is_cpu(stream), &head))
 		flags = check_head(notes, stream, copy, control && was_stored(notes, stream),
 				   &head);
-	stream->storage = xzalloc(copy->size + 2);
+	stream->storage = xzalloc(copy->size + OVF_SIZE);
 	length = unroll_trace(copy, head % copy->size, stream->storage, &damaged);
+	/* Most of a ring that has not wrapped is empty. */
+	stream->storage = must(realloc(stream->storage, length + 1));
 	if (damaged)
 		recording_miss(recording, "pages of the trace of %s are missing: " LIKELY_CAUSE,
 			       stream->name);
@@ -272,7 +275,6 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 {
 	struct recording *recording = notes->recording;
 	struct perf_event_mmap_page control;
-	u64 total = 0;
 
 	if (root)
 		read_directory(notes, physical, root);
@@ -282,14 +284,14 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 		bool has_control;
 		struct copy copy;
 
-		if (size < PAGE_BYTES || size > MAX_RING_SIZE || (size & (size - 1)) ||
-		    total + size > MAX_TOTAL_SIZE) {
+		if (size < PAGE_BYTES || size > MAX_RING_SIZE || (size & (size - 1))) {
 			recording_miss(recording,
 				       "a buffer of %s has an impossible size, and is ignored",
 				       stream->name);
 			continue;
 		}
-		total += size;
+		if (!recording_afford(recording, size, "its PT buffers"))
+			continue;
 		copy_ring(ring, physical, &copy);
 		has_control = memory_read(physical, ring->info.control, &control, sizeof(control));
 		if (ring->info.buffer == PTSNAP_BUFFER_PT)

@@ -11,6 +11,20 @@
 
 #define READ_SIZE (1 << 16)
 
+/*
+ * Bounds on a bomb's cost in disk, and in time.  Holes may grow by more than zstd, the
+ * best of the usual codecs, can pack them.  What comes before either bound is kept.
+ */
+#define MAX_DATA_GROWTH 1000
+#define MAX_GROWTH 50000
+#define FREE_SIZE (UINT64_C(256) << 20)
+
+struct copy {
+	int fd;
+	u64 length;
+	u64 data; /* how much of that is not in holes */
+};
+
 static const struct {
 	const char *magic;
 	int (*support)(struct archive *archive);
@@ -36,54 +50,69 @@ bool is_compressed(int fd)
 	return false;
 }
 
-static bool write_sparsely(int fd, u64 offset, const u8 *data, size_t size)
+static bool write_sparsely(struct copy *copy, const u8 *data, size_t size)
 {
 	size_t start = 0, end, piece;
 
 	/* What a short write means. */
 	errno = ENOSPC;
 	for (end = 0; end <= size; end += piece) {
-		piece = min_u64(PAGE_BYTES - (offset + end) % PAGE_BYTES, size - end) ?: 1;
+		piece = min_u64(PAGE_BYTES - (copy->length + end) % PAGE_BYTES, size - end) ?: 1;
 		if (end < size && !bytes_are_zero((struct bytes){ data + end, piece }))
 			continue;
-		if (end > start && pwrite(fd, data + start, end - start, (off_t)(offset + start)) !=
-					   (ssize_t)(end - start))
+		if (end > start && pwrite(copy->fd, data + start, end - start,
+					  (off_t)(copy->length + start)) != (ssize_t)(end - start))
 			return false;
+		copy->data += end - start;
 		start = end + piece;
 	}
+	copy->length += size;
 	return true;
 }
 
-static int copy_out(struct recording *recording, struct archive *archive)
+static bool is_bomb(const struct copy *copy, u64 packed)
 {
-	int status = ARCHIVE_OK, fd = scratch_open();
+	return copy->data > FREE_SIZE + packed * MAX_DATA_GROWTH ||
+	       copy->length > FREE_SIZE + packed * MAX_GROWTH;
+}
+
+/* @file_size is 0 for a pipe. */
+static int copy_out(struct recording *recording, struct archive *archive, u64 file_size)
+{
+	struct copy copy = { scratch_open() };
+	bool written = copy.fd >= 0, bomb = false;
+	int status = ARCHIVE_OK;
 	const void *data;
 	la_int64_t offset;
-	u64 length = 0;
 	size_t size;
 
-	while (fd >= 0 &&
-	       (status = archive_read_data_block(archive, &data, &size, &offset)) == ARCHIVE_OK &&
-	       write_sparsely(fd, length, data, size)) {
-		length += size;
+	while (written && !bomb &&
+	       (status = archive_read_data_block(archive, &data, &size, &offset)) == ARCHIVE_OK) {
+		written = write_sparsely(&copy, data, size);
+		bomb = is_bomb(&copy, max_u64(file_size, archive_filter_bytes(archive, -1)));
 		progress_add(size);
 	}
-	if (status == ARCHIVE_OK || ftruncate(fd, (off_t)length)) {
+	if (!written || ftruncate(copy.fd, (off_t)copy.length)) {
 		complain("%s: cannot copy it to %s: %m; set TMPDIR to a place with room",
 			 recording->name, scratch_directory());
-		if (fd >= 0)
-			close(fd);
+		if (copy.fd >= 0)
+			close(copy.fd);
 		return -1;
 	}
-	if (status != ARCHIVE_EOF)
+	if (bomb)
+		recording_miss(recording,
+			       "it unpacks to far more than a dump does, so only its first %" PRIu64
+			       " bytes are read; if you trust it, unpack it yourself",
+			       copy.length);
+	else if (status != ARCHIVE_EOF)
 		recording_miss(recording,
 			       "it is cut short or corrupt after %" PRIu64
 			       " unpacked bytes (%s); get a whole copy",
-			       length, archive_error_string(archive) ?: "no reason is given");
-	return fd;
+			       copy.length, archive_error_string(archive) ?: "no reason is given");
+	return copy.fd;
 }
 
-int unpack(struct recording *recording, int fd)
+int unpack(struct recording *recording, int fd, u64 file_size)
 {
 	struct archive *archive = must(archive_read_new());
 	struct archive_entry *entry;
@@ -96,7 +125,7 @@ int unpack(struct recording *recording, int fd)
 	status = archive_read_open_fd(archive, fd, READ_SIZE) ?:
 			 archive_read_next_header(archive, &entry);
 	if (status == ARCHIVE_OK)
-		copy = copy_out(recording, archive);
+		copy = copy_out(recording, archive, file_size);
 	else if (status == ARCHIVE_EOF)
 		complain("%s: an empty file, not a dump; give a core or a vmcore", recording->name);
 	else

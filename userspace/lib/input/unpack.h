@@ -9,8 +9,8 @@ bool is_compressed(int fd);
 /*
  * Copy all that @fd gives, decompressed if need be, to a file in which readers can
  * seek, and return that.  If it breaks off, that is a loss.  Complains and returns -1
- * on failure.
+ * on failure.  @file_size is 0 for a pipe.
  */
-int unpack(struct recording *recording, int fd);
+int unpack(struct recording *recording, int fd, u64 file_size);
 
 #endif

@@ -26,6 +26,8 @@ static struct ftrace_buffer *read_buffer(struct kernel *kernel, u64 address, con
 		u64 ring = kernel_number(kernel, rings + number * sizeof(u64), sizeof(u64));
 		struct ftrace_cpu cpu = { .cpu = number };
 
+		if (!kernel_afford(kernel, KERNEL_STEP_COST))
+			break;
 		if (!kernel_lost(kernel, "an ftrace ring") && ring)
 			linux_read_ring(kernel, ring, buffer->page_size, &cpu);
 		if (cpu.pages.count)

@@ -11,7 +11,8 @@
 #define TOKENS 256
 #define MAX_TOKEN 64
 #define MAX_IMAGE_SIZE (UINT64_C(512) << 20)
-#define MAX_NAMES_SIZE (UINT64_C(64) << 20)
+#define MAX_NAMES_SIZE (UINT64_C(128) << 20)
+#define MAX_CANDIDATES 1024
 #define TABLE_ALIGNMENT sizeof(u64)
 
 /* The addresses of the kernel's variables, which are these with "kallsyms_" before them. */
@@ -72,14 +73,18 @@ static bool find_tokens(struct memory *memory, u64 code, struct places *at)
 	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0,
 				       '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
 	u8 window[PAGE_BYTES + sizeof(digits) - 1];
+	size_t candidates = 0;
 
 	for (u64 address = code; address - code < MAX_IMAGE_SIZE; address += PAGE_BYTES) {
 		const u8 *end = window + memory->read(memory, address, window, sizeof(window));
 
 		for (const u8 *hit = window; (hit = memmem(hit, end - hit, digits, sizeof(digits)));
-		     hit++)
+		     hit++) {
+			if (++candidates > MAX_CANDIDATES)
+				return false;
 			if (is_token_table(memory, address + (hit - window), at))
 				return true;
+		}
 	}
 	return false;
 }
@@ -179,13 +184,14 @@ enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols)
 {
 	struct tables tables = { .memory = dump_virtual(dump) };
 	char name[MAX_NAME + 1];
+	u64 total = 0;
 	bool whole;
 
 	if (!ask_vmcoreinfo(dump, &tables.at) && !search(dump, &tables.at))
 		return KALLSYMS_NOT_FOUND;
 	whole = read_tokens(&tables) && read_offsets(&tables);
 	for (u32 i = 0; whole && i < tables.count; i++) {
-		whole = next_name(&tables, name);
+		whole = next_name(&tables, name) && (total += strlen(name)) < MAX_NAMES_SIZE;
 		if (whole)
 			symbols_add(symbols, address_of(&tables, i), name[0], name + 1);
 	}

@@ -111,13 +111,17 @@ bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
 	u64 written = backward ? -head : head, size = min_u64(written, pages * PAGE_BYTES);
 	u64 sample_type = sample_type_of(kernel, event);
 	struct writers writers = find_writers(kernel, buffer);
-	u8 *copy = xzalloc(size);
-	struct bytes ring = copy_ring(kernel, buffer, pages, backward ? head : head - size, size,
-				      copy);
-	bool wrapped = ring.size < written;
 	struct record record;
+	struct bytes ring;
+	bool wrapped;
+	u8 *copy;
 
+	if (!recording_afford(kernel->recording, size, "perf's buffers"))
+		size = 0;
+	copy = xzalloc(size);
 	*array_push(&data->copies) = copy;
+	ring = copy_ring(kernel, buffer, pages, backward ? head : head - size, size, copy);
+	wrapped = ring.size < written;
 	if (wrapped && !backward)
 		ring = skip_torn_record(ring);
 	while (record_take(&ring, &record))

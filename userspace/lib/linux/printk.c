@@ -8,6 +8,12 @@
 #define MAX_COUNT_BITS 26
 #define MAX_SIZE_BITS 31
 
+/* The newest so many are read, which is all of a log of 32 MiB. */
+#define MAX_LINES (1 << 20)
+
+/* Of each line of a record but its first */
+#define LINE_COST 64
+
 /* A descriptor's first word has its state above its id. */
 #define STATE_SHIFT 62
 #define ID_MASK ((UINT64_C(1) << STATE_SHIFT) - 1)
@@ -99,7 +105,8 @@ static void read_record(struct printk *printk, u64 id)
 	};
 	text = read_text(printk, descriptor,
 			 kernel_number(kernel, info + printk->info.length, sizeof(u16)));
-	for (rest = text; rest && !kernel->fault[0];) {
+	for (rest = text;
+	     rest && !kernel->fault[0] && (rest == text || kernel_afford(kernel, LINE_COST));) {
 		line.text = xstrdup(strsep(&rest, "\n"));
 		*array_push(&kernel->recording->log.lines) = line;
 	}
@@ -109,7 +116,7 @@ static void read_record(struct printk *printk, u64 id)
 void linux_read_log(struct kernel *kernel)
 {
 	struct printk printk = { .kernel = kernel };
-	u64 ring, records, text, head, tail;
+	u64 ring, records, text, head, tail, count;
 
 	/* The kernel was built without one. */
 	if (!dump_info(kernel->dump, "SYMBOL(prb)", 16, &ring))
@@ -134,7 +141,13 @@ void linux_read_log(struct kernel *kernel)
 	if (kernel_lost(kernel, "the kernel's log"))
 		return;
 
-	for (u64 age = min_u64((head - tail) & ID_MASK, printk.count - 1) + 1; age--;) {
+	count = min_u64((head - tail) & ID_MASK, printk.count - 1) + 1;
+	if (count > MAX_LINES)
+		recording_miss(
+			kernel->recording,
+			"only the last %d lines of its log are read; 'makedumpfile --dump-dmesg' gives all",
+			MAX_LINES);
+	for (u64 age = min_u64(count, MAX_LINES); age--;) {
 		read_record(&printk, (head - age) & ID_MASK);
 		kernel_lost(kernel, "a line of the kernel's log");
 	}

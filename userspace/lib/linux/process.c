@@ -19,9 +19,16 @@
 struct areas {
 	struct kernel *kernel;
 	u64 leaf_type;
-	u64 budget; /* of slots, since a corrupt tree may have loops */
+	u64 steps; /* so far, since a corrupt tree may have loops */
 	struct addresses found;
 };
+
+static bool may_step(struct areas *areas)
+{
+	if (++areas->steps > MAX_AREAS)
+		kernel_fault(areas->kernel, "they do not end, so they are corrupt");
+	return areas->steps <= MAX_AREAS && kernel_afford(areas->kernel, KERNEL_STEP_COST);
+}
 
 /* Slot i covers up to pivot i, and the last in use up to the node's own @max. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAPLE_MAX_HEIGHT */
@@ -35,10 +42,9 @@ static void walk_maple(struct areas *areas, u64 pointer, u64 max, int depth)
 	u64 slots = node + kernel_offset(kernel, type, "slot");
 	u64 count = types_member(kernel->types, type, "slot").size / sizeof(u64);
 
-	for (u64 i = 0; i < count && pivot < max && areas->budget && !kernel->fault[0]; i++) {
+	for (u64 i = 0; i < count && pivot < max && may_step(areas) && !kernel->fault[0]; i++) {
 		u64 entry = kernel_number(kernel, slots + i * sizeof(u64), sizeof(u64));
 
-		areas->budget--;
 		pivot = i + 1 < count ?
 				kernel_number(kernel, pivots + i * sizeof(u64), sizeof(u64)) :
 				max;
@@ -54,12 +60,12 @@ static void walk_maple(struct areas *areas, u64 pointer, u64 max, int depth)
 /* They were on a list until 6.1. */
 static struct addresses find_areas(struct kernel *kernel, u64 mm)
 {
-	struct areas areas = { kernel, .budget = MAX_AREAS };
+	struct areas areas = { kernel };
 	u64 root;
 
 	if (kernel_has(kernel, AREA, "vm_next")) {
 		for (u64 area = kernel_field(kernel, mm, "mm_struct", "mmap");
-		     area && areas.budget--; area = kernel_field(kernel, area, AREA, "vm_next"))
+		     area && may_step(&areas); area = kernel_field(kernel, area, AREA, "vm_next"))
 			*array_push(&areas.found.all) = area;
 		return areas.found;
 	}

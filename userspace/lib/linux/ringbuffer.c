@@ -5,7 +5,6 @@
 
 /* The low bits of a "next" pointer say that it leads to the head, the oldest page. */
 #define LINK_FLAGS UINT64_C(3)
-#define MAX_PAGES (1 << 24)
 /* The rest of that word counts the writers that interrupted one another. */
 #define WRITE_MASK 0xfffff
 
@@ -67,7 +66,8 @@ static void read_page(struct ring_walk *walk, u64 header, u32 consumed, u64 cons
 
 	if (size > walk->page_size - sizeof(struct ftrace_page_header))
 		kernel_fault(kernel, "it is corrupt");
-	if (!kernel->fault[0] && size > consumed)
+	if (!kernel->fault[0] && size > consumed &&
+	    recording_afford(kernel->recording, walk->page_size, "ftrace's pages"))
 		found.size = count_sound(walk, found.address, size - consumed);
 	if (found.size) {
 		*array_push(&walk->cpu->pages) = found;
@@ -96,7 +96,7 @@ static bool walk_back(struct ring_walk *walk, u64 page, struct addresses *pages)
 {
 	struct kernel *kernel = walk->kernel;
 
-	while (pages->all.count < MAX_PAGES && set_add(&walk->seen, page)) {
+	while (kernel_afford(kernel, KERNEL_STEP_COST) && set_add(&walk->seen, page)) {
 		u64 before = kernel_field(kernel, page, PAGE, "list.prev");
 		u64 link = kernel_field(kernel, before, PAGE, "list.next");
 
@@ -116,7 +116,8 @@ static u64 next_link(struct kernel *kernel, u64 page)
 {
 	u64 link = kernel_field(kernel, page, PAGE, "list.next");
 
-	if (kernel_field(kernel, link & ~LINK_FLAGS, PAGE, "list.prev") != page)
+	if (!kernel_afford(kernel, KERNEL_STEP_COST) ||
+	    kernel_field(kernel, link & ~LINK_FLAGS, PAGE, "list.prev") != page)
 		link = 0;
 	kernel_forget(kernel);
 	return link;
@@ -124,7 +125,7 @@ static u64 next_link(struct kernel *kernel, u64 page)
 
 static void add_run(struct ring_walk *walk, u64 page)
 {
-	for (u64 i = 0; i < MAX_PAGES && page && set_add(&walk->seen, page); i++) {
+	while (page && set_add(&walk->seen, page)) {
 		add_page(walk, page, 0, 0);
 		page = next_link(walk->kernel, page) & ~LINK_FLAGS;
 	}
@@ -136,7 +137,8 @@ static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 {
 	u64 link = next_link(walk->kernel, newest);
 
-	for (u64 i = 0; i < MAX_PAGES && link && link != newest && !(link & LINK_FLAGS); i++)
+	/* Each page points back, so a loop must come round to the first. */
+	while (link && link != newest && !(link & LINK_FLAGS))
 		link = next_link(walk->kernel, link);
 	add_run(walk, link & LINK_FLAGS ? link & ~LINK_FLAGS : 0);
 	add_run(walk, noted_head);

@@ -8,6 +8,12 @@
 /* Some events' print formats run to tens of kilobytes. */
 #define MAX_STRING (UINT64_C(1) << 18)
 
+/* A machine with a million threads takes under half of this. */
+#define MAX_TABLES_MIB 256
+
+/* What keeping a string costs, besides its text. */
+#define STRING_COST 48
+
 void kernel_fault(struct kernel *kernel, const char *format, ...)
 {
 	va_list arguments;
@@ -25,6 +31,17 @@ bool kernel_lost(struct kernel *kernel, const char *what)
 	recording_miss(kernel->recording, "cannot read %s: %s", what, kernel->fault);
 	kernel_forget(kernel);
 	return true;
+}
+
+bool kernel_afford(struct kernel *kernel, u64 size)
+{
+	kernel->spent += size;
+	if (kernel->spent >> 20 < MAX_TABLES_MIB)
+		return true;
+	kernel_fault(kernel,
+		     "the kernel's lists and strings come to over %d MiB, so they are corrupt",
+		     MAX_TABLES_MIB);
+	return false;
 }
 
 u64 kernel_symbol(const struct kernel *kernel, const char *name)
@@ -104,13 +121,17 @@ char *kernel_chars(struct kernel *kernel, u64 address, size_t limit)
 	size_t size = 64, found;
 	char *text = NULL;
 
+	if (!kernel_afford(kernel, STRING_COST))
+		return xstrdup("");
 	for (;; size *= 4) {
 		size = min_u64(size, limit);
 		text = must(realloc(text, size + 1));
 		found = kernel->memory->read(kernel->memory, address, text, size);
 		text[found] = '\0';
-		if (strlen(text) < found || found == limit)
-			return text;
+		if (strlen(text) < found || found == limit) {
+			kernel->spent += strlen(text);
+			return must(realloc(text, strlen(text) + 1));
+		}
 		if (found < size) {
 			kernel_fault(kernel, "%s", dump_why(kernel->dump));
 			text[0] = '\0';
@@ -156,7 +177,7 @@ static bool walk(struct kernel *kernel, u64 head, enum direction direction, u64 
 	if (!read_links(kernel, head, links))
 		return false;
 	for (node = links[direction]; node != head; previous = node, node = links[direction]) {
-		if (found->all.count == MAX_TASKS || !read_links(kernel, node, links) ||
+		if (!kernel_afford(kernel, KERNEL_STEP_COST) || !read_links(kernel, node, links) ||
 		    links[!direction] != previous)
 			return false;
 		*array_push(&found->all) = node - offset;

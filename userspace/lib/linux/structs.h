@@ -6,9 +6,6 @@
 #include "linux/typeinfo.h"
 #include "recording.h"
 
-/* PID_MAX_LIMIT: no list that we walk can be longer than the tasks'. */
-#define MAX_TASKS (1 << 22)
-
 /*
  * A crashed kernel's data structures.  A read that fails gives 0 or an empty
  * string and sets @fault, so a caller reads all it needs and then checks once.
@@ -20,6 +17,7 @@ struct kernel {
 	struct types *types; /* NULL if there are none to go by */
 	u32 nr_cpus; /* one more than the highest possible */
 	u64 cpu_offsets;
+	u64 spent; /* by kernel_afford() */
 	char fault[256];
 };
 
@@ -45,6 +43,13 @@ static inline void kernel_forget(struct kernel *kernel)
 {
 	kernel->fault[0] = '\0';
 }
+
+/*
+ * Lists within lists may share their nodes, and pointers one long string.  So each
+ * step of a walk, and each string, is set against one limit.  Passing it is a fault.
+ */
+#define KERNEL_STEP_COST 16
+bool kernel_afford(struct kernel *kernel, u64 size);
 
 /* Its address, or 0.  Not a fault. */
 u64 kernel_symbol(const struct kernel *kernel, const char *name);

@@ -12,8 +12,7 @@ static void add_threads(struct kernel *kernel, u64 process, struct addresses *ta
 			    TASK, "thread_node");
 
 	array_for_each(thread, &threads.all)
-		if (tasks->all.count < MAX_TASKS)
-			*array_push(&tasks->all) = *thread;
+		*array_push(&tasks->all) = *thread;
 	free(threads.all.items);
 }
 
@@ -23,8 +22,7 @@ struct addresses linux_find_tasks(struct kernel *kernel)
 	struct addresses processes = kernel_list(kernel, head, TASK, "tasks"), tasks = {};
 
 	array_for_each(process, &processes.all)
-		if (tasks.all.count < MAX_TASKS)
-			add_threads(kernel, *process, &tasks);
+		add_threads(kernel, *process, &tasks);
 	free(processes.all.items);
 	kernel_lost(kernel, "every task");
 	return tasks;

@@ -95,8 +95,7 @@ u64 eventlist_count(const struct recording *recording, const struct event_choice
 	return listing.seen;
 }
 
-void eventlist_print(const struct recording *recording, const struct event_choice *choice,
-		     FILE *file)
+void eventlist_print(struct recording *recording, const struct event_choice *choice, FILE *file)
 {
 	struct listing listing = { choice, file, .describer = describer_create(recording) };
 

@@ -12,7 +12,6 @@ struct event_choice {
 
 /* Both go by ftrace's buffers; logbuffer_add() puts the log among those. */
 u64 eventlist_count(const struct recording *recording, const struct event_choice *choice);
-void eventlist_print(const struct recording *recording, const struct event_choice *choice,
-		     FILE *file);
+void eventlist_print(struct recording *recording, const struct event_choice *choice, FILE *file);
 
 #endif

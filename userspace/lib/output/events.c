@@ -4,8 +4,8 @@
  * tracer, which trace-cmd and KernelShark know by name.  Their fields differ between
  * kernels, and a file has one format for each name, so a vmcore's own are used.
  */
-#include <traceevent/event-parse.h>
 
+#include "output/eventformat.h"
 #include "output/events.h"
 
 /* Deeper than this, trace-cmd's indentation would be most of its output. */
@@ -95,11 +95,9 @@ static struct event_field place_field(struct tep_event *event, const char *name,
 static bool parse_layout(const struct ftrace_format *format, struct event_layout *layout)
 {
 	struct tep_handle *parser = must(tep_alloc());
-	struct tep_event *event = NULL;
+	struct tep_event *event = eventformat_parse(parser, format, false);
 
 	*layout = (struct event_layout){ .id = format->id };
-	tep_set_long_size(parser, sizeof(u64));
-	tep_parse_format(parser, &event, format->text, strlen(format->text), format->system);
 	if (event) {
 		for (const struct tep_format_field *field = event->format.fields; field;
 		     field = field->next)
@@ -128,7 +126,6 @@ void events_define(struct events *events, struct ftrace *ftrace)
 {
 	struct ftrace_format *note;
 
-	tep_set_loglevel(TEP_LOG_NONE);
 	define_graph_event(ftrace, "funcgraph_entry", entry_body, &events->entry);
 	define_graph_event(ftrace, "funcgraph_exit", exit_body, &events->exit);
 	note = find_or_add(ftrace, "ptsnap", "note");

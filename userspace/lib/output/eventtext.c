@@ -1,19 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ftrace's events in words, by their print formats. */
-#include <traceevent/event-parse.h>
 
+#include <sys/mman.h>
+
+#include "base/guard.h"
 #include "base/set.h"
+#include "base/table.h"
+#include "output/eventformat.h"
 #include "output/eventtext.h"
 
 /* The most that a field's offset and length can say, so that none leads out of a copy. */
 #define EVENT_REACH (1 << 17)
+/* A print format can ask for more, and then meets a page that cannot be read. */
+#define COPIES_SIZE (FTRACE_MAX_PAGE_SIZE + EVENT_REACH)
+
+/* After so many, it is the format that is corrupt and not an event. */
+#define MAX_FAULTS 16
 
 struct describer {
-	const struct ftrace *ftrace;
+	struct recording *recording;
 	struct tep_handle *parser;
 	struct set parsed; /* formats are parsed when first needed, since most never are */
+	struct table formats; /* those of them that are sound, by id */
+	struct tep_record record;
 	struct trace_seq text;
-	u8 copy[FTRACE_MAX_PAGE_SIZE + EVENT_REACH];
+	u8 *copies; /* an event ends where the zeros of EVENT_REACH begin */
+	u8 faults[UINT16_MAX + 1]; /* by id */
 };
 
 static char *resolve(void *symbols, unsigned long long *address, char **module)
@@ -40,15 +52,17 @@ static void add_string(struct tep_handle *parser, const struct ftrace_string *st
 	free(quoted);
 }
 
-struct describer *describer_create(const struct recording *recording)
+struct describer *describer_create(struct recording *recording)
 {
 	struct describer *describer = xzalloc(sizeof(*describer));
 
-	tep_set_loglevel(TEP_LOG_NONE);
-	describer->ftrace = &recording->ftrace;
+	describer->recording = recording;
 	describer->parser = must(tep_alloc());
+	describer->copies = mmap(NULL, COPIES_SIZE + PAGE_BYTES, PROT_NONE,
+				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (mprotect(describer->copies, COPIES_SIZE, PROT_READ | PROT_WRITE))
+		must(NULL);
 	trace_seq_init(&describer->text);
-	tep_set_long_size(describer->parser, sizeof(u64));
 	tep_set_function_resolver(describer->parser, resolve, (void *)&recording->kernel_symbols);
 	array_for_each(string, &recording->ftrace.strings)
 		add_string(describer->parser, string);
@@ -61,32 +75,67 @@ void describer_destroy(struct describer *describer)
 {
 	trace_seq_destroy(&describer->text);
 	tep_free(describer->parser);
+	munmap(describer->copies, COPIES_SIZE + PAGE_BYTES);
 	set_release(&describer->parsed);
+	table_release(&describer->formats, NULL);
 	free(describer);
+}
+
+static void parse_format(struct describer *describer, const struct ftrace_format *format)
+{
+	struct tep_event *parsed = eventformat_parse(describer->parser, format, true);
+
+	if (!parsed) {
+		recording_miss(
+			describer->recording,
+			"the format of the event %s is corrupt, so at most its fields are shown",
+			format->name);
+		parsed = eventformat_parse(describer->parser, format, false);
+	}
+	if (parsed)
+		table_put(&describer->formats, format->id, parsed);
 }
 
 static struct tep_event *find_format(struct describer *describer, u16 id)
 {
 	if (set_add(&describer->parsed, id))
-		array_for_each(format, &describer->ftrace->formats)
-			if (format->id == id)
-				tep_parse_event(describer->parser, format->text,
-						strlen(format->text), format->system);
-	return tep_find_event(describer->parser, id);
+		array_for_each(format, &describer->recording->ftrace.formats)
+			if (format->id == id && !table_get(&describer->formats, id))
+				parse_format(describer, format);
+	return table_get(&describer->formats, id);
 }
 
-static bool fields_are_within(const struct tep_event *format)
+static void print_record(void *context)
 {
-	for (const struct tep_format_field *field = format->format.fields; field;
-	     field = field->next)
-		if ((u32)field->offset > UINT16_MAX || (u32)field->size > UINT16_MAX)
-			return false;
-	return true;
+	struct describer *describer = context;
+
+	tep_print_event(describer->parser, &describer->text, &describer->record, "%s",
+			TEP_PRINT_INFO);
+}
+
+static void print_event(struct describer *describer, const struct tep_event *format,
+			const struct merged_event *event)
+{
+	u8 *copy = describer->copies + FTRACE_MAX_PAGE_SIZE - align_up(event->size, sizeof(u64));
+	u8 *faults = &describer->faults[(u16)format->id];
+
+	describer->record = (struct tep_record){ .ts = event->time,
+						 .size = (int)event->size,
+						 .data = memcpy(copy, event->data, event->size) };
+	if (*faults == MAX_FAULTS || !guard_run(print_record, describer)) {
+		*faults += *faults < MAX_FAULTS;
+		trace_seq_reset(&describer->text);
+		trace_seq_puts(&describer->text, "it or its print format is corrupt");
+		recording_miss(
+			describer->recording,
+			"the format of the event %s fails on some; 'trace-cmd report -R' gives their fields",
+			format->name);
+	}
+	memset(copy, 0, event->size);
 }
 
 struct event_text describe_event(struct describer *describer, const struct merged_event *event)
 {
-	struct tep_record record = { .ts = event->time, .size = (int)event->size };
 	struct trace_seq *text = &describer->text;
 	struct tep_event *format;
 	u16 id;
@@ -94,13 +143,10 @@ struct event_text describe_event(struct describer *describer, const struct merge
 	memcpy(&id, event->data, sizeof(id));
 	format = find_format(describer, id);
 	trace_seq_reset(text);
-	if (format && fields_are_within(format)) {
-		record.data = memcpy(describer->copy, event->data, event->size);
-		tep_print_event(describer->parser, text, &record, "%s", TEP_PRINT_INFO);
-		memset(describer->copy, 0, event->size);
-	} else {
+	if (format)
+		print_event(describer, format, event);
+	else
 		trace_seq_printf(text, "its format, number %u, is missing or corrupt", id);
-	}
 	while (text->len && text->buffer[text->len - 1] == '\n')
 		text->len--;
 	trace_seq_terminate(text);

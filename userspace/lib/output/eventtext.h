@@ -13,7 +13,7 @@ struct event_text {
 
 struct describer;
 
-struct describer *describer_create(const struct recording *recording);
+struct describer *describer_create(struct recording *recording);
 void describer_destroy(struct describer *describer);
 
 /* For each event that merge_events() gives; logbuffer_add() puts the log among those. */

@@ -5,8 +5,6 @@
 #include "base/message.h"
 #include "perf/file.h"
 
-#define MAX_EXPANDED_SIZE (UINT64_C(8) << 30)
-
 static struct bytes section_of(const struct perf_file *file, struct file_section section)
 {
 	return bytes_slice(file->recording->map, section.offset, section.size);
@@ -96,6 +94,9 @@ static bool take_record(struct perf_file *file, const struct record *record, str
 		*array_push(&file->compressed) = bytes_take(&body, number);
 		break;
 	default:
+		/* Keeping one that says nothing would take eight times its size. */
+		if (!body.size)
+			break;
 		if (record->header.type < RECORD_FIRST_OF_TOOL)
 			*array_push(&file->records) = *record;
 		else
@@ -115,6 +116,17 @@ static bool take_records(struct perf_file *file, struct bytes *data)
 	return !data->size;
 }
 
+static bool grow(struct recording *recording, ZSTD_outBuffer *out)
+{
+	size_t more = max_u64(out->size / 2, ZSTD_DStreamOutSize());
+
+	if (!recording_afford(recording, more, "its compressed records"))
+		return false;
+	out->size += more;
+	out->dst = must(realloc(out->dst, out->size));
+	return true;
+}
+
 /* The compressed records are one zstd stream, and other records straddle them. */
 static struct bytes expand(struct perf_file *file, bool *whole)
 {
@@ -125,12 +137,8 @@ static struct bytes expand(struct perf_file *file, bool *whole)
 		ZSTD_inBuffer in = { piece->data, piece->size };
 
 		while (*whole && (in.pos < in.size || out.pos == out.size)) {
-			if (out.pos == out.size) {
-				out.size = max_u64(2 * out.size, ZSTD_DStreamOutSize());
-				out.dst = must(realloc(out.dst, out.size));
-			}
-			*whole = !ZSTD_isError(ZSTD_decompressStream(stream, &out, &in)) &&
-				 out.pos < MAX_EXPANDED_SIZE;
+			*whole = (out.pos < out.size || grow(file->recording, &out)) &&
+				 !ZSTD_isError(ZSTD_decompressStream(stream, &out, &in));
 		}
 	}
 	ZSTD_freeDStream(stream);

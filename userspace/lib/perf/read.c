@@ -116,16 +116,17 @@ static void take_build_id(struct perf_file *file, const struct record *record)
 {
 	struct bytes path = record->body;
 	struct build_id_body body;
-	struct build_id id = { sizeof(id.bytes) };
+	struct build_id id;
+	size_t size = sizeof(body.id);
 
 	if (!bytes_read(&path, &body, sizeof(body)) || body.pid != -1)
 		return;
-	memcpy(id.bytes, body.id, sizeof(id.bytes));
 	if (record->header.misc & BUILD_ID_HAS_SIZE)
-		id.size = min_u64(body.size, sizeof(id.bytes));
+		size = body.size;
 	/* Before Linux 5.11, perf padded a 16-byte id and did not say so. */
-	else if (!memcmp(id.bytes + 16, "\0\0\0", 4))
-		id.size = 16;
+	else if (bytes_are_zero(bytes_slice(BYTES_OF(body.id), 16, 4)))
+		size = 16;
+	id = build_id_of_bytes(bytes_slice(BYTES_OF(body.id), 0, size));
 	known_ids_add(&file->build_ids, path, &id);
 	/* So that they are listed in perf's order. */
 	binaries_get(&file->recording->binaries, path, &id);

@@ -4,9 +4,6 @@
 
 #include "perf/tasks.h"
 
-/* Each fork copies its parent's, so a small file could ask for very many. */
-#define MAX_INHERITED_MAPPINGS (1 << 24)
-
 struct task {
 	u64 tid; /* first, since it is the key */
 	int pid;
@@ -17,7 +14,6 @@ struct tasks {
 	struct perf_file *file;
 	struct recording *recording;
 	void *by_tid;
-	size_t inherited;
 };
 
 static struct task *find_task(const struct tasks *tasks, int tid)
@@ -77,12 +73,9 @@ static void inherit(struct tasks *tasks, struct space *child, const struct space
 	while (first && parent->mappings.items[first - 1].time >= from)
 		first--;
 	count = parent->mappings.count - first;
-	tasks->inherited += count;
-	if (tasks->inherited > MAX_INHERITED_MAPPINGS) {
-		recording_miss(tasks->recording,
-			       "it has too many forks to follow; record fewer processes");
+	if (!recording_afford(tasks->recording, count * sizeof(struct mapping),
+			      "the mappings that its forks inherit"))
 		return;
-	}
 	/* Its number was another process's. */
 	from = 0;
 	if (child->mappings.count) {
