@@ -61,7 +61,7 @@ loses_one_period()
 {
 	local before after period
 
-	period=$(tail -c +$((psbs[1] + 1)) "$stream" | head -c $((psbs[2] - psbs[1] + 64)) >period.pt &&
+	period=$(head -c $((psbs[2] + 64)) "$stream" | tail -c +$((psbs[1] + 1)) >period.pt &&
 		plain-libipt period.pt walk | wc -l)
 	equal "$(grep -c '^\[gap' damaged.steps)" 1 || return
 	before=$(($(grep -n '^\[gap' damaged.steps | cut -d: -f1) - 1))

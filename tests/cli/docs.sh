@@ -50,7 +50,7 @@ has_entries()
 
 	[ $# -gt 2 ] || return
 	for word in "${@:2}"; do
-		entries_of "$1" | grep -qE "^$word( ?=| |$)" || { echo "$1 lacks $word" && return 1; }
+		grep -qE "^$word( ?=| |$)" <(entries_of "$1") || { echo "$1 lacks $word" && return 1; }
 	done
 }
 

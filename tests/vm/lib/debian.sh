@@ -63,7 +63,7 @@ apt_begin()
 depends_on()
 {
 	apt_private apt-cache depends "$1" |
-		sed -n 's/^ *|\?Depends: //p' | grep -m 1 -E "$2"
+		sed -n 's/^ *|\?Depends: //p' | grep -E "$2" | sed -n 1p
 }
 
 # unpack_packages PACKAGE...: into the current directory.

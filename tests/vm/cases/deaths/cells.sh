@@ -83,7 +83,7 @@ expected_stop()
 
 others_read()
 {
-	readelf -n "$1/vmcore" | grep -q NT_PRSTATUS || return
+	says 0 NT_PRSTATUS readelf -n "$1/vmcore" || return
 	# QEMU's own dumps have no vmcoreinfo, unless it is given the device.
 	[[ $1 == *.@(kdump*|post-notifiers) ]] || return 0
 	makedumpfile -f --dump-dmesg "$1/vmcore" "$1/dmesg" && grep -q ptsnap_die "$1/dmesg"

@@ -35,7 +35,7 @@ done
 perf_reports()
 {
 	perf report -i walk.core.perf --itrace=i100i --stdio --sort comm,dso,sym |
-		grep -v '^#' | head -n 1 | grep -E 'walk +walk +\[\.\] descend'
+		grep -v '^#' | sed -n 1p | grep -E 'walk +walk +\[\.\] descend'
 }
 
 # The stripped file has samples in place of the trace.
