@@ -147,3 +147,18 @@ the_stream()
 
 	[ ${#streams[@]} = 1 ] && echo "${streams[0]}"
 }
+
+# unpack_samples: those of format version 1, into the current directory.
+unpack_samples()
+{
+	local sample
+
+	for sample in "$TOP"/tests/samples/v1/*.xz; do
+		xz -dc "$sample" >"$(basename "$sample" .xz)"
+	done
+}
+
+forge()
+{
+	"$TOP/tests/tools/forge.py" "$@"
+}

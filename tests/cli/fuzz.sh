@@ -5,9 +5,7 @@
 
 harnesses=$SANITIZED/tests/fuzz
 mkdir -p root/usr/bin
-for sample in "$TOP"/tests/samples/v1/*.xz; do
-	xz -dc "$sample" >"$(basename "$sample" .xz)"
-done
+unpack_samples
 mv walk root/usr/bin
 make-kallsyms >tables
 ptconvert info core --build-ids >list

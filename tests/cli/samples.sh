@@ -46,7 +46,8 @@ any_cut_is_reported()
 {
 	local size status partial=0
 
-	for size in 1 63 64 $(seq 200 509 30000) $(($(stat -c %s core) - 1)); do
+	for size in 1 63 64 $(seq 200 509 30000) \
+		$(seq 4096 20480 $(($(stat -c %s core) - 1))) $(($(stat -c %s core) - 1)); do
 		rm -rf short.d
 		head -c "$size" core >short
 		convert short
