@@ -62,6 +62,7 @@ struct stream {
 	 * then belongs to the next sample's time and task, or else to the end.
 	 */
 	bool timeless;
+	bool code_in_doubt; /* some came from another boot or a file, and may not be what ran */
 	struct ptsnap_stop stop; /* a CPU's; zero if no hook ran */
 };
 

@@ -14,6 +14,8 @@
 /* Below this, few cores fit even without their trace. */
 #define SMALL_CORE_LIMIT (1 << 20)
 
+#define KDUMP_TOOLS "/etc/default/kdump-tools"
+
 static bool report(const char *topic, const char *obstacle, const char *otherwise)
 {
 	printf("%-4s %-12s ", obstacle ? "FIX" : "ok", topic);
@@ -59,9 +61,17 @@ static const char *obstacle_in_pattern(const char *pattern)
 	return obstacle;
 }
 
+static bool kdump_is_loaded(void)
+{
+	return sysfile_number("/sys/kernel/kexec_crash_loaded", 10, 0);
+}
+
 static const char *obstacle_in_kdump(void)
 {
-	if (sysfile_number("/sys/kernel/kexec_crash_loaded", 10, 0))
+	if (sysfile_matches("/proc/cmdline", "*memmap=*$*") && !access(KDUMP_TOOLS, F_OK) &&
+	    !sysfile_matches(KDUMP_TOOLS, "KDUMP_CMDLINE=*"))
+		return "kdump-tools mangles memmap=, and its capture kernel will hang; set KDUMP_CMDLINE without it in " KDUMP_TOOLS;
+	if (kdump_is_loaded())
 		return NULL;
 	if (!sysfile_number("/sys/kernel/kexec_crash_size", 10, 0))
 		return "no memory is reserved for it; boot with crashkernel=, and install kdump-tools";
@@ -102,6 +112,11 @@ int command_check(int argc, char **argv)
 	cores &= report("core limit", obstacle_in_limit(pattern), "leaves room for a core");
 	cores &= report("core pattern", obstacle_in_pattern(pattern), pattern);
 	vmcores = report("kdump", obstacle_in_kdump(), "a capture kernel is loaded");
+	/* kdump comes before the panic notifier that writes there, so one that hangs costs both. */
+	if (perffs_has_region() && !kdump_is_loaded())
+		vmcores = report("memory", NULL, "some is reserved, and takes the place of kdump");
+	if (perffs_is_frozen())
+		vmcores &= report("traces", FROZEN_ADVICE, NULL);
 
 	printf("\nA recorded process that crashes will %sleave a trace.\n",
 	       recorder && cores ? "" : "NOT ");

@@ -13,9 +13,9 @@ const char *obstacle_in_processor(void)
 {
 	if (!access(PMU_PATH, F_OK))
 		return NULL;
-	if (sysfile_lists("/proc/cpuinfo", "flags", "intel_pt"))
+	if (sysfile_matches("/proc/cpuinfo", "flags* intel_pt*"))
 		return "the processor has Intel PT, but the kernel has no intel_pt driver for it; see the kernel's log";
-	if (sysfile_lists("/proc/cpuinfo", "flags", "hypervisor"))
+	if (sysfile_matches("/proc/cpuinfo", "flags* hypervisor*"))
 		return "this virtual machine has no Intel PT; record on the host, or have the hypervisor pass it through";
 	return "this processor has no Intel PT; it takes an Intel Broadwell or later";
 }

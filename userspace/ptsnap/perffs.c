@@ -12,6 +12,7 @@
 #include "base/message.h"
 #include "obstacle.h"
 #include "perffs.h"
+#include "sysfile.h"
 
 bool perffs_is_loaded(void)
 {
@@ -23,6 +24,18 @@ bool perffs_is_mounted(void)
 	struct statfs filesystem;
 
 	return !statfs(PERFFS_PATH, &filesystem) && filesystem.f_type == PERFFS_MAGIC;
+}
+
+bool perffs_is_frozen(void)
+{
+	return sysfile_matches(PARAMETERS_PATH "/frozen", "Y");
+}
+
+/* The module claims any region but a named one.  An unset name reads as "(null)". */
+bool perffs_has_region(void)
+{
+	return sysfile_matches("/proc/iomem", "* : ptsnap") ||
+	       sysfile_matches(PARAMETERS_PATH "/mem_name", "[!(]*");
 }
 
 int perffs_open(void)

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 
 #define PERFFS_PATH "/sys/kernel/perf"
+#define PARAMETERS_PATH "/sys/module/ptsnap/parameters"
 
 struct perffs_file {
 	char name[64];
@@ -23,6 +24,14 @@ struct perffs_list {
 
 bool perffs_is_loaded(void);
 bool perffs_is_mounted(void);
+
+#define FROZEN_ADVICE                                                                                                    \
+	"an oops or a WARN has frozen the traces; save them with 'ptsnap snapshot -a', then write N to " PARAMETERS_PATH \
+	"/frozen"
+bool perffs_is_frozen(void);
+
+/* Whether a panic would be saved in reserved memory. */
+bool perffs_has_region(void);
 
 /* Its root, mounted now if need be and allowed.  Complains and exits if not. */
 int perffs_open(void);

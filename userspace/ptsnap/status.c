@@ -76,6 +76,8 @@ int command_status(int argc, char **argv)
 		       (double)status.user_budget / MIB);
 	putchar('\n');
 	print_skipped(&status);
+	if (perffs_is_frozen())
+		puts("frozen:   " FROZEN_ADVICE);
 	free(list.files.items);
 	return STATUS_WHOLE;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the kernel's settings. */
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "sysfile.h"
@@ -25,21 +26,18 @@ long sysfile_number(const char *path, int base, long fallback)
 	return end == line ? fallback : number;
 }
 
-bool sysfile_lists(const char *path, const char *key, const char *word)
+bool sysfile_matches(const char *path, const char *pattern)
 {
 	FILE *file = fopen(path, "re");
-	char *line = NULL, *rest;
 	bool found = false;
+	char *line = NULL;
 	size_t size = 0;
 
 	if (!file)
 		return false;
-	while (getline(&line, &size, file) > 0) {
-		if (!starts_with(line, key))
-			continue;
-		for (rest = line; rest && !found;)
-			found = !strcmp(strsep(&rest, " \t\n"), word);
-		break;
+	while (!found && getline(&line, &size, file) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		found = !fnmatch(pattern, line, 0);
 	}
 	free(line);
 	fclose(file);

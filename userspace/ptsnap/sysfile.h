@@ -10,7 +10,7 @@ bool sysfile_line(const char *path, char *line, size_t size);
 /* The number in such a file, or @fallback. */
 long sysfile_number(const char *path, int base, long fallback);
 
-/* Does the line of such a file that starts with @key hold @word? */
-bool sysfile_lists(const char *path, const char *key, const char *word);
+/* Does any line of it match the shell pattern? */
+bool sysfile_matches(const char *path, const char *pattern);
 
 #endif

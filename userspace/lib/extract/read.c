@@ -53,6 +53,7 @@ static void read_stream(const struct row *row)
 	stream->switches_wrapped = row->number[2];
 	stream->timeless = row->number[3];
 	stream->doubt = row->number[4];
+	stream->code_in_doubt = row->number[5];
 }
 
 static void read_switch(const struct row *row)

@@ -63,7 +63,8 @@ static void put_stream(struct writer *writer, const struct stream *stream)
 	put_stream_notes(writer, stream);
 	notefile_numbers(out, stream->id, STREAM,
 			 NUMBERS(!!stream->space, SIGNED(stream->space ? stream->space->pid : 0),
-				 stream->switches_wrapped, stream->timeless, stream->doubt));
+				 stream->switches_wrapped, stream->timeless, stream->doubt,
+				 stream->code_in_doubt));
 	array_for_each(change, &stream->switches)
 		notefile_numbers(out, stream->id, SWITCHES,
 				 NUMBERS(change->time, SIGNED(change->from), SIGNED(change->to)));

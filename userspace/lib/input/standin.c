@@ -74,6 +74,8 @@ static size_t read_standin(struct memory *memory, u64 address, void *buffer, siz
 	if (size && standin->caveat) {
 		recording_miss(standin->recording, "%s", standin->caveat);
 		standin->caveat = NULL;
+		array_for_each(stream, &standin->recording->streams)
+			(*stream)->code_in_doubt = true;
 	}
 	return size;
 }
@@ -189,7 +191,7 @@ static struct standin *use_running(struct recording *recording, bool *has_symbol
 		recording_remark(recording, "the kernel's code is read from the running kernel");
 	else if (standin)
 		standin->caveat =
-			"code that it lacks is read from the running kernel, which may have patched itself differently; expect gaps and false findings, or reserve more memory";
+			"code that it lacks is read from the running kernel, which may have patched itself differently; expect gaps, or reserve more memory";
 	if (start && !*has_symbols) {
 		symbols_relocate(&symbols, base);
 		take_symbols(recording, &symbols, same_boot);
@@ -215,7 +217,7 @@ static struct standin *use_vmlinux(struct recording *recording, const char *path
 	standin->code.all.items[0].end += shift;
 	standin->fentry = symbols_address(&recording->kernel_symbols, "__fentry__");
 	standin->caveat =
-		"code that it lacks is read from --vmlinux, which is not patched as the kernel was; expect gaps and false findings, or read it on the same kernel as root";
+		"code that it lacks is read from --vmlinux, which is not patched as the kernel was; expect gaps, or read it on the same kernel as root";
 	return standin;
 }
 

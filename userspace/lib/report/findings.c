@@ -17,9 +17,12 @@ const char *finding_name(enum finding_kind kind)
 	return names[kind];
 }
 
-static void add_strays(struct report *report, const struct stack *stack)
+/* Code that is not what ran can lead the decoder past a call, and its return then seems wrong. */
+static void add_strays(struct report *report, const struct ending *ending)
 {
-	array_for_each(stray, &stack->strays)
+	array_for_each(stray, &ending->stack->strays) {
+		if (ending->stream->code_in_doubt && stray->target.is_code)
+			continue;
 		*array_push(&report->findings) = (struct finding){
 			.kind = FINDING_CORRUPT_RETURN,
 			.branch = BRANCH_RETURN,
@@ -29,6 +32,7 @@ static void add_strays(struct report *report, const struct stack *stack)
 			.actual = { stray->actual, stray->target },
 			.expected = { stray->expected, stray->caller },
 		};
+	}
 }
 
 /* Where the function at @depth should return to, as far as the trace knows. */
@@ -180,7 +184,7 @@ static void check_canary(struct report *report, const struct ending *ending, siz
 
 void findings_collect(struct report *report, const struct ending *ending, size_t depth)
 {
-	add_strays(report, ending->stack);
+	add_strays(report, ending);
 	for (size_t at = stack_floor(ending->stack); at <= depth; at++) {
 		if (at) {
 			check_entry(report, ending, at);

@@ -47,6 +47,7 @@ before()
 	# shellcheck disable=SC2086
 	load cpus=all $parameters
 	check "before any panic there is no file" test ! -e "$LAST"
+	check "ptsnap check counts on the memory" says 0 'kernel that crashes will leave' ptsnap check
 	touch /out/panicked
 	sync
 	echo 1 >/proc/sys/kernel/panic_on_oops

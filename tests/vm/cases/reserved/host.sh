@@ -40,6 +40,7 @@ in_a_small_region()
 	check "small: and says whence it had the symbols" grep 'symbols are read from the running' report
 	check "small: and the rest of the code" \
 		grep 'code that it lacks is read from the running kernel' report
+	check "small: which leads to no false finding" equal "$(grep -c corrupt-return: report)" 0
 	check "small: another machine says what it lacks" \
 		says 3 "lacks the kernel's code and symbols" ptconvert last-crash -o last-crash.d
 	check "small: damage is reported" says 3 'checksum|not notes' ptconvert scribbled -o scribbled.d
@@ -62,6 +63,7 @@ by_device_tree()
 	check "--vmlinux stands in for code, and is said to" \
 		says 3 'code that it lacks is read from --vmlinux' ptconvert shorter -o shorter.d --vmlinux "$vmlinux"
 	check "and the report then names the function" blames shorter die_by_oops --vmlinux "$vmlinux"
+	check "and accuses no other" equal "$(reported shorter 'r["findings"]' --vmlinux "$vmlinux")" '[]'
 	check "another kernel's is refused" \
 		says 1 'another kernel' ptconvert shorter -o shorter.d --vmlinux "$PROGRAMS/walk"
 }

@@ -37,7 +37,9 @@ check "and only a crash freezes it" says 1 'Invalid argument' set_parameter froz
 
 die_by oops
 check "an oops freezes the traces" is_frozen Y
-check "and ftrace" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
+check "ptsnap status says so" says 0 'frozen: .*write N' ptsnap status
+check "and so does ptsnap check" says 0 'FIX +traces .*frozen' ptsnap check
+check "ftrace is frozen too" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
 save oops
 check "the running kernel explains the frozen trace" \
 	says 0 'read from the running kernel' ptconvert extract /out/oops -o /out/oops.extract
