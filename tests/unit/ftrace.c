@@ -57,6 +57,8 @@ static struct {
 	u64 clocks[3];
 	u64 formats[4];
 	char clock[8], first[8], last[8];
+	u64 many[100000];
+	char long_text[1 << 18];
 	struct buffer_page pages[RING_PAGES + 1];
 	struct {
 		struct ftrace_page_header header;
@@ -109,6 +111,10 @@ static struct recording *read_image(u64 filtered)
 	symbols_add(symbols, AT(instances), 'd', "ftrace_trace_arrays");
 	symbols_add(symbols, AT(formats[0]), 'd', "__start___tracepoint_str");
 	symbols_add(symbols, AT(formats[4]), 'd', "__stop___tracepoint_str");
+	if (image.many[0]) {
+		symbols_add(symbols, AT(many), 'd', "__start___trace_bprintk_fmt");
+		symbols_add(symbols, AT(long_text), 'd', "__stop___trace_bprintk_fmt");
+	}
 	linux_read_instances(&kernel, AT(top));
 	linux_read_strings(&kernel);
 	kernel_close(&kernel);
@@ -203,6 +209,53 @@ static void bad_strings_cost_no_good_one(void **state UNUSED)
 	assert_ring(recording, "#123456", "trace_printk");
 }
 
+/* A hundred thousand pointers to one string would be 26 GB of copies. */
+static void shared_strings_meet_a_limit(void **state UNUSED)
+{
+	struct recording *recording;
+
+	memset(image.long_text, 'x', sizeof(image.long_text) - 1);
+	for (size_t i = 0; i < ARRAY_SIZE(image.many); i++)
+		image.many[i] = AT(long_text);
+	recording = read_image(0);
+	assert_in_range(recording->ftrace.strings.count, 1000, 1100);
+	assert_ring(recording, "#123456", "over 256 MiB");
+}
+
+static void a_list_that_loops_costs_no_instance(void **state UNUSED)
+{
+	image.instances.next = AT(top);
+	image.top.list = (list_t){ AT(top), AT(instances) };
+	assert_ring(read_image(0), "#123456", "its list is broken");
+}
+
+/* Any one word of the structures, replaced by any of these, leaves only true pages. */
+static void no_bad_pointer_invents_a_page(void **state)
+{
+	u64 seed = 1;
+
+	for (int round = 0; round < 150; round++) {
+		struct buffer_page *page = &image.pages[next_random(&seed) % RING_PAGES];
+		u64 *const words[] = { &page->list.next, &page->list.prev, &page->page };
+		const u64 values[] = { 0, 1, UINT64_MAX, AT(ring) + (UINT64_C(1) << 28) };
+		struct recording *recording;
+		u32 seen = 0;
+
+		make_image(state);
+		*words[next_random(&seed) % ARRAY_SIZE(words)] =
+			values[next_random(&seed) % ARRAY_SIZE(values)];
+		recording = read_image(0);
+		array_for_each(found, &recording->ftrace.buffers.items[0].cpus.items[0].pages) {
+			assert_in_range(found->time, 1, RING_PAGES);
+			assert_false(seen >> found->time & 1);
+			seen |= 1 << found->time;
+		}
+		assert_in_range(__builtin_popcount(seen),
+				recording->losses.count ? RING_PAGES - 1 : RING_PAGES, RING_PAGES);
+		recording_destroy(recording);
+	}
+}
+
 static void a_saved_trace_reads_back_and_any_cut_is_a_loss(void **state UNUSED)
 {
 	struct recording *original, *copy;
@@ -261,6 +314,9 @@ int main(void)
 		TEST(a_ring_with_no_flag_ends),
 		TEST(a_corrupt_page_costs_only_itself),
 		TEST(bad_strings_cost_no_good_one),
+		TEST(shared_strings_meet_a_limit),
+		TEST(a_list_that_loops_costs_no_instance),
+		TEST(no_bad_pointer_invents_a_page),
 		TEST(a_saved_trace_reads_back_and_any_cut_is_a_loss),
 		TEST(dwarf_has_enumerators_and_says_what_is_not_there),
 	};
