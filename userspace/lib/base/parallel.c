@@ -13,10 +13,13 @@ struct team {
 	void *context;
 	size_t count;
 	size_t next;
+	size_t started;
+	pthread_t threads[MAX_THREADS];
 };
 
 static pthread_mutex_t lock;
 static u64 limit = MAX_THREADS;
+static size_t helpers; /* threads at work, in all teams, besides the first */
 
 static void __attribute__((constructor)) make_lock(void)
 {
@@ -39,28 +42,64 @@ size_t parallel_width(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) ? limit : min_u64(CPU_COUNT(&cpus), limit);
 }
 
-static void *take_work(void *data)
+static void take_work(struct team *team)
 {
-	struct team *team = data;
 	size_t index;
 
 	while ((index = __atomic_fetch_add(&team->next, 1, __ATOMIC_RELAXED)) < team->count)
 		team->work(team->context, index);
+}
+
+static void *help(void *team)
+{
+	take_work(team);
+	__atomic_sub_fetch(&helpers, 1, __ATOMIC_RELAXED);
 	return NULL;
+}
+
+/* If a thread cannot be had, the others do its share. */
+static void start_helpers(struct team *team, size_t wanted)
+{
+	size_t width = parallel_width();
+
+	for (; team->started < wanted; team->started++) {
+		if (__atomic_add_fetch(&helpers, 1, __ATOMIC_RELAXED) >= width ||
+		    pthread_create(&team->threads[team->started], NULL, help, team)) {
+			__atomic_sub_fetch(&helpers, 1, __ATOMIC_RELAXED);
+			return;
+		}
+	}
+}
+
+static void finish(struct team *team)
+{
+	take_work(team);
+	while (team->started)
+		pthread_join(team->threads[--team->started], NULL);
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
 {
-	size_t started = 0, wanted = min_u64(count, parallel_width());
 	struct team team = { work, context, count };
-	pthread_t threads[MAX_THREADS];
 
-	/* If a thread cannot be had, the others do its share. */
-	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, take_work, &team))
-		started++;
-	take_work(&team);
-	while (started)
-		pthread_join(threads[--started], NULL);
+	start_helpers(&team, min_u64(count - !!count, MAX_THREADS));
+	finish(&team);
+}
+
+struct team *parallel_begin(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+	struct team *team = xmemdup(&(struct team){ work, context, count }, sizeof(*team));
+
+	start_helpers(team, min_u64(count, MAX_THREADS));
+	return team;
+}
+
+void parallel_end(struct team *team, bool wanted)
+{
+	if (!wanted)
+		__atomic_store_n(&team->next, team->count, __ATOMIC_RELAXED);
+	finish(team);
+	free(team);
 }
 
 void parallel_lock(void)

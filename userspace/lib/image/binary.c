@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "image/binary.h"
+#include "image/debuginfo.h"
 
 #define DELETED " (deleted)"
 
@@ -74,10 +75,7 @@ const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 
 static void destroy_binary(struct binary *binary)
 {
 	symbols_release(&binary->symbols);
-	dwarf_end(binary->dwarf);
-	array_for_each(section, &binary->sections)
-		free(*section);
-	free(binary->sections.items);
+	binary_release_dwarf(binary);
 	elf_end(binary->debug_elf);
 	free(binary->debug_path);
 	elf_end(binary->elf);

@@ -28,7 +28,7 @@ struct binary {
 	Elf *debug_elf;
 	bool dwarf_read;
 	Dwarf *dwarf;
-	ARRAY(void *) sections; /* that were inflated for it */
+	struct inflation *inflation; /* of its compressed sections, or NULL */
 };
 
 /* The time of the mappings that a process had when it was saved. */
@@ -53,6 +53,7 @@ struct binaries {
 	struct binary *vmlinux; /* one of them, or NULL */
 	u64 kernel_bias; /* by which the running kernel lay above it */
 	bool kernel_bias_known;
+	bool wants_lines; /* so DWARF is worth preparing while the decoder runs */
 	struct witness *witness; /* or NULL */
 	ARRAY(struct known_line) lines; /* in order */
 };

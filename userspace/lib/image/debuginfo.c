@@ -14,6 +14,9 @@
 /* No deflate stream grows by more. */
 #define MAX_RATIO 1032
 
+/* Several times the C library's.  More is not worth inflating on a guess. */
+#define MAX_PREPARED_SIZE (UINT64_C(32) << 20)
+
 static const char *const unread[] = { ".debug_loc*", ".debug_mac*", ".debug_frame", ".debug_*pub*",
 				      ".debug_names" };
 
@@ -24,6 +27,13 @@ struct packed {
 	void *inflated; /* or NULL */
 };
 
+struct inflation {
+	ARRAY(struct packed) sections;
+	u64 size;
+	struct team *team; /* while it is under way */
+};
+
+/* This touches nothing of libelf's, which is for one thread at a time. */
 static void inflate_one(void *context, size_t index)
 {
 	struct libdeflate_decompressor *inflater = must(libdeflate_alloc_decompressor());
@@ -70,44 +80,79 @@ static void put_in_place(const struct packed *packed)
 	}
 }
 
-static void inflate_sections(struct binary *binary, Elf *elf)
+static Elf *elf_of(const struct binary *binary)
 {
-	ARRAY(struct packed) sections = {};
+	return binary->debug_elf ?: binary->elf;
+}
+
+static struct inflation *find_sections(Elf *elf)
+{
+	struct inflation *inflation = xzalloc(sizeof(*inflation));
 	Elf_Scn *section = NULL;
 	struct packed packed;
 	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
-		return;
+		return inflation;
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-		if (!(header.sh_flags & SHF_COMPRESSED))
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+
+		if (!(header.sh_flags & SHF_COMPRESSED) || !starts_with(name, ".debug_"))
 			continue;
-		if (name_is_among(elf_strptr(elf, names, header.sh_name), unread,
-				  ARRAY_SIZE(unread))) {
+		if (name_is_among(name, unread, ARRAY_SIZE(unread))) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
 		} else if (find_packed(elf, section, &packed)) {
-			*array_push(&sections) = packed;
+			*array_push(&inflation->sections) = packed;
+			inflation->size += packed.size;
 		}
 	}
-	parallel_for(sections.count, inflate_one, sections.items);
-	array_for_each(done, &sections) {
-		if (done->inflated)
-			put_in_place(done);
-		*array_push(&binary->sections) = done->inflated;
-	}
-	free(sections.items);
+	return inflation;
+}
+
+static void begin_inflating(struct binary *binary, u64 max_size)
+{
+	struct inflation *inflation = binary->inflation ?: find_sections(elf_of(binary));
+
+	binary->inflation = inflation;
+	if (!inflation->team && inflation->size <= max_size)
+		inflation->team = parallel_begin(inflation->sections.count, inflate_one,
+						 inflation->sections.items);
+}
+
+void binary_prepare_dwarf(struct binary *binary)
+{
+	if (!binary->dwarf_read && elf_of(binary))
+		begin_inflating(binary, MAX_PREPARED_SIZE);
 }
 
 Dwarf *binary_dwarf(struct binary *binary)
 {
-	Elf *elf = binary->debug_elf ?: binary->elf;
-
-	if (!binary->dwarf_read && elf) {
-		inflate_sections(binary, elf);
-		binary->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!binary->dwarf_read && elf_of(binary)) {
+		begin_inflating(binary, UINT64_MAX);
+		parallel_end(binary->inflation->team, true);
+		binary->inflation->team = NULL;
+		array_for_each(done, &binary->inflation->sections)
+			if (done->inflated)
+				put_in_place(done);
+		binary->dwarf = dwarf_begin_elf(elf_of(binary), DWARF_C_READ, NULL);
 	}
 	binary->dwarf_read = true;
 	return binary->dwarf;
+}
+
+void binary_release_dwarf(struct binary *binary)
+{
+	struct inflation *inflation = binary->inflation;
+
+	dwarf_end(binary->dwarf);
+	if (!inflation)
+		return;
+	if (inflation->team)
+		parallel_end(inflation->team, false);
+	array_for_each(done, &inflation->sections)
+		free(done->inflated);
+	free(inflation->sections.items);
+	free(inflation);
 }

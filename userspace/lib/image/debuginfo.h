@@ -7,6 +7,11 @@
 /* The DWARF of a binary whose symbols have been read, or NULL.  It is read on first use. */
 Dwarf *binary_dwarf(struct binary *binary);
 
+/* Have an idle thread start on the slow part of that, unless it is long. */
+void binary_prepare_dwarf(struct binary *binary);
+
+void binary_release_dwarf(struct binary *binary);
+
 /* A DIE's attribute, or 0 if it has no such number. */
 static inline u64 debuginfo_number(Dwarf_Die *die, int name)
 {

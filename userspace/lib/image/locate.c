@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "image/debuginfo.h"
 #include "image/elfsymbols.h"
 #include "image/locate.h"
 #include "image/places.h"
@@ -180,6 +181,8 @@ const struct symbols *binary_symbols(const struct binaries *binaries, struct bin
 {
 	if (!binary->symbols_read) {
 		find_debug_file(binaries, binary);
+		if (binaries->wants_lines)
+			binary_prepare_dwarf(binary);
 		elf_read_symbols(binary);
 	}
 	binary->symbols_read = true;

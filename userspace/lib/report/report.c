@@ -190,6 +190,7 @@ void report_make(struct report *report, struct recording *recording,
 	struct report_options again = *options;
 
 	*report = (struct report){ recording };
+	recording->binaries.wants_lines = true;
 	if (recording->streams.count)
 		again.first = study_all(report, options->first ?: recording->streams.items[0],
 					options);
