@@ -7,6 +7,16 @@
 #include "base/message.h"
 #include "base/progress.h"
 
+/* Nearly all text is ASCII, and a kernel's symbols are megabytes of it. */
+static size_t count_plain(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] > ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 {
 	size_t length, left = strlen(text);
@@ -15,7 +25,8 @@ static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 
 	for (; left; text += length, left -= length) {
 		memset(&state, 0, sizeof(state));
-		length = mbrtowc(&letter, text, left, &state);
+		letter = (u8)*text;
+		length = count_plain(text) ?: mbrtowc(&letter, text, left, &state);
 		if (length <= left && iswprint(letter) && (keep_spaces || !iswspace(letter))) {
 			fwrite(text, 1, length, file);
 		} else {

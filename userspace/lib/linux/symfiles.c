@@ -43,7 +43,7 @@ void symbols_parse(struct symbols *symbols, FILE *file, bool with_modules)
 u64 symbols_address(const struct symbols *symbols, const char *name)
 {
 	array_for_each(symbol, &symbols->table)
-		if (!strcmp(symbol->name, name))
+		if (symbol->name[0] == name[0] && !strcmp(symbol->name, name))
 			return symbol->start;
 	return 0;
 }
