@@ -49,3 +49,13 @@ peak()
 	megabytes=$(($(<peak.kb) * 1024 / 1000000))
 	printf '# %-44s %7d MB\n' "$1" $megabytes
 }
+
+# scales SMALL LARGE COMMAND TIMES: the second file is so many times the first.  Noise is
+# allowed a tenth more than that.
+scales()
+{
+	race "$3, $2 against $1" "ptconvert $3 $2" "ptconvert $3 $1" 3
+	check "$3 on $2 takes no more than linear time" at_least $((90 / $4))
+	peak "$3 $2" "ptconvert $3 $2"
+	check "and under 512 MB" within 1 "$megabytes" 511
+}

@@ -39,6 +39,12 @@ check "and info says where" equal "$(ptconvert info lonely/core --json --elf els
 check "--elf refuses what is no program" says 1 'core.calls: not an ELF file; give --elf' \
 	ptconvert report lonely/core --elf "$TOP/tests/samples/v1/core.calls"
 
+convert lonely/core --elf elsewhere/renamed
+forge perf-unmapped <"$(the_stream lonely/core.d)" >unmapped
+check "code whose mapping was not recorded is a gap" says 3 'mapping is not known' ptconvert report unmapped
+check "unless --elf gives its base" same_lines <(instructions unmapped --elf elsewhere/renamed:0x400000) \
+	<(instructions lonely/core --elf elsewhere/renamed)
+
 put "$PROGRAMS/smash" host/usr/bin/walk
 check "another file at its path is refused by name" \
 	missing ', and host/usr/bin/walk is a different file' --sysroot host

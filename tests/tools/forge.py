@@ -129,13 +129,18 @@ def perf_record(kind, body):
     return struct.pack("<IHH", kind, 0, 8 + len(body)) + body
 
 
-def perf_pipe(records):
+def perf_pipe(records, trace=b"\x02\x82" * 8):
     """With one PT event, whose records end in a task and a time."""
     attr = struct.pack("<IIQQQQQ16x", 9, 64, 1 << 10, 0, 6, 0, 1 << 18)
     info = struct.pack("<11Q", 1, 9, 0, 1, 0, 1, 1 << 10, 0, 0, 0, 0)
-    chunk = perf_record(71, struct.pack("<3Q4i", 16, 0, 1, 0, 1, -1, 0)) + b"\x02\x82" * 8
+    chunk = perf_record(71, struct.pack("<3Q4i", len(trace), 0, 1, 0, 1, -1, 0)) + trace
     return (b"PERFILE2" + struct.pack("<Q", 16) + perf_record(64, attr) + perf_record(70, info) +
             chunk + b"".join(records))
+
+
+def perf_unmapped():
+    """A raw stream as perf.data, with nothing to say what was mapped."""
+    return perf_pipe([], bytes(sample()))
 
 
 def perf_mmap(number):

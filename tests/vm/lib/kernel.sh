@@ -128,3 +128,22 @@ rig_kernel()
 	*) die "there is no kernel '$1'; choose 5.10, 6.1, 6.12, 7.3 or debug" ;;
 	esac
 }
+
+fetch_vmlinux()
+{
+	apt_begin deb
+	apt_private apt-get download "linux-image-$1-dbg"
+	# tar stops at that file, which breaks the pipe.
+	tar -xO --occurrence "./usr/lib/debug/boot/vmlinux-$1" < <(dpkg-deb --fsys-tarfile ./*.deb) >vmlinux
+	rm -rf apt ./*.deb
+}
+
+# rig_vmlinux NAME: prints the directory that holds its vmlinux, with debuginfo.
+rig_vmlinux()
+{
+	local map
+
+	map=$(echo "$(rig_kernel "$1")"/boot/System.map-*)
+	cached "vmlinux-${map##*/System.map-}" "fetching the debuginfo of Linux $1 (about 1 GB)" \
+		fetch_vmlinux "${map##*/System.map-}"
+}

@@ -32,19 +32,10 @@ race "insns --all, perf script --itrace=i0ns" "ptconvert insns short --all" \
 	"$perf script -i perf.data --itrace=i0ns -F ip" 1
 check "insns is 10 times as fast as perf" at_least 1000
 
-# scales SMALL LARGE COMMAND: linear is a tenth as fast, and noise gets a tenth of that.
-scales()
-{
-	race "$3, $2 against $1" "ptconvert $3 $2" "ptconvert $3 $1" 3
-	check "$3 on $2 takes no more than linear time" at_least 9
-	peak "$3 $2" "ptconvert $3 $2"
-	check "and under 512 MB" within 1 "$megabytes" 511
-}
-
 check "the sparse core has 17 GB" within 17000000000 "$(stat -c %s sparse)" 18000000000
 for command in '-o out' report; do
-	scales few many "$command"
-	scales dense sparse "$command"
+	scales few many "$command" 10
+	scales dense sparse "$command" 10
 done
-scales short long 'insns --count'
+scales short long 'insns --count' 10
 rm -r out sparse
