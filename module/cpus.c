@@ -152,7 +152,7 @@ static struct pts_origin *create_origin(void)
 	}
 	origin = pts_origin_create(&attr, NULL, perf_mmap, 0);
 	if (origin == ERR_PTR(-EINVAL))
-		pr_err("cpu_pages must be a power of two, at most %u\n", PTS_MAX_PAGES);
+		pr_err("cpu_pages must be a power of two, at most %u\n", PTSNAP_MAX_PAGES);
 	return origin;
 }
 

@@ -41,7 +41,7 @@ struct pts_origin *pts_origin_create(const struct perf_event_attr *attr, struct 
 
 	if (!nr_pages)
 		nr_pages = task ? READ_ONCE(task_pages) : READ_ONCE(cpu_pages);
-	if (!is_power_of_2(nr_pages) || nr_pages > PTS_MAX_PAGES)
+	if (!is_power_of_2(nr_pages) || nr_pages > PTSNAP_MAX_PAGES)
 		return ERR_PTR(-EINVAL);
 	/* perf itself asks this only about samples of registers. */
 	if (!attr->exclude_kernel && security_locked_down(LOCKDOWN_PERF))

@@ -3,10 +3,9 @@
 #define PTSNAP_ORIGIN_H
 
 #include <linux/kref.h>
+#include <linux/ptsnap.h>
 
 #include "ring.h"
-
-#define PTS_MAX_PAGES (1U << 18)
 
 /**
  * struct pts_origin - one request to record; all who inherit it share this

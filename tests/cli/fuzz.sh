@@ -15,5 +15,6 @@ check "as far as trace.dat" trace-cmd report -i trace.dat
 check "that for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "that for build-ids reads a list" "$harnesses/build-ids" list
 for find in "$TOP"/tests/fuzz/finds/*; do
-	check "a past find: ${find##*/}" "$harnesses/file" "$find"
+	xz -dcf "$find" >find
+	check "a past find: ${find##*/}" "$harnesses/file" find
 done

@@ -53,6 +53,7 @@ install-dkms:
 uninstall:
 	rm -rf "$(libexecdir)" "$(docdir)" "$(sourcedir)"
 	rm -f "$(bindir)/ptconvert" "$(bindir)/ptsnap" "$(gdbdir)/ptsnap.py" \
+		"$(gdbdir)"/__pycache__/ptsnap.*.pyc \
 		$(UNITS:%="$(unitdir)/%") $(COMPLETIONS:%="$(completiondir)/%") \
 		$(foreach page,$(MAN_PAGES),$(call man-path,$(page)))
 

@@ -17,8 +17,6 @@
 #include "perffs.h"
 #include "pmu.h"
 
-#define MAX_PAGES (1U << 18)
-
 struct job {
 	int perffs;
 	u32 pages;
@@ -246,8 +244,8 @@ static u32 parse_pages(const char *text)
 {
 	u64 pages;
 
-	if (!parse_number(text, 1, MAX_PAGES, &pages) || (pages & (pages - 1)))
-		usage_error("-m takes a power of two up to %u, not '%s'", MAX_PAGES, text);
+	if (!parse_number(text, 1, PTSNAP_MAX_PAGES, &pages) || (pages & (pages - 1)))
+		usage_error("-m takes a power of two up to %u, not '%s'", PTSNAP_MAX_PAGES, text);
 	return pages;
 }
 

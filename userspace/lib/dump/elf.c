@@ -29,7 +29,7 @@ static enum page_state read_page(struct container *container, u64 address, u8 *p
 		}
 		length = min_u64(span->end, address + PAGE_BYTES) - at;
 		if (!dumpfile_read(container->file, span->offset + at - span->start,
-				   page + at - address, length))
+				   page + (at - address), length))
 			return PAGE_CUT_OFF;
 	}
 	return address + PAGE_BYTES ? PAGE_PRESENT : PAGE_NOT_MEMORY;

@@ -12,7 +12,7 @@
 
 /* The module's own limits, and a bound on a list that does not end. */
 #define MAX_NOTE_SIZE (UINT64_C(1) << 16)
-#define MAX_RING_SIZE (UINT64_C(1) << 30)
+#define MAX_RING_SIZE (PTSNAP_MAX_PAGES * PAGE_BYTES)
 #define MAX_NOTES (1 << 22)
 
 struct walk {

@@ -522,6 +522,9 @@ struct ptsnap_table {
 
 #define PTSNAP_DETACH_NO_INHERIT (1U << 0)
 
+/* The largest PT buffer. */
+#define PTSNAP_MAX_PAGES	(1U << 18)
+
 /**
  * struct ptsnap_detach - hand an event to the module
  * @fd: an intel_pt event of its own group: disabled, not inherited, not
