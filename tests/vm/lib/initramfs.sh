@@ -9,7 +9,8 @@ add_libraries()
 {
 	local library
 
-	ldd "${@:2}" | grep -o '/[^ ]* (0x' | cut -d' ' -f1 | sort -u |
+	# A static one needs none, and ldd says so.
+	ldd "${@:2}" 2>/dev/null | grep -o '/[^ ]* (0x' | cut -d' ' -f1 | sort -u |
 		while read -r library; do
 			install -D "$library" "$1$library"
 		done
