@@ -162,3 +162,17 @@ forge()
 {
 	"$TOP/tests/tools/forge.py" "$@"
 }
+
+# mend_qemu_dump FILE: QEMU 7.2 puts section headers first, and makedumpfile looks for the
+# program headers there, whatever the ELF header says.
+mend_qemu_dump()
+{
+	python3 -c 'import struct, sys
+with open(sys.argv[1], "r+b") as file:
+    start = bytearray(file.read(4096))
+    table, count = struct.unpack_from("<Q16xH", start, 32)
+    start[64:64 + 56 * count] = start[table:table + 56 * count]
+    struct.pack_into("<QQIHHHHHH", start, 32, 64, 0, 0, 64, 56, count, 0, 0, 0)
+    file.seek(0)
+    file.write(start)' "$1"
+}

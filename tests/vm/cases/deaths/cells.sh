@@ -18,6 +18,7 @@ make_cells()
 	post-notifiers) line+=' crash_kexec_post_notifiers' ;;&
 	*no-probes) line+=' probes=0' ;;&
 	no-probes) line+=' hang=1' ;;
+	hypervisor) options+=(--vmcoreinfo) ;;
 	kdump* | post-notifiers)
 		line+=' crashkernel=160M'
 		# With less, KASLR sometimes leaves no room for that.
@@ -84,8 +85,11 @@ expected_stop()
 others_read()
 {
 	says 0 NT_PRSTATUS readelf -n "$1/vmcore" || return
-	# QEMU's own dumps have no vmcoreinfo, unless it is given the device.
-	[[ $1 == *.@(kdump*|post-notifiers) ]] || return 0
+	case $1 in
+	*.hypervisor) mend_qemu_dump "$1/vmcore" ;;
+	# QEMU had no device for vmcoreinfo here, and makedumpfile does not search for it.
+	*.hung | *.no-probes) return 0 ;;
+	esac
 	makedumpfile -f --dump-dmesg "$1/vmcore" "$1/dmesg" && grep -q ptsnap_die "$1/dmesg"
 }
 

@@ -8,7 +8,8 @@ boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --no-module --bare --memory 1536
 cd "$DIR" || exit
 number=0
 for name in small 128MB 1GB; do
-	makedumpfile -l -d 31 live$((++number)).elf $name >/dev/null
+	mend_qemu_dump live$((++number)).elf
+	makedumpfile -l -d 31 live$number.elf $name >/dev/null || exit
 	rm live$number.elf
 done
 # shellcheck source=tests/vm/cases/ftrace-speed/measure.sh
