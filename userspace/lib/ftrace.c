@@ -109,12 +109,23 @@ size_t ftrace_next_event(struct bytes events, u32 *id)
 	return size;
 }
 
+/* The same length, at once, for the usual kind of event; else 0.  @events is not empty. */
+static size_t short_length(struct bytes events)
+{
+	size_t words = events.data[0] % (1 << FTRACE_TYPE_BITS), size = (1 + words) * sizeof(u32);
+
+	return words * sizeof(u32) >= MIN_EVENT_SIZE && words <= FTRACE_TYPE_MAX_SHORT &&
+			       size <= events.size ?
+		       size :
+		       0;
+}
+
 bool ftrace_events_are_whole(struct bytes events)
 {
 	size_t length;
 	u32 id;
 
-	while ((length = ftrace_next_event(events, &id)))
+	while (events.size && (length = short_length(events) ?: ftrace_next_event(events, &id)))
 		bytes_take(&events, length);
 	return !events.size;
 }

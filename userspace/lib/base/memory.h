@@ -9,7 +9,18 @@ struct memory {
 	/* Returns how many bytes, from the first on, the dump has. */
 	size_t (*read)(struct memory *memory, u64 address, void *buffer, size_t size);
 	void (*destroy)(struct memory *memory);
+	/* Optional; see memory_expect(). */
+	void (*expect)(struct memory *memory, const u64 *addresses, size_t count);
 };
+
+#define MAX_EXPECTED 256
+
+/* The pages at these addresses are about to be read, so they may be unpacked side by side. */
+static inline void memory_expect(struct memory *memory, const u64 *addresses, size_t count)
+{
+	if (memory && memory->expect)
+		memory->expect(memory, addresses, count);
+}
 
 static inline bool memory_read(struct memory *memory, u64 address, void *buffer, size_t size)
 {

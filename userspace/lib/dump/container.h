@@ -16,6 +16,12 @@ enum page_state {
 	PAGE_NOT_MEMORY, /* the machine had none at that address */
 };
 
+struct page_copy {
+	u64 address;
+	enum page_state state;
+	u8 data[PAGE_BYTES];
+};
+
 /*
  * A machine's physical memory, in one of the formats that dumps have.
  *
@@ -30,6 +36,8 @@ struct container {
 	/* The first page from @address on that was saved, or NO_PAGE. */
 	u64 (*next_page)(struct container *container, u64 address);
 	void (*destroy)(struct container *container);
+	/* Optional: the same as read_page() on each, but faster. */
+	void (*read_pages)(struct container *container, struct page_copy **pages, size_t count);
 };
 
 /* Both complain, with @name, and return NULL on failure.  @file must outlast the result. */

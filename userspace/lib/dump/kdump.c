@@ -10,10 +10,14 @@
 #include <zstd.h>
 
 #include "base/message.h"
+#include "base/parallel.h"
 #include "dump/container.h"
 
 #define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
 #define BLOCK_BITS (8 * PAGE_BYTES)
+
+/* How many descriptors are read at once. */
+#define NEARBY 64
 /* Enough for the 52 bits of a physical address. */
 #define MAX_BITMAP_BLOCKS (1 << 25)
 
@@ -61,6 +65,9 @@ struct kdump {
 	ARRAY(u64) saved_before; /* how many pages, for each block of the bitmap */
 	u64 block; /* the one that @words holds, plus one */
 	u64 words[BLOCK_WORDS];
+	u16 saved_within[BLOCK_WORDS + 1]; /* how many pages, before each of those */
+	u64 window; /* the group of descriptors that @nearby holds, plus one */
+	struct descriptor nearby[NEARBY];
 };
 
 static bool load_block(struct kdump *kdump, u64 block)
@@ -71,6 +78,9 @@ static bool load_block(struct kdump *kdump, u64 block)
 	if (!dumpfile_read(kdump->container.file, kdump->saved_bitmap + block * PAGE_BYTES,
 			   kdump->words, PAGE_BYTES))
 		return false;
+	for (size_t i = 0; i < BLOCK_WORDS; i++)
+		kdump->saved_within[i + 1] = kdump->saved_within[i] +
+					     __builtin_popcountll(kdump->words[i]);
 	kdump->block = block + 1;
 	return true;
 }
@@ -78,12 +88,26 @@ static bool load_block(struct kdump *kdump, u64 block)
 /* How many of the first @bits of the loaded block are set. */
 static u64 count_saved(const struct kdump *kdump, u64 bits)
 {
-	u64 count = bits % 64 ? __builtin_popcountll(kdump->words[bits / 64] << (64 - bits % 64)) :
-				0;
+	return kdump->saved_within[bits / 64] +
+	       (bits % 64 ? __builtin_popcountll(kdump->words[bits / 64] << (64 - bits % 64)) : 0);
+}
 
-	for (u64 i = 0; i < bits / 64; i++)
-		count += __builtin_popcountll(kdump->words[i]);
-	return count;
+static bool read_descriptor(struct kdump *kdump, u64 index, struct descriptor *descriptor)
+{
+	const struct dumpfile *file = kdump->container.file;
+	u64 window = index / NEARBY;
+
+	if (kdump->window != window + 1)
+		kdump->window = dumpfile_read(file,
+					      kdump->descriptors + window * sizeof(kdump->nearby),
+					      kdump->nearby, sizeof(kdump->nearby)) ?
+					window + 1 :
+					0;
+	*descriptor = kdump->nearby[index % NEARBY];
+	/* The file may end among them. */
+	return kdump->window ||
+	       dumpfile_read(file, kdump->descriptors + index * sizeof(*descriptor), descriptor,
+			     sizeof(*descriptor));
 }
 
 static bool is_saved(const struct kdump *kdump, u64 frame)
@@ -112,34 +136,74 @@ static bool expand(u32 codec, const u8 *data, size_t size, u8 *page)
 	return valid && length == PAGE_BYTES;
 }
 
-static enum page_state read_page(struct container *container, u64 address, u8 *page)
+static enum page_state locate(struct kdump *kdump, u64 address, struct descriptor *descriptor)
 {
-	struct kdump *kdump = container_of(container, struct kdump, container);
 	u64 frame = address / PAGE_BYTES, block = frame / BLOCK_BITS, index;
-	struct descriptor descriptor;
-	u8 data[PAGE_BYTES];
+	u8 byte;
 
 	if (block >= kdump->saved_before.count || !load_block(kdump, block))
 		return kdump->saved_bitmap + block * PAGE_BYTES < kdump->descriptors ?
 			       PAGE_CUT_OFF :
 			       PAGE_NOT_MEMORY;
 	if (!is_saved(kdump, frame)) {
-		if (!dumpfile_read(container->file, kdump->memory_bitmap + frame / 8, data, 1))
+		if (!dumpfile_read(kdump->container.file, kdump->memory_bitmap + frame / 8, &byte,
+				   1))
 			return PAGE_CUT_OFF;
-		return data[0] >> frame % 8 & 1 ? PAGE_FILTERED : PAGE_NOT_MEMORY;
+		return byte >> frame % 8 & 1 ? PAGE_FILTERED : PAGE_NOT_MEMORY;
 	}
 
 	index = kdump->saved_before.items[block] + count_saved(kdump, frame % BLOCK_BITS);
 	/* A writer that ran out of room leaves the later descriptors zero. */
-	if (!dumpfile_read(container->file, kdump->descriptors + index * sizeof(descriptor),
-			   &descriptor, sizeof(descriptor)) ||
-	    !descriptor.offset)
+	if (!read_descriptor(kdump, index, descriptor) || !descriptor->offset)
 		return PAGE_CUT_OFF;
-	if (descriptor.size > sizeof(data))
-		return PAGE_CORRUPT;
-	if (!dumpfile_read(container->file, descriptor.offset, data, descriptor.size))
+	return descriptor->size > PAGE_BYTES ? PAGE_CORRUPT : PAGE_PRESENT;
+}
+
+/* Any thread may call this. */
+static enum page_state load(const struct dumpfile *file, const struct descriptor *descriptor,
+			    u8 *page)
+{
+	u8 data[PAGE_BYTES];
+
+	if (!dumpfile_read(file, descriptor->offset, data, descriptor->size))
 		return PAGE_CUT_OFF;
-	return expand(descriptor.codec, data, descriptor.size, page) ? PAGE_PRESENT : PAGE_CORRUPT;
+	return expand(descriptor->codec, data, descriptor->size, page) ? PAGE_PRESENT :
+									 PAGE_CORRUPT;
+}
+
+static enum page_state read_page(struct container *container, u64 address, u8 *page)
+{
+	struct descriptor descriptor;
+	enum page_state state = locate(container_of(container, struct kdump, container), address,
+				       &descriptor);
+
+	return state == PAGE_PRESENT ? load(container->file, &descriptor, page) : state;
+}
+
+struct batch {
+	const struct dumpfile *file;
+	struct page_copy **pages;
+	struct descriptor *descriptors;
+};
+
+static void load_one(void *context, size_t index)
+{
+	const struct batch *batch = context;
+	struct page_copy *page = batch->pages[index];
+
+	if (page->state == PAGE_PRESENT)
+		page->state = load(batch->file, &batch->descriptors[index], page->data);
+}
+
+static void read_pages(struct container *container, struct page_copy **pages, size_t count)
+{
+	struct batch batch = { container->file, pages, xzalloc(count * sizeof(struct descriptor)) };
+
+	for (size_t i = 0; i < count; i++)
+		pages[i]->state = locate(container_of(container, struct kdump, container),
+					 pages[i]->address, &batch.descriptors[i]);
+	parallel_for(count, load_one, &batch);
+	free(batch.descriptors);
 }
 
 static u64 next_page(struct container *container, u64 address)
@@ -202,7 +266,8 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 	}
 
 	kdump = xzalloc(sizeof(*kdump));
-	kdump->container = (struct container){ file, {}, read_page, next_page, destroy };
+	kdump->container =
+		(struct container){ file, {}, read_page, next_page, destroy, read_pages };
 	text_open(&kdump->container.notes);
 	container_add_notes(&kdump->container, subheader.notes_offset, subheader.notes_size);
 	text_close(&kdump->container.notes);

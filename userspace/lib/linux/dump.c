@@ -9,13 +9,6 @@
 
 #define CACHED_PAGES 1021
 
-struct cached_page {
-	bool used;
-	enum page_state state;
-	u64 address;
-	u8 data[PAGE_BYTES];
-};
-
 struct dump {
 	struct memory virtual;
 	struct memory physical;
@@ -24,18 +17,33 @@ struct dump {
 	char *vmcoreinfo;
 	struct paging paging;
 	enum page_state failure; /* the last */
-	struct cached_page cache[CACHED_PAGES];
+	bool is_cached[CACHED_PAGES];
+	struct page_copy cache[CACHED_PAGES];
 };
+
+static size_t slot_of(u64 address)
+{
+	return address / PAGE_BYTES % CACHED_PAGES;
+}
+
+/* Give its slot to the page at @address.  Returns whether that is yet to be read. */
+static bool claim_slot(struct dump *dump, u64 address)
+{
+	size_t slot = slot_of(address);
+
+	if (dump->is_cached[slot] && dump->cache[slot].address == address)
+		return false;
+	dump->is_cached[slot] = true;
+	dump->cache[slot].address = address;
+	return true;
+}
 
 static const u8 *get_page(struct dump *dump, u64 address)
 {
-	struct cached_page *page = &dump->cache[address / PAGE_BYTES % CACHED_PAGES];
+	struct page_copy *page = &dump->cache[slot_of(address)];
 
-	if (!page->used || page->address != address) {
-		page->used = true;
-		page->address = address;
+	if (claim_slot(dump, address))
 		page->state = dump->container->read_page(dump->container, address, page->data);
-	}
 	if (page->state == PAGE_PRESENT)
 		return page->data;
 	dump->failure = page->state;
@@ -82,6 +90,29 @@ static size_t read_physical(struct memory *memory, u64 address, void *buffer, si
 			  size);
 }
 
+/* Translating reads pages too, so it is all done before any slot is claimed. */
+static void expect_virtual(struct memory *memory, const u64 *addresses, size_t count)
+{
+	struct dump *dump = container_of(memory, struct dump, virtual);
+	struct page_copy *pages[MAX_EXPECTED];
+	bool is_taken[CACHED_PAGES] = {};
+	size_t mapped = 0, wanted = 0;
+	u64 physical[MAX_EXPECTED];
+
+	if (!dump->container->read_pages)
+		return;
+	for (size_t i = 0; i < min_u64(count, MAX_EXPECTED); i++)
+		mapped += dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical[mapped]);
+	for (size_t i = 0; i < mapped; i++) {
+		size_t slot = slot_of(physical[i]);
+
+		if (!is_taken[slot] && claim_slot(dump, physical[i] & -PAGE_BYTES))
+			pages[wanted++] = &dump->cache[slot];
+		is_taken[slot] = true;
+	}
+	dump->container->read_pages(dump->container, pages, wanted);
+}
+
 static void close_dump(struct memory *memory)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
@@ -109,7 +140,7 @@ struct dump *dump_open(const char *name, int fd)
 {
 	struct dump *dump = xzalloc(sizeof(*dump));
 
-	dump->virtual = (struct memory){ read_virtual, close_dump };
+	dump->virtual = (struct memory){ read_virtual, close_dump, expect_virtual };
 	dump->physical.read = read_physical;
 	dumpfile_open(&dump->file, fd);
 	dump->container = open_container(name, &dump->file);

@@ -144,6 +144,19 @@ static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 	add_run(walk, noted_head);
 }
 
+/* The last few of @pages are the next to be added. */
+static void expect_pages(struct kernel *kernel, const struct addresses *pages)
+{
+	size_t count = min_u64(pages->all.count, MAX_EXPECTED);
+	u64 headers[MAX_EXPECTED];
+
+	for (size_t i = 0; i < count; i++)
+		headers[i] = kernel_field(kernel, pages->all.items[pages->all.count - 1 - i], PAGE,
+					  "page");
+	kernel_forget(kernel);
+	memory_expect(kernel->memory, headers, count);
+}
+
 /* head_page is stale in a ring that has wrapped with nobody reading, so start at the end. */
 static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 {
@@ -153,8 +166,11 @@ static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 		kernel_lost(walk->kernel, "all of an ftrace ring");
 		add_older_runs(walk, newest, noted_head);
 	}
-	while (pages.all.count--)
-		add_page(walk, pages.all.items[pages.all.count], 0, 0);
+	for (size_t added = 0; pages.all.count; added++) {
+		if (added % MAX_EXPECTED == 0)
+			expect_pages(walk->kernel, &pages);
+		add_page(walk, pages.all.items[--pages.all.count], 0, 0);
+	}
 	free(pages.all.items);
 }
 

@@ -77,15 +77,25 @@ void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *pa
 	memcpy(out, &header, sizeof(header));
 }
 
+/* Many at a time, for the sake of both the dump's reader and the file. */
 void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
 		     struct memory *memory, FILE *file)
 {
-	u8 *data = xzalloc(buffer->page_size);
+	size_t count, batch = max_u64(MAX_EXPECTED * PAGE_BYTES / buffer->page_size, 1);
+	u8 *data = xzalloc(min_u64(batch, cpu->pages.count) * buffer->page_size);
+	u64 addresses[MAX_EXPECTED];
 
-	array_for_each(page, &cpu->pages) {
-		pages_load(buffer, page, memory, data);
-		fwrite(data, buffer->page_size, 1, file);
-		progress_add(buffer->page_size);
+	for (size_t done = 0; done < cpu->pages.count; done += count) {
+		const struct ftrace_page *pages = cpu->pages.items + done;
+
+		count = min_u64(batch, cpu->pages.count - done);
+		for (size_t i = 0; i < count; i++)
+			addresses[i] = pages[i].address;
+		memory_expect(buffer->storage ? NULL : memory, addresses, count);
+		for (size_t i = 0; i < count; i++)
+			pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
+		fwrite(data, buffer->page_size, count, file);
+		progress_add(count * buffer->page_size);
 	}
 	free(data);
 }

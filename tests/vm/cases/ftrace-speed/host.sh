@@ -9,7 +9,7 @@ cd "$DIR" || exit
 number=0
 for name in small 128MB 1GB; do
 	mend_qemu_dump live$((++number)).elf
-	makedumpfile -l -d 31 live$number.elf $name >/dev/null || exit
+	makedumpfile -l -d 31 live$number.elf $name >/dev/null 2>&1 || exit
 	rm live$number.elf
 done
 # shellcheck source=tests/vm/cases/ftrace-speed/measure.sh
