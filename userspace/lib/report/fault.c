@@ -164,6 +164,15 @@ bool fault_find_handled(const struct ending *ending, size_t *depth)
 	return false;
 }
 
+/* The log may also hold an oops that the kernel survived earlier. */
+static const char *find_warning(const struct log *log)
+{
+	for (size_t i = log->lines.count; i--;)
+		if (starts_with(log->lines.items[i].text, "WARNING: "))
+			return log->lines.items[i].text;
+	return NULL;
+}
+
 void fault_read_log(struct report *report)
 {
 	static const char *const headlines[] = {
@@ -176,6 +185,10 @@ void fault_read_log(struct report *report)
 	size_t first = 0;
 	u64 time = 0;
 
+	if (report->recording->cause.reason == PTSNAP_REASON_WARN) {
+		report->oops = find_warning(log);
+		return;
+	}
 	for (size_t i = log->lines.count; i--;) {
 		const struct log_line *line = &log->lines.items[i];
 

@@ -41,7 +41,7 @@ check "ptsnap status says so" says 0 'frozen: .*write N' ptsnap status
 check "and so does ptsnap check" says 0 'FIX +traces .*frozen' ptsnap check
 check "ftrace is frozen too" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
 save oops
-check "the running kernel explains the frozen trace" \
+[ ! -e /proc/kcore ] || check "the running kernel explains the frozen trace" \
 	says 0 'read from the running kernel' ptconvert extract /out/oops -o /out/oops.extract
 echo 0 >$CPU1
 echo 1 >$CPU1

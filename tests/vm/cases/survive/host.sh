@@ -24,16 +24,18 @@ check "a frozen trace stays as it was, through reading, work and hotplug" \
 check "it ends at the oops" within 1 "$(has_run oops die_by_oops)" 8192
 check "its file says so" grep 'The kernel oopsed on CPU 1' oops.log
 check "and that, away from its kernel, it lacks code" grep "lacks the kernel's code" oops.log
-check "its extract names the function" blames oops.extract die_by_oops
+check "a WARN's report quotes its own line of the log" \
+	grep '^  WARNING: .*ptsnap_die' <(ptconvert report warn.extract 2>&1)
+
+# It is here for its checkers, and has no /proc/kcore, no types and no suspend.
+[ "$KERNEL" != debug ] || return 0
+
+check "the oops's extract names the function" blames oops.extract die_by_oops
 check "and has the oops in its log" says 0 'NULL pointer' ptconvert show oops.extract
 check "a WARN's names the function too" blames warn.extract die_by_warn
-
-if [ "$KERNEL" != debug ]; then
-	for cpu in 0 1; do
-		check "CPU $cpu is recorded after a suspend" has_run "resumed$cpu" start_dying
-		check "and so is a task on it" converts_whole "core$cpu" --sysroot "$PROGRAMS"
-		check "up to its crash" says 0 '^_start ' open_calls "core$cpu.d/trace.dat" 0
-	done
-fi
-
+for cpu in 0 1; do
+	check "CPU $cpu is recorded after a suspend" has_run "resumed$cpu" start_dying
+	check "and so is a task on it" converts_whole "core$cpu" --sysroot "$PROGRAMS"
+	check "up to its crash" says 0 '^_start ' open_calls "core$cpu.d/trace.dat" 0
+done
 check "a later panic is the cause of the vmcore, not the oops" blames panic.elf die_by_panic
