@@ -6,8 +6,8 @@
 # shellcheck source=tests/timing.sh
 . "$TOP/tests/timing.sh"
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --dump elf --vmcoreinfo --qemu -smp --qemu 64 \
-	--append 'nowatchdog rcupdate.rcu_cpu_stall_suppress=1' --timeout 3000
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --memory 1536 --dump elf --vmcoreinfo \
+	--qemu -smp --qemu 64 --append 'nowatchdog rcupdate.rcu_cpu_stall_suppress=1' --timeout 3000
 cd "$DIR" || exit
 mv live1.elf 8-CPUs
 mv live2.elf 64-CPUs
