@@ -6,10 +6,10 @@
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
 
-# fill CPU: a system call leaves some hundred bytes of trace.
+# fill CPU: a system call leaves about 50 bytes of trace.
 fill()
 {
-	taskset -c "$1" victim syscalls 60000
+	taskset -c "$1" victim syscalls 85000
 }
 
 for count in 8 64; do
