@@ -14,7 +14,7 @@ check "the harness for files reads the samples" "$harnesses/file" core perffs vm
 check "as far as trace.dat" trace-cmd report -i trace.dat
 check "that for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "that for build-ids reads a list" "$harnesses/build-ids" list
-for find in "$TOP"/tests/fuzz/finds/*; do
-	xz -dcf "$find" >find
-	check "a past find: ${find##*/}" "$harnesses/file" find
+for kept in "$TOP"/tests/fuzz/finds/*; do
+	xz -dcf "$kept" >input
+	check "a past find: ${kept##*/}" "$harnesses/file" input
 done

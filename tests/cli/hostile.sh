@@ -58,19 +58,19 @@ check "a bomb of zeros is cut off, and the core before it is read" \
 	keeps_the_trace 'unpacks to far more than a dump does.*unpack it yourself' bomb 0
 check "so is one that would fill the disk" keeps_the_trace 'unpacks to far more' bomb 65
 
-forge huge-rings <vmcore >huge-rings
+forge huge-rings <vmcore >rings
 check "a small vmcore cannot ask for gigabytes of buffers" \
-	meets 1 "PT buffers would come to over 256 times the file's size" huge-rings
+	meets 1 "PT buffers would come to over 256 times the file's size" rings
 for kind in endless-bitmap endless-segment; do
-	forge $kind >$kind
-	check "$kind: the search for a kernel in it ends" meets 1 'no vmcoreinfo' $kind
+	forge $kind >$kind.in
+	check "$kind: the search for a kernel in it ends" meets 1 'no vmcoreinfo' $kind.in
 done
 for kind in perf-bomb perf-forks perf-files; do
-	forge $kind >$kind
+	forge $kind >$kind.in
 done
-check "perf's compressed records have a limit" meets 3 'compressed records would come to over' perf-bomb
-check "so have the mappings that forks inherit" meets 3 'mappings that its forks inherit would' perf-forks
-check "200,000 files are no trouble" meets 0 'Wrote' perf-files
+check "perf's compressed records have a limit" meets 3 'compressed records would come to over' perf-bomb.in
+check "so have the mappings that forks inherit" meets 3 'mappings that its forks inherit would' perf-forks.in
+check "200,000 files are no trouble" meets 0 'Wrote' perf-files.in
 
 # libtraceevent divides by zero for the first, and reads on for the second.
 format='"filename=%s pid=%d old_pid=%d", __get_str(filename), REC->pid, REC->old_pid'

@@ -114,10 +114,9 @@ static size_t short_length(struct bytes events)
 {
 	size_t words = events.data[0] % (1 << FTRACE_TYPE_BITS), size = (1 + words) * sizeof(u32);
 
-	return words * sizeof(u32) >= MIN_EVENT_SIZE && words <= FTRACE_TYPE_MAX_SHORT &&
-			       size <= events.size ?
-		       size :
-		       0;
+	if (words * sizeof(u32) < MIN_EVENT_SIZE || words > FTRACE_TYPE_MAX_SHORT)
+		return 0;
+	return size <= events.size ? size : 0;
 }
 
 bool ftrace_events_are_whole(struct bytes events)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert ptxed: instructions, with the flags and the output of Intel's tool. */
-
 #include "base/file.h"
 #include "flags.h"
 #include "intel/isdump.h"

@@ -25,9 +25,9 @@ struct perffs_list {
 bool perffs_is_loaded(void);
 bool perffs_is_mounted(void);
 
-#define FROZEN_ADVICE                                                                                                    \
-	"an oops or a WARN has frozen the traces; save them with 'ptsnap snapshot -a', then write N to " PARAMETERS_PATH \
-	"/frozen"
+#define FROZEN_ADVICE                                                                    \
+	"an oops or a WARN has frozen the traces; save them with 'ptsnap snapshot -a', " \
+	"then write N to " PARAMETERS_PATH "/frozen"
 bool perffs_is_frozen(void);
 
 /* Whether a panic would be saved in reserved memory. */

@@ -95,19 +95,18 @@ static u64 count_saved(const struct kdump *kdump, u64 bits)
 static bool read_descriptor(struct kdump *kdump, u64 index, struct descriptor *descriptor)
 {
 	const struct dumpfile *file = kdump->container.file;
-	u64 window = index / NEARBY;
+	u64 window = index / NEARBY, start = kdump->descriptors + window * sizeof(kdump->nearby);
 
-	if (kdump->window != window + 1)
-		kdump->window = dumpfile_read(file,
-					      kdump->descriptors + window * sizeof(kdump->nearby),
-					      kdump->nearby, sizeof(kdump->nearby)) ?
-					window + 1 :
-					0;
+	if (kdump->window != window + 1) {
+		kdump->window = 0;
+		/* The file may end among them. */
+		if (!dumpfile_read(file, start, kdump->nearby, sizeof(kdump->nearby)))
+			return dumpfile_read(file, kdump->descriptors + index * sizeof(*descriptor),
+					     descriptor, sizeof(*descriptor));
+		kdump->window = window + 1;
+	}
 	*descriptor = kdump->nearby[index % NEARBY];
-	/* The file may end among them. */
-	return kdump->window ||
-	       dumpfile_read(file, kdump->descriptors + index * sizeof(*descriptor), descriptor,
-			     sizeof(*descriptor));
+	return true;
 }
 
 static bool is_saved(const struct kdump *kdump, u64 frame)
@@ -167,8 +166,9 @@ static enum page_state load(const struct dumpfile *file, const struct descriptor
 
 	if (!dumpfile_read(file, descriptor->offset, data, descriptor->size))
 		return PAGE_CUT_OFF;
-	return expand(descriptor->codec, data, descriptor->size, page) ? PAGE_PRESENT :
-									 PAGE_CORRUPT;
+	if (!expand(descriptor->codec, data, descriptor->size, page))
+		return PAGE_CORRUPT;
+	return PAGE_PRESENT;
 }
 
 static enum page_state read_page(struct container *container, u64 address, u8 *page)

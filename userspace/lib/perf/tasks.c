@@ -65,7 +65,8 @@ static void take_comm(struct tasks *tasks, const struct record *record, struct t
 }
 
 /* Their order decides between those that overlap, so each keeps a time of its own. */
-static void inherit(struct tasks *tasks, struct space *child, const struct space *parent, u64 time)
+static void copy_mappings(struct tasks *tasks, struct space *child, const struct space *parent,
+			  u64 time)
 {
 	u64 from = parent->execs.count ? parent->execs.items[parent->execs.count - 1] : 0;
 	size_t first = parent->mappings.count, count;
@@ -102,8 +103,8 @@ static void take_fork(struct tasks *tasks, const struct record *record, struct f
 	if (parent && parent->comm[0])
 		name_task(tasks, child, parent->comm, sizeof(parent->comm));
 	if (fork.pid != fork.parent_pid)
-		inherit(tasks, recording_space(tasks->recording, fork.pid),
-			recording_space(tasks->recording, fork.parent_pid), record->time);
+		copy_mappings(tasks, recording_space(tasks->recording, fork.pid),
+			      recording_space(tasks->recording, fork.parent_pid), record->time);
 }
 
 /* The kernel's name ends in that of a symbol, whose address is given as the offset. */
