@@ -39,12 +39,14 @@ meets_a_full_disk()
 		rmdir out && mv small out && has_no_half_file
 }
 
-# meets_a_signal SIGNAL ARGUMENT...: as its first file is about to get its name.
+# meets_a_signal SIGNAL ARGUMENT...: as its first file is about to get its name.  A signal
+# that our caller ignores, as a background job does SIGINT, would stay ignored.
 meets_a_signal()
 {
 	starts
-	says 0 "terminated with signal $1" gdb -q -nx -batch -ex "handle $1 nostop pass" \
-		-ex 'break outfile_commit' -ex run -ex 'shell find out -type f >part' -ex "signal $1" \
+	says 0 "terminated with signal $1" env --default-signal gdb -q -nx -batch \
+		-ex "handle $1 nostop pass" -ex 'break outfile_commit' -ex run \
+		-ex 'shell find out -type f >part' -ex "signal $1" \
 		--args "$TOP/build/ptconvert" "${@:2}" -o out/x && grep .part- part && has_no_half_file
 }
 
@@ -64,7 +66,7 @@ done
 
 ends_quietly()
 {
-	ptconvert "$@" 2>errors | head -n 1
+	env --default-signal ptconvert "$@" 2>errors | head -n 1
 	equal "${PIPESTATUS[0]} $(<errors)" '141 '
 }
 
