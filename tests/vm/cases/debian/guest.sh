@@ -151,9 +151,9 @@ if mkdir /out/first-boot 2>/dev/null; then
 	systemctl stop sys-kernel-perf.mount
 	check "the module unloads" eventually rmmod ptsnap
 	has_a_first_crash
-	follow services.md 'The kernel'
-	check "ptsnap check sees that kdump would hang" says 0 'FIX +kdump .*memmap=' ptsnap check
+	check "ptsnap check sees that kdump would hang" grep -E 'FIX +kdump .*memmap=' <(ptsnap check)
 	follow services.md 'Reserved memory'
+	follow services.md 'The kernel'
 	check "and that it is mended" says 0 'ok +kdump' ptsnap check
 	sync
 	echo c >/proc/sysrq-trigger
