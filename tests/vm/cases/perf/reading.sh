@@ -114,12 +114,18 @@ early_snapshots_lose_nothing()
 			$((3 * once))
 }
 
-# If the trace ends in a loss, perf runs on past its last packet, and we do not.
+# At a loss, perf runs on past its last packet, and we do not.  Where the first one
+# falls differs from run to run.
 loss_is_a_gap()
 {
+	local before
+
+	before=$(ptconvert insns lost.data "${CODE[@]}" --all 2>/dev/null |
+		awk '/^\[gap/ { lost = 1 } !lost && $1 ~ /^[0-9a-f]+$/ { count++ } END { print count + 0 }')
+	within 10000 "$before" 10000000 || return
 	says 3 'perf lost trace of tid.*larger -m' ptconvert insns lost.data "${CODE[@]}" --count &&
 		grep 'buffer was full' <(gaps_in lost) && decode lost tid &&
-		same_lines <(head -n 100000 lost.ours) <(head -n 100000 lost.perf) &&
+		same_lines <(head -n "$before" lost.ours) <(head -n "$before" lost.perf) &&
 		tail -n 400 lost.perf | xargs | grep -F "$(tail -n 100 lost.ours | xargs)" >/dev/null
 }
 
