@@ -84,13 +84,18 @@ expected_stop()
 
 others_read()
 {
+	local info=()
+
 	says 0 NT_PRSTATUS readelf -n "$1/vmcore" || return
 	case $1 in
-	*.hypervisor) mend_qemu_dump "$1/vmcore" ;;
-	# QEMU had no device for vmcoreinfo here, and makedumpfile does not search for it.
-	*.hung | *.no-probes) return 0 ;;
+	*.hypervisor | *.hung | *.no-probes) mend_qemu_dump "$1/vmcore" ;;
 	esac
-	makedumpfile -f --dump-dmesg "$1/vmcore" "$1/dmesg" && grep -q ptsnap_die "$1/dmesg"
+	# Where QEMU had no device for it, makedumpfile does not search for vmcoreinfo.
+	if ! readelf -n "$1/vmcore" | grep VMCOREINFO >/dev/null; then
+		LC_ALL=C grep -azm 1 '^OSRELEASE=[0-9]' "$1/vmcore" | tr -d '\0' >"$1/vmcoreinfo"
+		info=(-i "$1/vmcoreinfo")
+	fi
+	makedumpfile -f "${info[@]}" --dump-dmesg "$1/vmcore" "$1/dmesg" && grep -q ptsnap_die "$1/dmesg"
 }
 
 # judge_cell CELL: also adds a line to ./table.
