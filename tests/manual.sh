@@ -21,13 +21,20 @@ as_markdown()
 # steps_of PAGE HEADING: lines of "run COMMAND", "see TEXT", "create PATH" and "add TEXT".
 steps_of()
 {
-	as_markdown "$1" | awk -v heading="^## $2" '
+	as_markdown "$1" | awk -v heading="^#+ $2" '
 		/^```/ { block = substr($0, 4); path = ""; next }
-		!block && /^## / { wanted = $0 ~ heading }
+		!block && /^#+ / { wanted = $0 ~ heading }
 		!block || !wanted { next }
 		block == "console" { print (sub(/^\$ /, "") ? "run" : "see"), $0; next }
 		path { print "add", $0; next }
 		/^# \// { path = $2; print "create", path }'
+}
+
+# script_of PAGE HEADING: the commands alone, for a guest that has no bash.
+script_of()
+{
+	echo set -e
+	steps_of "$@" | sed -n 's/^run //p' | grep . || echo false
 }
 
 # Addresses, offsets, times, thread ids and spacing differ from run to run.

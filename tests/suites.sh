@@ -5,6 +5,7 @@
 #
 #   unit/NAME        tests/unit/NAME.c, a cmocka program
 #   cli/NAME         tests/cli/NAME.sh, run in an empty directory
+#   root/NAME:SUITE  tests/root/NAME.sh, which works in a fresh root of that Debian
 #   vm/NAME:KERNEL   tests/vm/cases/NAME/host.sh, which boots its guest.sh
 
 # shellcheck source=tests/host.sh
@@ -66,6 +67,7 @@ run_suite()
 	case $name in
 	unit/*) sanitized run_unit "$name" ;;
 	cli/*) sanitized run_cli "$name" ;;
+	root/*) RELEASE=$KERNEL run_cli "$name" ;;
 	vm/*) (. "$CASE/host.sh" && true) ;;
 	esac || echo "not ok - the suite ran to its end"
 }

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The manual names everything that the product offers, and its examples run.  Those
-# that need PT or a whole vmcore are run by "make check-debian".
+# The manual names everything that the product offers, and its examples run.  Most that
+# need PT, root or a whole vmcore are run by "make check-debian".
 
 # shellcheck source=tests/manual.sh
 . "$TOP/tests/manual.sh"
@@ -122,6 +122,38 @@ xz -dc "$TOP/tests/samples/v1/walk.xz" >walk
 follow ptconvert.1 'A core'
 follow ptconvert-ptdump.1 EXAMPLES
 follow ptconvert-ptxed.1 EXAMPLES
+follow intel.md Intel
+if lldb=$(command -v lldb-22); then
+	ln -s "$lldb" lldb
+	PATH=$PWD:$PATH follow perf.md lldb
+else
+	skip "perf.md's example of lldb" "lldb-22 is not installed"
+fi
+
+# headings_with_examples PAGE
+headings_with_examples()
+{
+	as_markdown "$1" | awk '/^```/ { block = !block } !block && sub(/^#+ /, "") { heading = $0 }
+		/^```console/ { print heading }' | uniq
+}
+
+# followed_in PAGE: the start of each heading that some suite follows.
+followed_in()
+{
+	grep -rhoE "(follow|script_of) $1( '[^']*'| \"[^\"]*\"| [A-Za-z]+)?" "$TOP/tests" --include='*.sh' |
+		sed -E "s/^[^ ]+ [^ ]+ ?//; s/['\"]//g; s/^/^/"
+}
+
+examples_that_nothing_runs()
+{
+	local page
+
+	for page in "$MANUAL"/*.md "$MANUAL"/man/*; do
+		headings_with_examples "${page##*/}" | grep -vf <(followed_in "${page##*/}") | sed "s|^|$page: |"
+	done
+}
+
+check "some suite runs each example" equal "$(examples_that_nothing_runs)" ""
 
 echo 'killed by SIGSEGV' >output
 check "an example that prints something else would fail" says 1 lacks shows output 0 'killed by SIGBUS'

@@ -19,12 +19,19 @@ in_distro()
 		exec chroot "$0" "$@"' "$1" env DEBIAN_FRONTEND=noninteractive LC_ALL=C "${@:2}"
 }
 
+# bootstrap RELEASE [OPTION...]: the least of a Debian, in ./root.  It starts no service.
+bootstrap()
+{
+	debian_mirrors | sed "s/ bookworm/ $1/; s/.*/deb & main/" >sources.list &&
+		debootstrap --variant=minbase "${@:2}" "$1" root \
+			"$(awk '$3 !~ /-/ { print $2; exit }' sources.list)" &&
+		mv sources.list root/etc/apt &&
+		printf '#!/bin/sh\nexit 101\n' | install /dev/stdin root/usr/sbin/policy-rc.d
+}
+
 build_distro()
 {
-	debian_mirrors | sed 's/.*/deb & main/' >sources.list
-	debootstrap --variant=minbase bookworm root "$(awk '$3 !~ /-/ { print $2; exit }' sources.list)"
-	mv sources.list root/etc/apt
-	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin root/usr/sbin/policy-rc.d
+	bootstrap bookworm
 
 	# An emulated depmod or udev is slow, so leave out the drivers that no guest has.
 	printf 'path-exclude /lib/modules/*/kernel/%s/*\n' sound 'drivers/[c-u]*' drivers/video \

@@ -103,6 +103,21 @@ has_a_first_crash()
 	cp $TOP/{core,smash} /usr/lib/x86_64-linux-gnu/{libc.so.6,ld-linux-x86-64.so.2} /out
 }
 
+records_by_hand()
+{
+	local PATH=/out/bin:$PATH
+
+	cp $TOP/build/tests/programs/workload program
+	follow recording.md Recording
+	follow recording.md ftrace
+	follow recording.md 'perf$'
+	follow perf.md Reading
+	follow perf.md Build-ids
+	follow perf.md AUX
+	umount /sys/kernel/perf
+	check "the module unloads by hand" eventually rmmod ptsnap
+}
+
 reports_are_written()
 {
 	for _ in 1 2 3 4 5 6 7 8; do
@@ -150,6 +165,7 @@ if mkdir /out/first-boot 2>/dev/null; then
 	follow ptsnap.1 EXAMPLES
 	systemctl stop sys-kernel-perf.mount
 	check "the module unloads" eventually rmmod ptsnap
+	records_by_hand
 	has_a_first_crash
 	check "ptsnap check sees that kdump would hang" grep -E 'FIX +kdump .*memmap=' <(ptsnap check)
 	follow services.md 'Reserved memory'

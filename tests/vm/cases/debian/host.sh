@@ -18,6 +18,7 @@ run_the_guest()
 	options+=" crash_kexec_post_notifiers=1 memmap=32M\$0x10000000 reboot=warm"
 	cp --sparse=always "$DISTRO/disk" disk
 	cp "$CASE/guest.sh" script
+	install -D -t bin "$(rig_perf)/perf"
 	make -s -C "$TOP" build/tests/walk.steps
 	tar -cf checkout.tar -C "$TOP" Makefile Documentation kernel tests userspace \
 		build/{obj,tests,libptsnap.a,ptconvert,ptsnap,ptdump,ptxed}
@@ -57,3 +58,5 @@ check "that ptconvert converts the guest's core and vmcore" converts_both prefix
 check "the extract of reserved memory's crash is read here" \
 	grep -E '#[0-9]+ .* write_sysrq_trigger' <(prefix/bin/ptconvert report last-crash.extract 2>&1)
 follow ptconvert.1 'A vmcore'
+follow vmcores.md Reading
+follow crashes.md 'A small file'

@@ -76,7 +76,11 @@ after()
 		reload scribble 2 1
 		cp "$LAST" /out/scribbled
 	fi
-	rm "$LAST"
+	if [ -e /out/example ]; then
+		check "the manual's commands explain it" says 0 'Fault: die_by_oops' taskset 2 sh /out/example
+	else
+		rm "$LAST"
+	fi
 	check "rm takes it away" test ! -e "$LAST"
 	reload true
 	check "for good" test ! -e "$LAST"

@@ -5,6 +5,8 @@
 
 # shellcheck source=tests/vm/cases/deaths/cells.sh
 . "$TOP/tests/vm/cases/deaths/cells.sh"
+# shellcheck source=tests/manual.sh
+. "$TOP/tests/manual.sh"
 
 # crash NAME PARAMETERS COMMAND-LINE [RUN-OPTION...]: leaves us in its directory.
 crash()
@@ -12,6 +14,7 @@ crash()
 	mkdir "$DIR/$1" && cd "$DIR/$1" || exit
 	echo "$2" >parameters
 	[ "$1" != small ] || touch thorough
+	[ "$1" != large ] || script_of crashes.md 'With no kdump' >example
 	boot . "$CASE/guest.sh" --kernel "$KERNEL" --memory 512 --reboot --expect 'BUG: (kernel NULL|KASAN: null-ptr-deref in die_by)' \
 		--append "reboot=panic_warm memmap=32M\$0x10000000 $3" "${@:4}"
 

@@ -47,7 +47,11 @@ echo 0 >$CPU1
 echo 1 >$CPU1
 taskset 2 ls -R /sys/kernel/mm >/dev/null
 save oops.later
-set_parameter frozen N
+if [ -e /proc/kcore ]; then
+	check "the manual's commands explain it" says 0 'Fault: die_by_oops' sh /out/example
+else
+	set_parameter frozen N
+fi
 check "writing N lets them go on" is_frozen N
 check "ftrace too" equal "$(cat /sys/kernel/tracing/tracing_on)" 1
 

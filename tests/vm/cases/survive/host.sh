@@ -5,7 +5,10 @@
 
 # shellcheck source=tests/vm/cases/deaths/cells.sh
 . "$TOP/tests/vm/cases/deaths/cells.sh"
+# shellcheck source=tests/manual.sh
+. "$TOP/tests/manual.sh"
 
+script_of crashes.md 'An oops' >"$DIR/example"
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --dump elf --memory 512 \
 	--expect 'BUG: (kernel NULL|KASAN: null-ptr-deref in die_by)|WARNING: .*ptsnap_die'
 cd "$DIR" || exit
