@@ -2,6 +2,9 @@
 /* The kernel's code over time: static keys, static calls, probes and trampolines. */
 #include "image/patches.h"
 
+/* A static key, a static call or a probe is at most one instruction. */
+#define MAX_SITE_SIZE 16
+
 static struct bytes copy_bytes(struct bytes bytes)
 {
 	return (struct bytes){ bytes.size ? xmemdup(bytes.data, bytes.size) : NULL, bytes.size };
@@ -32,6 +35,33 @@ void patches_finish(struct patches *patches)
 	array_sort(&patches->all, compare_patches);
 	array_for_each(patch, &patches->all)
 		patches->longest = max_u64(patches->longest, patch_size(patch));
+}
+
+static bool is_undone(const struct patch *patch, struct memory *memory)
+{
+	struct bytes before = patch->before;
+	u8 code[MAX_SITE_SIZE];
+
+	return before.size && before.size == patch->after.size && before.size <= sizeof(code) &&
+	       memory_read(memory, patch->address, code, before.size) &&
+	       !memcmp(code, before.data, before.size);
+}
+
+void patches_add_unseen(struct patches *patches, struct memory *memory, u64 limit)
+{
+	size_t count = patches->all.count;
+
+	patches_finish(patches);
+	for (size_t i = 0; i < count; i++) {
+		const struct patch last = patches->all.items[i];
+
+		if (i + 1 < count && patches->all.items[i + 1].address == last.address)
+			continue;
+		if (last.time < limit && is_undone(&last, memory))
+			patches_add(patches,
+				    &(struct patch){ max_u64(last.time + 1, patches->watched_from),
+						     last.address, last.after, last.before });
+	}
 }
 
 void patches_release(struct patches *patches)

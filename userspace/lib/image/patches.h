@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/memory.h"
 
 /* A change that the kernel made to its own code. */
 struct patch {
@@ -17,12 +18,20 @@ struct patch {
 struct patches {
 	ARRAY(struct patch) all; /* by address */
 	size_t longest;
+	u64 watched_from; /* before this time, some CPU's changes may be missing */
 };
 
 /* The bytes are copied. */
 void patches_add(struct patches *patches, const struct patch *patch);
 void patches_finish(struct patches *patches);
 void patches_release(struct patches *patches);
+
+/*
+ * A CPU that is not recorded, or has only just come online, can undo a change unseen.
+ * Where @memory shows that, of a site last changed before @limit, add the undoing.  It is
+ * dated early, since the end of the trace matters most.  Finish the list afterwards.
+ */
+void patches_add_unseen(struct patches *patches, struct memory *memory, u64 limit);
 
 /*
  * Bring @code, of which the first @found bytes were read from @address at some

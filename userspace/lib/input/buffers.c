@@ -118,6 +118,10 @@ void buffer_read(struct recording *recording, struct stream *stream, u32 buffer,
 	if (buffer > PTSNAP_BUFFER_PATCHES)
 		return;
 	oldest = read_records(recording, stream, contents);
+	if (buffer == PTSNAP_BUFFER_PATCHES)
+		recording->patches.watched_from =
+			max_u64(recording->patches.watched_from,
+				flags & PTSNAP_DATA_WRAPPED ? oldest : stream->info.start_time);
 	if (!(flags & PTSNAP_DATA_WRAPPED))
 		return;
 	if (buffer == PTSNAP_BUFFER_SWITCHES)

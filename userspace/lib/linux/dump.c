@@ -73,7 +73,8 @@ static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *bu
 		page = get_page(dump, start & -PAGE_BYTES);
 		if (!page)
 			break;
-		memcpy(buffer + done, page + offset, piece);
+		/* GCC makes a bounded memcpy() a "rep movs", which is slow on short pieces. */
+		memmove(buffer + done, page + offset, piece);
 		done += piece;
 	}
 	return done;
