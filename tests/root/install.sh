@@ -44,7 +44,7 @@ converts_samples()
 	done
 	says 3 '2 raw PT streams' in_distro root env -C /samples "$1" vmcore -o vmcore.d &&
 		in_distro root env -C /samples "$1" core -o core.d &&
-		says 0 '^_start give_up crash_here$' open_calls root/samples/core.d/trace.dat 0 &&
+		says 0 '^give_up crash_here$' open_calls root/samples/core.d/trace.dat 0 &&
 		(cd root/samples && grep -E ' (vm)?core' "$TOP/tests/samples/v1/streams.sha256" | sha256sum -c)
 }
 
