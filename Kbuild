@@ -13,6 +13,7 @@ ptsnap-y := $(addprefix module/, \
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
 ifdef PTSNAP_KUNIT
 ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))
 ptsnap-y += $(addprefix tests/kunit/, \

@@ -113,7 +113,7 @@ static int find_perf_mmap(pts_mmap_fn *function)
 	char *text;
 	int err;
 
-	err = security_locked_down(LOCKDOWN_KPROBES) ?: register_kprobe(&probe);
+	err = register_kprobe(&probe);
 	if (err)
 		return err;
 	address = (unsigned long)probe.addr;
@@ -142,6 +142,12 @@ static struct pts_origin *create_origin(void)
 	err = pts_machine_default_attr(&attr);
 	if (err) {
 		pr_err("cpus=: sysfs shows no intel_pt driver (error %d); is /sys mounted?\n", err);
+		return ERR_PTR(err);
+	}
+	/* The tracing front ends check this for their probes; kprobes does not. */
+	err = security_locked_down(LOCKDOWN_KPROBES);
+	if (err) {
+		pr_err("cpus=: lockdown forbids tracing the kernel; load without it to record processes\n");
 		return ERR_PTR(err);
 	}
 	err = find_perf_mmap(&perf_mmap);
