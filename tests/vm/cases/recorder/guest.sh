@@ -341,4 +341,5 @@ check "under lockdown the kernel is not traced" says 1 'locked down' ptsnap reco
 check "but a process is" ptsnap record -- true
 unload
 check "and an unsigned module is explained" says 1 'mokutil' ptsnap record -- true
+check "by ptsnap check too" says 1 'FIX +module .*mokutil' ptsnap check
 check "--try runs the command all the same" says 7 'runs unrecorded' ptsnap record --try -- sh -c 'exit 7'
