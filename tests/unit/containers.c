@@ -65,12 +65,10 @@ static void make_kdump(struct text *out)
 }
 
 /* Each of @expected is NULL for a page that is whole, or part of the reason why not. */
-static void assert_pages(const char *data, size_t size, const char *const expected[PAGES + 1])
+static void assert_dump(struct dump *dump, const char *const expected[PAGES + 1])
 {
-	struct dump *dump = open_bytes(data, size);
 	u8 page[PAGE_BYTES];
 
-	assert_non_null(dump);
 	for (size_t i = 0; i <= PAGES; i++) {
 		assert_int_equal(memory_read(dump_physical(dump), i * PAGE_BYTES, page, PAGE_BYTES),
 				 !expected[i]);
@@ -79,7 +77,24 @@ static void assert_pages(const char *data, size_t size, const char *const expect
 		else
 			assert_memory_equal(page, memory[i], PAGE_BYTES);
 	}
-	close_dump(dump);
+}
+
+/* They are the same on demand, while they are being unpacked ahead, and once they have been. */
+static void assert_pages(const char *data, size_t size, const char *const expected[PAGES + 1])
+{
+	u64 addresses[PAGES + 1];
+
+	for (size_t i = 0; i <= PAGES; i++)
+		addresses[i] = KERNEL_IMAGE_BASE + i * PAGE_BYTES;
+	for (int notices = 0; notices <= 2; notices++) {
+		struct dump *dump = open_bytes(data, size);
+
+		assert_non_null(dump);
+		for (int i = 0; i < notices; i++)
+			memory_expect(dump_virtual(dump), addresses, i ? 0 : PAGES + 1);
+		assert_dump(dump, expected);
+		close_dump(dump);
+	}
 }
 
 #define ASSERT_PAGES(data, size, ...) \

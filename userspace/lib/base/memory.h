@@ -15,7 +15,10 @@ struct memory {
 
 #define MAX_EXPECTED 256
 
-/* The pages at these addresses are about to be read, so they may be unpacked side by side. */
+/*
+ * The pages at these addresses are to be read after those of the last call, and so may be
+ * unpacked meanwhile.  Call it one batch ahead, and at last with none.
+ */
 static inline void memory_expect(struct memory *memory, const u64 *addresses, size_t count)
 {
 	if (memory && memory->expect)

@@ -3,6 +3,8 @@
 #define PTSNAP_DUMP_CONTAINER_H
 
 #include "base/bytes.h"
+#include "base/memory.h"
+#include "base/parallel.h"
 #include "dump/file.h"
 
 #define KDUMP_MAGIC "KDUMP   "
@@ -36,8 +38,12 @@ struct container {
 	/* The first page from @address on that was saved, or NO_PAGE. */
 	u64 (*next_page)(struct container *container, u64 address);
 	void (*destroy)(struct container *container);
-	/* Optional: the same as read_page() on each, but faster. */
-	void (*read_pages)(struct container *container, struct page_copy **pages, size_t count);
+	/*
+	 * Optional: read_page() on each of at most MAX_EXPECTED, done by the time that
+	 * parallel_end() returns.  One batch at a time, but read_page() may go on beside it.
+	 */
+	struct team *(*begin_pages)(struct container *container, struct page_copy **pages,
+				    size_t count);
 };
 
 /* Both complain, with @name, and return NULL on failure.  @file must outlast the result. */

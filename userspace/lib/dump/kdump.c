@@ -10,7 +10,6 @@
 #include <zstd.h>
 
 #include "base/message.h"
-#include "base/parallel.h"
 #include "dump/container.h"
 
 #define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
@@ -68,6 +67,8 @@ struct kdump {
 	u16 saved_within[BLOCK_WORDS + 1]; /* how many pages, before each of those */
 	u64 window; /* the group of descriptors that @nearby holds, plus one */
 	struct descriptor nearby[NEARBY];
+	struct page_copy **batch;
+	struct descriptor of_batch[MAX_EXPECTED];
 };
 
 static bool load_block(struct kdump *kdump, u64 block)
@@ -180,30 +181,23 @@ static enum page_state read_page(struct container *container, u64 address, u8 *p
 	return state == PAGE_PRESENT ? load(container->file, &descriptor, page) : state;
 }
 
-struct batch {
-	const struct dumpfile *file;
-	struct page_copy **pages;
-	struct descriptor *descriptors;
-};
-
 static void load_one(void *context, size_t index)
 {
-	const struct batch *batch = context;
-	struct page_copy *page = batch->pages[index];
+	const struct kdump *kdump = context;
+	struct page_copy *page = kdump->batch[index];
 
 	if (page->state == PAGE_PRESENT)
-		page->state = load(batch->file, &batch->descriptors[index], page->data);
+		page->state = load(kdump->container.file, &kdump->of_batch[index], page->data);
 }
 
-static void read_pages(struct container *container, struct page_copy **pages, size_t count)
+static struct team *begin_pages(struct container *container, struct page_copy **pages, size_t count)
 {
-	struct batch batch = { container->file, pages, xzalloc(count * sizeof(struct descriptor)) };
+	struct kdump *kdump = container_of(container, struct kdump, container);
 
+	kdump->batch = pages;
 	for (size_t i = 0; i < count; i++)
-		pages[i]->state = locate(container_of(container, struct kdump, container),
-					 pages[i]->address, &batch.descriptors[i]);
-	parallel_for(count, load_one, &batch);
-	free(batch.descriptors);
+		pages[i]->state = locate(kdump, pages[i]->address, &kdump->of_batch[i]);
+	return parallel_begin(count, load_one, kdump);
 }
 
 static u64 next_page(struct container *container, u64 address)
@@ -267,7 +261,7 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 
 	kdump = xzalloc(sizeof(*kdump));
 	kdump->container =
-		(struct container){ file, {}, read_page, next_page, destroy, read_pages };
+		(struct container){ file, {}, read_page, next_page, destroy, begin_pages };
 	text_open(&kdump->container.notes);
 	container_add_notes(&kdump->container, subheader.notes_offset, subheader.notes_size);
 	text_close(&kdump->container.notes);

@@ -18,7 +18,11 @@ struct dump {
 	struct paging paging;
 	enum page_state failure; /* the last */
 	bool is_cached[CACHED_PAGES];
-	struct page_copy cache[CACHED_PAGES];
+	struct page_copy *cache[CACHED_PAGES];
+	struct team *team; /* at work on those that are coming, or NULL */
+	size_t nr_coming;
+	struct page_copy *coming[MAX_EXPECTED];
+	struct page_copy pages[CACHED_PAGES + MAX_EXPECTED]; /* which those two lists trade */
 };
 
 static size_t slot_of(u64 address)
@@ -26,24 +30,21 @@ static size_t slot_of(u64 address)
 	return address / PAGE_BYTES % CACHED_PAGES;
 }
 
-/* Give its slot to the page at @address.  Returns whether that is yet to be read. */
-static bool claim_slot(struct dump *dump, u64 address)
+static bool is_cached(const struct dump *dump, u64 address)
 {
-	size_t slot = slot_of(address);
-
-	if (dump->is_cached[slot] && dump->cache[slot].address == address)
-		return false;
-	dump->is_cached[slot] = true;
-	dump->cache[slot].address = address;
-	return true;
+	return dump->is_cached[slot_of(address)] &&
+	       dump->cache[slot_of(address)]->address == address;
 }
 
 static const u8 *get_page(struct dump *dump, u64 address)
 {
-	struct page_copy *page = &dump->cache[slot_of(address)];
+	struct page_copy *page = dump->cache[slot_of(address)];
 
-	if (claim_slot(dump, address))
+	if (!is_cached(dump, address)) {
+		dump->is_cached[slot_of(address)] = true;
+		page->address = address;
 		page->state = dump->container->read_page(dump->container, address, page->data);
+	}
 	if (page->state == PAGE_PRESENT)
 		return page->data;
 	dump->failure = page->state;
@@ -73,8 +74,7 @@ static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *bu
 		page = get_page(dump, start & -PAGE_BYTES);
 		if (!page)
 			break;
-		/* GCC makes a bounded memcpy() a "rep movs", which is slow on short pieces. */
-		memmove(buffer + done, page + offset, piece);
+		memcpy(buffer + done, page + offset, piece);
 		done += piece;
 	}
 	return done;
@@ -91,33 +91,43 @@ static size_t read_physical(struct memory *memory, u64 address, void *buffer, si
 			  size);
 }
 
-/* Translating reads pages too, so it is all done before any slot is claimed. */
+static void take_coming(struct dump *dump)
+{
+	if (dump->team)
+		parallel_end(dump->team, true);
+	dump->team = NULL;
+	while (dump->nr_coming) {
+		struct page_copy *page = dump->coming[--dump->nr_coming];
+		size_t slot = slot_of(page->address);
+
+		dump->coming[dump->nr_coming] = dump->cache[slot];
+		dump->cache[slot] = page;
+		dump->is_cached[slot] = true;
+	}
+}
+
 static void expect_virtual(struct memory *memory, const u64 *addresses, size_t count)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
-	struct page_copy *pages[MAX_EXPECTED];
-	bool is_taken[CACHED_PAGES] = {};
-	size_t mapped = 0, wanted = 0;
-	u64 physical[MAX_EXPECTED];
+	u64 physical;
 
-	if (!dump->container->read_pages)
+	if (!dump->container->begin_pages)
 		return;
+	take_coming(dump);
 	for (size_t i = 0; i < min_u64(count, MAX_EXPECTED); i++)
-		mapped += dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical[mapped]);
-	for (size_t i = 0; i < mapped; i++) {
-		size_t slot = slot_of(physical[i]);
-
-		if (!is_taken[slot] && claim_slot(dump, physical[i] & -PAGE_BYTES))
-			pages[wanted++] = &dump->cache[slot];
-		is_taken[slot] = true;
-	}
-	dump->container->read_pages(dump->container, pages, wanted);
+		if (dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical) &&
+		    !is_cached(dump, physical & -PAGE_BYTES))
+			dump->coming[dump->nr_coming++]->address = physical & -PAGE_BYTES;
+	if (dump->nr_coming)
+		dump->team = dump->container->begin_pages(dump->container, dump->coming,
+							  dump->nr_coming);
 }
 
 static void close_dump(struct memory *memory)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
 
+	take_coming(dump);
 	if (dump->container)
 		dump->container->destroy(dump->container);
 	dumpfile_close(&dump->file);
@@ -143,6 +153,10 @@ struct dump *dump_open(const char *name, int fd)
 
 	dump->virtual = (struct memory){ read_virtual, close_dump, expect_virtual };
 	dump->physical.read = read_physical;
+	for (size_t i = 0; i < CACHED_PAGES; i++)
+		dump->cache[i] = &dump->pages[i];
+	for (size_t i = 0; i < MAX_EXPECTED; i++)
+		dump->coming[i] = &dump->pages[CACHED_PAGES + i];
 	dumpfile_open(&dump->file, fd);
 	dump->container = open_container(name, &dump->file);
 	if (dump->container)

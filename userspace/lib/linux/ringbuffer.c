@@ -144,15 +144,15 @@ static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 	add_run(walk, noted_head);
 }
 
-/* The last few of @pages are the next to be added. */
-static void expect_pages(struct kernel *kernel, const struct addresses *pages)
+/* @pages are added from the end.  A batch of them will be, after @skipped others. */
+static void expect_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped)
 {
-	size_t count = min_u64(pages->all.count, MAX_EXPECTED);
+	size_t end = pages->all.count - min_u64(pages->all.count, skipped);
+	size_t count = min_u64(end, MAX_EXPECTED);
 	u64 headers[MAX_EXPECTED];
 
 	for (size_t i = 0; i < count; i++)
-		headers[i] = kernel_field(kernel, pages->all.items[pages->all.count - 1 - i], PAGE,
-					  "page");
+		headers[i] = kernel_field(kernel, pages->all.items[end - 1 - i], PAGE, "page");
 	kernel_forget(kernel);
 	memory_expect(kernel->memory, headers, count);
 }
@@ -166,9 +166,10 @@ static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 		kernel_lost(walk->kernel, "all of an ftrace ring");
 		add_older_runs(walk, newest, noted_head);
 	}
+	expect_pages(walk->kernel, &pages, 0);
 	for (size_t added = 0; pages.all.count; added++) {
 		if (added % MAX_EXPECTED == 0)
-			expect_pages(walk->kernel, &pages);
+			expect_pages(walk->kernel, &pages, MAX_EXPECTED);
 		add_page(walk, pages.all.items[--pages.all.count], 0, 0);
 	}
 	free(pages.all.items);

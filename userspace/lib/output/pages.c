@@ -77,21 +77,30 @@ void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *pa
 	memcpy(out, &header, sizeof(header));
 }
 
+static void expect_pages(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+			 struct memory *memory, size_t first, size_t batch)
+{
+	u64 addresses[MAX_EXPECTED];
+	size_t count;
+
+	for (count = 0; count < batch && first + count < cpu->pages.count; count++)
+		addresses[count] = cpu->pages.items[first + count].address;
+	memory_expect(buffer->storage ? NULL : memory, addresses, count);
+}
+
 /* Many at a time, for the sake of both the dump's reader and the file. */
 void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
 		     struct memory *memory, FILE *file)
 {
 	size_t count, batch = max_u64(MAX_EXPECTED * PAGE_BYTES / buffer->page_size, 1);
 	u8 *data = xzalloc(min_u64(batch, cpu->pages.count) * buffer->page_size);
-	u64 addresses[MAX_EXPECTED];
 
+	expect_pages(buffer, cpu, memory, 0, batch);
 	for (size_t done = 0; done < cpu->pages.count; done += count) {
 		const struct ftrace_page *pages = cpu->pages.items + done;
 
 		count = min_u64(batch, cpu->pages.count - done);
-		for (size_t i = 0; i < count; i++)
-			addresses[i] = pages[i].address;
-		memory_expect(buffer->storage ? NULL : memory, addresses, count);
+		expect_pages(buffer, cpu, memory, done + count, batch);
 		for (size_t i = 0; i < count; i++)
 			pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
 		fwrite(data, buffer->page_size, count, file);
