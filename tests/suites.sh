@@ -67,7 +67,7 @@ run_suite()
 	case $name in
 	unit/*) sanitized run_unit "$name" ;;
 	cli/*) sanitized run_cli "$name" ;;
-	root/*) RELEASE=$KERNEL run_cli "$name" ;;
+	root/*) SUITE=$KERNEL run_cli "$name" ;;
 	vm/*) (. "$CASE/host.sh" && true) ;;
 	esac || echo "not ok - the suite ran to its end"
 }

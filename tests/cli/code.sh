@@ -42,7 +42,7 @@ check "--elf refuses what is no program" says 1 'core.calls: not an ELF file; gi
 convert lonely/core --elf elsewhere/renamed
 forge perf-unmapped <"$(the_stream lonely/core.d)" >unmapped
 check "code whose mapping was not recorded is a gap" says 3 'mapping is not known' ptconvert report unmapped
-check "unless --elf gives its base" same_lines <(instructions unmapped --elf elsewhere/renamed:0x400000) \
+check "unless --elf gives its base" same_lines <(instructions unmapped --elf elsewhere/renamed:0x400000 2>unmapped.log) \
 	<(instructions lonely/core --elf elsewhere/renamed)
 
 put "$PROGRAMS/smash" host/usr/bin/walk

@@ -11,7 +11,7 @@ CHECKOUT=/home/user/ptsnap
 
 prepare()
 {
-	bootstrap "$RELEASE" --include=git,make,sudo,xz-utils || return
+	bootstrap "$SUITE" --include=git,make,sudo,xz-utils || return
 	apt-config dump Acquire | grep -E '::(Proxy|Check-)' >root/etc/apt/apt.conf.d/host
 	printf '%s\n' 'APT::Get::Assume-Yes "true";' 'APT::Install-Recommends "false";' \
 		'DPkg::Options:: "--force-unsafe-io";' >root/etc/apt/apt.conf.d/unattended
@@ -48,7 +48,7 @@ converts_samples()
 		(cd root/samples && grep -E ' (vm)?core' "$TOP/tests/samples/v1/streams.sha256" | sha256sum -c)
 }
 
-check "a fresh $RELEASE has the checkout" prepare
+check "a fresh $SUITE has the checkout" prepare
 as_user 'follow installing.md "From source"'
 check "that ptconvert converts the samples" converts_samples /usr/local/bin/ptconvert
 as_user 'follow installing.md Removing'

@@ -18,8 +18,8 @@ is_as_stepped()
 # The scheduler has many sites for the key.
 fits_the_scheduler()
 {
-	ptconvert calls panic.elf "${CODE[@]}" --all --tid "$(<walker)" | sed -n '/^\[task/,$p' >calls
-	grep -m 1 ' schedule()' calls && ! grep -m 1 -e 'does not fit' -e __update_stats calls
+	ptconvert calls panic.elf "${CODE[@]}" --all --tid "$(<walker)" | sed -n '/^\[task/,$p' >tree
+	grep -m 1 ' schedule()' tree && ! grep -m 1 -e 'does not fit' -e __update_stats tree
 }
 
 check "a task's user code equals a single-step" is_as_stepped
