@@ -132,3 +132,13 @@ void buffer_read(struct recording *recording, struct stream *stream, u32 buffer,
 	if (buffer == PTSNAP_BUFFER_TASKS && stream_is_cpu(stream))
 		recording->complete_from = max_u64(recording->complete_from, oldest);
 }
+
+/* The kernel may have lived on after an oops, and changed its code with the traces frozen. */
+void buffers_find_unseen_patches(struct recording *recording)
+{
+	u32 reason = recording->cause.reason;
+	bool may_be_later = reason == PTSNAP_REASON_OOPS || reason == PTSNAP_REASON_WARN;
+
+	patches_add_unseen(&recording->patches, recording->memory,
+			   may_be_later ? recording->patches.watched_from : TIME_FINAL);
+}

@@ -11,4 +11,7 @@
 void buffer_read(struct recording *recording, struct stream *stream, u32 buffer, u32 flags,
 		 struct bytes contents);
 
+/* Once all are read, and while the recording's memory has only the crashed kernel's own code. */
+void buffers_find_unseen_patches(struct recording *recording);
+
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "input/buffers.h"
 #include "input/core.h"
 #include "input/notes.h"
 #include "input/standin.h"
@@ -145,6 +146,7 @@ static bool gather_memory(struct core *core, struct notes *notes,
 	if (contents->source == PTSNAP_SOURCE_EXTRACT || !recording->machine.kernel_base ||
 	    !traces_kernel(recording))
 		return true;
+	buffers_find_unseen_patches(recording);
 	return standin_find(recording, options,
 			    !contents->size || (contents->flags & PTSNAP_CONTENTS_LESS_CODE),
 			    &core->standin);

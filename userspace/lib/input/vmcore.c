@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A kernel's dump.  Its two halves, ftrace and PT, are read independently. */
 #include "base/message.h"
+#include "input/buffers.h"
 #include "input/perfaux.h"
 #include "input/rings.h"
 #include "input/vmcore.h"
@@ -36,16 +37,6 @@ static void read_ftrace(struct kernel *kernel, u64 noted_top)
 	linux_read_instances(kernel, top);
 	linux_read_strings(kernel);
 	linux_read_saved_names(kernel);
-}
-
-/* The kernel may have lived on after an oops, and changed its code with the traces frozen. */
-static void find_unseen_patches(struct recording *recording)
-{
-	u32 reason = recording->cause.reason;
-	bool may_be_later = reason == PTSNAP_REASON_OOPS || reason == PTSNAP_REASON_WARN;
-
-	patches_add_unseen(&recording->patches, recording->memory,
-			   may_be_later ? recording->patches.watched_from : TIME_FINAL);
 }
 
 static bool has_something(const struct recording *recording, bool has_module)
@@ -103,7 +94,7 @@ bool vmcore_read(struct recording *recording, int fd, const struct input_options
 	}
 	linux_read_cause(&kernel);
 	notes_finish(&notes);
-	find_unseen_patches(recording);
+	buffers_find_unseen_patches(recording);
 	kernel_close(&kernel);
 	return has_something(recording, root);
 }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Only CPU 1 is recorded, in user mode too.  It runs a program, and the other CPU
-# patches the kernel where nothing sees it.
+# patches the kernel where nothing sees it.  This runs again after the panic.
 
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
@@ -10,9 +10,14 @@
 KEY=/proc/sys/kernel/sched_schedstats
 
 taskset -p 1 $$ >/dev/null
-load
+load mem_address=0x10000000 mem_size=32M
+if [ -e /out/walker ]; then
+	cp $PERFFS/last-crash /proc/kallsyms /out
+	exit
+fi
 check "perf records the CPU" perf record -e intel_pt// --detached -C 1 -m 2048
 taskset 2 sh -c "echo 1 >$KEY"
 echo 0 >$KEY
 (taskset 2 sh -c 'echo $$ >/out/walker; ulimit -c 0; exec walk' || true) 2>/dev/null
+sync
 taskset 2 sh -c 'echo c >/proc/sysrq-trigger'
