@@ -36,7 +36,10 @@ ptsnap record -e sched_switch
 echo 'between the snapshots' >$OURS/trace_marker
 check "and a second" ptsnap snapshot -o /out/second
 echo 'after the snapshots' >$OURS/trace_marker
+# The kernel ends a read of a full buffer early, if a writer overtakes it.
+echo 0 >$OURS/tracing_on
 check "recording goes on" grep -q 'after the snapshots' $OURS/trace
+echo 1 >$OURS/tracing_on
 echo 2 >/proc/sys/kernel/kptr_restrict
 check "with no symbols it is partial" says 3 kptr_restrict ptsnap snapshot -o /out/third
 echo 0 >/proc/sys/kernel/kptr_restrict

@@ -46,7 +46,9 @@ record cpu-snapshots -B -e intel_pt//u -Se -m ,8 $CONTROL \
 	workload move long move long snapshot migrate snapshot long snapshot migrate
 record early-snapshots -B -e intel_pt//u --per-thread -Se -m ,64 $CONTROL \
 	workload snapshot sort snapshot sort snapshot sort
-record lost -B -e intel_pt//u --per-thread -m ,8 $CONTROL workload stop long continue long
+# A second loss may follow the first so soon that only a short period leaves a PSB between.
+record lost -B -e intel_pt/psb_period=0/u --per-thread -m ,8 $CONTROL \
+	workload stop long continue long
 
 record samples -B --aux-sample=8192 -e "{intel_pt//u,$MARK}" $MARKS
 record thread-samples -B --aux-sample=8192 --per-thread -e "{intel_pt//u,$MARK}" $MARKS

@@ -14,10 +14,10 @@ run()
 
 check "a script's output and status come through" \
 	says 42 'from the guest: 2 CPUs' run "$(cat "$CASE/guest.sh")"
-check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/proc/sysrq-trigger'
-check "so does a hang" says 125 'hung' run 'sleep 1000' --timeout 15
+check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/proc/sysrq-trigger' --bare
+check "so does a hang" says 125 'hung' run 'sleep 1000' --bare --timeout 10
 check "and a kernel warning, though the script passes" \
-	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0'
+	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0' --bare
 check "with --kdump, a panic leaves a vmcore" run 'echo c >/proc/sysrq-trigger' --kdump
 check "which has no trace, as ptconvert says" \
 	says 1 'a vmcore with no trace.*ptsnap was not loaded' ptconvert out/vmcore
