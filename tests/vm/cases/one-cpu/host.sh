@@ -16,11 +16,12 @@ is_as_stepped()
 	same_lines <(tail -n "$(wc -l <steps)" user) steps
 }
 
-# fits_the_scheduler FILE [OPTION...]: which has many sites for the key.
+# fits_the_scheduler FILE [OPTION...]: which has many sites for the key.  The task need not
+# sleep, but each tick passes one of them.
 fits_the_scheduler()
 {
 	ptconvert calls "$@" "${CODE[@]}" --all --tid "$(<walker)" | sed -n '/^\[task/,$p' >tree
-	grep -m 1 ' schedule()' tree && ! grep -m 1 -e 'does not fit' -e __update_stats tree
+	grep -m 1 ' update_curr()' tree && ! grep -m 1 -e 'does not fit' -e __update_stats tree
 }
 
 # judge FILE [OPTION...]
