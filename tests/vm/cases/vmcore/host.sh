@@ -44,11 +44,12 @@ address_of()
 }
 
 # libipt, alone with the vmcore, arrives at the panic and soon after at our stop.
+# That is some 300 instructions, but a timer tick between the two adds over 10,000.
 ends_at_the_panic()
 {
 	plain-libipt vmcore.d/cpu1.pt vmcore >cpu1.steps
 	! grep -E 'error|overflow' cpu1.steps || return
-	tail -n 10000 cpu1.steps >cpu1.end
+	tail -n 100000 cpu1.steps >cpu1.end
 	equal "$(grep -x -e "$(address_of sysrq_handle_crash)" -e "$(address_of panic)" \
 		-e "$(address_of stop_this_unit)" cpu1.end | xargs)" \
 		"$(address_of sysrq_handle_crash) $(address_of panic) $(address_of stop_this_unit)"
