@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program to record: "victim MODE [N]" behaves in one of the ways below. */
 #include <dlfcn.h>
+#include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -232,6 +234,16 @@ static void storm(long tasks)
 		;
 }
 
+/* It marks itself, since a failure in its exec or its loader would end it before it began. */
+static void faulty_storm(long tasks)
+{
+	int fd = open("/proc/self/make-it-fail", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, "1", 1) != 1)
+		err(1, "make-it-fail");
+	storm(tasks);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(long number);
@@ -249,6 +261,7 @@ static const struct {
 	{ "fan-out", fan_out },
 	{ "syscalls", make_syscalls },
 	{ "storm", storm },
+	{ "faulty-storm", faulty_storm },
 };
 
 int main(int argc, char **argv)

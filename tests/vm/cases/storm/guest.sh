@@ -67,6 +67,7 @@ watch_for_stall()
 	echo c >/proc/sysrq-trigger
 }
 
+# round MODE: which storm of the victim's.
 round()
 {
 	load || return
@@ -76,20 +77,18 @@ round()
 	watch_for_stall &
 	hotplug &
 	plugger=$!
-	ptsnap record -m 2 -- victim storm $((TASKS / ROUNDS)) 2>/dev/null &
+	ptsnap record -m 2 -- victim "$1" $((TASKS / ROUNDS)) 2>storm.errors &
 	job=$!
 	echo $job >storm.pid
-	# Not before its exec, which a failure would end with the whole round.
-	if [ "$1" ] && eventually is_running $job victim; then
-		echo 1 >/proc/$job/make-it-fail
-	fi
 	wait $job
+	status=$?
 	touch calm
 	wait $reader $plugger
 	find /cores -type f -size +0 >>cores
 	rm -f /cores/*
 	ptsnap status | sed -n 's/^skipped: *\([0-9]*\).*/\1/p' >>skipped
-	holds_no_memory && has_files 0 && unload
+	[ $status = 0 ] || tail -n 3 storm.errors
+	holds_no_memory && has_files 0 && unload && equal "exit $status" "exit 0"
 }
 
 # The CPUs' turn: hotplug and reads against recorders that come and go.
@@ -105,13 +104,13 @@ cpu_round()
 	unload
 }
 
-storm()
+storms()
 {
 	rm -f reads skipped cores
 	for _ in $(seq $ROUNDS); do
-		round "${1-}" || return
+		round "$1" || return
 	done
-	grep -q core cores && ls reads
+	says 0 core cat cores && ls reads
 }
 
 some_were_skipped()
@@ -119,8 +118,8 @@ some_were_skipped()
 	within 1 "$(awk '{ n += $1 } END { print n }' skipped)" "$TASKS"
 }
 
-check "a storm of $TASKS tasks leaves nothing behind" storm
+check "a storm of $TASKS tasks leaves nothing behind" storms storm
 check "nor does one of CPUs" cpu_round
 faults 1
-check "nor one in which allocations fail" storm faulty
+check "nor one in which allocations fail" storms faulty-storm
 check "and those failures did reach the module" some_were_skipped
