@@ -1,53 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding what processors send and the emulator does not, and traces with holes. */
-#define BASE UINT64_C(0xffffffff81000000)
-
 #include "base/parallel.h"
 #include "decode/calls.h"
 #include "decode/count.h"
-#include "encode.h"
-
-#define TNT(count, bits) WITH(tnt_8, tnt, count, bits)
-#define AT(offset) (BASE + (offset))
-#define TIME(ticks) WITH(tsc, tsc, ticks)
-#define START(offset, ticks) \
-	BARE(psb), TIME(ticks), MODE(exec, .csl = 1), TO(fup, AT(offset)), BARE(psbend)
-#define STOP(offset) TO(fup, AT(offset)), DISABLE
-
-struct program {
-	struct memory memory;
-	struct bytes code;
-};
-
-static size_t read_code(struct memory *memory, u64 address, void *buffer, size_t size)
-{
-	struct bytes code = bytes_slice(((struct program *)memory)->code, address - BASE, size);
-
-	if (code.size)
-		memcpy(buffer, code.data, code.size);
-	return code.size;
-}
-
-static void destroy_code(struct memory *memory)
-{
-	free(memory);
-}
-
-/* A function, "f0" and so on, starts every 16 bytes. */
-static struct recording *make(struct bytes code, struct pt_config config)
-{
-	struct recording *recording = recording_create("test");
-	struct program program = { { read_code, destroy_code }, code };
-	struct stream *stream = recording_stream(recording, 1);
-	char name[] = "f0";
-
-	recording->memory = xmemdup(&program, sizeof(program));
-	stream->trace = (struct bytes){ config.begin, config.end - config.begin };
-	stream->info.cpu = 0;
-	for (u64 offset = 0; offset < code.size + 16; offset += 16, name[1]++)
-		symbols_add(&recording->kernel_symbols, AT(offset), 't', name);
-	return recording;
-}
+#include "make_kernel.h"
 
 static void list_step(void *file, const struct flow_step *step)
 {

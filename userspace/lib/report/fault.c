@@ -97,6 +97,18 @@ struct blame fault_blame(const struct ending *ending)
 	return (struct blame){ false, count, count };
 }
 
+bool fault_is_on_stack(const struct ending *ending)
+{
+	for (size_t depth = 1; depth <= ending_depth(ending); depth++) {
+		const struct frame *entry = ending_link(ending, depth - 1);
+
+		if (entry->kind == FRAME_CALL &&
+		    (IS_AMONG(ending, depth, verdicts) || IS_AMONG(ending, depth, panics)))
+			return saved_on_stack(ending, entry->resume) == PRESENCE_FOUND;
+	}
+	return false;
+}
+
 /* One that waits or is idle runs little between two interrupts. */
 const struct stream *fault_find_hung(const struct report *report)
 {

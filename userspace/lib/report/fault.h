@@ -14,6 +14,9 @@ struct blame {
 
 struct blame fault_blame(const struct ending *ending);
 
+/* Does the saved stack have the call by which the kernel began to die? */
+bool fault_is_on_stack(const struct ending *ending);
+
 /* In a kernel that did not crash, the CPU that seems most stuck; NULL if it is the first. */
 const struct stream *fault_find_hung(const struct report *report);
 

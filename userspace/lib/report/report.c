@@ -21,9 +21,13 @@
 #define MIN_SIZE (UINT64_C(16) << 10)
 
 struct study {
+	struct recording *recording;
 	struct account *account;
+	struct image *image;
 	struct walker *walker;
+	struct flow *flow;
 	struct recent recent;
+	size_t sure; /* up to here, the trace has nothing older mixed in */
 	int bits;
 	const char *problem; /* of the gap that it is in */
 	bool in_doubt; /* a gap is now where the trace really ends */
@@ -55,10 +59,11 @@ static void take_step(void *context, const struct flow_step *step)
 }
 
 static const struct thread_state *find_thread(const struct recording *recording,
-					      const struct stream *stream, int tid)
+					      const struct stream *stream)
 {
 	array_for_each(thread, &recording->threads)
-		if (stream_is_cpu(stream) ? thread->cpu == stream->info.cpu : thread->tid == tid)
+		if (stream_is_cpu(stream) ? thread->cpu == stream->info.cpu :
+					    thread->tid == stream->info.tid)
 			return thread;
 	return NULL;
 }
@@ -79,26 +84,34 @@ static void explain_crash(struct report *report, const struct ending *ending, st
 	findings_collect(report, ending, blame.shown);
 }
 
-/* Returns whether its stack shows the kernel dying. */
-static bool conclude(struct report *report, struct study *study, struct image *image, bool is_first)
+static struct ending ending_of(const struct study *study)
 {
 	static const struct stack empty = { .tid = -1 };
-	struct account *account = study->account;
-	struct ending ending = {
-		.recording = report->recording,
-		.stream = account->stream,
-		.stack = walker_stack(study->walker) ?: &empty,
+	const struct stack *stack = walker_stack(study->walker) ?: &empty;
+	const struct stream *stream = study->account->stream;
+
+	return (struct ending){
+		.recording = study->recording,
+		.stream = stream,
+		.stack = stack,
 		.tip = walker_place(study->walker),
-		.image = image,
+		.image = study->image,
 		.bits = study->bits,
+		.thread = find_thread(study->recording, stream),
 	};
+}
+
+/* Returns whether its stack shows the kernel dying. */
+static bool conclude(struct report *report, struct study *study, bool is_first)
+{
+	struct account *account = study->account;
+	struct ending ending = ending_of(study);
 	struct blame blame = fault_blame(&ending);
 	struct fault last;
 
 	account->tid = stream_is_cpu(account->stream) ? ending.stack->tid :
 							account->stream->info.tid;
-	ending.thread = find_thread(report->recording, account->stream, account->tid);
-	image_set_time(image, TIME_FINAL - 1);
+	image_set_time(study->image, TIME_FINAL - 1);
 	last = fault_describe(&ending, blame.shown);
 	account->in_system_call = ending.tip.resume && !ending.tip.asynchronous;
 	if (last.check == CHECK_DIFFERS)
@@ -111,30 +124,68 @@ static bool conclude(struct report *report, struct study *study, struct image *i
 	return blame.crashed;
 }
 
-/* Older trace after the true end would unwind a stack that already shows the crash. */
-static void decode(struct study *study, struct recording *recording, struct flow *flow)
+/* Starts @account afresh, and decodes as far as no older trace can be mixed in. */
+static void begin_study(struct study *study, struct recording *recording, struct account *account)
+{
+	const struct stream *stream = account->stream;
+
+	account->instructions = account->uninterrupted = account->last_tsc = 0;
+	account->gaps.count = 0;
+	*study = (struct study){ recording, account, image_create(recording, stream), .bits = 64 };
+	study->walker = walker_create(recording, stream, recent_take, &study->recent);
+	study->flow = flow_create(recording, stream, study->image, take_step, study);
+	study->sure = max_u64(account->skipped,
+			      stream->trace.size - min_u64(stream->doubt, stream->trace.size));
+	flow_run(study->flow, account->skipped, study->sure);
+}
+
+static void end_study(struct study *study)
+{
+	flow_destroy(study->flow);
+	walker_destroy(study->walker);
+	recent_release(&study->recent);
+	image_destroy(study->image);
+}
+
+/* Does it show a crash or a bad branch for which there is no other evidence? */
+static bool is_misled(const struct ending *ending)
+{
+	struct report trial = {};
+	bool found;
+
+	if (recording_is_cause(ending->recording, ending->stream))
+		return false;
+	if (fault_blame(ending).crashed)
+		return ending->thread && !fault_is_on_stack(ending);
+	findings_collect(&trial, ending, ending_depth(ending));
+	found = trial.findings.count;
+	report_release(&trial);
+	return found;
+}
+
+/*
+ * Older trace after the true end steers the decoder at random.  It would unwind a stack
+ * that already shows the crash.  It can also send a return astray, or take a branch to
+ * panic(); if it seems to have, this returns false.
+ */
+static bool decode_doubtful(struct study *study)
 {
 	const struct stream *stream = study->account->stream;
-	size_t start = study->account->skipped;
-	size_t sure = max_u64(start,
-			      stream->trace.size - min_u64(stream->doubt, stream->trace.size));
-	struct ending ending = { recording, stream };
+	struct ending ending = ending_of(study);
 
-	if (start < sure)
-		flow_run(flow, start, sure);
-	ending.stack = walker_stack(study->walker);
-	study->in_doubt = start < sure;
-	if (sure < stream->trace.size && !(ending.stack && fault_blame(&ending).crashed))
-		flow_run(flow, sure, stream->trace.size);
+	if (study->sure == stream->trace.size || fault_blame(&ending).crashed)
+		return true;
+	study->in_doubt = study->account->skipped < study->sure;
+	flow_run(study->flow, study->sure, stream->trace.size);
+	ending = ending_of(study);
+	return !study->in_doubt || !is_misled(&ending);
 }
 
 static bool study_stream(struct report *report, const struct stream *stream, u64 size,
 			 bool is_first)
 {
-	struct study study = { .account = array_push(&report->accounts), .bits = 64 };
-	struct image *image = image_create(report->recording, stream);
-	struct account *account = study.account;
-	struct flow *flow;
+	struct account *account = array_push(&report->accounts);
+	struct study study;
 	bool crashed;
 
 	account->stream = stream;
@@ -143,16 +194,14 @@ static bool study_stream(struct report *report, const struct stream *stream, u64
 	if (account->first_tsc)
 		account->first_tsc = clock_whole_tsc(&report->recording->clock, account->first_tsc);
 
-	study.walker = walker_create(report->recording, stream, recent_take, &study.recent);
-	flow = flow_create(report->recording, stream, image, take_step, &study);
-	decode(&study, report->recording, flow);
+	begin_study(&study, report->recording, account);
+	if (!decode_doubtful(&study)) {
+		end_study(&study);
+		begin_study(&study, report->recording, account);
+	}
 	account->last_tsc = account->first_tsc ? max_u64(account->first_tsc, account->last_tsc) : 0;
-	crashed = conclude(report, &study, image, is_first);
-
-	flow_destroy(flow);
-	walker_destroy(study.walker);
-	recent_release(&study.recent);
-	image_destroy(image);
+	crashed = conclude(report, &study, is_first);
+	end_study(&study);
 	return crashed;
 }
 
