@@ -34,7 +34,8 @@ quiet_cmd_features = PROBE   $@
       cmd_features = $(CONFIG_SHELL) $(src)/module/compat/probe.sh $< $@ \
 			$(CC) $(feature-flags)
 
-$(features): $(src)/module/compat/features.c $(objtree)/Module.symvers FORCE
+$(features): $(src)/module/compat/features.c $(src)/module/compat/probe.sh \
+		$(objtree)/Module.symvers FORCE
 	$(call if_changed,features)
 
 $(addprefix $(obj)/, $(ptsnap-y) $(filter tests/%, $(obj-m))): $(features)
