@@ -36,8 +36,7 @@ echo 0 >events/enable
 echo 1 >tracing_on
 ptsnap record --events sched_process_exec
 insmod /ptsnap.ko cpus=all cpu_pages=512
-grep -iE ' t (sysrq_handle_crash|panic|stop_this_unit|native_write_msr_safe)' -A 1 \
-	/proc/kallsyms >/out/kallsyms
+cp /proc/kallsyms /out
 
 check "a snapshot of the running machine is taken" ptsnap snapshot -o /out/live
 

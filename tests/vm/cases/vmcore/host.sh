@@ -40,7 +40,7 @@ check "a format equals tracefs's" format_is_exact
 
 address_of()
 {
-	awk -v name="$1" '$3 == name { print $1 }' kallsyms
+	awk -v name="$1" '$2 ~ /[tT]/ && $3 == name { print $1 }' kallsyms
 }
 
 # libipt, alone with the vmcore, arrives at the panic and soon after at our stop.
