@@ -3,39 +3,37 @@
 #
 # The module, built for one of the rig's kernels.
 
-# Older kbuilds write objects beside the source, so each build gets a tree of
-# links to it.
-link_sources()
+# copy_sources TREE: only those that differ, so that make builds only what they affect.
+copy_sources()
 {
-	local file
-
-	find "$1" -xtype l -delete
-	find Kbuild kernel/include module tests/kunit tests/vm/modules -type f \
-		\( -name Kbuild -o -name '*.[ch]' -o -name '*.sh' \) \
-		! -name features.h ! -name '*.mod.c' |
-		while read -r file; do
-			[ ! -L "$1/$file" ] || continue
-			mkdir -p "$(dirname "$1/$file")"
-			ln -sr "$file" "$1/$file"
-		done
+	(cd "$TOP" && rsync -rR --checksum --delete --exclude={features.h,'*.mod.c'} \
+		--include={'*/',Kbuild,'*.[ch]','*.sh'} --exclude='*' \
+		Kbuild kernel/include module tests/kunit tests/vm/modules "$1")
 }
 
-# build_module NAME KERNEL [MAKE-ARG...]: in build/NAME, whose path it prints.
+# build_module NAME KERNEL [MAKE-ARG...]: prints the path of build/NAME, which gets the
+# modules, features.h and the log.  The objects stay beside the kernel, in the cache.
 build_module()
 {
-	local dir=$TOP/build/$1 kernel
+	local dir=$TOP/build/$1 kernel tree
 
 	kernel=$(rig_kernel "$2") || exit
-	mkdir -p "$dir"
+	tree=$kernel/ptsnap/$1
+	mkdir -p "$dir" "$tree"
 	(
 		flock 9
-		cd "$TOP" && link_sources "$dir"
-		env -u MAKEFLAGS -u MFLAGS PATH="$kernel/bin:$PATH" \
-			make -s -j"$(nproc)" -C "$kernel/build" M="$dir" \
-			KCFLAGS=-Werror "${@:3}" modules >"$dir/log" 2>&1 && exit
-		cat "$dir/log" >&2
-		die "the module does not build for Linux $2"
-	) 9>"$dir/.lock" || exit
+		# A warning must not go away because its object is up to date.
+		! grep -qs ': warning' "$tree/log" || find "$tree" -name '*.o' -delete
+		copy_sources "$tree" || die "cannot copy the module's source to $tree"
+		if ! env -u MAKEFLAGS -u MFLAGS PATH="$kernel/bin:$PATH" \
+			make -s -j"$(nproc)" -C "$kernel/build" M="$tree" \
+			KCFLAGS=-Werror "${@:3}" modules >"$tree/log" 2>&1; then
+			sed "s|$tree/||" "$tree/log" >&2
+			die "the module does not build for Linux $2"
+		fi
+		rsync -rt --delete --delete-excluded --include={'*/','*.ko',features.h,/log} \
+			--exclude='*' "$tree/" "$dir"
+	) 9>"$tree.lock" || exit
 	echo "$dir"
 }
 
