@@ -70,19 +70,21 @@ entered()
 	graph "$@" | sed -n 's/.*funcgraph_entry:.*|  *\([^ ]*\)()\( {\|;\)$/\1/p'
 }
 
-# open_calls DAT CPU: the functions that had not returned, outermost first.
+# open_calls DAT CPU: the functions that had not returned in its last task, outermost first.
 open_calls()
 {
 	graph "$@" | awk -F'|' '
 		{
+			match($1, /-[0-9]+ +\[/)
+			task = substr($1, RSTART + 1) + 0
 			match($2, /^ */)
 			depth = RLENGTH / 2
 			if (sub(/\(\) \{$/, "", $2))
-				stack[depth++] = substr($2, RLENGTH + 1)
+				stack[task, depth++] = substr($2, RLENGTH + 1)
 		}
 		END {
 			for (i = 1; i < depth; i++)
-				printf "%s%s", stack[i], i + 1 < depth ? " " : "\n"
+				printf "%s%s", stack[task, i], i + 1 < depth ? " " : "\n"
 		}'
 }
 
