@@ -3,6 +3,9 @@
 #include "base/alloc.h"
 #include "decode/packets.h"
 
+#define IP_OPCODE_MASK 0x1f
+#define IP_COMPRESSION_SHIFT 5
+
 struct pt_packet_decoder *packets_open(struct bytes trace)
 {
 	struct pt_config config;
@@ -40,37 +43,81 @@ size_t packets_find_end(struct bytes trace, u64 size)
 	return 0;
 }
 
-u64 packets_next_tsc(struct bytes trace, size_t from)
+/* Look in the first PSB+ after @from. */
+static bool find_status(struct bytes trace, size_t from, enum pt_packet_type type,
+			struct pt_packet *packet)
 {
-	struct pt_packet packet = {};
 	struct pt_packet_decoder *decoder;
 
 	bytes_take(&trace, from);
 	if (!trace.size)
-		return 0;
+		return false;
+	*packet = (struct pt_packet){};
 	decoder = packets_open(trace);
 	if (pt_pkt_sync_forward(decoder) >= 0)
-		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
-		       packet.type != ppt_tsc && packet.type != ppt_psbend)
+		while (pt_pkt_next(decoder, packet, sizeof(*packet)) > 0 && packet->type != type &&
+		       packet->type != ppt_psbend)
 			continue;
 	pt_pkt_free_decoder(decoder);
-	return packet.type == ppt_tsc ? packet.payload.tsc.tsc : 0;
+	return packet->type == type;
 }
 
-size_t packets_whole_length(struct bytes trace)
+u64 packets_next_tsc(struct bytes trace, size_t from)
+{
+	struct pt_packet packet;
+
+	return find_status(trace, from, ppt_tsc, &packet) ? packet.payload.tsc.tsc : 0;
+}
+
+u64 packets_first_address(struct bytes trace)
+{
+	struct pt_packet packet;
+
+	return find_status(trace, 0, ppt_fup, &packet) ? packet_address(&packet.payload.ip, 0) : 0;
+}
+
+/* Returns where the last whole packet ends. */
+static size_t find_last(struct bytes trace, enum pt_packet_type *type)
 {
 	struct pt_packet_decoder *decoder;
 	struct pt_packet packet;
 	u64 length = 0;
 
+	*type = ppt_invalid;
 	if (!trace.size)
 		return 0;
 	decoder = packets_open(trace);
-	if (pt_pkt_sync_backward(decoder) >= 0)
-		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0)
+	if (pt_pkt_sync_backward(decoder) >= 0) {
+		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0) {
 			pt_pkt_get_offset(decoder, &length);
+			*type = packet.type;
+		}
+	}
 	pt_pkt_free_decoder(decoder);
 	return length;
+}
+
+size_t packets_whole_length(struct bytes trace)
+{
+	enum pt_packet_type type;
+
+	return find_last(trace, &type);
+}
+
+bool packets_end_in_overflow(struct bytes trace)
+{
+	enum pt_packet_type type;
+
+	/* The same bytes may end another packet, but few traces need reading to tell. */
+	return trace.size >= OVF_SIZE &&
+	       !memcmp(trace.data + trace.size - OVF_SIZE, OVF_PACKET, OVF_SIZE) &&
+	       find_last(trace, &type) == trace.size && type == ppt_ovf;
+}
+
+void packet_write_address(u8 opcode, u64 address, FILE *file)
+{
+	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, file);
+	fwrite(&address, sizeof(address), 1, file);
 }
 
 bool packet_has_address(const struct pt_packet *packet)

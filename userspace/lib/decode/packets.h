@@ -3,10 +3,12 @@
 #define PTSNAP_DECODE_PACKETS_H
 
 #include <intel-pt.h>
+#include <stdio.h>
 
 #include "base/bytes.h"
 
 #define PSB_SIZE 16
+#define FUP_OPCODE 0x1d
 
 #define OVF_PACKET "\x02\xf3"
 #define OVF_SIZE (sizeof(OVF_PACKET) - 1)
@@ -23,8 +25,17 @@ size_t packets_find_end(struct bytes trace, u64 size);
 /* The payload of the first TSC packet in a PSB+ after @from, or 0. */
 u64 packets_next_tsc(struct bytes trace, size_t from);
 
+/* The address in the first PSB+; 0 if tracing was off there. */
+u64 packets_first_address(struct bytes trace);
+
 /* The length of @trace without a last packet that is cut short. */
 size_t packets_whole_length(struct bytes trace);
+
+/* Is its last packet an OVF? */
+bool packets_end_in_overflow(struct bytes trace);
+
+/* Write a FUP or TIP, of the kind whose first byte is @opcode, with all of @address. */
+void packet_write_address(u8 opcode, u64 address, FILE *file);
 
 /* Is it a FUP or one of the TIPs? */
 bool packet_has_address(const struct pt_packet *packet);

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "export/perfdata.h"
+#include "export/perftrace.h"
 #include "perf/filters.h"
 #include "perf/format.h"
 
@@ -176,20 +177,29 @@ void perfdata_begin(struct perfdata *data, const struct export *export, FILE *fi
 static void put_chunk(struct perfdata *data, const struct stream *stream)
 {
 	struct auxtrace_body body = {
-		.size = align_up(stream->trace.size, sizeof(u64)),
 		.reference = data->export->recording->clock.tsc,
 		.index = data->chunks.count,
 		.tid = stream->info.tid,
 		.cpu = stream->info.cpu,
 	};
+	off_t start;
+	size_t size;
 
 	/* With no times, perf gives all of a CPU's trace to one task. */
 	if (stream_is_cpu(stream) && !data->is_timed && stream->switches.count == 1)
 		body.tid = stream->switches.items[0].to;
 	*array_push(&data->chunks) = ftello(data->file);
 	put_header(data, RECORD_AUXTRACE, 0, sizeof(body));
+	start = ftello(data->file);
 	put(data, BYTES_OF(body));
-	put_padded(data, stream->trace, body.size);
+	perftrace_write(stream->trace, data->file);
+
+	size = ftello(data->file) - start - sizeof(body);
+	body.size = align_up(size, sizeof(u64));
+	put_padded(data, (struct bytes){}, body.size - size);
+	fseeko(data->file, start, SEEK_SET);
+	put(data, BYTES_OF(body));
+	fseeko(data->file, 0, SEEK_END);
 }
 
 static void put_string(struct perfdata *data, const char *text)

@@ -10,10 +10,6 @@
 #include "decode/packets.h"
 #include "export/seamless.h"
 
-#define IP_OPCODE_MASK 0x1f
-#define IP_COMPRESSION_SHIFT 5
-#define FUP_OPCODE 0x1d
-
 enum psb_fate {
 	PSB_DROPPED,
 	PSB_KEPT,
@@ -46,8 +42,7 @@ static bool tells_time(const struct pt_packet *packet)
 
 static void put_whole_ip(struct rewriter *rewriter, u8 opcode, u64 ip)
 {
-	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, rewriter->file);
-	fwrite(&ip, sizeof(ip), 1, rewriter->file);
+	packet_write_address(opcode, ip, rewriter->file);
 	rewriter->ip_differs = ip != rewriter->last_ip;
 }
 

@@ -32,6 +32,28 @@ for file in vmcore {cpu,kcore}.data; do
 	check "$file: perf decodes its export to our instructions" perf_agrees "$file" cpu
 done
 
+perf_agrees_on_samples()
+{
+	says 3 'but not the samples' export_to perf thread-samples.data &&
+		same_lines <(perf_instructions perf thread-samples.data.perf tid) thread-samples.ours
+}
+
+check "thread-samples.data: perf decodes its export to our instructions" perf_agrees_on_samples
+
+# perf_errors FILE: each kind that perf meets in its export.
+perf_errors()
+{
+	perf script -f -i "$1.perf" --itrace=e 2>&1 |
+		sed -n 's/.*trace error .* code [0-9]*: //p' | sort -u
+}
+
+for file in {snapshots,thread-samples}.data; do
+	check "$file: perf's only complaint is of an overflow at a gap" \
+		equal "$(perf_errors "$file")" "Overflow packet"
+done
+check "we read a gap in our own export back" \
+	same_lines <(our_instructions snapshots.data.perf 2>read-back.log) snapshots.data.ours
+
 perf_reports()
 {
 	perf report -i walk.core.perf --itrace=i100i --stdio --sort comm,dso,sym |
