@@ -22,14 +22,15 @@ monitor_attach()
 # Sets monitor_line.  An event is also queued, for monitor_next_event.
 monitor_read()
 {
-	local piece
+	local first rest
 
-	monitor_line=
-	until IFS= read -r -t 0.2 -u "$monitor_out" piece; do
-		monitor_line+=$piece
+	# A read that times out may have taken the newline too, and does not say so.
+	# So wait only for the first character; QEMU writes each line at once.
+	until IFS= read -r -N 1 -t 0.2 -u "$monitor_out" first || [ "$first" ]; do
 		kill -0 "$monitor_pid" 2>/dev/null || return
 	done
-	monitor_line+=$piece
+	IFS= read -r -t 60 -u "$monitor_out" rest || return
+	monitor_line=$first$rest
 	if [[ $monitor_line =~ \"event\":\ \"([A-Z_]+)\" ]]; then
 		monitor_events+=("${BASH_REMATCH[1]}")
 	fi
