@@ -1,13 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m += ptsnap.o
-ptsnap-y := $(addprefix module/, \
-	contents.o corebudget.o coredump.o coreentry.o coreshim.o cpus.o \
-	crash.o detach.o directory.o eventfile.o events.o freeze.o ioctl.o \
-	lastcrash.o layout.o ledger.o locator.o log.o machine.o main.o note.o \
-	origin.o pathfile.o peek.o perffs.o psb.o reaper.o recorder.o region.o \
-	registry.o rescue.o ring.o scribe.o sleep.o snapshot.o span.o stop.o \
-	sysfile.o tasks.o text.o tracepoint.o)
+ptsnap-y := module/main.o
+ptsnap-y += $(addprefix module/compat/, \
+	sysfile.o tracepoint.o)
+ptsnap-y += $(addprefix module/notes/, \
+	directory.o locator.o log.o machine.o mappings.o note.o note_file.o)
+ptsnap-y += $(addprefix module/record/, \
+	budget.o cpus.o events.o psb.o reaper.o recorder.o registry.o ring.o \
+	session.o span.o tasks.o)
+ptsnap-y += $(addprefix module/crash/, \
+	freeze.o hooks.o pt_scan.o reserved.o reserved_code.o reserved_file.o \
+	reserved_save.o reserved_write.o stop.o suspend.o)
+ptsnap-y += $(addprefix module/save/, \
+	core_ntfile.o core_paths.o core_room.o core_shim.o coredump.o \
+	snapshot.o)
+ptsnap-y += $(addprefix module/perffs/, \
+	detach.o event_file.o ioctl.o perffs.o)
 
 # For the rig alone.  The KUnit module is the real objects under another main.
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
@@ -17,11 +26,10 @@ obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
 ifdef PTSNAP_KUNIT
 ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))
 ptsnap-y += $(addprefix tests/kunit/, \
-	coreshim_kunit.o ledger_kunit.o note_kunit.o rescue_kunit.o ring_kunit.o)
-ccflags-y += -I$(src)/module
+	budget_kunit.o core_shim_kunit.o note_kunit.o reserved_kunit.o ring_kunit.o)
 endif
 
-ccflags-y += -I$(src)/kernel/include/uapi -I$(obj)/module/compat
+ccflags-y += -I$(src)/module -I$(src)/kernel/include/uapi -I$(obj)/module/compat
 ccflags-y += -include $(src)/module/compat/compat.h
 
 # Each TEST_X block of features.c that compiles defines HAVE_X.

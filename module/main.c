@@ -5,20 +5,20 @@
  */
 #include <linux/module.h>
 
-#include "coredump.h"
-#include "cpus.h"
-#include "crash.h"
-#include "directory.h"
-#include "freeze.h"
-#include "ledger.h"
-#include "machine.h"
-#include "pathfile.h"
-#include "perffs.h"
-#include "reaper.h"
-#include "registry.h"
-#include "rescue.h"
-#include "sleep.h"
-#include "tasks.h"
+#include "crash/freeze.h"
+#include "crash/hooks.h"
+#include "crash/reserved_save.h"
+#include "crash/suspend.h"
+#include "notes/directory.h"
+#include "notes/machine.h"
+#include "perffs/perffs.h"
+#include "record/budget.h"
+#include "record/cpus.h"
+#include "record/reaper.h"
+#include "record/registry.h"
+#include "record/tasks.h"
+#include "save/core_paths.h"
+#include "save/coredump.h"
 
 /* What is left at rmmod: the CPUs of "cpus=", and tasks that got no buffer. */
 static void remove_recorders(void)
@@ -36,13 +36,13 @@ static const struct {
 	void (*exit)(void);
 } parts[] = {
 	{ pts_directory_init, pts_directory_exit },
-	{ NULL, pts_ledger_exit },
+	{ NULL, pts_budget_exit },
 	{ pts_pathfile_init, pts_pathfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
 	{ pts_freeze_init, pts_freeze_exit },
-	{ pts_rescue_init, pts_rescue_exit },
+	{ pts_reserved_save_init, pts_reserved_save_exit },
 	{ pts_crash_init, pts_crash_exit },
-	{ pts_sleep_init, pts_sleep_exit },
+	{ pts_suspend_init, pts_suspend_exit },
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
 	{ pts_coredump_init, pts_coredump_exit },

@@ -16,7 +16,7 @@ USER_LIBS := -lipt -lZydis -lbpf -ldw -lelf -liberty \
 	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-LIB_OBJECTS := $(call objects,userspace/lib/*.c userspace/lib/*/*.c)
+LIB_OBJECTS := $(call objects,userspace/lib/*/*.c userspace/lib/*/*/*.c)
 
 .PHONY: userspace
 userspace: $(BUILD)/ptconvert $(BUILD)/ptsnap $(BUILD)/ptdump $(BUILD)/ptxed

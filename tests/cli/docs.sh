@@ -55,7 +55,7 @@ has_entries()
 }
 
 mapfile -t notes < <(grep -oE 'NT_PTSNAP_[A-Z]+' "$TOP/kernel/include/uapi/linux/ptsnap.h")
-mapfile -t parameters < <(sed -n 's/^MODULE_PARM_DESC(\([a-z_]*\),.*/\1/p' "$TOP"/module/*.c)
+mapfile -t parameters < <(sed -n 's/^MODULE_PARM_DESC(\([a-z_]*\),.*/\1/p' "$TOP"/module/{,*/}*.c)
 mapfile -t units < <(cd "$TOP/userspace/dist/systemd" && grep -lF '[Install]' -- *)
 mapfile -t recorder < <(commands_of ptsnap)
 mapfile -t converter < <(commands_of ptconvert)

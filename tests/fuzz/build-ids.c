@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A list for --known-build-ids, as the option's value and as a file. */
 #include "fuzz.h"
-#include "perf/knownids.h"
+#include "read/perf/known_ids.h"
 
 static void parse(char *list)
 {

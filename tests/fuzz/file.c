@@ -7,11 +7,11 @@
 #include <zlib.h>
 
 #include "fuzz.h"
-#include "input/input.h"
-#include "output/info.h"
-#include "output/reportjson.h"
-#include "output/reporttext.h"
-#include "output/tracedat.h"
+#include "read/input.h"
+#include "report/print_json.h"
+#include "report/print_text.h"
+#include "write/ftrace/tracedat.h"
+#include "write/text/info.h"
 
 /* A fuzzer cannot guess a checksum, and an enemy can. */
 static void mend_notes(u8 *data, size_t size)

@@ -6,7 +6,7 @@
 #include <elf.h>
 
 #include "fuzz.h"
-#include "linux/kallsyms.h"
+#include "read/kernel/kallsyms.h"
 
 #define BASICS "OSRELEASE=fuzz\nSYMBOL(_stext)=ffffffff80000000\nNUMBER(KERNEL_IMAGE_SIZE)=65536\n"
 

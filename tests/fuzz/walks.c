@@ -7,9 +7,9 @@
 #include <fcntl.h>
 
 #include "fuzz.h"
-#include "input/perfaux.h"
-#include "linux/readers.h"
-#include "output/tracedat.h"
+#include "read/kernel/perf_aux.h"
+#include "read/kernel/readers.h"
+#include "write/ftrace/tracedat.h"
 
 #define MAX_LIES 8
 

@@ -4,7 +4,7 @@
 
 #include <kunit/test.h>
 
-#include "ring.h"
+#include "record/ring.h"
 
 /* A ring of zeroed pages that perf knows nothing of.  KUnit frees it. */
 static inline void fake_ring(struct kunit *test, struct pts_ring *ring, size_t nr_pages)

@@ -3,7 +3,7 @@
 #define PTSNAP_KUNIT_FAKE_SNAPSHOT_H
 
 #include "fake_ring.h"
-#include "snapshot.h"
+#include "save/snapshot.h"
 
 /* A snapshot of @count threads, each with @size bytes of trace.  KUnit frees it. */
 static inline struct pts_snapshot *fake_snapshot(struct kunit *test, unsigned int count,

@@ -3,7 +3,7 @@
 #include <linux/prandom.h>
 
 #include "fake_snapshot.h"
-#include "note.h"
+#include "notes/note.h"
 
 /* The checksum was computed with zlib. */
 static const u8 locator[] = {

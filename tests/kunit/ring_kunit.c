@@ -4,8 +4,8 @@
 #include <linux/mman.h>
 
 #include "fake_ring.h"
-#include "note.h"
-#include "span.h"
+#include "notes/note.h"
+#include "record/span.h"
 
 #define NR_PAGES 4
 #define RING_SIZE (NR_PAGES * PAGE_SIZE)

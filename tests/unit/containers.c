@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-#include "dump/paging.h"
-#include "input/unpack.h"
 #include "make_dump.h"
+#include "read/container/paging_x86.h"
+#include "read/unpack.h"
 
 #define PAGES 4
 #define DESCRIPTORS (4 * PAGE_BYTES)

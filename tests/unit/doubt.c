@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report, on a trace that nothing stopped, and whose last period may be older trace. */
-#include "decode/packets.h"
 #include "make_kernel.h"
-#include "report/saved.h"
+#include "pt/packets.h"
+#include "report/saved_state.h"
 
 #define ZEROS "\0\0\0\0\0\0\0\0"
 #define STACK_WITH_CALL AT(0x10)
@@ -19,7 +19,7 @@ static struct recording *doubt_its_end(struct recording *recording)
 {
 	struct stream *stream = recording->streams.items[0];
 
-	stream->doubt = stream->trace.size - packets_find_psb(stream->trace, PSB_SIZE);
+	stream->stale_tail_bytes = stream->trace.size - packets_find_psb(stream->trace, PSB_SIZE);
 	return recording;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding what processors send and the emulator does not, and traces with holes. */
 #include "base/parallel.h"
-#include "decode/calls.h"
-#include "decode/count.h"
+#include "calls/calls.h"
+#include "calls/count.h"
 #include "make_kernel.h"
 
 static void list_step(void *file, const struct flow_step *step)

@@ -3,10 +3,10 @@
  * ftrace's structures in a kernel that is made up here.  Its types come from this
  * program's own DWARF, and it has no snapshot buffers and no sub-buffers.
  */
-#include "dump/paging.h"
-#include "input/tracedat.h"
-#include "linux/readers.h"
+#include "format/dat_load.h"
 #include "make_dump.h"
+#include "read/container/paging_x86.h"
+#include "read/kernel/readers.h"
 
 #define RING_PAGES 6
 #define ALONE __attribute__((aligned(4096)))

@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "intel/insnlist.h"
-#include "intel/packetlist.h"
-#include "intel/packetwalk.h"
 #include "encode.h"
+#include "pt/packet_walk.h"
+#include "write/intel/ptdump_list.h"
+#include "write/intel/ptxed_list.h"
 
 static void assert_listed(struct text *text, struct recording *recording, const char *expected)
 {

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "linux/dump.h"
+#include "read/container/dump.h"
 #include "unit.h"
 
 #define SMALLEST_VMCOREINFO "OSRELEASE=test\n"

@@ -6,7 +6,7 @@
 #define BASE UINT64_C(0xffffffff81000000)
 
 #include "encode.h"
-#include "recording.h"
+#include "recording/recording.h"
 
 #define TNT(count, bits) WITH(tnt_8, tnt, count, bits)
 #define AT(offset) (BASE + (offset))

@@ -6,7 +6,7 @@
 #include <intel-pt.h>
 #include <zlib.h>
 
-#include "recording.h"
+#include "recording/recording.h"
 #include "unit.h"
 
 /* Notes as Documentation/format.md describes them, written with none of our code. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading notes that are newer, older, damaged or cut. */
-#include "input/notes.h"
 #include "make_notes.h"
+#include "read/notes/notes.h"
 
 #define TRACE_SIZE 3001
 

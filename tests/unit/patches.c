@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's code at a time, when some of its changes were not recorded. */
-#include "image/patches.h"
+#include "recording/patches.h"
 #include "unit.h"
 
 #define SITE 0x1000

@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "make_notes.h"
-#include "perf/read.h"
+#include "read/perf/perf_read.h"
 
 #define PMU 9
 #define TID 77

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What perf is given at a gap in a trace. */
 #include "encode.h"
-#include "export/perftrace.h"
+#include "write/perf/perf_pt_fixup.h"
 
 #define RESUME WITH(fup, ip, pt_ipc_full, BASE)
 

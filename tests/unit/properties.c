@@ -4,12 +4,12 @@
 #include <locale.h>
 #include <wchar.h>
 
+#include "base/json.h"
 #include "base/message.h"
+#include "base/spans.h"
 #include "base/table.h"
-#include "dump/spans.h"
-#include "image/buildid.h"
-#include "image/patches.h"
-#include "output/json.h"
+#include "binary/buildid.h"
+#include "recording/patches.h"
 #include "unit.h"
 
 #define ROUNDS 500

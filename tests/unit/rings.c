@@ -2,9 +2,9 @@
 /* A live ring and its notes, in a made-up physical memory. */
 #include <linux/perf_event.h>
 
-#include "decode/packets.h"
-#include "input/rings.h"
 #include "make_notes.h"
+#include "pt/packets.h"
+#include "read/notes/physical_rings.h"
 
 #define RING_PAGES 4
 #define RING_SIZE (RING_PAGES * PAGE_BYTES)
@@ -155,18 +155,18 @@ static void a_stale_head_is_repaired(void **state UNUSED)
 		stream = recording->streams.items[0];
 		/* Each PSB's timestamp is where it was written, plus one. */
 		start = packets_next_tsc(stream->trace, 0) - 1;
-		sure = stream->trace.size - stream->doubt;
+		sure = stream->trace.size - stream->stale_tail_bytes;
 
 		assert_in_range(start, written - min_u64(written, RING_SIZE),
 				written - min_u64(written, RING_SIZE) + PSB_PERIOD + 32);
 		assert_memory_equal(stream->trace.data, trace + start, sure);
 		assert_true(start + stream->trace.size + 32 >= written);
-		assert_in_range(stream->doubt, 0, 3 * PSB_PERIOD);
-		if (stream->doubt)
+		assert_in_range(stream->stale_tail_bytes, 0, 3 * PSB_PERIOD);
+		if (stream->stale_tail_bytes)
 			assert_lost(recording, "its end was found by its timestamps");
 		else
 			assert_int_equal(recording->remarks.count, 1);
-		assert_true(written + 512 >= RING_SIZE || !stream->doubt);
+		assert_true(written + 512 >= RING_SIZE || !stream->stale_tail_bytes);
 		recording_destroy(recording);
 	}
 	free(trace);

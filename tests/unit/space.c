@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which file was at an address, at a time. */
-#include "image/space.h"
+#include "recording/address_space.h"
 #include "unit.h"
 
 static struct binary shell = { .path = "/sh" }, program = { .path = "/program" };

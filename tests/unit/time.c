@@ -2,8 +2,8 @@
 /* Times: from the TSC to ftrace's clocks, and into ring-buffer pages. */
 #include <traceevent/kbuffer.h>
 
-#include "clock.h"
-#include "output/pages.h"
+#include "format/ftrace_pages.h"
+#include "recording/clock.h"
 #include "unit.h"
 
 /* 2 GHz, a little after the TSC has outgrown a packet's 56 bits. */

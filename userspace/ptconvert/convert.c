@@ -6,9 +6,9 @@
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"
-#include "output/rawpt.h"
-#include "output/reporttext.h"
-#include "output/tracedat.h"
+#include "report/print_text.h"
+#include "write/ftrace/raw_pt.h"
+#include "write/ftrace/tracedat.h"
 
 static void print_written(const struct recording *recording, const char *path, bool has_events)
 {

@@ -7,8 +7,8 @@
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"
-#include "export/export.h"
-#include "perf/format.h"
+#include "format/perf_layout.h"
+#include "write/common/export.h"
 
 static const struct format {
 	const char *name;

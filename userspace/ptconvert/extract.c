@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "command.h"
-#include "extract/write.h"
+#include "write/extract/extract.h"
 
 #define DEFAULT_NAME "ptsnap.extract"
 

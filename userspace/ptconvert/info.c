@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert info */
 #include "command.h"
-#include "output/info.h"
+#include "write/text/info.h"
 
 static void check_info(const struct job *job)
 {

@@ -2,7 +2,7 @@
 #ifndef PTCONVERT_JOB_H
 #define PTCONVERT_JOB_H
 
-#include "input/input.h"
+#include "read/input.h"
 
 /* What a command line asks for. */
 struct job {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert calls, and ptconvert insns */
 #include "base/progress.h"
+#include "calls/count.h"
 #include "command.h"
-#include "decode/count.h"
-#include "output/listing.h"
+#include "write/text/listing.h"
 
 #define OPTIONS (TAKES(TID) | TAKES(CPU) | TAKES(LAST) | TAKES(ALL) | TAKES(COUNT))
 #define USAGE "FILE [--tid T | --cpu N] [--last N | --all] [--count]"

@@ -9,7 +9,7 @@
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"
-#include "frontend.h"
+#include "intel_main.h"
 #include "status.h"
 
 static const struct command *const commands[] = {

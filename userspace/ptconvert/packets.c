@@ -2,8 +2,8 @@
 /* ptconvert packets: the end of a stream, as the processor wrote it. */
 #include "command.h"
 #include "decode/flow.h"
-#include "intel/packetlist.h"
-#include "intel/packetwalk.h"
+#include "pt/packet_walk.h"
+#include "write/intel/ptdump_list.h"
 
 static void print_count(struct recording *recording, const struct pt_config *config)
 {

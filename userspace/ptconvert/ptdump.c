@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert ptdump: packets, with the flags and the output of Intel's tool. */
-#include "decode/packets.h"
-#include "flags.h"
-#include "intel/packetwalk.h"
+#include "intel_flags.h"
+#include "pt/packet_walk.h"
+#include "pt/packets.h"
 
 static void check_flags(struct request *request)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert ptxed: instructions, with the flags and the output of Intel's tool. */
 #include "base/file.h"
-#include "flags.h"
-#include "intel/isdump.h"
-#include "intel/packetwalk.h"
+#include "intel_flags.h"
 #include "job.h"
+#include "pt/packet_walk.h"
+#include "read/is_dump.h"
 
 /* Returns false if @part is no dump, and else takes it as the source of the code. */
 static bool take_dump(struct request *request, struct file_part *part)

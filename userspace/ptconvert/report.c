@@ -3,8 +3,8 @@
 #include "base/progress.h"
 #include "command.h"
 #include "decode/flow.h"
-#include "output/reportjson.h"
-#include "output/reporttext.h"
+#include "report/print_json.h"
+#include "report/print_text.h"
 
 static bool print_report(struct recording *recording, const struct job *job)
 {

@@ -2,8 +2,8 @@
 /* ptconvert show: ftrace's events and the kernel's log, as text. */
 #include "base/message.h"
 #include "command.h"
-#include "output/eventlist.h"
-#include "output/logbuffer.h"
+#include "write/common/log_events.h"
+#include "write/text/event_list.h"
 
 static bool show(struct recording *recording, const struct job *job)
 {

@@ -4,7 +4,7 @@
 
 #include "base/message.h"
 #include "base/progress.h"
-#include "recording.h"
+#include "recording/recording.h"
 
 #define STATUS_HELP "Exit status: 0 whole, 1 failed, 2 bad usage, 3 partial.\n"
 

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "binary/symbol_list.h"
 #include "capture.h"
+#include "format/dat_save.h"
 #include "instance.h"
-#include "linux/symfiles.h"
-#include "output/ftracedat.h"
 
 #define SNAPSHOT_FREE "0"
 #define SNAPSHOT_SWAP "1"

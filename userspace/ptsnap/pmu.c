@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The PT event that we ask for. */
 #include "pmu.h"
-#include "ptconfig.h"
+#include "pt/config.h"
 #include "sysfile.h"
 
 /* An MTC packet every 2^3 crystal ticks, as with the module's "cpus=". */

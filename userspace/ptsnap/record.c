@@ -10,12 +10,12 @@
 
 #include "base/message.h"
 #include "base/number.h"
-#include "base/skip.h"
 #include "command.h"
 #include "instance.h"
 #include "obstacle.h"
 #include "perffs.h"
 #include "pmu.h"
+#include "recording/skip_reason.h"
 
 struct job {
 	int perffs;

@@ -10,9 +10,9 @@
 #include "base/outfile.h"
 #include "capture.h"
 #include "command.h"
-#include "extract/notefile.h"
+#include "format/dat_save.h"
+#include "format/notefile.h"
 #include "instance.h"
-#include "output/ftracedat.h"
 #include "perffs.h"
 
 /* Besides a process */

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "base/skip.h"
 #include "command.h"
 #include "instance.h"
 #include "perffs.h"
+#include "recording/skip_reason.h"
 #include "sysfile.h"
 
 #define MIB (1024.0 * 1024.0)

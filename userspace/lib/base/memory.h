@@ -4,6 +4,9 @@
 
 #include "base/base.h"
 
+/* __START_KERNEL_map */
+#define KERNEL_IMAGE_BASE UINT64_C(0xffffffff80000000)
+
 /* The memory that a dump holds, by virtual address. */
 struct memory {
 	/* Returns how many bytes, from the first on, the dump has. */

@@ -24,7 +24,7 @@ static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
 			  (source->reg.value == ZYDIS_REGISTER_RBP ||
 			   source->reg.value == ZYDIS_REGISTER_EBP);
 
-	block->plants = false;
+	block->wrote_return_slot = false;
 	if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB)
 		return;
 	block->restores = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
@@ -38,14 +38,14 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_PUSH:
-		block->plants = true;
+		block->wrote_return_slot = true;
 		return;
 	case ZYDIS_MNEMONIC_LEAVE:
-		block->plants = block->switches = false;
+		block->wrote_return_slot = block->switches = false;
 		block->restores = true;
 		return;
 	case ZYDIS_MNEMONIC_POP:
-		block->plants = false;
+		block->wrote_return_slot = false;
 		return;
 	case ZYDIS_MNEMONIC_ADD:
 	case ZYDIS_MNEMONIC_LEA:
@@ -67,7 +67,7 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 	else if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		 is_stack_pointer(operands[0].mem.base) && !operands[0].mem.index &&
 		 !operands[0].mem.disp.value && operands[0].size == block->bits)
-		block->plants = true;
+		block->wrote_return_slot = true;
 }
 
 /* Returns its length, or 0 if @code starts with none. */

@@ -3,7 +3,7 @@
 #define PTSNAP_DECODE_BLOCK_H
 
 #include "base/table.h"
-#include "image/image.h"
+#include "recording/image.h"
 
 /* How execution leaves a block. */
 enum branch {
@@ -33,7 +33,7 @@ struct block {
 	bool is_direct;
 
 	/* What it does to the stack, which tells a deliberate return from a corrupt one. */
-	bool plants; /* the word on top at its end is of its own making */
+	bool wrote_return_slot; /* the word on top at its end is of its own making */
 	bool switches; /* it loads the stack pointer from elsewhere */
 	bool restores; /* from the frame pointer, as any function may */
 

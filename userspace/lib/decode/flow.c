@@ -4,14 +4,14 @@
  * between two is decoded by itself.
  */
 #include "base/progress.h"
-#include "decode/packets.h"
-#include "decode/period.h"
-#include "ptconfig.h"
+#include "decode/psb_period.h"
+#include "pt/config.h"
+#include "pt/packets.h"
 
 struct flow {
 	const struct stream *stream;
 	struct pt_config config;
-	struct period period;
+	struct psb_period period;
 	size_t cut; /* the next of the stream's */
 };
 
@@ -73,7 +73,7 @@ struct flow *flow_create(const struct recording *recording, const struct stream 
 
 	flow->stream = stream;
 	flow_configure(&flow->config, recording, stream, 0);
-	scene_init(&flow->period.scene, recording, stream, image);
+	position_init(&flow->period.position, recording, stream, image);
 	flow->period.blocks.image = image;
 	flow->period.take = take;
 	flow->period.context = context;
@@ -117,21 +117,21 @@ static size_t run_period(struct flow *flow, size_t offset)
 
 	if (end < piece.size) {
 		config = part_of(flow, end, piece.size);
-		next = period_peek(&config);
+		next = psb_period_peek(&config);
 	}
 	if (offset < end) {
 		config = part_of(flow, offset, end);
-		period_decode(&flow->period, &config, next);
+		psb_period_decode(&flow->period, &config, next);
 	}
-	period_pass_samples(&flow->period, end);
+	psb_period_pass_samples(&flow->period, end);
 	progress_add(end - offset);
 	if (end < piece.size || flow->cut == flow->stream->cuts.count)
 		return end;
 
-	period_emit(&flow->period,
-		    (struct flow_step){ FLOW_GAP,
-					.is_loss = flow->stream->cuts.items[flow->cut].is_loss,
-					.problem = flow->stream->cuts.items[flow->cut].problem });
+	psb_period_emit(&flow->period,
+			(struct flow_step){
+				FLOW_GAP, .is_loss = flow->stream->cuts.items[flow->cut].is_loss,
+				.problem = flow->stream->cuts.items[flow->cut].problem });
 	flow->cut++;
 	return max_u64(end + OVF_SIZE, offset + 1);
 }
@@ -142,7 +142,7 @@ void flow_run(struct flow *flow, size_t offset, size_t end)
 
 	while (flow->cut < stream->cuts.count && stream->cuts.items[flow->cut].offset < offset)
 		flow->cut++;
-	period_skip_samples(&flow->period, offset);
+	psb_period_skip_samples(&flow->period, offset);
 	while (offset < min_u64(end, stream->trace.size))
 		offset = run_period(flow, offset);
 }

@@ -2,7 +2,7 @@
 /* From the frames that calls and returns left, to those that a person expects. */
 #include <gelf.h>
 
-#include "image/elfsymbols.h"
+#include "binary/elfsymbols.h"
 #include "report/backtrace.h"
 
 /* A recursion is folded from this depth on. */
@@ -26,13 +26,13 @@ static bool is_program_entry(const struct function *function)
 	       address == header.e_entry;
 }
 
-static bool is_root(const struct ending *ending, size_t depth)
+static bool is_root(const struct final_stack *final, size_t depth)
 {
-	const struct function *function = stack_function(ending->stack, depth);
+	const struct function *function = stack_function(final->stack, depth);
 
 	if (!is_kernel_address(function->start))
 		return is_program_entry(function);
-	return depth == 1 && !ending->stack->base.start &&
+	return depth == 1 && !final->stack->base.start &&
 	       name_is_among(function->name, roots, ARRAY_SIZE(roots));
 }
 
@@ -43,12 +43,12 @@ static bool is_cold_part_of(const struct function *part, const struct function *
 	       starts_with(part->name + strlen(whole->name), ".cold");
 }
 
-static size_t count_repeats(const struct ending *ending, size_t depth)
+static size_t count_repeats(const struct final_stack *final, size_t depth)
 {
 	size_t count = 1;
 
 	while (count < depth &&
-	       ending_link(ending, depth - count)->site == ending_link(ending, depth)->site)
+	       final_stack_link(final, depth - count)->site == final_stack_link(final, depth)->site)
 		count++;
 	return count < MIN_FOLDED ? 1 : count;
 }
@@ -66,20 +66,20 @@ static void shorten(struct backtrace *backtrace)
 	backtrace->frames.count = MAX_INNER + MAX_OUTER;
 }
 
-void backtrace_make(struct backtrace *backtrace, const struct ending *ending, size_t depth)
+void backtrace_make(struct backtrace *backtrace, const struct final_stack *final, size_t depth)
 {
 	for (size_t at = depth + 1; at-- && !backtrace->complete;) {
-		const struct function *function = stack_function(ending->stack, at);
-		const struct frame *link = ending_link(ending, at);
-		struct backtrace_frame frame = { ending_place(ending, at), link->resume,
+		const struct function *function = stack_function(final->stack, at);
+		const struct frame *link = final_stack_link(final, at);
+		struct backtrace_frame frame = { final_stack_place(final, at), link->resume,
 						 link->kind };
 
 		if (!at && !function->start)
 			break;
 		if (link->kind == FRAME_JUMP || link->kind == FRAME_STRAY || link->suspended.branch)
 			frame.address = link->site;
-		frame.repeats = count_repeats(ending, at);
-		backtrace->complete = is_root(ending, at);
+		frame.repeats = count_repeats(final, at);
+		backtrace->complete = is_root(final, at);
 		if (at == depth || link->kind != FRAME_JUMP ||
 		    !is_cold_part_of(&link->function, function))
 			*array_push(&backtrace->frames) = frame;

@@ -3,11 +3,11 @@
  * Finding the fault.  A thread's trace ends at it.  The kernel's goes on into the
  * code that handles it, but none of that returns, so it is all on the stack.
  */
-#include "clock.h"
 #include "decode/disasm.h"
+#include "recording/clock.h"
 #include "report/fault.h"
-#include "report/logfault.h"
-#include "report/saved.h"
+#include "report/log_fault.h"
+#include "report/saved_state.h"
 
 /* Lines of one crash are no further apart in the log than this. */
 #define MAX_PAUSE_NS (5 * NS_PER_SECOND)
@@ -34,77 +34,77 @@ static const char *const watchdogs[] = { "watchdog_timer_fn", "watchdog_hardlock
 /* How one CPU is stopped when another has crashed. */
 static const char *const stoppers[] = { "asm_exc_nmi", "asm_sysvec_reboot" };
 
-#define IS_AMONG(ending, depth, names) \
-	name_is_among(ending_name(ending, depth), names, ARRAY_SIZE(names))
+#define IS_AMONG(final, depth, names) \
+	name_is_among(final_stack_name(final, depth), names, ARRAY_SIZE(names))
 
 /* The depth that was interrupted by the innermost interrupt around @depth, or else @depth. */
-static size_t find_interrupted(const struct ending *ending, size_t depth)
+static size_t find_interrupted(const struct final_stack *final, size_t depth)
 {
 	for (size_t at = depth; at--;)
-		if (ending_link(ending, at)->kind == FRAME_INTERRUPT &&
-		    ending_link(ending, at)->asynchronous)
+		if (final_stack_link(final, at)->kind == FRAME_INTERRUPT &&
+		    final_stack_link(final, at)->asynchronous)
 			return at;
 	return depth;
 }
 
 /* A call to where there is no code is the caller's fault, and a WARN is its user's. */
-static bool is_scapegoat(const struct ending *ending, size_t depth)
+static bool is_scapegoat(const struct final_stack *final, size_t depth)
 {
-	return !stack_function(ending->stack, depth)->is_code ||
-	       !strcmp(ending_name(ending, depth), "__WARN_trap") ||
-	       !strcmp(ending_name(ending, depth), "__SCT__WARN_trap");
+	return !stack_function(final->stack, depth)->is_code ||
+	       !strcmp(final_stack_name(final, depth), "__WARN_trap") ||
+	       !strcmp(final_stack_name(final, depth), "__SCT__WARN_trap");
 }
 
-static struct blame blame_interrupted(const struct ending *ending, size_t depth)
+static struct blame blame_interrupted(const struct final_stack *final, size_t depth)
 {
-	size_t at = find_interrupted(ending, depth);
+	size_t at = find_interrupted(final, depth);
 
-	return (struct blame){ true, at, at - (at && is_scapegoat(ending, at)), at != depth };
+	return (struct blame){ true, at, at - (at && is_scapegoat(final, at)), at != depth };
 }
 
 /* Its timer may have come during another interrupt, which is not what is stuck. */
-static struct blame blame_stuck(const struct ending *ending, size_t watchdog)
+static struct blame blame_stuck(const struct final_stack *final, size_t watchdog)
 {
-	const struct ptsnap_clock *clock = &ending->recording->clock;
-	u64 now = clock_time(clock, ending_link(ending, watchdog - 1)->tsc);
-	struct blame blame = blame_interrupted(ending, watchdog);
+	const struct ptsnap_clock *clock = &final->recording->clock;
+	u64 now = clock_time(clock, final_stack_link(final, watchdog - 1)->tsc);
+	struct blame blame = blame_interrupted(final, watchdog);
 	size_t outer;
 
-	while (clock->mult && (outer = find_interrupted(ending, blame.shown)) != blame.shown &&
-	       now - clock_time(clock, ending_link(ending, outer)->tsc) < MIN_STUCK_NS)
+	while (clock->mult && (outer = find_interrupted(final, blame.shown)) != blame.shown &&
+	       now - clock_time(clock, final_stack_link(final, outer)->tsc) < MIN_STUCK_NS)
 		blame.shown = blame.fault = outer;
 	return blame;
 }
 
-struct blame fault_blame(const struct ending *ending)
+struct blame fault_blame(const struct final_stack *final)
 {
-	size_t count = ending_depth(ending), watchdog = 0;
+	size_t count = final_stack_depth(final), watchdog = 0;
 
 	for (size_t depth = 0; depth <= count; depth++) {
-		if (!is_kernel_address(stack_function(ending->stack, depth)->start))
+		if (!is_kernel_address(stack_function(final->stack, depth)->start))
 			continue;
-		if (IS_AMONG(ending, depth, watchdogs))
+		if (IS_AMONG(final, depth, watchdogs))
 			watchdog = depth;
-		if (IS_AMONG(ending, depth, verdicts))
-			return blame_interrupted(ending, depth);
-		if (IS_AMONG(ending, depth, panics))
-			return watchdog ? blame_stuck(ending, watchdog) :
+		if (IS_AMONG(final, depth, verdicts))
+			return blame_interrupted(final, depth);
+		if (IS_AMONG(final, depth, panics))
+			return watchdog ? blame_stuck(final, watchdog) :
 					  (struct blame){ true, depth, depth - !!depth, depth };
 	}
 	for (size_t depth = 1; depth <= count; depth++)
-		if (IS_AMONG(ending, depth, stoppers))
+		if (IS_AMONG(final, depth, stoppers))
 			return (struct blame){ false, depth - 1, depth - 1 };
 	return (struct blame){ false, count, count };
 }
 
-bool fault_is_on_stack(const struct ending *ending)
+bool fault_is_on_stack(const struct final_stack *final)
 {
-	for (size_t depth = 1; depth <= ending_depth(ending); depth++) {
-		const struct frame *entry = ending_link(ending, depth - 1);
+	for (size_t depth = 1; depth <= final_stack_depth(final); depth++) {
+		const struct frame *entry = final_stack_link(final, depth - 1);
 
 		if (entry->kind == FRAME_CALL &&
-		    (IS_AMONG(ending, depth, verdicts) || IS_AMONG(ending, depth, panics)))
-			return saved_on_stack(ending, entry->resume) == PRESENCE_FOUND;
+		    (IS_AMONG(final, depth, verdicts) || IS_AMONG(final, depth, panics)))
+			return saved_on_stack(final, entry->resume) == PRESENCE_FOUND;
 	}
 	return false;
 }
@@ -112,7 +112,7 @@ bool fault_is_on_stack(const struct ending *ending)
 /* One that waits or is idle runs little between two interrupts. */
 const struct stream *fault_find_hung(const struct report *report)
 {
-	const struct account *first = report->accounts.items, *busiest = first;
+	const struct stream_report *first = report->accounts.items, *busiest = first;
 
 	array_for_each(account, &report->accounts)
 		if (stream_is_cpu(account->stream) &&
@@ -129,48 +129,48 @@ static bool is_at(const struct frame *tip, u64 ip)
 	       (ip - tip->resume <= MAX_INT_SIZE || ip == tip->site);
 }
 
-static enum check check(const struct ending *ending, const struct frame *link)
+static enum check check(const struct final_stack *final, const struct frame *link)
 {
 	struct saved saved;
 
 	if (link->kind == FRAME_CALL)
-		return saved_on_stack(ending, link->resume) == PRESENCE_FOUND ? CHECK_STACK :
-										CHECK_NONE;
-	if (!ending->thread || link->kind == FRAME_JUMP)
+		return saved_on_stack(final, link->resume) == PRESENCE_FOUND ? CHECK_STACK :
+									       CHECK_NONE;
+	if (!final->thread || link->kind == FRAME_JUMP)
 		return CHECK_NONE;
-	if (link == &ending->tip && ending->thread->cpu < 0)
-		return is_at(link, ending->thread->ip) ? CHECK_REGISTERS : CHECK_DIFFERS;
-	return saved_find(ending, link->resume, &saved) ? CHECK_REGISTERS : CHECK_NONE;
+	if (link == &final->tip && final->thread->cpu < 0)
+		return is_at(link, final->thread->ip) ? CHECK_REGISTERS : CHECK_DIFFERS;
+	return saved_find(final, link->resume, &saved) ? CHECK_REGISTERS : CHECK_NONE;
 }
 
-struct fault fault_describe(const struct ending *ending, size_t depth)
+struct fault fault_describe(const struct final_stack *final, size_t depth)
 {
-	const struct frame *link = ending_link(ending, depth);
-	struct fault fault = { true, .place = ending_place(ending, depth),
-			       .check = check(ending, link) };
+	const struct frame *link = final_stack_link(final, depth);
+	struct fault fault = { true, .place = final_stack_place(final, depth),
+			       .check = check(final, link) };
 	u8 code[MAX_INSTRUCTION_SIZE];
 	size_t size;
 
 	if (fault.check == CHECK_DIFFERS)
-		fault.place = ending_look_up(ending, ending->thread->ip);
+		fault.place = final_stack_look_up(final, final->thread->ip);
 	else if (!link->site && !fault.place.function.start && !depth)
 		return (struct fault){};
-	size = image_read(ending->image, fault.place.address, code, sizeof(code));
+	size = image_read(final->image, fault.place.address, code, sizeof(code));
 	if (size && fault.place.function.is_code)
-		disassemble((struct bytes){ code, size }, fault.place.address, ending->bits,
+		disassemble((struct bytes){ code, size }, fault.place.address, final->bits,
 			    fault.instruction, sizeof(fault.instruction));
 	return fault;
 }
 
-bool fault_find_handled(const struct ending *ending, size_t *depth)
+bool fault_find_handled(const struct final_stack *final, size_t *depth)
 {
 	struct saved saved;
 
-	for (*depth = 0; *depth < ending_depth(ending); ++*depth) {
-		const struct frame *link = ending_link(ending, *depth);
+	for (*depth = 0; *depth < final_stack_depth(final); ++*depth) {
+		const struct frame *link = final_stack_link(final, *depth);
 
 		if (link->kind == FRAME_SIGNAL && link->asynchronous &&
-		    saved_find(ending, link->resume, &saved) && saved.faulted)
+		    saved_find(final, link->resume, &saved) && saved.faulted)
 			return true;
 	}
 	return false;

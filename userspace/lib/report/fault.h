@@ -2,7 +2,7 @@
 #ifndef PTSNAP_REPORT_FAULT_H
 #define PTSNAP_REPORT_FAULT_H
 
-#include "report/ending.h"
+#include "report/final_stack.h"
 
 /* Depths in a stack. */
 struct blame {
@@ -12,19 +12,19 @@ struct blame {
 	bool reaches; /* the stack goes out as far as that function */
 };
 
-struct blame fault_blame(const struct ending *ending);
+struct blame fault_blame(const struct final_stack *final);
 
 /* Does the saved stack have the call by which the kernel began to die? */
-bool fault_is_on_stack(const struct ending *ending);
+bool fault_is_on_stack(const struct final_stack *final);
 
 /* In a kernel that did not crash, the CPU that seems most stuck; NULL if it is the first. */
 const struct stream *fault_find_hung(const struct report *report);
 
 /* The instruction at which the function at @depth was left. */
-struct fault fault_describe(const struct ending *ending, size_t depth);
+struct fault fault_describe(const struct final_stack *final, size_t depth);
 
 /* The depth of a fault that a signal's handler took; false if there is none. */
-bool fault_find_handled(const struct ending *ending, size_t *depth);
+bool fault_find_handled(const struct final_stack *final, size_t *depth);
 
 /* What the kernel's log says of its last crash. */
 void fault_read_log(struct report *report);

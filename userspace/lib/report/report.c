@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decoding each stream's end, and asking what its stack shows. */
-#include "clock.h"
-#include "decode/calls.h"
-#include "decode/packets.h"
+#include "calls/calls.h"
+#include "pt/packets.h"
+#include "recording/clock.h"
 #include "report/backtrace.h"
 #include "report/fault.h"
 #include "report/findings.h"
-#include "report/recent.h"
+#include "report/recent_calls.h"
 #include "report/signature.h"
 
 /*
@@ -22,7 +22,7 @@
 
 struct study {
 	struct recording *recording;
-	struct account *account;
+	struct stream_report *account;
 	struct image *image;
 	struct walker *walker;
 	struct flow *flow;
@@ -37,7 +37,7 @@ struct study {
 static void take_step(void *context, const struct flow_step *step)
 {
 	struct study *study = context;
-	struct account *account = study->account;
+	struct stream_report *account = study->account;
 
 	study->ended |= study->in_doubt && step->kind == FLOW_GAP;
 	if (study->ended)
@@ -68,29 +68,30 @@ static const struct thread_state *find_thread(const struct recording *recording,
 	return NULL;
 }
 
-static void explain_crash(struct report *report, const struct ending *ending, struct blame blame)
+static void explain_crash(struct report *report, const struct final_stack *final,
+			  struct blame blame)
 {
 	size_t handled;
 
 	/* A trace of user mode alone does not show where the kernel failed. */
-	if (ending->recording->cause.reason >= PTSNAP_REASON_PANIC && ending->stream->described &&
-	    !(ending->stream->info.flags & PTSNAP_STREAM_KERNEL))
+	if (final->recording->cause.reason >= PTSNAP_REASON_PANIC && final->stream->described &&
+	    !(final->stream->info.flags & PTSNAP_STREAM_KERNEL))
 		return;
-	report->thread = ending->thread;
-	report->fault = fault_describe(ending, blame.fault);
+	report->thread = final->thread;
+	report->fault = fault_describe(final, blame.fault);
 	report->fault.is_traced = blame.crashed && blame.reaches;
-	if (fault_find_handled(ending, &handled))
-		report->first_fault = fault_describe(ending, handled);
-	findings_collect(report, ending, blame.shown);
+	if (fault_find_handled(final, &handled))
+		report->first_fault = fault_describe(final, handled);
+	findings_collect(report, final, blame.shown);
 }
 
-static struct ending ending_of(const struct study *study)
+static struct final_stack final_stack_of(const struct study *study)
 {
 	static const struct stack empty = { .tid = -1 };
 	const struct stack *stack = walker_stack(study->walker) ?: &empty;
 	const struct stream *stream = study->account->stream;
 
-	return (struct ending){
+	return (struct final_stack){
 		.recording = study->recording,
 		.stream = stream,
 		.stack = stack,
@@ -104,28 +105,29 @@ static struct ending ending_of(const struct study *study)
 /* Returns whether its stack shows the kernel dying. */
 static bool conclude(struct report *report, struct study *study, bool is_first)
 {
-	struct account *account = study->account;
-	struct ending ending = ending_of(study);
-	struct blame blame = fault_blame(&ending);
+	struct stream_report *account = study->account;
+	struct final_stack final = final_stack_of(study);
+	struct blame blame = fault_blame(&final);
 	struct fault last;
 
-	account->tid = stream_is_cpu(account->stream) ? ending.stack->tid :
+	account->tid = stream_is_cpu(account->stream) ? final.stack->tid :
 							account->stream->info.tid;
 	image_set_time(study->image, TIME_FINAL - 1);
-	last = fault_describe(&ending, blame.shown);
-	account->in_system_call = ending.tip.resume && !ending.tip.asynchronous;
+	last = fault_describe(&final, blame.shown);
+	account->in_system_call = final.tip.resume && !final.tip.asynchronous;
 	if (last.check == CHECK_DIFFERS)
 		backtrace_of_place(&account->backtrace, last.place);
 	else
-		backtrace_make(&account->backtrace, &ending, blame.shown);
+		backtrace_make(&account->backtrace, &final, blame.shown);
 	recent_list(&study->recent, account->tid, blame.shown, &account->recent);
 	if (is_first)
-		explain_crash(report, &ending, blame);
+		explain_crash(report, &final, blame);
 	return blame.crashed;
 }
 
 /* Starts @account afresh, and decodes as far as no older trace can be mixed in. */
-static void begin_study(struct study *study, struct recording *recording, struct account *account)
+static void begin_study(struct study *study, struct recording *recording,
+			struct stream_report *account)
 {
 	const struct stream *stream = account->stream;
 
@@ -134,8 +136,9 @@ static void begin_study(struct study *study, struct recording *recording, struct
 	*study = (struct study){ recording, account, image_create(recording, stream), .bits = 64 };
 	study->walker = walker_create(recording, stream, recent_take, &study->recent);
 	study->flow = flow_create(recording, stream, study->image, take_step, study);
-	study->sure = max_u64(account->skipped,
-			      stream->trace.size - min_u64(stream->doubt, stream->trace.size));
+	study->sure =
+		max_u64(account->skipped,
+			stream->trace.size - min_u64(stream->stale_tail_bytes, stream->trace.size));
 	flow_run(study->flow, account->skipped, study->sure);
 }
 
@@ -148,16 +151,16 @@ static void end_study(struct study *study)
 }
 
 /* Does it show a crash or a bad branch for which there is no other evidence? */
-static bool is_misled(const struct ending *ending)
+static bool is_misled(const struct final_stack *final)
 {
 	struct report trial = {};
 	bool found;
 
-	if (recording_is_cause(ending->recording, ending->stream))
+	if (recording_is_cause(final->recording, final->stream))
 		return false;
-	if (fault_blame(ending).crashed)
-		return ending->thread && !fault_is_on_stack(ending);
-	findings_collect(&trial, ending, ending_depth(ending));
+	if (fault_blame(final).crashed)
+		return final->thread && !fault_is_on_stack(final);
+	findings_collect(&trial, final, final_stack_depth(final));
 	found = trial.findings.count;
 	report_release(&trial);
 	return found;
@@ -171,20 +174,20 @@ static bool is_misled(const struct ending *ending)
 static bool decode_doubtful(struct study *study)
 {
 	const struct stream *stream = study->account->stream;
-	struct ending ending = ending_of(study);
+	struct final_stack final = final_stack_of(study);
 
-	if (study->sure == stream->trace.size || fault_blame(&ending).crashed)
+	if (study->sure == stream->trace.size || fault_blame(&final).crashed)
 		return true;
 	study->in_doubt = study->account->skipped < study->sure;
 	flow_run(study->flow, study->sure, stream->trace.size);
-	ending = ending_of(study);
-	return !study->in_doubt || !is_misled(&ending);
+	final = final_stack_of(study);
+	return !study->in_doubt || !is_misled(&final);
 }
 
 static bool study_stream(struct report *report, const struct stream *stream, u64 size,
 			 bool is_first)
 {
-	struct account *account = array_push(&report->accounts);
+	struct stream_report *account = array_push(&report->accounts);
 	struct study study;
 	bool crashed;
 

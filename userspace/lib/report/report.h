@@ -2,7 +2,7 @@
 #ifndef PTSNAP_REPORT_REPORT_H
 #define PTSNAP_REPORT_REPORT_H
 
-#include "decode/stack.h"
+#include "calls/stack.h"
 
 /* An instruction, in its function. */
 struct place {
@@ -46,7 +46,7 @@ struct gap {
 };
 
 /* What one stream shows. */
-struct account {
+struct stream_report {
 	const struct stream *stream;
 	int tid; /* the task that was running at its end, or -1 */
 	bool in_system_call;
@@ -101,7 +101,7 @@ struct report {
 	struct fault fault;
 	struct fault first_fault; /* one that the program's handler took before it died */
 	ARRAY(struct finding) findings; /* the cause before its effects */
-	ARRAY(struct account) accounts; /* the crashing stream's first */
+	ARRAY(struct stream_report) accounts; /* the crashing stream's first */
 	u64 signature;
 };
 

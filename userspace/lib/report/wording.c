@@ -2,8 +2,8 @@
 /* Putting a report's facts into words. */
 #include <signal.h>
 
-#include "clock.h"
-#include "decode/tasks.h"
+#include "recording/clock.h"
+#include "recording/task_switches.h"
 #include "report/wording.h"
 
 static void put_signal(const struct report *report, FILE *file)
@@ -157,7 +157,7 @@ const char *word_stopper(const struct stream *stream)
 	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "another hook";
 }
 
-u64 account_instructions(const struct account *account)
+u64 stream_report_instructions(const struct stream_report *account)
 {
 	u64 size = account->stream->trace.size;
 
@@ -166,7 +166,7 @@ u64 account_instructions(const struct account *account)
 	return (u64)((__uint128_t)account->instructions * size / (size - account->skipped));
 }
 
-u64 account_age(const struct report *report, const struct account *account, u64 tsc)
+u64 stream_report_age(const struct report *report, const struct stream_report *account, u64 tsc)
 {
 	const struct ptsnap_clock *clock = &report->recording->clock;
 

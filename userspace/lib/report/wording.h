@@ -18,9 +18,9 @@ const char *word_stopper(
 	const struct stream *stream); /* NULL unless it is a crashed kernel's CPU */
 
 /* How many instructions a whole trace has, which is an estimate if some was skipped. */
-u64 account_instructions(const struct account *account);
+u64 stream_report_instructions(const struct stream_report *account);
 
 /* Nanoseconds from @tsc to the end of the trace; 0 if the clock is unknown. */
-u64 account_age(const struct report *report, const struct account *account, u64 tsc);
+u64 stream_report_age(const struct report *report, const struct stream_report *account, u64 tsc);
 
 #endif

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Attaching to tracepoints by name, since the kernel exports few of them. */
+#include <linux/string.h>
+
+#include "compat/tracepoint.h"
+
+static void match(struct tracepoint *candidate, void *data)
+{
+	struct pts_tracepoint *point = data;
+
+	if (!strcmp(candidate->name, point->name))
+		point->found = candidate;
+}
+
+/* On return, none of the probes is running. */
+void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count)
+{
+	while (count--)
+		tracepoint_probe_unregister(points[count].found, points[count].probe, NULL);
+	tracepoint_synchronize_unregister();
+}
+
+/* All or none. */
+int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count)
+{
+	size_t i;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		for_each_kernel_tracepoint(match, &points[i]);
+		err = -ENOENT;
+		if (points[i].found)
+			err = tracepoint_probe_register(points[i].found, points[i].probe, NULL);
+		if (err) {
+			pr_err("cannot attach to the tracepoint %s (error %d)\n", points[i].name,
+			       err);
+			pts_tracepoints_detach(points, i);
+			return err;
+		}
+	}
+	return 0;
+}

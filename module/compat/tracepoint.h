@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_COMPAT_TRACEPOINT_H
+#define PTSNAP_COMPAT_TRACEPOINT_H
+
+#include <linux/tracepoint.h>
+
+struct pts_tracepoint {
+	const char *name;
+	void *probe;
+	struct tracepoint *found;
+};
+
+int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count);
+void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count);
+
+#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_COREDUMP_H
-#define PTSNAP_COREDUMP_H
-
-int pts_coredump_init(void);
-void pts_coredump_exit(void);
-
-#endif

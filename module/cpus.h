@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_CPUS_H
-#define PTSNAP_CPUS_H
-
-int pts_cpus_init(void);
-void pts_cpus_exit(void);
-void pts_cpus_catch_up(void);
-
-#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_CRASH_H
-#define PTSNAP_CRASH_H
-
-int pts_crash_init(void);
-void pts_crash_exit(void);
-
-#endif

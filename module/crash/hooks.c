@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hooks on a kernel crash.  The directory is complete without them; they
+ * stop the traces early and say where each one ends.
+ *
+ * Every hook runs in any context, NMI included, with preemption off.
+ */
+#include <linux/kdebug.h>
+#include <linux/kprobes.h>
+#include <linux/moduleparam.h>
+#include <linux/panic_notifier.h>
+#include <linux/security.h>
+
+#include "crash/freeze.h"
+#include "crash/hooks.h"
+#include "crash/reserved_save.h"
+#include "notes/directory.h"
+#include "notes/locator.h"
+
+static bool freeze_on_warn;
+module_param(freeze_on_warn, bool, 0644);
+MODULE_PARM_DESC(freeze_on_warn, "Freeze the kernel's traces at a WARN, as at an oops (default N)");
+
+static int probe_panic(struct kprobe *probe, struct pt_regs *regs)
+{
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_PROBE, probe->addr);
+	return 0;
+}
+
+static int probe_oops(struct kprobe *probe, struct pt_regs *regs)
+{
+	pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, probe->addr);
+	return 0;
+}
+
+/* BUG() prints two lines before its oops, and only its table entry tells it from WARN(). */
+static int probe_bug(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct bug_entry *bug = (void *)regs_return_value(regs);
+
+	if (bug && !is_warning_bug(bug))
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, get_kretprobe(instance)->kp.addr);
+	return 0;
+}
+
+static struct kretprobe bug_probe = { .kp.symbol_name = "find_bug", .handler = probe_bug };
+static bool bug_probe_registered;
+
+static int probe_warn(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (READ_ONCE(freeze_on_warn)) {
+		pts_freeze(PTSNAP_REASON_WARN, PTSNAP_HOOK_PROBE, probe->addr);
+		pts_freeze_may_survive();
+	}
+	return 0;
+}
+
+static int probe_halt(struct kprobe *probe, struct pt_regs *regs)
+{
+	pts_freeze_halting_cpu();
+	return 0;
+}
+
+static int probe_kexec(struct kprobe *probe, struct pt_regs *regs)
+{
+	pts_locator_add(pts_directory_address());
+	return 0;
+}
+
+static struct hook {
+	struct kprobe probe;
+	const char *fallback;
+	bool absent; /* from a kernel that is configured as this one is */
+	bool registered;
+} hooks[] = {
+	/* With kdump loaded, the panic notifiers never run. */
+	{ { .symbol_name = "vpanic", .pre_handler = probe_panic }, "panic" },
+	/* An oops reaches kdump without a panic, and prints before it notifies. */
+	{ { .symbol_name = "oops_enter", .pre_handler = probe_oops } },
+	/* This one prints a line even before the oops. */
+	{ { .symbol_name = "handle_stack_overflow", .pre_handler = probe_oops },
+	  .absent = !IS_ENABLED(CONFIG_VMAP_STACK) },
+	{ { .symbol_name = "__warn", .pre_handler = probe_warn } },
+	/* Without kdump, nothing else stops the trace of a CPU that a panic halts. */
+	{ { .symbol_name = "stop_this_cpu", .pre_handler = probe_halt } },
+	/* The kernel has just rebuilt the vmcoreinfo note, without our part. */
+	{ { .symbol_name = "machine_kexec", .pre_handler = probe_kexec } },
+};
+
+/* kernel.ftrace_enabled=0 silences the probes; the notifiers come later. */
+static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
+{
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
+	pts_reserved_save();
+	return NOTIFY_DONE;
+}
+
+static int notify_oops(struct notifier_block *block, unsigned long code, void *args)
+{
+	if (code == DIE_OOPS) {
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
+		pts_freeze_may_survive();
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block panic_block = {
+	.notifier_call = notify_panic,
+	.priority = INT_MAX,
+};
+
+static struct notifier_block oops_block = { .notifier_call = notify_oops };
+
+static bool report(const char *name, int err)
+{
+	if (err)
+		pr_warn("cannot probe %s (error %d); a vmcore will hold less\n", name, err);
+	return !err;
+}
+
+static void register_hook(struct hook *hook)
+{
+	int err = register_kprobe(&hook->probe);
+
+	if (err == -ENOENT && hook->fallback) {
+		hook->probe.symbol_name = hook->fallback;
+		err = register_kprobe(&hook->probe);
+	}
+	hook->registered = report(hook->probe.symbol_name, err);
+}
+
+int pts_crash_init(void)
+{
+	int i, err = pts_locator_add(pts_directory_address());
+
+	if (err)
+		pr_warn("cannot extend vmcoreinfo (error %d); ptconvert will go by our symbols\n",
+			err);
+
+	atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
+	register_die_notifier(&oops_block);
+	/* Lockdown is checked by the tracing front ends, not by kprobes. */
+	if (security_locked_down(LOCKDOWN_KPROBES))
+		return 0;
+	for (i = 0; i < ARRAY_SIZE(hooks); i++)
+		if (!hooks[i].absent)
+			register_hook(&hooks[i]);
+	bug_probe_registered = report(bug_probe.kp.symbol_name, register_kretprobe(&bug_probe));
+	return 0;
+}
+
+void pts_crash_exit(void)
+{
+	int i;
+
+	if (bug_probe_registered)
+		unregister_kretprobe(&bug_probe);
+	for (i = 0; i < ARRAY_SIZE(hooks); i++)
+		if (hooks[i].registered)
+			unregister_kprobe(&hooks[i].probe);
+	unregister_die_notifier(&oops_block);
+	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
+	pts_locator_remove();
+}

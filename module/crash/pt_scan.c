@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Two guesses from a trace's bytes, for a panic that must choose what to save.
+ * Neither is a decoder, and a wrong guess only makes a worse choice.  The packets
+ * are in SDM volume 3, "Trace Packets and Data Types".  Any context.
+ */
+#include "crash/pt_scan.h"
+
+#define PSB_HALF 0x8202820282028202
+#define PSB_SIZE 16
+#define PAD 0x00
+#define TSC 0x19
+#define MTC 0x59
+#define MODE 0x99
+#define IS_CYC(byte) (((byte)&3) == 3)
+/* A TIP or FUP with at least 32 bits of address, as any entry into a module needs. */
+#define HAS_FAR_IP(byte) (((byte)&0x0f) == 0x0d && (byte) >> 5 >= 2)
+
+/* The @size bytes from @position, round the ring, as a little-endian number. */
+static u64 number_at(const struct pts_ring *ring, size_t position, int size)
+{
+	u64 number = 0;
+	size_t at;
+
+	while (size--) {
+		at = (position + size) & (ring->size - 1);
+		number = number << 8 | ((u8 *)ring->pages[at / PAGE_SIZE])[offset_in_page(at)];
+	}
+	return number;
+}
+
+static bool is_psb(const struct pts_ring *ring, size_t position)
+{
+	return number_at(ring, position, 2) == (PSB_HALF & 0xffff) &&
+	       number_at(ring, position, 8) == PSB_HALF &&
+	       number_at(ring, position + 8, 8) == PSB_HALF;
+}
+
+/* The timestamp among the first packets after a PSB, or 0. */
+static u64 time_of_psb(const struct pts_ring *ring, size_t position)
+{
+	size_t end = position + 4 * PSB_SIZE;
+	u8 byte;
+
+	for (position += PSB_SIZE; position < end; position++) {
+		byte = number_at(ring, position, 1);
+		if (byte == TSC)
+			return number_at(ring, position + 1, 7);
+		if (byte == MTC || byte == MODE)
+			position++;
+		else if (IS_CYC(byte) && (byte & 4))
+			while (++position < end && (number_at(ring, position, 1) & 1))
+				;
+		else if (byte != PAD && !IS_CYC(byte))
+			break;
+	}
+	return 0;
+}
+
+/*
+ * For a ring that nothing stopped: the first PSB after the newest, which is no more
+ * than a period past the true head.  Returns false if the trace has no timestamps.
+ */
+bool pts_scan_head(const struct pts_ring *ring, size_t *head)
+{
+	size_t position, newest = 0;
+	u64 time, latest = 0;
+
+	for (position = 0; position < ring->size; position++) {
+		time = is_psb(ring, position) ? time_of_psb(ring, position) : 0;
+		if (time > latest) {
+			latest = time;
+			newest = position;
+		}
+	}
+	if (!latest)
+		return false;
+	for (position = PSB_SIZE; position < ring->size; position++)
+		if (is_psb(ring, newest + position))
+			break;
+	*head = (newest + position) & (ring->size - 1);
+	return true;
+}
+
+/* Offer @seen what may be the kernel addresses that the trace jumped to. */
+void pts_scan_addresses(const struct pts_span *span,
+			void (*seen)(unsigned long address, void *context), void *context)
+{
+	size_t position;
+	u8 byte;
+
+	for (position = span->start; position + 4 < span->start + span->size; position++) {
+		byte = number_at(span->ring, position, 1);
+		if (HAS_FAR_IP(byte))
+			seen((s32)number_at(span->ring, position + 1, 4), context);
+	}
+}

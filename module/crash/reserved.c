@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding and mapping the memory that survives a reboot.  We write to it at a
+ * panic, so anything that the kernel, the firmware or a device may own is refused.
+ */
+#include <linux/io.h>
+#include <linux/ioport.h>
+#include <linux/moduleparam.h>
+#include <linux/of_address.h>
+#include <linux/security.h>
+#include <linux/sizes.h>
+#include <asm/cacheflush.h>
+
+#include "compat/sysfile.h"
+#include "crash/reserved.h"
+
+#define COMPATIBLE "linux,ptsnap"
+#define MIN_SIZE SZ_64K
+#define MAX_SIZE SZ_1G
+#define MAP_TEXT 32
+
+static unsigned long long mem_address;
+module_param_hw(mem_address, ullong, other, 0400);
+MODULE_PARM_DESC(mem_address, "Physical address of memory that memmap= reserves for a panic");
+
+static char *mem_size;
+module_param(mem_size, charp, 0444);
+MODULE_PARM_DESC(mem_size, "Its size, such as 32M");
+
+static char *mem_name;
+module_param(mem_name, charp, 0444);
+MODULE_PARM_DESC(mem_name, "Instead of those two, the name that reserve_mem= gave it");
+
+static int add_size(struct resource *resource, void *total)
+{
+	*(u64 *)total += resource_size(resource);
+	return 0;
+}
+
+static bool is_reserved(const struct pts_reserved *region)
+{
+	u64 total = 0;
+
+	walk_iomem_res_desc(IORES_DESC_RESERVED, IORESOURCE_MEM, region->start,
+			    region->start + region->size - 1, &total, add_size);
+	return total >= region->size &&
+	       region_intersects(region->start, region->size, IORESOURCE_SYSTEM_RAM,
+				 IORES_DESC_NONE) == REGION_DISJOINT;
+}
+
+static bool read_map(unsigned int entry, const char *field, char text[static MAP_TEXT])
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/firmware/memmap/%u/%s", entry, field);
+	return !pts_sysfile_read(path, text, MAP_TEXT);
+}
+
+/* Before the command line took it away.  If not, it is the firmware's or a device's. */
+static bool was_ram(const struct pts_reserved *region)
+{
+	char text[MAP_TEXT];
+	unsigned int entry;
+	u64 first, last;
+
+	for (entry = 0; read_map(entry, "type", text); entry++)
+		if (!strcmp(text, "System RAM") && read_map(entry, "start", text) &&
+		    !kstrtou64(text, 16, &first) && read_map(entry, "end", text) &&
+		    !kstrtou64(text, 16, &last) && first <= region->start &&
+		    region->start + region->size - 1 <= last)
+			return true;
+	return false;
+}
+
+static const char *check_bounds(const struct pts_reserved *region)
+{
+	if (!PAGE_ALIGNED(region->start | region->size) || region->size < MIN_SIZE ||
+	    region->size > MAX_SIZE || region->start + region->size < region->start)
+		return "it must be whole pages, from 64K to 1G";
+	return NULL;
+}
+
+/* These return NULL, or why the region is refused. */
+static const char *claim(struct pts_reserved *region, bool from_firmware)
+{
+	const char *problem = check_bounds(region);
+
+	if (problem)
+		return problem;
+	if (!is_reserved(region))
+		return "it is not reserved; boot with memmap=SIZE$ADDRESS";
+	if (!from_firmware && !was_ram(region))
+		return "it is not RAM that memmap= reserved; choose from the System RAM in /sys/firmware/memmap";
+	if (!request_mem_region(region->start, region->size, KBUILD_MODNAME))
+		return "a driver has it; see /proc/iomem";
+	region->claimed = true;
+	/* Past the caches, which a reset does not write back. */
+	region->base = memremap(region->start, region->size, MEMREMAP_WC);
+	return region->base ? NULL : "it cannot be mapped";
+}
+
+static const char *open_by_address(struct pts_reserved *region)
+{
+	char *end;
+
+	region->start = mem_address;
+	if (!mem_address || !mem_size)
+		return "give both mem_address and mem_size";
+	region->size = memparse(mem_size, &end);
+	return *end ? "mem_size is not a size, such as 32M" : claim(region, false);
+}
+
+/* This is System RAM, which can be neither claimed nor mapped uncached. */
+static const char *open_by_name(struct pts_reserved *region)
+{
+	const char *problem;
+
+	if (mem_address || mem_size)
+		return "give mem_name, or mem_address and mem_size, but not both";
+	if (!reserve_mem_find_by_name(mem_name, &region->start, &region->size))
+		return "no reserve_mem=SIZE:ALIGN:NAME has that name; it needs Linux 6.12";
+	problem = check_bounds(region);
+	if (problem)
+		return problem;
+	region->base = memremap(region->start, region->size, MEMREMAP_WB);
+	return region->base ? NULL : "it cannot be mapped";
+}
+
+/* x86 reads such a node but does not reserve it, so it is checked like any other. */
+static const char *open_by_node(struct pts_reserved *region)
+{
+	struct device_node *node = of_find_compatible_node(NULL, NULL, COMPATIBLE);
+	struct resource resource;
+	int err;
+
+	if (!node || !of_device_is_available(node)) {
+		of_node_put(node);
+		return NULL;
+	}
+	err = of_address_to_resource(node, 0, &resource);
+	of_node_put(node);
+	if (err)
+		return "its device-tree node has no valid reg";
+	region->start = resource.start;
+	region->size = resource_size(&resource);
+	return claim(region, true);
+}
+
+/* Leaves @region->base NULL if there is none.  Fails only over what parameters asked for. */
+int pts_reserved_open(struct pts_reserved *region)
+{
+	bool asked = mem_name || mem_address || mem_size;
+	const char *problem;
+
+	if (mem_name)
+		problem = open_by_name(region);
+	else
+		problem = asked ? open_by_address(region) : open_by_node(region);
+	if (region->base && security_locked_down(LOCKDOWN_KCORE))
+		problem = "lockdown keeps the kernel's memory confidential";
+	if (!problem)
+		return 0;
+	pr_err("cannot keep a crash in the %#llx bytes at %#llx: %s\n", region->size, region->start,
+	       problem);
+	pts_reserved_close(region);
+	return asked ? -EINVAL : 0;
+}
+
+void pts_reserved_close(struct pts_reserved *region)
+{
+	if (region->base)
+		memunmap(region->base);
+	if (region->claimed)
+		release_mem_region(region->start, region->size);
+	memset(region, 0, sizeof(*region));
+}
+
+/* Make what was written there outlast a reset.  Any context. */
+void pts_reserved_flush(const struct pts_reserved *region, size_t offset, size_t size)
+{
+	if (!region->claimed)
+		clflush_cache_range(region->base + offset, size);
+	/* Empties the write-combining buffers. */
+	wmb();
+}
+
+/* Zero the part that holds notes.  Any context. */
+void pts_reserved_clear(struct pts_reserved *region)
+{
+	size_t used = READ_ONCE(region->used);
+
+	memset(region->base, 0, used);
+	pts_reserved_flush(region, 0, used);
+	WRITE_ONCE(region->used, 0);
+}

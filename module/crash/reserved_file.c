@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What an earlier boot's panic left in the reserved region, as a file of perffs.
+ *
+ * The firmware may have overwritten any part, so this finds only where the notes
+ * end.  The reader checks each one, and steps over what is damaged.
+ */
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "crash/reserved_file.h"
+#include "notes/note.h"
+#include "notes/note_file.h"
+
+#define TYPE_FAMILY(type) ((type) >> 16)
+
+/* Guards both.  May sleep; innermost. */
+static DEFINE_MUTEX(last_crash_lock);
+static struct pts_reserved *region;
+static size_t saved_size;
+
+/* Returns the size of the note that seems to start @bytes, or 0. */
+static size_t size_of_note(const u8 *bytes, size_t room, bool *intact)
+{
+	const struct elf64_note *header = (const void *)bytes;
+	const u32 *crc = (const void *)(bytes + PTS_NOTE_HEAD);
+
+	if (room < pts_note_size(sizeof(struct ptsnap_note)) ||
+	    header->n_namesz != sizeof(PTSNAP_NOTE_OWNER) ||
+	    TYPE_FAMILY(header->n_type) != TYPE_FAMILY(NT_PTSNAP_LOCATOR) ||
+	    memcmp(header + 1, PTSNAP_NOTE_OWNER, sizeof(PTSNAP_NOTE_OWNER)) ||
+	    header->n_descsz < sizeof(struct ptsnap_note) || pts_note_size(header->n_descsz) > room)
+		return 0;
+	*intact = pts_crc32(0, crc + 1, header->n_descsz - sizeof(*crc)) == *crc;
+	return pts_note_size(header->n_descsz);
+}
+
+/* Where the last note in @bytes ends; 0 unless at least one is intact.  May sleep. */
+size_t pts_last_crash_measure(const u8 *bytes, size_t size)
+{
+	size_t offset = 0, end = 0, length;
+	bool intact, any = false;
+
+	while (offset < size) {
+		intact = false;
+		length = size_of_note(bytes + offset, size - offset, &intact);
+		if (length)
+			end = max(end, offset + length);
+		any |= intact;
+		offset += intact ? length : 4;
+		if (length || PAGE_ALIGNED(offset))
+			cond_resched();
+	}
+	return any ? end : 0;
+}
+
+bool pts_last_crash_exists(void)
+{
+	return READ_ONCE(saved_size);
+}
+
+int pts_last_crash_remove(void)
+{
+	int err = -ENOENT;
+
+	mutex_lock(&last_crash_lock);
+	if (saved_size) {
+		WRITE_ONCE(saved_size, 0);
+		pts_reserved_clear(region);
+		err = 0;
+	}
+	mutex_unlock(&last_crash_lock);
+	return err;
+}
+
+/* A copy, so that rm takes nothing from a reader. */
+static int last_crash_open(struct inode *inode, struct file *file)
+{
+	struct pts_note_file *contents = ERR_PTR(-ENOENT);
+
+	if (file->f_mode & FMODE_WRITE)
+		return -EPERM;
+	mutex_lock(&last_crash_lock);
+	if (saved_size)
+		contents = pts_note_file_create(saved_size);
+	if (!IS_ERR(contents))
+		pts_note_file_append(contents, region->base, saved_size);
+	mutex_unlock(&last_crash_lock);
+	file->private_data = contents;
+	return PTR_ERR_OR_ZERO(contents);
+}
+
+const struct file_operations pts_last_crash_operations = {
+	.owner = THIS_MODULE,
+	.open = last_crash_open,
+	.read = pts_note_file_read,
+	.llseek = pts_note_file_llseek,
+	.release = pts_note_file_release,
+};
+
+int pts_last_crash_init(struct pts_reserved *reserved)
+{
+	/* The region may be uncached, so read it only once. */
+	u8 *copy = kvmalloc(reserved->size, GFP_KERNEL);
+
+	if (!copy)
+		return -ENOMEM;
+	memcpy(copy, reserved->base, reserved->size);
+	region = reserved;
+	region->used = pts_last_crash_measure(copy, region->size);
+	saved_size = region->used;
+	kvfree(copy);
+	if (saved_size)
+		pr_notice("an earlier panic left its trace; read " PTS_MOUNT_POINT
+			  "/" PERFFS_LAST_CRASH " with ptconvert, then remove it\n");
+	return 0;
+}

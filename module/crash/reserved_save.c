@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Saving the recording into reserved memory at a panic, in order of need: the
+ * notes, the end of the log, the newest part of each trace, and code.
+ *
+ * This runs in the panic notifier, when the other CPUs have stopped.  It takes no
+ * lock and allocates nothing, and the region's size bounds its work.
+ */
+#include <linux/slab.h>
+
+#include "crash/freeze.h"
+#include "crash/pt_scan.h"
+#include "crash/reserved_code.h"
+#include "crash/reserved_file.h"
+#include "crash/reserved_save.h"
+#include "crash/stop.h"
+#include "notes/directory.h"
+#include "notes/log.h"
+#include "notes/note.h"
+#include "record/events.h"
+
+/* Ends the walk of a directory that the crash has made into a loop. */
+#define MAX_NOTES SZ_4M
+/* How much of the end of each trace decides which modules are wanted first. */
+#define RECENT_SIZE SZ_64K
+#define FAULT_SIZE SZ_8K
+
+static struct pts_reserved region;
+static char *log_text;
+
+struct rescue {
+	struct pts_reserved_writer writer;
+	struct ptsnap_contents contents;
+	u64 crashed; /* the stream, or 0 */
+	unsigned int nr_notes; /* of the directory; other streams' after these are left out */
+	unsigned int nr_others; /* other streams that are yet to be saved */
+};
+
+#define for_each_note(note, index, limit)                                         \
+	for (index = 0, note = pts_directory_next(NULL); note && index < (limit); \
+	     index++, note = pts_directory_next(note))
+
+static u64 stream_of(const struct pts_note *note)
+{
+	struct ptsnap_note header;
+
+	pts_note_read(note, &header, sizeof(header));
+	return header.stream;
+}
+
+static u64 find_crashed_stream(void)
+{
+	const struct ptsnap_cause *cause = pts_freeze_cause();
+	const struct pts_note *note;
+	struct ptsnap_stream stream;
+	unsigned int i;
+
+	for_each_note(note, i, MAX_NOTES) {
+		if (pts_note_type(note) != NT_PTSNAP_STREAM)
+			continue;
+		pts_note_read(note, &stream, sizeof(stream));
+		if (stream.cpu >= 0 ? stream.cpu == cause->cpu : stream.tid == cause->tid)
+			return stream.note.stream;
+	}
+	return 0;
+}
+
+/* A ring's note gives way to its contents, and most possible CPUs do not exist. */
+static bool is_worth_copying(const struct pts_note *note)
+{
+	struct ptsnap_stop stop;
+
+	if (pts_note_type(note) != NT_PTSNAP_STOP)
+		return pts_note_type(note) != NT_PTSNAP_RING;
+	pts_note_read(note, &stop, sizeof(stop));
+	return stop.hook;
+}
+
+static bool is_first_in_need(const struct rescue *rescue, const struct pts_note *note)
+{
+	return !stream_of(note) || stream_of(note) == rescue->crashed;
+}
+
+/* Thousands of tasks' notes must not leave their traces no room. */
+static void save_notes(struct rescue *rescue)
+{
+	const struct pts_note *note;
+	unsigned int i;
+
+	for_each_note(note, i, MAX_NOTES)
+		if (is_first_in_need(rescue, note) && is_worth_copying(note))
+			pts_reserved_writer_copy(&rescue->writer, note);
+	pts_reserved_code_list_modules(&rescue->writer);
+
+	for_each_note(note, i, MAX_NOTES) {
+		if (is_first_in_need(rescue, note) || !is_worth_copying(note))
+			continue;
+		if (pts_note_type(note) == NT_PTSNAP_STREAM) {
+			if (region.used > region.size / 4) {
+				rescue->contents.flags |= PTSNAP_CONTENTS_FEWER_STREAMS;
+				break;
+			}
+			rescue->nr_others++;
+		}
+		pts_reserved_writer_copy(&rescue->writer, note);
+	}
+	rescue->nr_notes = i;
+}
+
+static void save_log(struct rescue *rescue)
+{
+	struct ptsnap_file file;
+
+	pts_log_read(&file, log_text, min_t(size_t, PTS_LOG_SIZE, region.size / 8));
+	pts_reserved_writer_note(&rescue->writer, NT_PTSNAP_FILE, &file.note, sizeof(file),
+				 log_text, file.size);
+}
+
+/* Where in @ring a hook found a CPU's output, if it did. */
+static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *head)
+{
+	const struct ptsnap_stop *stop;
+	u64 newest = 0;
+	size_t page;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		stop = pts_stop_of(cpu);
+		if (!stop->output || stop->tsc < newest ||
+		    (!is_cpu && (stop->flags & PTSNAP_STOP_SWITCHED)))
+			continue;
+		for (page = 0; page < ring->size / PAGE_SIZE; page++) {
+			if (virt_to_phys(ring->pages[page]) != (stop->output & PAGE_MASK))
+				continue;
+			*head = page * PAGE_SIZE + offset_in_page(stop->output);
+			newest = stop->tsc;
+		}
+	}
+	return newest;
+}
+
+static struct pts_span find_trace(const struct pts_ring *ring)
+{
+	const struct pts_events *events = container_of(ring, struct pts_events, ring[0]);
+	const struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
+	struct pts_span span;
+	size_t head;
+
+	if (find_stopped_head(ring, event->cpu >= 0, &head))
+		return pts_span_of_trace_to(ring, head);
+	/* The driver stores the head when it stops an event. */
+	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE)
+		return pts_span_of_trace(ring);
+	span = pts_scan_head(ring, &head) ? pts_span_of_trace_to(ring, head) :
+					    pts_span_of_trace(ring);
+	span.flags |= PTSNAP_DATA_DOUBTFUL;
+	return span;
+}
+
+static void save_span(struct rescue *rescue, const struct pts_span *span, u64 stream, u32 buffer)
+{
+	struct ptsnap_data data = { .note.stream = stream, .buffer = buffer, .flags = span->flags };
+	size_t offset, size;
+	const void *piece;
+
+	if (!pts_reserved_writer_begin(&rescue->writer, NT_PTSNAP_DATA, &data.note, sizeof(data),
+				       span->size))
+		return;
+	for (offset = 0; offset < span->size; offset += size) {
+		size = pts_span_piece(span, offset, &piece);
+		pts_reserved_writer_put(&rescue->writer, piece, size);
+	}
+	pts_reserved_writer_end(&rescue->writer);
+}
+
+/* A stream's buffers, in about @share bytes.  @ring is its PT's. */
+static void save_buffers(struct rescue *rescue, const struct pts_ring *ring, u64 stream,
+			 size_t share)
+{
+	size_t spent, start = region.used;
+	struct pts_span span;
+	int buffer;
+
+	for (buffer = PTS_NR_BUFFERS - 1; buffer != PTSNAP_BUFFER_PT; buffer--) {
+		if (!ring[buffer].size)
+			continue;
+		span = pts_span_of_records(&ring[buffer]);
+		if (span.size > share / 8) {
+			span.size = share / 8;
+			span.flags |= PTSNAP_DATA_WRAPPED;
+		}
+		save_span(rescue, &span, stream, buffer);
+	}
+
+	span = find_trace(ring);
+	spent = region.used - start + pts_note_size(sizeof(struct ptsnap_data));
+	pts_span_keep_newest(&span, share - min(share, spent));
+	save_span(rescue, &span, stream, PTSNAP_BUFFER_PT);
+	pts_span_keep_newest(&span, RECENT_SIZE);
+	pts_reserved_code_mark_entered(&span, PTS_NEED_RECENT);
+	pts_span_keep_newest(&span, stream == rescue->crashed ? FAULT_SIZE : 0);
+	pts_reserved_code_mark_entered(&span, PTS_NEED_FAULT);
+}
+
+static bool starts_trace(const struct pts_note *note)
+{
+	struct ptsnap_ring ring;
+
+	if (pts_note_type(note) != NT_PTSNAP_RING || !note->ring)
+		return false;
+	pts_note_read(note, &ring, sizeof(ring));
+	return ring.buffer == PTSNAP_BUFFER_PT;
+}
+
+/*
+ * A trace is no use without its modules' code, so a quarter of the room is kept
+ * back.  The stream that crashed may have half of the rest.
+ */
+static void save_traces(struct rescue *rescue)
+{
+	size_t end = region.size - (region.size - region.used) / 4;
+	const struct pts_note *note;
+	unsigned int i;
+
+	for_each_note(note, i, MAX_NOTES)
+		if (starts_trace(note) && stream_of(note) == rescue->crashed)
+			save_buffers(rescue, note->ring, rescue->crashed,
+				     (end - min(end, region.used)) / (rescue->nr_others ? 2 : 1));
+	for_each_note(note, i, rescue->nr_notes)
+		if (starts_trace(note) && stream_of(note) != rescue->crashed && rescue->nr_others)
+			save_buffers(rescue, note->ring, stream_of(note),
+				     (end - min(end, region.used)) / rescue->nr_others--);
+}
+
+void pts_reserved_save(void)
+{
+	struct rescue rescue = {
+		.writer.region = &region,
+		.contents = { .source = PTSNAP_SOURCE_RESERVED,
+			      .flags = PTSNAP_CONTENTS_UNFINISHED },
+	};
+	struct ptsnap_contents *contents = &rescue.contents;
+	static atomic_t started;
+
+	/* A fault in here panics again, and what is saved by then is worth keeping. */
+	if (!region.base || atomic_xchg(&started, 1))
+		return;
+	/* An older crash's notes must not be read as this one's. */
+	pts_reserved_clear(&region);
+	pts_reserved_writer_note(&rescue.writer, NT_PTSNAP_CONTENTS, &contents->note,
+				 sizeof(*contents), NULL, 0);
+
+	rescue.crashed = find_crashed_stream();
+	save_notes(&rescue);
+	save_log(&rescue);
+	save_traces(&rescue);
+	if (!pts_reserved_code_save(&rescue.writer))
+		contents->flags |= PTSNAP_CONTENTS_LESS_CODE;
+
+	contents->flags &= ~PTSNAP_CONTENTS_UNFINISHED;
+	contents->size = region.used;
+	pts_note_format(region.base, NT_PTSNAP_CONTENTS, &contents->note, sizeof(*contents));
+	pts_reserved_flush(&region, 0, pts_note_size(sizeof(*contents)));
+}
+
+void pts_reserved_save_exit(void)
+{
+	pts_reserved_code_exit();
+	kfree(log_text);
+	pts_reserved_close(&region);
+}
+
+int pts_reserved_save_init(void)
+{
+	int err = pts_reserved_open(&region);
+
+	if (err || !region.base)
+		return err;
+	log_text = kmalloc(PTS_LOG_SIZE, GFP_KERNEL);
+	err = log_text ? pts_reserved_code_init() : -ENOMEM;
+	if (!err)
+		err = pts_last_crash_init(&region);
+	if (err)
+		pts_reserved_save_exit();
+	return err;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writing notes into the reserved region, at a panic.  Each is flushed as it ends,
+ * so a reset at any moment leaves whole notes and at most one that fails its
+ * checksum.  Any context; no source is trusted to be mapped.
+ */
+#include <linux/uaccess.h>
+
+#include "crash/reserved_write.h"
+#include "notes/note.h"
+
+/* The region may be uncached, and is slow to read back for a checksum. */
+static u8 bounce[SZ_1K];
+
+static_assert(PTS_NOTE_HEAD + sizeof(struct ptsnap_symbols) <= sizeof(bounce));
+
+/* How large a payload still fits after a structure of @size. */
+size_t pts_reserved_writer_room(const struct pts_reserved_writer *writer, size_t size)
+{
+	size_t left = writer->region->size - writer->region->used;
+
+	return left - min(left, pts_note_size(size));
+}
+
+/* Returns false, having written nothing, if the note does not fit. */
+bool pts_reserved_writer_begin(struct pts_reserved_writer *writer, u32 type,
+			       struct ptsnap_note *fixed, size_t size, size_t payload_size)
+{
+	struct pts_reserved *region = writer->region;
+
+	if (pts_note_size(size + payload_size) > region->size - region->used)
+		return false;
+	writer->crc = pts_note_begin(bounce, type, fixed, size, payload_size);
+	writer->start = region->used;
+	writer->position = region->used + PTS_NOTE_HEAD + size;
+	writer->end = writer->position + payload_size;
+	region->used = ALIGN(writer->end, 4);
+	memcpy(region->base + writer->start, bounce, PTS_NOTE_HEAD + size);
+	return true;
+}
+
+/* Add to the payload.  Whatever cannot be read spoils the note's checksum. */
+void pts_reserved_writer_put(struct pts_reserved_writer *writer, const void *data, size_t size)
+{
+	size_t piece;
+
+	for (size = min(size, writer->end - writer->position); size; size -= piece) {
+		piece = min(size, sizeof(bounce));
+		if (copy_from_kernel_nofault(bounce, data, piece))
+			memset(bounce, 0, piece);
+		else
+			writer->crc = pts_crc32_anywhere(writer->crc, bounce, piece);
+		memcpy(writer->region->base + writer->position, bounce, piece);
+		writer->position += piece;
+		data += piece;
+	}
+}
+
+void pts_reserved_writer_end(struct pts_reserved_writer *writer)
+{
+	struct pts_reserved *region = writer->region;
+
+	memset(region->base + writer->position, 0, region->used - writer->position);
+	pts_note_seal(region->base + writer->start, writer->crc);
+	pts_reserved_flush(region, writer->start, region->used - writer->start);
+}
+
+bool pts_reserved_writer_note(struct pts_reserved_writer *writer, u32 type,
+			      struct ptsnap_note *fixed, size_t size, const void *payload,
+			      size_t payload_size)
+{
+	if (!pts_reserved_writer_begin(writer, type, fixed, size, payload_size))
+		return false;
+	pts_reserved_writer_put(writer, payload, payload_size);
+	pts_reserved_writer_end(writer);
+	return true;
+}
+
+/* One that is already made keeps its checksum, which shows if the crash damaged it. */
+bool pts_reserved_writer_copy(struct pts_reserved_writer *writer, const struct pts_note *note)
+{
+	struct pts_reserved *region = writer->region;
+
+	if (note->size > region->size - region->used ||
+	    copy_from_kernel_nofault(region->base + region->used, note->bytes, note->size))
+		return false;
+	pts_reserved_flush(region, region->used, note->size);
+	region->used += note->size;
+	return true;
+}

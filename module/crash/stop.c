@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stopping every CPU's PT unit at a kernel crash, before the printing of the
+ * crash overwrites the way to it.
+ *
+ * The driver is not called: the crash or our NMI may have interrupted it, and
+ * its stop is not reentrant.  Clearing TraceEn flushes the packets to memory
+ * and leaves the output registers at the head (SDM volume 3, "Flushing Trace
+ * Output").  If the kernel lives on, the driver finds those registers as it
+ * would after its own stop.
+ *
+ * All but init and exit run in any context, NMI included: they take no lock,
+ * allocate nothing and wait for a bounded time.
+ */
+#include <linux/delay.h>
+#include <linux/io.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+#include <asm/nmi.h>
+
+#include "crash/stop.h"
+#include "notes/note.h"
+
+/* Ample for a CPU, and enough for a virtual CPU that its host has preempted. */
+#define NMI_WAIT_US (100 * USEC_PER_MSEC)
+
+#define TOPA_INDEX(mask) (((mask)&GENMASK_ULL(31, 7)) >> 7)
+#define TOPA_END BIT_ULL(0)
+#define TOPA_ADDRESS(entry) ((entry)&GENMASK_ULL(51, 12))
+#define OUTPUT_OFFSET(mask) ((mask) >> 32)
+
+enum request {
+	REQUEST_NONE,
+	REQUEST_KERNEL_TRACE,
+	REQUEST_ANY_TRACE
+};
+
+struct cpu_stop {
+	struct ptsnap_stop state;
+	struct pts_note *note;
+	atomic_t request;
+	atomic_t busy;
+};
+
+static DEFINE_PER_CPU(struct cpu_stop, cpu_stops);
+
+static u64 read_topa_entry(u64 table, u64 index)
+{
+	u64 entry;
+
+	if (copy_from_kernel_nofault(&entry, (u64 *)phys_to_virt(table) + index, sizeof(entry)))
+		return 0;
+	return entry;
+}
+
+static u64 output_address(const struct ptsnap_stop *state)
+{
+	u64 offset = OUTPUT_OFFSET(state->rtit_output_mask);
+	u64 entry;
+
+	if (!(state->rtit_ctl & RTIT_CTL_TOPA))
+		return state->rtit_output_base + offset;
+
+	entry = read_topa_entry(state->rtit_output_base, TOPA_INDEX(state->rtit_output_mask));
+	if (entry & TOPA_END)
+		entry = read_topa_entry(TOPA_ADDRESS(entry), 0);
+	return entry ? TOPA_ADDRESS(entry) + offset : 0;
+}
+
+static void publish(struct cpu_stop *stop)
+{
+	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &stop->state.note, sizeof(stop->state));
+}
+
+static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
+{
+	struct ptsnap_stop *last = &stop->state;
+
+	/* An oops often ends in a panic, and the first stop is the true one. */
+	if (last->hook && !now->output && now->rtit_output_base == last->rtit_output_base &&
+	    now->rtit_output_mask == last->rtit_output_mask) {
+		if (now->tid != last->tid)
+			last->flags |= PTSNAP_STOP_SWITCHED;
+	} else {
+		*last = *now;
+	}
+	publish(stop);
+}
+
+static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
+{
+	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
+	struct ptsnap_stop now = { .hook = hook, .address = address };
+	bool stopped = false;
+
+	if (atomic_xchg(&stop->busy, 1))
+		return;
+	if (rdmsrq_safe(MSR_IA32_RTIT_CTL, &now.rtit_ctl))
+		goto out;
+	if (now.rtit_ctl & RTIT_CTL_TRACEEN) {
+		/* Printing an oops costs a user-only trace nothing. */
+		if (request != REQUEST_ANY_TRACE && !(now.rtit_ctl & RTIT_CTL_OS))
+			goto out;
+		stopped = !wrmsrq_safe(MSR_IA32_RTIT_CTL, now.rtit_ctl & ~RTIT_CTL_TRACEEN);
+		/* The SDM asks for a fence before anybody reads the packets. */
+		wmb();
+	}
+
+	now.tsc = rdtsc_ordered();
+	now.cpu = smp_processor_id();
+	now.tid = current->pid;
+	if (!rdmsrq_safe(MSR_IA32_RTIT_STATUS, &now.rtit_status) &&
+	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_BASE, &now.rtit_output_base) &&
+	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &now.rtit_output_mask) && stopped)
+		now.output = output_address(&now);
+	record_stop(stop, &now);
+out:
+	atomic_set_release(&stop->busy, 0);
+}
+
+static int stop_on_request(unsigned int type, struct pt_regs *regs)
+{
+	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
+	enum request request = atomic_read(&stop->request);
+
+	if (request == REQUEST_NONE)
+		return NMI_DONE;
+	stop_this_unit(PTSNAP_HOOK_NMI, regs->ip, request);
+	atomic_set_release(&stop->request, REQUEST_NONE);
+	return NMI_HANDLED;
+}
+
+/*
+ * Stop this CPU's trace, and ask the others to stop theirs: by NMI, because a CPU
+ * that spins with interrupts off would overwrite all of its buffer.  Unless the
+ * crash is @fatal, traces of user mode alone go on.  Call with preemption off.
+ */
+void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
+{
+	enum request request = fatal ? REQUEST_ANY_TRACE : REQUEST_KERNEL_TRACE;
+	int cpu, self = smp_processor_id();
+
+	stop_this_unit(hook, address, request);
+
+	for_each_online_cpu(cpu)
+		if (cpu != self &&
+		    atomic_xchg(&per_cpu(cpu_stops, cpu).request, request) == REQUEST_NONE)
+			__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+}
+
+/* Until the others have answered, but not for ever. */
+void pts_stop_wait(void)
+{
+	int cpu, self = smp_processor_id(), patience = NMI_WAIT_US;
+
+	for_each_online_cpu(cpu)
+		while (cpu != self && atomic_read_acquire(&per_cpu(cpu_stops, cpu).request) &&
+		       patience-- > 0)
+			udelay(1);
+}
+
+/* For a CPU that missed our NMI, or whose driver has started a trace since. */
+void pts_stop_halting_cpu(void)
+{
+	stop_this_unit(PTSNAP_HOOK_HALT, 0, REQUEST_ANY_TRACE);
+}
+
+const struct ptsnap_stop *pts_stop_of(int cpu)
+{
+	return &per_cpu(cpu_stops, cpu).state;
+}
+
+/*
+ * The kernel lives on, so the output registers no longer say where any trace
+ * ends.  With @wholly, forget that the CPUs were stopped at all.
+ */
+void pts_stop_forget(bool wholly)
+{
+	struct cpu_stop *stop;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		stop = &per_cpu(cpu_stops, cpu);
+		/* A hook that finds this taken gives up, so hold it briefly. */
+		preempt_disable();
+		if (!atomic_xchg(&stop->busy, 1)) {
+			if (wholly)
+				stop->state = (struct ptsnap_stop){ .cpu = cpu };
+			stop->state.output = 0;
+			publish(stop);
+			atomic_set_release(&stop->busy, 0);
+		}
+		preempt_enable();
+	}
+}
+
+/* Adds each CPU's note to @notes, which must outlive pts_stop_exit(), and packs them all. */
+int pts_stop_init(struct list_head *notes)
+{
+	struct pts_packer packer = {};
+	struct ptsnap_stop state;
+	struct pts_note *note;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		state = (struct ptsnap_stop){ .cpu = cpu };
+		per_cpu(cpu_stops, cpu).state = state;
+		if (!pts_note_add(notes, NT_PTSNAP_STOP, &state.note, sizeof(state), NULL, 0))
+			return -ENOMEM;
+	}
+	pts_notes_pack(notes, &packer);
+	list_for_each_entry(note, notes, list) {
+		if (pts_note_type(note) != NT_PTSNAP_STOP)
+			continue;
+		pts_note_read(note, &state, sizeof(state));
+		per_cpu(cpu_stops, state.cpu).note = note;
+	}
+	return register_nmi_handler(NMI_LOCAL, stop_on_request, NMI_FLAG_FIRST, KBUILD_MODNAME);
+}
+
+void pts_stop_exit(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_CRASH_STOP_H
+#define PTSNAP_CRASH_STOP_H
+
+#include <linux/ptsnap.h>
+
+int pts_stop_init(struct list_head *notes);
+void pts_stop_exit(void);
+void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal);
+void pts_stop_wait(void);
+void pts_stop_halting_cpu(void);
+const struct ptsnap_stop *pts_stop_of(int cpu);
+void pts_stop_forget(bool wholly);
+
+#endif

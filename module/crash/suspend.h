@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_CRASH_SUSPEND_H
+#define PTSNAP_CRASH_SUSPEND_H
+
+int pts_suspend_init(void);
+void pts_suspend_exit(void);
+
+#endif

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_EVENTFILE_H
-#define PTSNAP_EVENTFILE_H
-
-#include <linux/fs.h>
-
-extern const struct file_operations pts_event_file_operations;
-
-#endif

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_IOCTL_H
-#define PTSNAP_IOCTL_H
-
-#include <linux/fs.h>
-
-long pts_ioctl(struct file *file, unsigned int command, unsigned long argument);
-
-#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_NOTES_LOG_H
+#define PTSNAP_NOTES_LOG_H
+
+#include <linux/ptsnap.h>
+#include <linux/sizes.h>
+
+/* Several oopses' worth, and with its note's header still a small allocation. */
+#define PTS_LOG_SIZE (SZ_32K - SZ_1K)
+
+void pts_log_read(struct ptsnap_file *file, char *text, size_t size);
+bool pts_log_add_note(struct list_head *notes);
+
+#endif

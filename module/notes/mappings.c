@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A process's executable mappings.  Sideband reports only changes, so it says
+ * nothing of what a task inherited or had before it was recorded.
+ *
+ * Everything here may sleep, but none of it waits for a file: that would let a
+ * stalled filesystem hold up a fork or a core.
+ */
+#include <linux/highmem.h>
+#include <linux/pagemap.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <asm/vdso.h>
+
+#include "notes/mappings.h"
+#include "notes/note.h"
+
+/* Room for some 1,500 libraries, and a bound on a hostile process. */
+#define LAYOUT_MAX_SIZE SZ_256K
+
+#define NT_GNU_BUILD_ID 3
+
+static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page, u64 offset, u64 size)
+{
+	struct elf64_note header;
+	u64 end, descriptor;
+
+	if (offset > PAGE_SIZE)
+		return;
+	end = offset + min(size, PAGE_SIZE - offset);
+	while (offset + sizeof(header) <= end) {
+		memcpy(&header, page + offset, sizeof(header));
+		offset += sizeof(header);
+		descriptor = offset + ALIGN((u64)header.n_namesz, 4);
+		if (descriptor + header.n_descsz > end)
+			return;
+		if (header.n_type == NT_GNU_BUILD_ID && header.n_namesz == sizeof("GNU") &&
+		    !memcmp(page + offset, "GNU", sizeof("GNU")) &&
+		    header.n_descsz <= sizeof(mapping->build_id)) {
+			memcpy(mapping->build_id, page + descriptor, header.n_descsz);
+			mapping->build_id_size = header.n_descsz;
+			return;
+		}
+		offset = descriptor + ALIGN((u64)header.n_descsz, 4);
+	}
+}
+
+/* Its owner can change @page under us, so each field is read only once. */
+static void find_build_id(struct ptsnap_mapping *mapping, const u8 *page)
+{
+	bool is64 = page[EI_CLASS] == ELFCLASS64;
+	const struct elf64_hdr *elf64 = (const void *)page;
+	const struct elf32_hdr *elf32 = (const void *)page;
+	u64 offset = is64 ? READ_ONCE(elf64->e_phoff) : READ_ONCE(elf32->e_phoff);
+	u16 count = is64 ? READ_ONCE(elf64->e_phnum) : READ_ONCE(elf32->e_phnum);
+	union {
+		struct elf64_phdr p64;
+		struct elf32_phdr p32;
+	} u;
+
+	if (memcmp(page, ELFMAG, SELFMAG))
+		return;
+	while (count-- && offset <= PAGE_SIZE - sizeof(u) && !mapping->build_id_size) {
+		memcpy(&u, page + offset, sizeof(u));
+		offset += is64 ? sizeof(u.p64) : sizeof(u.p32);
+		if (u.p64.p_type == PT_NOTE)
+			find_build_id_note(mapping, page, is64 ? u.p64.p_offset : u.p32.p_offset,
+					   is64 ? u.p64.p_filesz : u.p32.p_filesz);
+	}
+}
+
+static const char *describe_file(struct ptsnap_mapping *mapping, struct vm_area_struct *vma,
+				 char *buffer)
+{
+	struct page *page = find_get_page(vma->vm_file->f_mapping, 0);
+	const char *path = file_path(vma->vm_file, buffer, PATH_MAX);
+	void *header;
+
+	mapping->offset = (u64)vma->vm_pgoff * PAGE_SIZE;
+	if (page) {
+		if (PageUptodate(page)) {
+			header = kmap_local_page(page);
+			find_build_id(mapping, header);
+			kunmap_local(header);
+		}
+		put_page(page);
+	}
+	return IS_ERR(path) ? "//toolong" : path;
+}
+
+static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struct *vma,
+			    char *buffer)
+{
+	const mm_context_t *context = &vma->vm_mm->context;
+
+	mapping->start = vma->vm_start;
+	mapping->end = vma->vm_end;
+	if (vma->vm_file)
+		return describe_file(mapping, vma, buffer);
+	if (!context->vdso_image || vma->vm_start != (unsigned long)context->vdso)
+		return "//anon";
+	find_build_id(mapping, context->vdso_image->data);
+	return "[vdso]";
+}
+
+/* Adds a mapping note with @flags for each executable area of @mm. */
+int pts_mappings_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags)
+{
+	char *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
+	struct vm_area_struct *vma;
+	size_t size = 0;
+	int err;
+
+	VMA_ITERATOR(iterator, mm, 0);
+
+	if (!buffer)
+		return -ENOMEM;
+	err = mmap_read_lock_killable(mm);
+	if (err)
+		goto free_buffer;
+
+	for_each_vma(iterator, vma) {
+		struct ptsnap_mapping mapping;
+		struct pts_note *note;
+		const char *name;
+
+		if (!(vma->vm_flags & VM_EXEC))
+			continue;
+		mapping = (struct ptsnap_mapping){
+			.note.stream = stream,
+			.flags = flags,
+		};
+		name = describe(&mapping, vma, buffer);
+		note = pts_note_add(notes, NT_PTSNAP_MAPPING, &mapping.note, sizeof(mapping), name,
+				    strlen(name));
+		if (!note) {
+			err = -ENOMEM;
+			break;
+		}
+		size += note->size;
+		if (size > LAYOUT_MAX_SIZE)
+			break;
+	}
+	mmap_read_unlock(mm);
+free_buffer:
+	kfree(buffer);
+	return err;
+}
+
+/* The vDSO is in no file, and the reader may be on another kernel.  If memory allows. */
+void pts_mappings_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream)
+{
+	const struct vdso_image *image = mm->context.vdso_image;
+	struct ptsnap_file file = { .note.stream = stream, .name = "[vdso]" };
+
+	if (!image)
+		return;
+	file.size = image->size;
+	pts_note_add(notes, NT_PTSNAP_FILE, &file.note, sizeof(file), image->data, image->size);
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_NOTES_NOTE_H
+#define PTSNAP_NOTES_NOTE_H
+
+#include <linux/elf.h>
+#include <linux/list.h>
+#include <linux/ptsnap.h>
+
+#define PTS_MOUNT_POINT "/sys/kernel/perf"
+
+/* The ELF note header and the padded owner, which precede a descriptor. */
+#define PTS_NOTE_HEAD (sizeof(struct elf64_note) + ALIGN(sizeof(PTSNAP_NOTE_OWNER), 4))
+
+/**
+ * struct pts_note - a finished note, in physically contiguous memory
+ * @list: in its owner's list
+ * @published: in the directory, if it is there
+ * @size: of @bytes
+ * @packed: it is not in the slab
+ * @ring: the buffer that it is the first RING note of, or NULL
+ * @link: what a reader of the vmcore follows; @bytes must come next
+ * @bytes: the note, exactly as in an ELF file
+ */
+struct pts_note {
+	struct list_head list;
+	struct list_head published;
+	size_t size;
+	bool packed;
+	const struct pts_ring *ring;
+	struct ptsnap_link link;
+	u8 bytes[];
+};
+
+/* The page that pts_notes_pack() is filling.  Starts zeroed. */
+struct pts_packer {
+	struct page *page;
+	size_t used;
+};
+
+static inline u32 pts_note_type(const struct pts_note *note)
+{
+	return ((const struct elf64_note *)note->bytes)->n_type;
+}
+
+/* Copy out the start of its structure, which is not aligned where it lies. */
+static inline void pts_note_read(const struct pts_note *note, void *fixed, size_t size)
+{
+	memcpy(fixed, note->bytes + PTS_NOTE_HEAD, size);
+}
+
+static inline size_t pts_note_size(size_t descriptor_size)
+{
+	return PTS_NOTE_HEAD + ALIGN(descriptor_size, 4);
+}
+
+u32 pts_crc32(u32 crc, const void *data, size_t size);
+u32 pts_crc32_anywhere(u32 crc, const void *data, size_t size);
+u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size,
+		   size_t payload_size);
+void pts_note_seal(void *out, u32 crc);
+void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size);
+struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
+			      size_t size, const void *payload, size_t payload_size);
+void pts_notes_pack(struct list_head *notes, struct pts_packer *packer);
+size_t pts_notes_size(const struct list_head *notes);
+void pts_notes_free(struct list_head *notes);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an open file of perffs holds: an ELF file with one note segment. */
+#include <linux/elf.h>
+#include <linux/slab.h>
+
+#include "notes/note_file.h"
+
+struct pts_note_file {
+	size_t size;
+	u8 bytes[];
+};
+
+struct headers {
+	struct elf64_hdr file;
+	struct elf64_phdr notes;
+};
+
+/* A pts_emit_fn. */
+bool pts_note_file_append(void *context, const void *data, size_t size)
+{
+	struct pts_note_file *contents = context;
+
+	memcpy(contents->bytes + contents->size, data, size);
+	contents->size += size;
+	return true;
+}
+
+/* The headers, with room to append @size bytes of notes.  May sleep. */
+struct pts_note_file *pts_note_file_create(size_t size)
+{
+	const struct headers headers = {
+		.file = {
+			.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+				     ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+			.e_type = ET_CORE,
+			.e_machine = EM_X86_64,
+			.e_version = EV_CURRENT,
+			.e_phoff = offsetof(struct headers, notes),
+			.e_ehsize = sizeof(headers.file),
+			.e_phentsize = sizeof(headers.notes),
+			.e_phnum = 1,
+		},
+		.notes = {
+			.p_type = PT_NOTE,
+			.p_offset = sizeof(headers),
+			.p_filesz = size,
+			.p_align = 4,
+		},
+	};
+	struct pts_note_file *contents;
+
+	contents = kvmalloc(struct_size(contents, bytes, sizeof(headers) + size),
+			    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!contents)
+		return ERR_PTR(-ENOMEM);
+	contents->size = 0;
+	pts_note_file_append(contents, &headers, sizeof(headers));
+	return contents;
+}
+
+/* For a file whose private_data is its contents. */
+ssize_t pts_note_file_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
+{
+	const struct pts_note_file *contents = file->private_data;
+
+	return simple_read_from_buffer(buffer, size, position, contents->bytes, contents->size);
+}
+
+loff_t pts_note_file_llseek(struct file *file, loff_t offset, int whence)
+{
+	const struct pts_note_file *contents = file->private_data;
+
+	return fixed_size_llseek(file, offset, whence, contents->size);
+}
+
+int pts_note_file_release(struct inode *inode, struct file *file)
+{
+	kvfree(file->private_data);
+	return 0;
+}

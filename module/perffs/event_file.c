@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A recorder's file in perffs.  Its contents are made at open, so all reads see
+ * one instant, and a slow reader holds up no trace.  The inode's i_private is the
+ * recorder's id.
+ */
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+
+#include "notes/note_file.h"
+#include "perffs/event_file.h"
+#include "record/registry.h"
+#include "save/snapshot.h"
+
+static struct pts_note_file *render(const struct pts_snapshot *snapshot)
+{
+	struct pts_note_file *contents = pts_note_file_create(pts_snapshot_size(snapshot));
+
+	if (!IS_ERR(contents))
+		pts_snapshot_write(snapshot, pts_note_file_append, contents);
+	return contents;
+}
+
+/* The task's mm, if any; but never that of a setuid program it has just run. */
+static struct mm_struct *get_traced_mm(struct pts_recorder *recorder)
+{
+	struct task_struct *task = recorder->target.task;
+	struct mm_struct *mm = ERR_PTR(-ENOENT);
+	struct pts_events *events;
+
+	if (!task)
+		return NULL;
+	if (down_read_killable(&task->signal->exec_update_lock))
+		return ERR_PTR(-EINTR);
+	events = pts_recorder_get_events(recorder);
+	if (events && !pts_events_ended(events))
+		mm = get_task_mm(task);
+	up_read(&task->signal->exec_update_lock);
+	pts_events_put(events);
+	return mm;
+}
+
+/* Takes the caller's reference. */
+static struct pts_note_file *save(struct pts_recorder *recorder)
+{
+	struct ptsnap_cause cause = {
+		.reason = PTSNAP_REASON_SNAPSHOT,
+		.cpu = -1,
+		.tid = -1,
+	};
+	struct pts_snapshot *snapshot;
+	struct pts_note_file *contents;
+	struct mm_struct *mm;
+	int err;
+
+	snapshot = pts_snapshot_create(1, recorder->target.session->ns, false);
+	if (!snapshot) {
+		pts_recorder_put(recorder);
+		return ERR_PTR(-ENOMEM);
+	}
+	pts_snapshot_add(snapshot, recorder);
+	mm = get_traced_mm(recorder);
+	err = PTR_ERR_OR_ZERO(mm) ?: pts_snapshot_take(snapshot, mm, &cause);
+	contents = err ? ERR_PTR(err) : render(snapshot);
+	pts_snapshot_destroy(snapshot);
+	if (!IS_ERR_OR_NULL(mm))
+		mmput(mm);
+	return contents;
+}
+
+static int event_open(struct inode *inode, struct file *file)
+{
+	u64 id = (unsigned long)inode->i_private;
+	struct pts_recorder *recorder;
+
+	if (file->f_mode & FMODE_WRITE)
+		return -EPERM;
+	recorder = pts_registry_get_from(id);
+	if (!recorder || recorder->target.id != id) {
+		pts_recorder_put(recorder);
+		return -ENOENT;
+	}
+	file->private_data = save(recorder);
+	return PTR_ERR_OR_ZERO(file->private_data);
+}
+
+const struct file_operations pts_event_file_operations = {
+	.owner = THIS_MODULE,
+	.open = event_open,
+	.read = pts_note_file_read,
+	.llseek = pts_note_file_llseek,
+	.release = pts_note_file_release,
+};

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_PERFFS_EVENT_FILE_H
+#define PTSNAP_PERFFS_EVENT_FILE_H
+
+#include <linux/fs.h>
+
+extern const struct file_operations pts_event_file_operations;
+
+#endif

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_PERFFS_PERFFS_H
+#define PTSNAP_PERFFS_PERFFS_H
+
+int pts_perffs_init(void);
+void pts_perffs_exit(void);
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORD_CPUS_H
+#define PTSNAP_RECORD_CPUS_H
+
+int pts_cpus_init(void);
+void pts_cpus_exit(void);
+void pts_cpus_catch_up(void);
+
+#endif

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf events behind one stream.  They are ordinary events on the kernel's
+ * own driver, so errata and context switches remain the kernel's job.
+ *
+ * Everything here may sleep, unless it says otherwise.
+ */
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "notes/directory.h"
+#include "notes/mappings.h"
+#include "notes/note.h"
+#include "record/budget.h"
+#include "record/events.h"
+#include "record/reaper.h"
+
+#define TASK_SIDEBAND_PAGES 4
+#define CPU_SIDEBAND_PAGES 16
+/* Besides its ring, a buffer has a user page, and PT has a ToPA table. */
+#define EXTRA_PAGES 2
+
+/*
+ * A thread needs mappings of its own only if it goes on to exec.  That is not
+ * worth making the start of a thread cost as much as a large process's fork.
+ */
+#define THREAD_LAYOUT_MAX_AREAS 128
+
+static atomic_t nr_frozen;
+
+/* A thread's tid and pid are as @ns numbers them. */
+void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
+			 struct pid_namespace *ns, struct ptsnap_stream *stream)
+{
+	const struct perf_event_attr *attr = &target->session->attr;
+	struct task_struct *task = target->task;
+
+	*stream = (struct ptsnap_stream){
+		.note.stream = target->id,
+		.flags = (attr->exclude_user ? 0 : PTSNAP_STREAM_USER) |
+			 (attr->exclude_kernel ? 0 : PTSNAP_STREAM_KERNEL),
+		.cpu = target->cpu,
+		.pid = task ? task_tgid_nr_ns(task, ns) : -1,
+		.tid = task ? task_pid_nr_ns(task, ns) : -1,
+		.config = attr->config,
+		.sample_type = PTS_SAMPLE_TYPE,
+		.start_time = events ? events->start_time : 0,
+		.ring_size = events ? events->ring[PTSNAP_BUFFER_PT].size : 0,
+	};
+	if (task)
+		get_task_comm(stream->comm, task);
+}
+
+/* The size of one of the target's rings, or 0 if it needs none of that kind. */
+static unsigned int buffer_pages(const struct pts_target *target, int buffer)
+{
+	if (buffer == PTSNAP_BUFFER_PT)
+		return target->session->nr_pages;
+	if (target->task)
+		return buffer == PTSNAP_BUFFER_TASKS ? TASK_SIDEBAND_PAGES : 0;
+	if (buffer == PTSNAP_BUFFER_PATCHES && target->session->attr.exclude_kernel)
+		return 0;
+	return CPU_SIDEBAND_PAGES;
+}
+
+/*
+ * Each kind of sideband has an event and a ring to itself, or the frequent
+ * records would flush out the rare ones.
+ */
+static void sideband_attr(const struct pts_session *session, int buffer,
+			  struct perf_event_attr *attr)
+{
+	*attr = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(*attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PTS_SAMPLE_TYPE,
+		.sample_id_all = 1,
+		.write_backward = 1,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	switch (buffer) {
+	case PTSNAP_BUFFER_TASKS:
+		attr->mmap = !session->attr.exclude_user;
+		attr->mmap2 = attr->mmap;
+		attr->build_id = attr->mmap;
+		attr->comm = 1;
+		attr->comm_exec = 1;
+		attr->task = 1;
+		break;
+	case PTSNAP_BUFFER_SWITCHES:
+		attr->context_switch = 1;
+		break;
+	case PTSNAP_BUFFER_PATCHES:
+		attr->text_poke = 1;
+		attr->ksymbol = 1;
+		break;
+	}
+}
+
+static int open_buffer(struct pts_events *events, const struct pts_target *target, int buffer,
+		       bool on_exec)
+{
+	struct perf_event_attr attr = target->session->attr;
+	unsigned int nr_pages = buffer_pages(target, buffer);
+	struct perf_event *event = events->event[buffer];
+	bool is_pt = buffer == PTSNAP_BUFFER_PT;
+
+	if (!nr_pages)
+		return 0;
+	if (!event) {
+		if (!is_pt)
+			sideband_attr(target->session, buffer, &attr);
+		attr.enable_on_exec = on_exec;
+		event = perf_event_create_kernel_counter(&attr, target->cpu, target->task, NULL,
+							 NULL);
+		if (IS_ERR(event))
+			return PTR_ERR(event);
+		/* Only the system call sets this; records overlap without it. */
+		event->id_header_size = hweight64(attr.sample_type) * sizeof(u64);
+		events->event[buffer] = event;
+	}
+	return pts_ring_map(&events->ring[buffer], event, target->session->perf_mmap, nr_pages,
+			    is_pt);
+}
+
+static int charge(struct pts_events *events, size_t size)
+{
+	int err = pts_budget_charge(events->session->account, size, events->session->exempt);
+
+	if (!err)
+		events->charged += size;
+	return err;
+}
+
+static int open_buffers(struct pts_events *events, const struct pts_target *target, bool on_exec)
+{
+	const struct cred *own;
+	size_t nr_pages = 0;
+	int buffer, err;
+
+	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++)
+		if (buffer_pages(target, buffer))
+			nr_pages += buffer_pages(target, buffer) + EXTRA_PAGES;
+	err = charge(events, nr_pages * PAGE_SIZE);
+
+	own = override_creds(events->session->cred);
+	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
+		err = open_buffer(events, target, buffer, on_exec);
+	revert_creds(own);
+	return err;
+}
+
+static int add_layout(struct pts_events *events, const struct pts_target *target)
+{
+	struct mm_struct *mm;
+	int err = 0;
+
+	mm = target->task ? get_task_mm(target->task) : NULL;
+	if (!mm)
+		return 0;
+	if (thread_group_leader(target->task) ||
+	    READ_ONCE(mm->map_count) <= THREAD_LAYOUT_MAX_AREAS)
+		err = pts_mappings_add_notes(&events->layout, mm, target->id, 0);
+	mmput(mm);
+	return err ?: charge(events, pts_notes_size(&events->layout));
+}
+
+static int publish(struct pts_events *events, const struct pts_target *target)
+{
+	struct pts_packer packer = {};
+	struct ptsnap_stream stream;
+	int buffer, err = 0;
+
+	pts_target_describe(target, events, &init_pid_ns, &stream);
+	if (!pts_note_add(&events->physical, NT_PTSNAP_STREAM, &stream.note, sizeof(stream), NULL,
+			  0))
+		return -ENOMEM;
+	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
+		if (events->event[buffer])
+			err = pts_ring_add_notes(&events->ring[buffer], &events->physical,
+						 target->id, buffer);
+	if (err)
+		return err;
+	pts_notes_pack(&events->physical, &packer);
+	pts_notes_pack(&events->layout, &packer);
+	pts_directory_publish(&events->physical);
+	pts_directory_publish(&events->layout);
+	events->published = true;
+	return 0;
+}
+
+static void free_events(struct pts_release *release)
+{
+	struct pts_events *events = container_of(release, struct pts_events, release);
+	bool pinned = events->session->pins_module;
+	int buffer;
+
+	if (events->frozen)
+		atomic_dec(&nr_frozen);
+	if (events->published) {
+		pts_directory_withdraw(&events->layout);
+		pts_directory_withdraw(&events->physical);
+	}
+	pts_notes_free(&events->layout);
+	pts_notes_free(&events->physical);
+
+	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++) {
+		if (!events->event[buffer])
+			continue;
+		perf_event_disable(events->event[buffer]);
+		pts_ring_unmap(&events->ring[buffer]);
+		if (buffer == PTSNAP_BUFFER_PT && events->adopted)
+			__fput_sync(events->adopted);
+		else
+			perf_event_release_kernel(events->event[buffer]);
+	}
+	pts_budget_refund(events->session->account, events->charged);
+	pts_session_put(events->session);
+	mutex_destroy(&events->lock);
+	kfree(events);
+	if (pinned)
+		module_put(THIS_MODULE);
+}
+
+/*
+ * Make the events, disabled, using the current task's mm.  @adopted, if given,
+ * is the PT event.  With @on_exec, the target's next exec enables them.
+ */
+struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
+				     bool on_exec)
+{
+	struct pts_events *events = kzalloc(sizeof(*events), GFP_KERNEL);
+	int err;
+
+	if (!events)
+		return ERR_PTR(-ENOMEM);
+	/* The caller's own reference keeps the module until we have this one. */
+	if (target->session->pins_module)
+		__module_get(THIS_MODULE);
+	kref_init(&events->kref);
+	events->release.free = free_events;
+	INIT_LIST_HEAD(&events->layout);
+	INIT_LIST_HEAD(&events->physical);
+	mutex_init(&events->lock);
+	kref_get(&target->session->kref);
+	events->session = target->session;
+	events->start_time = local_clock();
+	if (adopted) {
+		events->adopted = get_file(adopted);
+		events->event[PTSNAP_BUFFER_PT] = adopted->private_data;
+	}
+
+	err = open_buffers(events, target, on_exec);
+	if (!err)
+		err = add_layout(events, target);
+	if (!err)
+		err = publish(events, target);
+	if (err) {
+		pts_events_put(events);
+		return ERR_PTR(err);
+	}
+	return events;
+}
+
+/* Sideband first, so that no traced instruction lacks its mapping. */
+static void enable(struct pts_events *events, unsigned long which)
+{
+	int buffer;
+
+	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
+		if (events->event[buffer] && (which & BIT(buffer)))
+			perf_event_enable(events->event[buffer]);
+}
+
+void pts_events_enable(struct pts_events *events)
+{
+	mutex_lock(&events->lock);
+	if (events->pauses)
+		events->paused = ULONG_MAX;
+	else
+		enable(events, ULONG_MAX);
+	mutex_unlock(&events->lock);
+}
+
+/* Flush the trace and hold the buffers still, until pts_events_resume(). */
+void pts_events_pause(struct pts_events *events)
+{
+	struct perf_event *event;
+	int buffer;
+
+	mutex_lock(&events->lock);
+	events->pauses++;
+	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++) {
+		event = events->event[buffer];
+		if (event && READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE) {
+			perf_event_disable(event);
+			events->paused |= BIT(buffer);
+		}
+	}
+	mutex_unlock(&events->lock);
+}
+
+void pts_events_resume(struct pts_events *events)
+{
+	mutex_lock(&events->lock);
+	if (!--events->pauses) {
+		enable(events, events->paused);
+		events->paused = 0;
+	}
+	mutex_unlock(&events->lock);
+}
+
+/* A pause that lasts until it is undone.  crash/freeze.c serialises the calls. */
+void pts_events_set_frozen(struct pts_events *events, bool frozen)
+{
+	if (events->frozen == frozen)
+		return;
+	WRITE_ONCE(events->frozen, frozen);
+	atomic_add(frozen ? 1 : -1, &nr_frozen);
+	if (frozen)
+		pts_events_pause(events);
+	else
+		pts_events_resume(events);
+}
+
+/* Any context. */
+bool pts_events_any_frozen(void)
+{
+	return atomic_read(&nr_frozen);
+}
+
+/* Erase the trace so far, unless somebody is holding it still. */
+void pts_events_forget(struct pts_events *events)
+{
+	const struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
+	size_t page;
+
+	pts_events_pause(events);
+	mutex_lock(&events->lock);
+	for (page = 0; events->pauses == 1 && page < ring->size / PAGE_SIZE; page++) {
+		clear_page(ring->pages[page]);
+		cond_resched();
+	}
+	mutex_unlock(&events->lock);
+	pts_events_resume(events);
+}
+
+/* Has the kernel ended them, at an exit or a privileged exec?  Any context. */
+bool pts_events_ended(const struct pts_events *events)
+{
+	return READ_ONCE(events->event[PTSNAP_BUFFER_PT]->state) <= PERF_EVENT_STATE_EXIT;
+}
+
+static void queue_release(struct kref *kref)
+{
+	pts_reaper_queue(&container_of(kref, struct pts_events, kref)->release);
+}
+
+/* Any context but NMI. */
+void pts_events_put(struct pts_events *events)
+{
+	if (events)
+		kref_put(&events->kref, queue_release);
+}

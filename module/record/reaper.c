@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where objects are freed.  Most die in a tracepoint, which cannot sleep, and
+ * only a kernel thread may drop a file synchronously.
+ */
+#include <linux/sched.h>
+#include <linux/workqueue.h>
+
+#include "record/reaper.h"
+
+static struct workqueue_struct *queue;
+static LLIST_HEAD(dead);
+
+static void reap(struct work_struct *work)
+{
+	struct llist_node *batch = llist_del_all(&dead);
+	struct pts_release *release, *next;
+
+	llist_for_each_entry_safe(release, next, batch, node) {
+		release->free(release);
+		cond_resched();
+	}
+}
+
+static DECLARE_DELAYED_WORK(reap_work, reap);
+
+/* A tick's delay spares most exits a switch to the worker.  Any context but NMI. */
+void pts_reaper_queue(struct pts_release *release)
+{
+	llist_add(&release->node, &dead);
+	queue_delayed_work(queue, &reap_work, 1);
+}
+
+/* On return, what was queued before the call has let go of the PT unit. */
+void pts_reaper_wait(void)
+{
+	flush_delayed_work(&reap_work);
+}
+
+int pts_reaper_init(void)
+{
+	queue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
+	return queue ? 0 : -ENOMEM;
+}
+
+void pts_reaper_exit(void)
+{
+	pts_reaper_wait();
+	destroy_workqueue(queue);
+}

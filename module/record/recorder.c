@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of one recorded thread or CPU. */
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "record/budget.h"
+#include "record/reaper.h"
+#include "record/recorder.h"
+
+static atomic64_t last_id;
+
+static void free_recorder(struct pts_release *release)
+{
+	struct pts_recorder *recorder = container_of(release, struct pts_recorder, release);
+
+	if (recorder->path_file)
+		__fput_sync(recorder->path_file);
+	if (recorder->target.task)
+		put_task_struct(recorder->target.task);
+	pts_session_put(recorder->target.session);
+	kfree_rcu(recorder, rcu);
+}
+
+/* Sleeps only if @gfp allows it. */
+struct pts_recorder *pts_recorder_create(struct pts_session *session, struct task_struct *task,
+					 int cpu, gfp_t gfp)
+{
+	struct pts_recorder *recorder = kzalloc(sizeof(*recorder), gfp);
+
+	if (!recorder)
+		return NULL;
+	kref_get(&session->kref);
+	recorder->target = (struct pts_target){
+		.session = session,
+		.task = task ? get_task_struct(task) : NULL,
+		.cpu = cpu,
+		.id = atomic64_inc_return(&last_id),
+	};
+	if (task)
+		recorder->euid = task_cred_xxx(task, euid);
+	kref_init(&recorder->kref);
+	RB_CLEAR_NODE(&recorder->by_id);
+	spin_lock_init(&recorder->lock);
+	recorder->release.free = free_recorder;
+	return recorder;
+}
+
+static void queue_release(struct kref *kref)
+{
+	struct pts_recorder *recorder = container_of(kref, struct pts_recorder, kref);
+
+	pts_events_put(recorder->events);
+	pts_reaper_queue(&recorder->release);
+}
+
+/* Any context but NMI. */
+void pts_recorder_put(struct pts_recorder *recorder)
+{
+	if (recorder)
+		kref_put(&recorder->kref, queue_release);
+}
+
+static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
+{
+	spin_lock(&recorder->lock);
+	swap(recorder->events, events);
+	recorder->skip = err ? pts_budget_count_skip(err) : PTSNAP_SKIP_NONE;
+	recorder->error = -err;
+	spin_unlock(&recorder->lock);
+	pts_events_put(events);
+}
+
+/* Takes the caller's reference to @events, and starts them.  May sleep. */
+void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
+{
+	set_events(recorder, events, 0);
+	if (!recorder->before_exec)
+		pts_events_enable(events);
+}
+
+/*
+ * Give it events, or else note why not.  The caller has an mm, may sleep, and
+ * is the only one to start this recorder or to drop its events.
+ */
+int pts_recorder_start(struct pts_recorder *recorder)
+{
+	struct pts_events *events;
+
+	events = pts_events_create(&recorder->target, NULL, recorder->before_exec);
+	if (IS_ERR(events)) {
+		set_events(recorder, NULL, PTR_ERR(events));
+		return PTR_ERR(events);
+	}
+	pts_recorder_attach(recorder, events);
+	return 0;
+}
+
+/* Discard its trace, and wait until it can be started afresh.  May sleep. */
+void pts_recorder_drop_events(struct pts_recorder *recorder)
+{
+	if (!pts_recorder_has_file(recorder))
+		return;
+	set_events(recorder, NULL, 0);
+	pts_reaper_wait();
+}
+
+/* A new reference, or NULL.  Does not sleep. */
+struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder)
+{
+	struct pts_events *events;
+
+	spin_lock(&recorder->lock);
+	events = recorder->events;
+	if (events)
+		kref_get(&events->kref);
+	spin_unlock(&recorder->lock);
+	return events;
+}
+
+/* Its file's name, in PTS_NAME_SIZE bytes.  An exec can change a tid. */
+int pts_recorder_name(const struct pts_recorder *recorder, char *name)
+{
+	const struct pts_target *target = &recorder->target;
+	struct task_struct *task = target->task;
+
+	return scnprintf(name, PTS_NAME_SIZE, "intel_pt:%s-%d:%09llx.event", task ? "task" : "cpu",
+			 task ? task_pid_nr_ns(task, target->session->ns) : target->cpu,
+			 target->id);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * All live recorders, by id for perffs and by task for the tracepoints.
+ * Nothing here sleeps or allocates.
+ */
+#include <linux/hashtable.h>
+
+#include "record/registry.h"
+
+/* Guards changes to both.  Never in an IRQ; takes no other lock. */
+static DEFINE_SPINLOCK(registry_lock);
+static struct rb_root by_id;
+static DEFINE_HASHTABLE(by_task, 10);
+
+#define recorder_of(node) rb_entry(node, struct pts_recorder, by_id)
+
+static bool id_less(struct rb_node *a, const struct rb_node *b)
+{
+	return recorder_of(a)->target.id < recorder_of(b)->target.id;
+}
+
+/* Under RCU.  This is all that a task which nobody records pays us. */
+struct pts_recorder *pts_registry_find_task(const struct task_struct *task)
+{
+	struct pts_recorder *recorder;
+
+	hash_for_each_possible_rcu(by_task, recorder, by_task, (unsigned long)task)
+		if (recorder->target.task == task)
+			return recorder;
+	return NULL;
+}
+
+/* A new reference, or NULL. */
+struct pts_recorder *pts_registry_get_task(const struct task_struct *task)
+{
+	struct pts_recorder *recorder;
+
+	rcu_read_lock();
+	recorder = pts_registry_find_task(task);
+	if (recorder && !kref_get_unless_zero(&recorder->kref))
+		recorder = NULL;
+	rcu_read_unlock();
+	return recorder;
+}
+
+/*
+ * Takes a reference of its own.  Returns -EEXIST if the task has a recorder,
+ * and -ESRCH if @parent has been removed: no child escapes a stop.
+ */
+int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent)
+{
+	struct task_struct *task = recorder->target.task;
+	int err = 0;
+
+	rcu_read_lock();
+	spin_lock(&registry_lock);
+	if (parent && RB_EMPTY_NODE(&parent->by_id)) {
+		err = -ESRCH;
+	} else if (task && pts_registry_find_task(task)) {
+		err = -EEXIST;
+	} else {
+		kref_get(&recorder->kref);
+		rb_add(&recorder->by_id, &by_id, id_less);
+		if (task)
+			hash_add_rcu(by_task, &recorder->by_task, (unsigned long)task);
+	}
+	spin_unlock(&registry_lock);
+	rcu_read_unlock();
+	return err;
+}
+
+/* The caller holds a reference.  Returns false if somebody else was first. */
+bool pts_registry_remove(struct pts_recorder *recorder)
+{
+	bool registered;
+
+	spin_lock(&registry_lock);
+	registered = !RB_EMPTY_NODE(&recorder->by_id);
+	if (registered) {
+		rb_erase(&recorder->by_id, &by_id);
+		RB_CLEAR_NODE(&recorder->by_id);
+		hash_del_rcu(&recorder->by_task);
+	}
+	spin_unlock(&registry_lock);
+	if (registered)
+		pts_recorder_put(recorder);
+	return registered;
+}
+
+/* A new reference to the recorder with @id or else the next one, or NULL. */
+struct pts_recorder *pts_registry_get_from(u64 id)
+{
+	struct pts_recorder *found = NULL;
+	struct rb_node *node;
+
+	spin_lock(&registry_lock);
+	node = by_id.rb_node;
+	while (node) {
+		if (recorder_of(node)->target.id >= id) {
+			found = recorder_of(node);
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	if (found)
+		kref_get(&found->kref);
+	spin_unlock(&registry_lock);
+	return found;
+}
+
+/* Trades a reference to @recorder for one to its successor. */
+struct pts_recorder *pts_registry_next(struct pts_recorder *recorder)
+{
+	u64 id = recorder->target.id;
+
+	pts_recorder_put(recorder);
+	return pts_registry_get_from(id + 1);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORD_REGISTRY_H
+#define PTSNAP_RECORD_REGISTRY_H
+
+#include "record/recorder.h"
+
+int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent);
+bool pts_registry_remove(struct pts_recorder *recorder);
+struct pts_recorder *pts_registry_find_task(const struct task_struct *task);
+struct pts_recorder *pts_registry_get_task(const struct task_struct *task);
+struct pts_recorder *pts_registry_get_from(u64 id);
+struct pts_recorder *pts_registry_next(struct pts_recorder *recorder);
+
+/* In order of id, holding a reference.  Put it to leave the loop early. */
+#define pts_for_each_recorder(recorder, first_id)                  \
+	for (recorder = pts_registry_get_from(first_id); recorder; \
+	     recorder = pts_registry_next(recorder))
+
+#endif

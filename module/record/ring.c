@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Buffers for a perf event, with no mapping in any process.
+ *
+ * perf allocates them only in its mmap handler, and that wants a real VMA in a
+ * real mm.  So we mmap a file of our own in the current mm, pass the VMA to
+ * perf's handler, keep a copy of it, and then fail the mmap.  The kernel
+ * discards the VMA without linking it and without calling ->close(), so perf
+ * keeps the buffer until we call ->close() on the copy.  The mmap lock is held
+ * throughout, so no other thread sees any of this.
+ *
+ * This relies on three things:
+ *  - a VMA whose ->mmap() failed is not closed;
+ *  - perf's ->close() reads only vm_file->private_data, vm_pgoff and
+ *    vm_mm->pinned_vm from the VMA, unless the PMU has ->event_mapped(),
+ *    which we refuse;
+ *  - the pages stay until then.
+ *
+ * Everything here may sleep.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/io.h>
+#include <linux/mman.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "notes/note.h"
+#include "record/ring.h"
+
+/* Keeps a note, whatever the size of its ring, a small allocation. */
+#define EXTENTS_PER_NOTE 16
+
+enum {
+	AREA_DATA,
+	AREA_AUX
+};
+
+struct request {
+	struct pts_ring *ring;
+	struct perf_event *event;
+	pts_mmap_fn perf_mmap;
+	int area;
+	struct vm_area_struct *copy;
+	int err;
+};
+
+static int refuse(void)
+{
+	pr_err_once("this kernel's perf maps buffers in an unknown way, so nothing is recorded\n");
+	return -EPROTO;
+}
+
+/* Newer kernels fill the page tables in ->mmap(); older ones wait for faults. */
+static void *find_page(struct vm_area_struct *vma, unsigned long index)
+{
+	struct follow_pfnmap_args args = {
+		.vma = vma,
+		.address = vma->vm_start + index * PAGE_SIZE,
+	};
+	struct vm_fault fault = { .vma = vma, .pgoff = vma->vm_pgoff + index };
+	void *address;
+
+	if (vma->vm_flags & VM_PFNMAP) {
+		if (follow_pfnmap_start(&args))
+			return NULL;
+		address = pfn_valid(args.pfn) ? pfn_to_kaddr(args.pfn) : NULL;
+		follow_pfnmap_end(&args);
+		return address;
+	}
+	if (!vma->vm_ops->fault || vma->vm_ops->fault(&fault) || !fault.page)
+		return NULL;
+	address = page_address(fault.page);
+	put_page(fault.page);
+	return address;
+}
+
+static int find_pages(struct request *request, struct vm_area_struct *vma)
+{
+	struct pts_ring *ring = request->ring;
+	unsigned long i, first = 0;
+
+	if (request->area == AREA_DATA) {
+		ring->control = find_page(vma, first++);
+		if (!ring->control)
+			return refuse();
+	}
+	for (i = first; i < vma_pages(vma); i++) {
+		ring->pages[i - first] = find_page(vma, i);
+		if (!ring->pages[i - first])
+			return refuse();
+	}
+	return 0;
+}
+
+static int abort_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	const struct vm_operations_struct *ops = vma->vm_ops;
+	struct request *request = file->private_data;
+
+	file->private_data = request->event;
+	request->err = request->perf_mmap(file, vma);
+	if (!request->err && !(vma->vm_ops && vma->vm_ops->close)) {
+		request->err = refuse();
+	} else if (!request->err) {
+		memcpy(request->copy, vma, sizeof(*vma));
+		mmgrab(vma->vm_mm);
+		request->ring->areas[request->area] = request->copy;
+		request->copy = NULL;
+		request->err = find_pages(request, vma);
+	}
+	vma->vm_ops = ops;
+	return -ECANCELED;
+}
+
+/* No owner: the recorders are gone, and their files, before the module is. */
+static const struct file_operations ring_fops = { .mmap = abort_mmap };
+
+static int map_area(struct request *request, int area, size_t offset, size_t size)
+{
+	struct file *file = request->ring->file;
+	long result;
+
+	request->area = area;
+	request->copy = kmalloc(sizeof(*request->copy), GFP_KERNEL);
+	if (!request->copy)
+		return -ENOMEM;
+
+	/* Without write permission, perf overwrites the oldest data. */
+	file->private_data = request;
+	result = vm_mmap(file, 0, size, PROT_NONE, MAP_SHARED, offset);
+	file->private_data = request->event;
+
+	kfree(request->copy);
+	if (result != -ECANCELED)
+		return result;
+	return request->err;
+}
+
+/*
+ * Give @event a ring of @nr_pages: its AUX buffer if @aux, else its data
+ * buffer.  The caller has an mm, against which perf counts the pages, and
+ * calls pts_ring_unmap() whether or not this fails.
+ */
+int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		 unsigned int nr_pages, bool aux)
+{
+	struct request request = {
+		.ring = ring,
+		.event = event,
+		.perf_mmap = perf_mmap,
+	};
+	struct file *file;
+	int err;
+
+	if (!perf_mmap || event->pmu->event_mapped || event->pmu->event_unmapped)
+		return refuse();
+
+	ring->size = nr_pages * PAGE_SIZE;
+	ring->pages = kvcalloc(nr_pages, sizeof(*ring->pages), GFP_KERNEL);
+	if (!ring->pages)
+		return -ENOMEM;
+	file = anon_inode_getfile("[ptsnap]", &ring_fops, NULL, O_RDWR);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	ring->file = file;
+
+	/* Beside AUX there is no data ring: it would hold only AUX records. */
+	err = map_area(&request, AREA_DATA, 0, PAGE_SIZE + (aux ? 0 : ring->size));
+	if (err || !aux)
+		return err;
+	ring->control->aux_offset = PAGE_SIZE;
+	ring->control->aux_size = ring->size;
+	return map_area(&request, AREA_AUX, PAGE_SIZE, ring->size);
+}
+
+/* From a kernel thread, before the event is released. */
+void pts_ring_unmap(struct pts_ring *ring)
+{
+	struct vm_area_struct *vma;
+	int area;
+
+	for (area = AREA_AUX; area >= AREA_DATA; area--) {
+		vma = ring->areas[area];
+		if (!vma)
+			continue;
+		vma->vm_ops->close(vma);
+		mmdrop(vma->vm_mm);
+		kfree(vma);
+	}
+	if (ring->file)
+		__fput_sync(ring->file);
+	kvfree(ring->pages);
+	memset(ring, 0, sizeof(*ring));
+}
+
+/* The ring's page list, for a reader of physical memory. */
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+		       enum ptsnap_buffer buffer)
+{
+	struct ptsnap_extent extents[EXTENTS_PER_NOTE];
+	struct ptsnap_ring fixed = {
+		.note.stream = stream,
+		.buffer = buffer,
+		.control = virt_to_phys(ring->control),
+		.size = ring->size,
+	};
+	size_t page = 0, nr_pages = ring->size / PAGE_SIZE, first, n;
+	struct pts_note *note;
+
+	while (page < nr_pages) {
+		fixed.offset = page * PAGE_SIZE;
+		for (n = 0; n < EXTENTS_PER_NOTE && page < nr_pages; n++) {
+			first = page++;
+			while (page < nr_pages &&
+			       ring->pages[page] == ring->pages[page - 1] + PAGE_SIZE)
+				page++;
+			extents[n].address = virt_to_phys(ring->pages[first]);
+			extents[n].size = (page - first) * PAGE_SIZE;
+		}
+		note = pts_note_add(notes, NT_PTSNAP_RING, &fixed.note, sizeof(fixed), extents,
+				    n * sizeof(*extents));
+		if (!note)
+			return -ENOMEM;
+		if (!fixed.offset)
+			note->ring = ring;
+	}
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORD_RING_H
+#define PTSNAP_RECORD_RING_H
+
+#include <linux/perf_event.h>
+#include <linux/ptsnap.h>
+
+typedef int (*pts_mmap_fn)(struct file *file, struct vm_area_struct *vma);
+
+/**
+ * struct pts_ring - a perf event's buffer, in overwrite mode
+ * @control: its user page.  The owner of a detached event can write this page,
+ *	so mask whatever is read from it.
+ * @pages: kernel addresses of the ring's pages
+ * @size: of the ring, in bytes
+ * @file: stands for the event in @areas
+ * @areas: what perf believes is mapped: the user page and data, then AUX
+ */
+struct pts_ring {
+	struct perf_event_mmap_page *control;
+	void **pages;
+	size_t size;
+	struct file *file;
+	struct vm_area_struct *areas[2];
+};
+
+int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		 unsigned int nr_pages, bool aux);
+void pts_ring_unmap(struct pts_ring *ring);
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+		       enum ptsnap_buffer buffer);
+
+#endif

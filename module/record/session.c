@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Who asked for a recording, and of what kind.  Everything here may sleep. */
+#include <linux/cred.h>
+#include <linux/log2.h>
+#include <linux/moduleparam.h>
+#include <linux/pid_namespace.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "record/budget.h"
+#include "record/session.h"
+
+static unsigned int task_pages = 64;
+module_param(task_pages, uint, 0644);
+MODULE_PARM_DESC(task_pages, "Default size of a thread's PT buffer, a power of two (default 64)");
+
+static unsigned int cpu_pages = 256;
+module_param(cpu_pages, uint, 0644);
+MODULE_PARM_DESC(cpu_pages, "Default size of a CPU's PT buffer, a power of two (default 256)");
+
+/* A "no" only changes what the caller gets, so it is not worth an audit. */
+bool pts_caller_has(int capability)
+{
+	return ns_capable_noaudit(&init_user_ns, capability);
+}
+
+/* The rule of a sticky directory, which is what perffs is. */
+bool pts_session_is_callers(const struct pts_session *session)
+{
+	return uid_eq(session->cred->fsuid, current_fsuid()) || pts_caller_has(CAP_FOWNER);
+}
+
+/*
+ * The current task asks to record @task, or CPUs if that is NULL, with buffers
+ * of @nr_pages, or of the default size if that is 0.
+ */
+struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
+				       pts_mmap_fn perf_mmap, unsigned int nr_pages)
+{
+	struct pts_session *session;
+
+	if (!nr_pages)
+		nr_pages = task ? READ_ONCE(task_pages) : READ_ONCE(cpu_pages);
+	if (!is_power_of_2(nr_pages) || nr_pages > PTSNAP_MAX_PAGES)
+		return ERR_PTR(-EINVAL);
+	/* perf itself asks this only about samples of registers. */
+	if (!attr->exclude_kernel && security_locked_down(LOCKDOWN_PERF))
+		return ERR_PTR(-EACCES);
+
+	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+	session->account = pts_account_get(current_fsuid());
+	if (!session->account) {
+		kfree(session);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	kref_init(&session->kref);
+	session->cred = get_current_cred();
+	session->ns = get_pid_ns(task_active_pid_ns(current));
+	session->root = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+	session->perf_mmap = perf_mmap;
+	session->nr_pages = nr_pages;
+	session->exempt = pts_caller_has(CAP_IPC_LOCK);
+	session->privileged = pts_caller_has(CAP_SYS_ADMIN);
+	/*
+	 * Only what selects the trace is passed on: the kernel checks nothing
+	 * in an event that a module makes.
+	 */
+	session->attr = (struct perf_event_attr){
+		.type = attr->type,
+		.size = sizeof(*attr),
+		.config = attr->config,
+		.disabled = 1,
+		.exclude_user = attr->exclude_user,
+		.exclude_kernel = attr->exclude_kernel,
+		.exclude_hv = attr->exclude_hv,
+		.exclude_guest = attr->exclude_guest,
+	};
+	return session;
+}
+
+static void release_session(struct kref *kref)
+{
+	struct pts_session *session = container_of(kref, struct pts_session, kref);
+
+	put_pid(session->root);
+	put_pid_ns(session->ns);
+	put_cred(session->cred);
+	pts_account_put(session->account);
+	kfree(session);
+}
+
+void pts_session_put(struct pts_session *session)
+{
+	kref_put(&session->kref, release_session);
+}

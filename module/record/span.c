@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading a stopped ring in order.  Any context. */
+#include <linux/string.h>
+
+#include "record/span.h"
+
+/* Sets @data to the span's byte at @offset; returns how many are contiguous. */
+size_t pts_span_piece(const struct pts_span *span, size_t offset, const void **data)
+{
+	size_t position = (span->start + offset) & (span->ring->size - 1);
+
+	*data = span->ring->pages[position / PAGE_SIZE] + offset_in_page(position);
+	return min(span->size - offset, PAGE_SIZE - offset_in_page(position));
+}
+
+static void drop_oldest(struct pts_span *span, size_t size)
+{
+	span->start += size;
+	span->size -= size;
+}
+
+/*
+ * PT, oldest byte first.  Nothing counts the ring's wraps, but it starts out
+ * zeroed, and zeros before the first packet are padding that nobody needs.
+ */
+struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
+{
+	struct pts_span span = { ring, head, ring->size };
+	const void *data, *packet = NULL;
+	size_t size;
+
+	while (span.size && !packet) {
+		size = pts_span_piece(&span, 0, &data);
+		packet = memchr_inv(data, 0, size);
+		drop_oldest(&span, packet ? packet - data : size);
+	}
+	if (span.size > head)
+		span.flags |= PTSNAP_DATA_WRAPPED;
+	return span;
+}
+
+/* The same, to the head that the driver stored. */
+struct pts_span pts_span_of_trace(const struct pts_ring *ring)
+{
+	return pts_span_of_trace_to(ring, READ_ONCE(ring->control->aux_head) & (ring->size - 1));
+}
+
+/* perf records, newest first: the head of a backward ring counts down from 0. */
+struct pts_span pts_span_of_records(const struct pts_ring *ring)
+{
+	u64 head = READ_ONCE(ring->control->data_head);
+	struct pts_span span = { ring, head, min_t(u64, -head, ring->size) };
+
+	if (-head > ring->size)
+		span.flags |= PTSNAP_DATA_WRAPPED;
+	return span;
+}
+
+/* For a span of PT. */
+void pts_span_keep_newest(struct pts_span *span, size_t size)
+{
+	if (span->size <= size)
+		return;
+	drop_oldest(span, span->size - size);
+	span->flags |= PTSNAP_DATA_TRIMMED;
+}

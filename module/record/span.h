@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORD_SPAN_H
+#define PTSNAP_RECORD_SPAN_H
+
+#include "record/ring.h"
+
+/**
+ * struct pts_span - the part of a stopped ring that is worth saving
+ * @ring: the ring, or NULL if the stream has none of this kind
+ * @start: offset of the first byte; the span may wrap
+ * @size: in bytes
+ * @flags: PTSNAP_DATA_*
+ */
+struct pts_span {
+	const struct pts_ring *ring;
+	size_t start;
+	size_t size;
+	u32 flags;
+};
+
+struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head);
+struct pts_span pts_span_of_trace(const struct pts_ring *ring);
+struct pts_span pts_span_of_records(const struct pts_ring *ring);
+void pts_span_keep_newest(struct pts_span *span, size_t size);
+size_t pts_span_piece(const struct pts_span *span, size_t offset, const void **data);
+
+#endif

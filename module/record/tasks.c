@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Following tasks through fork, exec and exit.  perf's own inheritance cannot
+ * serve: it refuses a buffer to a per-task event that is inherited.
+ *
+ * The probes run in the task concerned and cannot sleep.
+ */
+#include <linux/binfmts.h>
+#include <linux/module.h>
+#include <linux/task_work.h>
+#include <trace/events/sched.h>
+
+#include "compat/tracepoint.h"
+#include "record/budget.h"
+#include "record/psb.h"
+#include "record/registry.h"
+#include "record/tasks.h"
+
+static void start(struct pts_recorder *recorder)
+{
+	pts_recorder_drop_events(recorder);
+	pts_recorder_start(recorder);
+}
+
+static void request_psb(struct pts_recorder *recorder)
+{
+	struct pts_events *events = pts_recorder_get_events(recorder);
+
+	if (events)
+		pts_psb_request(events);
+	pts_events_put(events);
+}
+
+static void run_deferred(struct callback_head *work)
+{
+	struct pts_recorder *recorder = container_of(work, struct pts_recorder, work);
+
+	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current))
+		recorder->deferred(recorder);
+	recorder->deferred = NULL;
+	pts_recorder_put(recorder);
+	/* pts_tasks_exit() waits for the few instructions after this. */
+	module_put(THIS_MODULE);
+}
+
+/* Have the task run @deferred, which may sleep, before its next user instruction. */
+static bool queue_deferred(struct pts_recorder *recorder,
+			   void (*deferred)(struct pts_recorder *recorder))
+{
+	if (recorder->deferred || !try_module_get(THIS_MODULE))
+		return false;
+	kref_get(&recorder->kref);
+	recorder->deferred = deferred;
+	init_task_work(&recorder->work, run_deferred);
+	if (!task_work_add(recorder->target.task, &recorder->work, TWA_RESUME))
+		return true;
+	recorder->deferred = NULL;
+	pts_recorder_put(recorder);
+	module_put(THIS_MODULE);
+	return false;
+}
+
+static void queue_start(struct pts_recorder *recorder)
+{
+	if (!queue_deferred(recorder, start))
+		pts_registry_remove(recorder);
+}
+
+static void inherit(struct pts_recorder *parent, struct task_struct *task)
+{
+	struct pts_events *events = pts_recorder_get_events(parent);
+	struct pts_recorder *child;
+
+	if (events && pts_psb_is_due(events))
+		queue_deferred(parent, request_psb);
+	pts_events_put(events);
+
+	child = pts_recorder_create(parent->target.session, task, -1, GFP_NOWAIT | __GFP_NOWARN);
+	if (!child) {
+		pts_budget_count_skip(-ENOMEM);
+		return;
+	}
+	child->before_exec = parent->before_exec;
+	if (!pts_registry_add(child, parent))
+		queue_start(child);
+	pts_recorder_put(child);
+}
+
+/* The child has not run yet, so it is traced from its first instruction. */
+static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	struct pts_recorder *recorder = pts_registry_get_task(parent);
+
+	if (!recorder)
+		return;
+	if (recorder->target.session->inherit && child->mm &&
+	    !(child->flags & (PF_KTHREAD | PF_IO_WORKER)))
+		inherit(recorder, child);
+	pts_recorder_put(recorder);
+}
+
+/*
+ * perf ends a task's events when it gains privilege.  A task that got no buffer
+ * has no event to show that, so the exec itself is examined too.
+ */
+static bool exec_ends_recording(struct pts_recorder *recorder, const struct linux_binprm *bprm)
+{
+	struct pts_events *events = pts_recorder_get_events(recorder);
+	bool ended = events && pts_events_ended(events);
+
+	pts_events_put(events);
+	if (ended || (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
+		return true;
+	return bprm->secureexec && !recorder->target.session->privileged;
+}
+
+static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
+		       struct linux_binprm *bprm)
+{
+	struct pts_recorder *recorder = pts_registry_get_task(task);
+	bool had_trace;
+
+	if (!recorder)
+		return;
+	had_trace = !recorder->before_exec;
+	recorder->before_exec = false;
+	if (exec_ends_recording(recorder, bprm)) {
+		pts_registry_remove(recorder);
+	} else if (!uid_eq(recorder->euid, current_euid())) {
+		/*
+		 * As after login or sshd: the new user gets this task's core,
+		 * which must not show what ran as the old one.
+		 */
+		recorder->euid = current_euid();
+		if (had_trace)
+			queue_start(recorder);
+	}
+	pts_recorder_put(recorder);
+}
+
+static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
+{
+	struct pts_recorder *recorder = pts_registry_get_task(task);
+
+	if (!recorder)
+		return;
+	pts_registry_remove(recorder);
+	pts_recorder_put(recorder);
+}
+
+/* Exit comes first, so that no recorder can outlive its task unnoticed. */
+static struct pts_tracepoint points[] = {
+	{ "sched_process_exit", probe_exit },
+	{ "sched_process_exec", probe_exec },
+	{ "sched_process_fork", probe_fork },
+};
+
+int pts_tasks_init(void)
+{
+	check_trace_callback_type_sched_process_exit(probe_exit);
+	check_trace_callback_type_sched_process_exec(probe_exec);
+	check_trace_callback_type_sched_process_fork(probe_fork);
+	return pts_tracepoints_attach(points, ARRAY_SIZE(points));
+}
+
+void pts_tasks_exit(void)
+{
+	pts_tracepoints_detach(points, ARRAY_SIZE(points));
+	synchronize_rcu_tasks();
+}

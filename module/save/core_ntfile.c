@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each thread's perffs file, listed in a core's NT_FILE as if it were mapped.
+ * The kernel writes the entries, from the memory areas that we hand it.
+ */
+#include <linux/moduleparam.h>
+#include <linux/slab.h>
+
+#include "notes/note.h"
+#include "save/core_ntfile.h"
+#include "save/core_paths.h"
+
+static bool core_files = true;
+module_param(core_files, bool, 0644);
+MODULE_PARM_DESC(core_files,
+		 "List perffs files in a core's NT_FILE; gdb warns once for each (default Y)");
+
+/* The kernel drops all of NT_FILE when it nears 4 MiB, at 64 bytes an area. */
+#define MAX_AREAS 32768
+
+/* A program header, three words of NT_FILE and a path. */
+#define ENTRY_SIZE \
+	(sizeof(struct elf64_phdr) + 3 * sizeof(u64) + sizeof(PTS_MOUNT_POINT) + PTS_NAME_SIZE)
+
+/* By how much the entries can enlarge a core. */
+size_t pts_core_entries_room(const struct pts_snapshot *snapshot)
+{
+	return ALIGN(snapshot->nr_saved * ENTRY_SIZE, ELF_EXEC_PAGESIZE);
+}
+
+/*
+ * Addresses for @size bytes, far from all the process's own: the middle of its
+ * widest gap.  Sets @index to the area that follows; returns 0 on failure.
+ */
+static unsigned long find_gap(const struct coredump_params *params, size_t size,
+			      unsigned int *index)
+{
+	const struct core_vma_metadata *areas = params->vma_meta;
+	unsigned long start = 0, widest = size;
+	int i;
+
+	for (i = 1; i < params->vma_count; i++) {
+		if (areas[i].start <= areas[i - 1].end ||
+		    areas[i].start - areas[i - 1].end <= widest)
+			continue;
+		widest = areas[i].start - areas[i - 1].end;
+		start = areas[i - 1].end + ALIGN_DOWN((widest - size) / 2, PAGE_SIZE);
+		*index = i;
+	}
+	/* With kernel.core_sort_vma, neighbours in the list need not be so. */
+	for (i = 0; i < params->vma_count; i++)
+		if (areas[i].start < start + size && areas[i].end > start)
+			return 0;
+	return start;
+}
+
+static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_metadata *entry,
+			 unsigned long address)
+{
+	const struct pts_saved_stream *stream;
+	unsigned int i;
+
+	for (i = 0; i < snapshot->nr_saved; i++) {
+		stream = &snapshot->streams[i];
+		if (!stream->events)
+			continue;
+		*entry = (struct core_vma_metadata){
+			.start = address,
+			.end = address + stream->spans[PTSNAP_BUFFER_PT].ring->size,
+			.flags = VM_READ,
+			.file = pts_pathfile_of(stream->recorder),
+		};
+		if (!entry->file)
+			return false;
+		address = entry++->end;
+	}
+	return true;
+}
+
+/* Adds none if anything fails.  The caller frees extras->areas with kvfree(). */
+void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_params *params)
+{
+	const struct pts_snapshot *snapshot = extras->snapshot;
+	unsigned int i, first = 0, count = 0;
+	struct core_vma_metadata *areas;
+	unsigned long address;
+	size_t size = 0;
+
+	for (i = 0; i < snapshot->nr_saved; i++) {
+		if (!snapshot->streams[i].events)
+			continue;
+		size += snapshot->streams[i].spans[PTSNAP_BUFFER_PT].ring->size;
+		count++;
+	}
+	if (!READ_ONCE(core_files) || !count || params->vma_count + count > MAX_AREAS)
+		return;
+	address = find_gap(params, size, &first);
+	if (!address)
+		return;
+	areas = kvmalloc_array(params->vma_count + count, sizeof(*areas),
+			       GFP_KERNEL | __GFP_NOWARN);
+	extras->areas = areas;
+	if (!areas || !fill_entries(snapshot, areas + first, address))
+		return;
+
+	memcpy(areas, params->vma_meta, first * sizeof(*areas));
+	memcpy(areas + first + count, params->vma_meta + first,
+	       (params->vma_count - first) * sizeof(*areas));
+	extras->first_entry = first;
+	extras->nr_entries = count;
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Adding notes to a core, for which the kernel has no interface.
+ *
+ * The kernel's ELF dumper is run with a file of ours in place of the real one.
+ * We adjust its program headers as they pass, put our notes after its own, and
+ * move all later data up by whole pages.  Everything leaves through
+ * dump_emit(), so pipes, holes and the size limit remain the kernel's job.
+ *
+ * This relies on one write for the ELF header and one for each program header,
+ * of which PT_NOTE is the first.  A dry run checks that before a byte is
+ * written, so a dumper that differs is left to write its core alone.
+ *
+ * Everything here may sleep.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/elf.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uio.h>
+
+#include "notes/note.h"
+#include "save/core_shim.h"
+
+union header {
+	struct elf64_hdr file64;
+	struct elf32_hdr file32;
+	struct elf64_phdr program64;
+	struct elf32_phdr program32;
+};
+
+struct shim {
+	struct coredump_params *out; /* NULL in a dry run */
+	const struct pts_core_extras *extras;
+	bool count_written;
+	struct pts_core_shape shape;
+	u64 headers_end; /* 0 until the PT_NOTE header has passed */
+	unsigned int nr_loads;
+	bool headers_seen;
+	size_t notes_size;
+	bool notes_written;
+	unsigned int next_stream;
+	size_t next_stream_offset;
+	void *buffer; /* one page */
+};
+
+static void load(const struct shim *shim, const union header *header, struct elf64_phdr *wide)
+{
+	const struct elf32_phdr *narrow = &header->program32;
+
+	*wide = header->program64;
+	if (shim->shape.is_32bit)
+		*wide = (struct elf64_phdr){
+			.p_type = narrow->p_type,
+			.p_offset = narrow->p_offset,
+			.p_filesz = narrow->p_filesz,
+			.p_align = narrow->p_align,
+		};
+}
+
+static void store(const struct shim *shim, union header *header, const struct elf64_phdr *wide)
+{
+	if (!shim->shape.is_32bit) {
+		header->program64 = *wide;
+		return;
+	}
+	header->program32.p_offset = wide->p_offset;
+	header->program32.p_filesz = wide->p_filesz;
+	header->program32.p_align = wide->p_align;
+}
+
+static size_t shift(const struct shim *shim)
+{
+	return ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
+}
+
+static bool edit_file_header(struct shim *shim, union header *header, size_t size)
+{
+	bool is_32bit = size == sizeof(header->file32);
+
+	if (size < EI_NIDENT || memcmp(header->file64.e_ident, ELFMAG, SELFMAG))
+		return false;
+	shim->shape.is_32bit = is_32bit;
+	if (is_32bit) {
+		if (header->file32.e_shoff)
+			header->file32.e_shoff += shift(shim);
+		return header->file32.e_phoff == size;
+	}
+	/* There is a section header only with 65,535 segments or more. */
+	if (header->file64.e_shoff)
+		header->file64.e_shoff += shift(shim);
+	return size == sizeof(header->file64) && header->file64.e_phoff == size;
+}
+
+/* An entry of ours has no data of its own: it points into its stream's note. */
+static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
+{
+	const struct pts_saved_stream *stream;
+	size_t start, trace_offset;
+
+	do {
+		stream = &shim->extras->snapshot->streams[shim->next_stream++];
+		start = shim->next_stream_offset;
+		shim->next_stream_offset += pts_saved_stream_size(stream, &trace_offset);
+	} while (!stream->events);
+
+	segment->p_offset = shim->shape.notes_end + start + trace_offset;
+	segment->p_filesz = stream->spans[PTSNAP_BUFFER_PT].size;
+	segment->p_align = 1;
+}
+
+static bool edit_program_header(struct shim *shim, union header *header, size_t size, u64 position)
+{
+	const struct pts_core_extras *extras = shim->extras;
+	struct elf64_phdr segment;
+
+	if (size != (shim->shape.is_32bit ? sizeof(header->program32) : sizeof(header->program64)))
+		return false;
+	load(shim, header, &segment);
+	shim->shape.size = max(shim->shape.size, segment.p_offset + segment.p_filesz);
+
+	if (!shim->headers_end) {
+		if (segment.p_type != PT_NOTE || segment.p_filesz % 4 ||
+		    segment.p_offset < position + size)
+			return false;
+		shim->headers_end = segment.p_offset;
+		shim->shape.notes_end = shim->shape.size;
+		segment.p_filesz += shim->notes_size;
+	} else if (segment.p_offset < shim->shape.notes_end) {
+		return false;
+	} else if (extras && shim->nr_loads++ - extras->first_entry < extras->nr_entries) {
+		point_at_trace(shim, &segment);
+	} else {
+		segment.p_offset += shift(shim);
+	}
+	store(shim, header, &segment);
+	shim->headers_seen = position + size == shim->headers_end;
+	return true;
+}
+
+static bool emit(void *params, const void *data, size_t size)
+{
+	return dump_emit(params, data, size);
+}
+
+/* Move to where the dumper's @position is in our core, passing our notes. */
+static bool seek(struct shim *shim, u64 position)
+{
+	if (!shim->headers_seen || position < shim->shape.notes_end) {
+		dump_skip_to(shim->out, position);
+		return true;
+	}
+	if (!shim->notes_written) {
+		shim->notes_written = true;
+		dump_skip_to(shim->out, shim->shape.notes_end);
+		if (!pts_snapshot_write(shim->extras->snapshot, emit, shim->out))
+			return false;
+	}
+	dump_skip_to(shim->out, position + shift(shim));
+	return true;
+}
+
+static bool pass(struct shim *shim, struct iov_iter *from, u64 position)
+{
+	size_t size = min_t(size_t, iov_iter_count(from), PAGE_SIZE);
+
+	if (!shim->out && shim->headers_seen) {
+		iov_iter_advance(from, size);
+		return shim->count_written;
+	}
+	if (copy_from_iter(shim->buffer, size, from) != size)
+		return false;
+	if (!shim->headers_seen &&
+	    !(position ? edit_program_header(shim, shim->buffer, size, position) :
+			 edit_file_header(shim, shim->buffer, size)))
+		return false;
+	return !shim->out || (seek(shim, position) && emit(shim->out, shim->buffer, size));
+}
+
+static ssize_t shim_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	size_t size = iov_iter_count(from);
+
+	while (iov_iter_count(from))
+		if (!pass(iocb->ki_filp->private_data, from,
+			  iocb->ki_pos + size - iov_iter_count(from)))
+			return -EIO;
+	iocb->ki_pos += size;
+	return size;
+}
+
+/* The dumper only skips forward; the next write tells the real file. */
+static loff_t shim_llseek(struct file *file, loff_t offset, int whence)
+{
+	if (whence != SEEK_CUR || offset < 0)
+		return -EINVAL;
+	file->f_pos += offset;
+	return file->f_pos;
+}
+
+static const struct file_operations shim_operations = {
+	.owner = THIS_MODULE,
+	.write_iter = shim_write,
+	.llseek = shim_llseek,
+};
+
+/* Returns what the dumper does, or an error if it was not called. */
+static int run(struct shim *shim, struct coredump_params *inner, pts_dump_fn dump)
+{
+	int result;
+
+	shim->buffer = kmalloc(PAGE_SIZE, GFP_KERNEL);
+	if (!shim->buffer)
+		return -ENOMEM;
+	inner->file = anon_inode_getfile("[ptsnap-core]", &shim_operations, shim, O_WRONLY);
+	result = PTR_ERR_OR_ZERO(inner->file);
+	if (!result) {
+		result = dump(inner);
+		fput(inner->file);
+	}
+	kfree(shim->buffer);
+	return result;
+}
+
+/*
+ * A dry run, which ends after the headers unless it must @count_written.
+ * Returns -EPROTO if the dumper does not write as we expect.
+ */
+int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump,
+			  bool count_written, struct pts_core_shape *shape)
+{
+	struct shim shim = { .count_written = count_written };
+	struct coredump_params inner = *params;
+	int result;
+
+	if (params->pos || params->to_skip)
+		return -EPROTO;
+	if (!count_written)
+		inner.limit = RLIM_INFINITY;
+	result = run(&shim, &inner, dump);
+	if (result < 0)
+		return result;
+	if (!shim.headers_seen)
+		return -EPROTO;
+
+	*shape = shim.shape;
+	/* A core that ends in a hole has one more byte written, to mark its end. */
+	if (count_written)
+		shape->written = inner.pos + inner.to_skip >= shape->size ?
+					 inner.written + !!inner.to_skip :
+					 params->limit;
+	return 0;
+}
+
+/* Returns what the dumper does, or an error if nothing has been written. */
+int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
+			const struct pts_core_extras *extras)
+{
+	struct coredump_params inner = *params;
+	struct shim shim = {
+		.out = params,
+		.extras = extras,
+		.notes_size = pts_snapshot_size(extras->snapshot),
+		.next_stream_offset = pts_notes_size(&extras->snapshot->notes),
+	};
+	int result;
+
+	inner.limit = RLIM_INFINITY;
+	if (extras->nr_entries) {
+		inner.vma_meta = extras->areas;
+		inner.vma_count += extras->nr_entries;
+	}
+	result = run(&shim, &inner, dump);
+
+	/* Pass on a hole at the end, unless the dump was cut short. */
+	if (result > 0 && shim.headers_seen && inner.pos + inner.to_skip >= shim.shape.size)
+		seek(&shim, inner.pos + inner.to_skip);
+	return result;
+}

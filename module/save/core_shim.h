@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_SAVE_CORE_SHIM_H
+#define PTSNAP_SAVE_CORE_SHIM_H
+
+#include <linux/coredump.h>
+
+#include "save/snapshot.h"
+
+typedef int (*pts_dump_fn)(struct coredump_params *params);
+
+/**
+ * struct pts_core_shape - a core as the kernel would write it
+ * @is_32bit: its offsets have 32 bits
+ * @notes_end: offset of the end of its notes
+ * @size: offset of its end
+ * @written: bytes that count against the limit, which holes do not.  Set only
+ *	on request, and to the limit itself if the core would be cut there.
+ */
+struct pts_core_shape {
+	bool is_32bit;
+	u64 notes_end;
+	u64 size;
+	u64 written;
+};
+
+/**
+ * struct pts_core_extras - what to add to a core
+ * @snapshot: its notes go after the kernel's
+ * @areas: the dump's memory areas, ours included
+ * @first_entry: index of the first of ours
+ * @nr_entries: 0, or one for each saved stream that has events, in order
+ */
+struct pts_core_extras {
+	const struct pts_snapshot *snapshot;
+	struct core_vma_metadata *areas;
+	unsigned int first_entry;
+	unsigned int nr_entries;
+};
+
+int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump,
+			  bool count_written, struct pts_core_shape *shape);
+int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
+			const struct pts_core_extras *extras);
+
+#endif

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Getting control of a recorded process's core dump.
+ *
+ * The kernel writes a core through the binfmt of the process's mm.  Just before
+ * it does, we swap in a copy of that binfmt whose dumper wraps the real one.
+ * If anything of ours fails, the real one runs as if we were not there.
+ */
+#include <linux/binfmts.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
+#include <trace/events/signal.h>
+
+#include "compat/tracepoint.h"
+#include "record/registry.h"
+#include "save/core_ntfile.h"
+#include "save/core_room.h"
+#include "save/coredump.h"
+
+/* One for each binfmt that dumps cores: 64-bit and 32-bit ELF. */
+static struct wrapper {
+	struct linux_binfmt binfmt;
+	struct linux_binfmt *real;
+} wrappers[2];
+
+/*
+ * Guards @wrappers, and mm->binfmt against another process that shares the mm.
+ * Taken inside siglock; innermost.
+ */
+static DEFINE_SPINLOCK(wrapper_lock);
+
+/* The crashing thread goes first.  The others are parked, and none is born. */
+static struct pts_snapshot *collect_threads(void)
+{
+	unsigned int max = get_nr_threads(current);
+	struct task_struct *thread = current;
+	struct pts_snapshot *snapshot;
+	struct pts_recorder *recorder;
+
+	snapshot = pts_snapshot_create(max, task_active_pid_ns(current), true);
+	if (!snapshot)
+		return NULL;
+	rcu_read_lock();
+	do {
+		recorder = pts_registry_get_task(thread);
+		if (recorder)
+			pts_snapshot_add(snapshot, recorder);
+		thread = next_thread(thread);
+	} while (thread != current && snapshot->nr_streams < max);
+	rcu_read_unlock();
+	return snapshot;
+}
+
+/* Returns what the dumper does, or an error if nothing has been written. */
+static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
+			   struct pts_snapshot *snapshot)
+{
+	struct pts_core_extras extras = { .snapshot = snapshot };
+	struct ptsnap_cause cause = {
+		.reason = PTSNAP_REASON_SIGNAL,
+		.signal = params->siginfo->si_signo,
+		.cpu = -1,
+		.tid = task_pid_vnr(current),
+		.nr_streams = snapshot->nr_streams,
+	};
+	ssize_t room, entries;
+	int result;
+
+	result = pts_snapshot_take(snapshot, current->mm, &cause);
+	if (result)
+		return result;
+	room = pts_core_room(params, dump);
+	if (room < 0)
+		return room;
+
+	/* The trace matters more than its listing in NT_FILE. */
+	entries = pts_core_entries_room(snapshot);
+	if (pts_snapshot_size(snapshot) + entries <= room)
+		pts_core_entries_add(&extras, params);
+	else if (!pts_snapshot_fit(snapshot, room))
+		return -EFBIG;
+
+	result = pts_core_shim_write(params, dump, &extras);
+	kvfree(extras.areas);
+	return result;
+}
+
+static void report_no_trace(int err)
+{
+	if (err == -EFBIG)
+		pr_info_ratelimited(
+			"the core of process %d has no trace: RLIMIT_CORE leaves no room\n",
+			current->tgid);
+	else
+		pr_warn_ratelimited("the core of process %d has no trace (error %d)\n",
+				    current->tgid, err);
+}
+
+/* Runs in the thread that dumps, and may sleep. */
+static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
+{
+	pts_dump_fn dump = wrapper->real->core_dump;
+	struct pts_snapshot *snapshot;
+	int result = -ENOMEM;
+
+	snapshot = collect_threads();
+	if (snapshot) {
+		result = snapshot->nr_streams ? dump_with_notes(params, dump, snapshot) :
+						dump(params);
+		pts_snapshot_destroy(snapshot);
+	}
+	if (result < 0) {
+		report_no_trace(result);
+		result = dump(params);
+	}
+	return result;
+}
+
+/* The dumper is not told its binfmt, so each wrapper has an entry of its own. */
+static int dump_0(struct coredump_params *params)
+{
+	return wrapped_dump(params, &wrappers[0]);
+}
+
+static int dump_1(struct coredump_params *params)
+{
+	return wrapped_dump(params, &wrappers[1]);
+}
+
+static const pts_dump_fn entries[ARRAY_SIZE(wrappers)] = { dump_0, dump_1 };
+
+static void wrap_binfmt(struct mm_struct *mm)
+{
+	struct linux_binfmt *real = mm->binfmt;
+	struct wrapper *wrapper;
+	int i;
+
+	/* A modular binfmt, ours included, could go while we point at it. */
+	if (!real || !real->core_dump || real->module)
+		return;
+	for (i = 0; i < ARRAY_SIZE(wrappers); i++) {
+		wrapper = &wrappers[i];
+		if (!wrapper->real) {
+			wrapper->real = real;
+			wrapper->binfmt.module = THIS_MODULE;
+			wrapper->binfmt.core_dump = entries[i];
+			wrapper->binfmt.min_coredump = real->min_coredump;
+		}
+		if (wrapper->real == real) {
+			set_binfmt(&wrapper->binfmt);
+			return;
+		}
+	}
+}
+
+struct unwrap {
+	struct callback_head work;
+	struct mm_struct *mm;
+};
+
+/* Runs as the task exits, by when it has left the mm, and may sleep. */
+static void unwrap_binfmt(struct callback_head *work)
+{
+	struct unwrap *unwrap = container_of(work, struct unwrap, work);
+	struct mm_struct *mm = unwrap->mm;
+
+	if (mmget_not_zero(mm)) {
+		spin_lock_irq(&wrapper_lock);
+		if (mm->binfmt && mm->binfmt->module == THIS_MODULE) {
+			mm->binfmt = container_of(mm->binfmt, struct wrapper, binfmt)->real;
+			module_put(THIS_MODULE);
+		}
+		spin_unlock_irq(&wrapper_lock);
+		mmput(mm);
+	}
+	mmdrop(mm);
+	kfree(unwrap);
+	/* pts_tasks_exit() waits for the few instructions after this. */
+	module_put(THIS_MODULE);
+}
+
+/*
+ * An mm lets go of its binfmt when it dies, but a parent waiting in vfork keeps
+ * this one alive.  If this fails, the module is pinned until that parent exits.
+ */
+static void queue_unwrap(struct mm_struct *mm)
+{
+	struct unwrap *unwrap = kmalloc(sizeof(*unwrap), GFP_NOWAIT | __GFP_NOWARN);
+
+	if (!unwrap)
+		return;
+	unwrap->mm = mm;
+	init_task_work(&unwrap->work, unwrap_binfmt);
+	if (task_work_add(current, &unwrap->work, TWA_NONE)) {
+		kfree(unwrap);
+		return;
+	}
+	mmgrab(mm);
+	__module_get(THIS_MODULE);
+}
+
+static bool process_is_recorded(void)
+{
+	struct task_struct *thread;
+	bool found = false;
+
+	rcu_read_lock();
+	for_each_thread(current, thread) {
+		found = pts_registry_find_task(thread);
+		if (found)
+			break;
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+/*
+ * The last tracepoint before a core dump, in the thread that will write it.
+ * Runs under siglock, with interrupts off.
+ */
+static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
+			 struct k_sigaction *action)
+{
+	if (!sig_kernel_coredump(signal) || action->sa.sa_handler != SIG_DFL || !current->mm ||
+	    !process_is_recorded() || !try_module_get(THIS_MODULE))
+		return;
+	spin_lock(&wrapper_lock);
+	wrap_binfmt(current->mm);
+	spin_unlock(&wrapper_lock);
+	if (atomic_read(&current->mm->mm_users) > get_nr_threads(current))
+		queue_unwrap(current->mm);
+	module_put(THIS_MODULE);
+}
+
+static struct pts_tracepoint point = { "signal_deliver", probe_signal };
+
+int pts_coredump_init(void)
+{
+	check_trace_callback_type_signal_deliver(probe_signal);
+	return pts_tracepoints_attach(&point, 1);
+}
+
+void pts_coredump_exit(void)
+{
+	pts_tracepoints_detach(&point, 1);
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_SAVE_COREDUMP_H
+#define PTSNAP_SAVE_COREDUMP_H
+
+int pts_coredump_init(void);
+void pts_coredump_exit(void);
+
+#endif

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_SYSFILE_H
-#define PTSNAP_SYSFILE_H
-
-#include <linux/types.h>
-
-int pts_sysfile_read(const char *path, char *text, size_t size);
-
-#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_TASKS_H
-#define PTSNAP_TASKS_H
-
-int pts_tasks_init(void);
-void pts_tasks_exit(void);
-
-#endif

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The core shim, between a small dumper of our own and a file in memory. */
+#include <linux/elf.h>
+#include <linux/file.h>
+#include <linux/shmem_fs.h>
+
+#include "fake_snapshot.h"
+#include "notes/note.h"
+#include "save/core_shim.h"
+
+#define TRACE_SIZE 5001
+#define NOTES_SIZE 8
+
+/* Its one area is a page of data and then a page of hole. */
+static const struct core {
+	struct elf64_hdr file;
+	struct elf64_phdr note, load;
+} headers = {
+	.file = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64 },
+		  .e_phoff = sizeof(struct elf64_hdr),
+		  .e_phnum = 2 },
+	.note = { .p_type = PT_NOTE, .p_offset = sizeof(struct core), .p_filesz = NOTES_SIZE },
+	.load = { .p_type = PT_LOAD, .p_offset = PAGE_SIZE, .p_filesz = 2 * PAGE_SIZE },
+};
+
+static int dump_body(struct coredump_params *params)
+{
+	static const u8 page[PAGE_SIZE] = "memory";
+
+	/* As the kernel does, it leaves a note's padding to the next write. */
+	if (!dump_emit(params, "notes", 5))
+		return 1;
+	dump_skip_to(params, PAGE_SIZE);
+	if (dump_emit(params, page, sizeof(page)))
+		dump_skip(params, PAGE_SIZE);
+	return 1;
+}
+
+static int dump_as_expected(struct coredump_params *params)
+{
+	return !dump_emit(params, &headers.file, sizeof(headers.file)) ||
+	       !dump_emit(params, &headers.note, sizeof(headers.note)) ||
+	       !dump_emit(params, &headers.load, sizeof(headers.load)) || dump_body(params);
+}
+
+static int dump_headers_at_once(struct coredump_params *params)
+{
+	return !dump_emit(params, &headers, sizeof(headers)) || dump_body(params);
+}
+
+static int dump_notes_last(struct coredump_params *params)
+{
+	return !dump_emit(params, &headers.file, sizeof(headers.file)) ||
+	       !dump_emit(params, &headers.load, sizeof(headers.load)) ||
+	       !dump_emit(params, &headers.note, sizeof(headers.note)) || dump_body(params);
+}
+
+static void a_dry_run_measures_the_core(struct kunit *test)
+{
+	struct coredump_params params = { .limit = 2 * PAGE_SIZE };
+	struct pts_core_shape shape;
+
+	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &shape), 0);
+	KUNIT_EXPECT_EQ(test, shape.notes_end, sizeof(headers) + NOTES_SIZE);
+	KUNIT_EXPECT_EQ(test, shape.size, 3 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, shape.written, sizeof(headers) + 5 + PAGE_SIZE + 1);
+
+	params.limit = PAGE_SIZE;
+	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &shape), 0);
+	KUNIT_EXPECT_EQ(test, shape.written, params.limit);
+}
+
+static void another_dumper_is_left_alone(struct kunit *test)
+{
+	struct coredump_params params = { .limit = RLIM_INFINITY };
+	struct pts_core_shape shape;
+
+	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_headers_at_once, false, &shape),
+			-EPROTO);
+	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_notes_last, false, &shape),
+			-EPROTO);
+}
+
+static void expect_at(struct kunit *test, struct file *file, loff_t offset, const void *bytes,
+		      size_t size)
+{
+	u8 found[8] = {};
+
+	kernel_read(file, found, size, &offset);
+	KUNIT_EXPECT_MEMEQ(test, found, bytes, size);
+}
+
+static void notes_go_in_and_data_moves_up(struct kunit *test)
+{
+	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
+	const size_t ours = pts_snapshot_size(extras.snapshot);
+	const size_t trace = sizeof(headers) + NOTES_SIZE + PTS_NOTE_HEAD +
+			     sizeof(struct ptsnap_data);
+	const u8 last = fake_byte(TRACE_SIZE - 1);
+	struct coredump_params params = { .limit = RLIM_INFINITY };
+	struct core written;
+	loff_t start = 0;
+
+	params.file = shmem_file_setup("core", 0, VM_NORESERVE);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, params.file);
+	KUNIT_EXPECT_EQ(test, pts_core_shim_write(&params, dump_as_expected, &extras), 1);
+
+	KUNIT_EXPECT_EQ(test, kernel_read(params.file, &written, sizeof(written), &start),
+			sizeof(written));
+	KUNIT_EXPECT_EQ(test, written.note.p_filesz, NOTES_SIZE + ours);
+	KUNIT_EXPECT_EQ(test, written.load.p_offset, 3 * PAGE_SIZE);
+	expect_at(test, params.file, sizeof(headers), "notes\0\0", NOTES_SIZE);
+	expect_at(test, params.file, sizeof(headers) + NOTES_SIZE + 12, PTSNAP_NOTE_OWNER, 7);
+	expect_at(test, params.file, trace + TRACE_SIZE - 1, &last, 1);
+	expect_at(test, params.file, written.load.p_offset, "memory", 6);
+	/* The hole at the end is left pending, for the kernel to close. */
+	KUNIT_EXPECT_EQ(test, params.pos + params.to_skip, 5 * PAGE_SIZE);
+	__fput_sync(params.file);
+}
+
+static void the_limit_still_cuts(struct kunit *test)
+{
+	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
+	struct coredump_params params = { .limit = 1000 };
+
+	params.file = shmem_file_setup("core", 0, VM_NORESERVE);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, params.file);
+	KUNIT_EXPECT_EQ(test, pts_core_shim_write(&params, dump_as_expected, &extras), 1);
+	KUNIT_EXPECT_LE(test, i_size_read(file_inode(params.file)) + params.to_skip, 1000);
+	__fput_sync(params.file);
+}
+
+static struct kunit_case core_shim_cases[] = {
+	KUNIT_CASE(a_dry_run_measures_the_core),
+	KUNIT_CASE(another_dumper_is_left_alone),
+	KUNIT_CASE(notes_go_in_and_data_moves_up),
+	KUNIT_CASE(the_limit_still_cuts),
+	{},
+};
+
+static struct kunit_suite core_shim_suite = {
+	.name = "ptsnap_core_shim_kunit",
+	.test_cases = core_shim_cases,
+};
+kunit_test_suite(core_shim_suite);

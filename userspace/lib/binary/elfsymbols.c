@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A binary's functions, from its symbol tables and its PLT. */
+#include <elfutils/libdwfl.h>
+
+#include "base/file.h"
+#include "binary/elfsymbols.h"
+
+struct candidate {
+	u64 address; /* first, since it is the key */
+	u64 size;
+	const char *name;
+	bool local;
+};
+
+/* The executable segment that holds @place, which is an address or else an offset. */
+static bool find_segment(Elf *elf, u64 place, bool is_address, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(elf, i, segment); i++)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+		    place - (is_address ? segment->p_vaddr : segment->p_offset) < segment->p_filesz)
+			return true;
+	return false;
+}
+
+u64 elf_first_address(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			return segment.p_vaddr & -max_u64(segment.p_align, 1);
+	return 0;
+}
+
+bool elf_address_of(Elf *elf, u64 offset, u64 *address)
+{
+	GElf_Phdr segment;
+
+	if (!find_segment(elf, offset, false, &segment))
+		return false;
+	*address = segment.p_vaddr + offset - segment.p_offset;
+	return true;
+}
+
+static void add_function(Elf *elf, const struct candidate *function, struct symbols *symbols)
+{
+	struct symbol *symbol;
+	GElf_Phdr segment;
+	u64 offset;
+
+	if (!find_segment(elf, function->address, true, &segment))
+		return;
+	offset = segment.p_offset + function->address - segment.p_vaddr;
+	symbol = symbols_add(symbols, offset, function->local ? 't' : 'T', function->name);
+	symbol->end = function->size ? offset + function->size :
+				       segment.p_offset + segment.p_filesz;
+	/* "write@@GLIBC_2.2.5" */
+	symbol->name[1 + strcspn(symbol->name + 1, "@")] = '\0';
+}
+
+/* A word of the GOT, and the function that the loader puts there. */
+struct slot {
+	u64 address; /* first, since it is the key */
+	const char *name;
+};
+
+struct slots {
+	ARRAY(struct slot) all;
+};
+
+static void read_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct slots *slots)
+{
+	Elf_Scn *table = elf_getscn(elf, header->sh_link);
+	Elf_Data *data = elf_getdata(section, NULL), *names = elf_getdata(table, NULL);
+	GElf_Shdr table_header;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &table_header))
+		return;
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		int index = (int)GELF_R_SYM(relocation.r_info);
+
+		if (index && gelf_getsym(names, index, &symbol))
+			*array_push(&slots->all) = (struct slot){
+				relocation.r_offset,
+				elf_strptr(elf, table_header.sh_link, symbol.st_name),
+			};
+	}
+}
+
+/* A 64-bit stub has a "jmp *slot(%rip)". */
+static const char *name_stub(const struct slots *slots, struct bytes code, u64 address)
+{
+	const u8 *jump = code.size ? memmem(code.data, code.size, "\xff\x25", 2) : NULL;
+	const struct slot *slot;
+	int32_t distance;
+
+	if (!jump || !slots->all.count)
+		return NULL;
+	address += bytes_take(&code, jump + 2 - code.data).size + sizeof(distance);
+	bytes_read(&code, &distance, sizeof(distance));
+	address += distance;
+	slot = bsearch(&address, slots->all.items, slots->all.count, sizeof(*slot), compare_u64_at);
+	return slot ? slot->name : NULL;
+}
+
+static void add_stubs(const struct binary *binary, const GElf_Shdr *header,
+		      const struct slots *slots, struct symbols *symbols)
+{
+	struct bytes stubs = bytes_slice(binary->contents, header->sh_offset, header->sh_size);
+	u64 size = header->sh_entsize == 8 ? 8 : 16;
+
+	for (u64 done = 0; stubs.size; done += size) {
+		struct bytes stub = bytes_take(&stubs, size);
+		char *name = xasprintf("%s" PLT_SUFFIX,
+				       name_stub(slots, stub, header->sh_addr + done) ?: "");
+
+		symbols_add(symbols, header->sh_offset + done, 't', name)->end = header->sh_offset +
+										 done + stub.size;
+		free(name);
+	}
+}
+
+static void add_plt(const struct binary *binary, struct symbols *symbols)
+{
+	Elf_Scn *section = NULL;
+	Elf *elf = binary->elf;
+	struct slots slots = {};
+	GElf_Shdr header;
+	const char *name;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
+		if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
+			read_slots(elf, section, &header, &slots);
+	array_sort(&slots.all, compare_u64_at);
+	for (section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+		name = elf_strptr(elf, names, header.sh_name);
+		if (name && (starts_with(name, ".plt") || !strcmp(name, ".iplt")))
+			add_stubs(binary, &header, &slots, symbols);
+	}
+	free(slots.all.items);
+}
+
+/* Of a function's several names, the one that a programmer would have typed. */
+static int compare_names(const struct candidate *first, const struct candidate *second)
+{
+	const u64 keys[][2] = {
+		{ !first->size, !second->size },
+		{ strspn(first->name, "_"), strspn(second->name, "_") },
+		{ first->local, second->local },
+		{ strcspn(first->name, "@"), strcspn(second->name, "@") },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (keys[i][0] != keys[i][1])
+			return compare_u64(keys[i][0], keys[i][1]);
+	return strcmp(first->name, second->name);
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+	return compare_u64_at(a, b) ?: compare_names(a, b);
+}
+
+static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)
+{
+	int count = dwfl_module_getsymtab(module);
+	ARRAY(struct candidate) functions = {};
+
+	for (int i = 1; i < count; i++) {
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym symbol;
+		const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, &section,
+							   NULL, NULL);
+		bool local;
+		int type;
+
+		if (!name || !*name || section == SHN_UNDEF || section == SHN_ABS)
+			continue;
+		local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+		type = GELF_ST_TYPE(symbol.st_info);
+		/* Assembly may leave its entry points without a type. */
+		if (type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && !local))
+			*array_push(&functions) = (struct candidate){ address, symbol.st_size, name,
+								      local };
+	}
+	array_sort(&functions, compare_candidates);
+	array_for_each(function, &functions)
+		if (function == functions.items || function->address != function[-1].address)
+			add_function(elf, function, symbols);
+	free(functions.items);
+}
+
+static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+		    Dwarf_Addr base UNUSED, char **path UNUSED, Elf **elf)
+{
+	const struct binary *binary = *data;
+
+	/* A second reference, which libdw drops. */
+	*elf = elf_begin(-1, ELF_C_READ, binary->elf);
+	return -1;
+}
+
+static int give_debug_file(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+			   Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link UNUSED,
+			   GElf_Word sum UNUSED, char **path UNUSED)
+{
+	const struct binary *binary = *data;
+
+	return binary->debug_path ? file_open_regular(binary->debug_path) : -1;
+}
+
+/* libdw chooses the best table, also one that is compressed into a section or has no header. */
+void elf_read_symbols(struct binary *binary)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = give_elf,
+		.find_debuginfo = give_debug_file,
+	};
+	Dwfl *session = must(dwfl_begin(&callbacks));
+	Dwfl_Module *module = dwfl_report_module(session, binary->path,
+						 elf_first_address(binary->elf), UINT64_MAX);
+	void **data;
+
+	dwfl_report_end(session, NULL, NULL);
+	add_plt(binary, &binary->symbols);
+	if (dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL)) {
+		*data = binary;
+		add_functions(binary->elf, module, &binary->symbols);
+	}
+	dwfl_end(session);
+	symbols_finish(&binary->symbols);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A kernel's symbols as text. */
+#include <ctype.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "binary/symbol_list.h"
+
+#define BLANKS " \t\r\n"
+
+/* ADDRESS TYPE NAME, and perhaps [MODULE] */
+static void parse_line(struct symbols *symbols, char *line, bool with_modules)
+{
+	char *rest = skip_byte_order_mark(line);
+	const char *last = symbols->table.count ?
+				   symbols->table.items[symbols->table.count - 1].module :
+				   NULL;
+	u64 address = strtoull(rest, &rest, 16);
+	char *type, *name, *module;
+
+	if (!address || !isspace((u8)*rest))
+		return;
+	type = strtok_r(rest, BLANKS, &rest);
+	name = strtok_r(NULL, BLANKS, &rest);
+	module = strtok_r(NULL, BLANKS "[]", &rest);
+	if (!type || !name || type[1] || (module && !with_modules))
+		return;
+	if (module && (!last || strcmp(last, module) != 0))
+		last = symbols_module(symbols, module);
+	symbols_add(symbols, address, *type, name)->module = module ? last : NULL;
+}
+
+void symbols_parse(struct symbols *symbols, FILE *file, bool with_modules)
+{
+	char *line = NULL;
+	size_t size = 0;
+
+	while (getline(&line, &size, file) > 0)
+		parse_line(symbols, line, with_modules);
+	free(line);
+}
+
+u64 symbols_address(const struct symbols *symbols, const char *name)
+{
+	array_for_each(symbol, &symbols->table)
+		if (symbol->name[0] == name[0] && !strcmp(symbol->name, name))
+			return symbol->start;
+	return 0;
+}
+
+bool symbols_relocate(struct symbols *symbols, u64 code)
+{
+	u64 linked = symbols_address(symbols, "_stext");
+
+	/* Lower ones are offsets into each CPU's area, or plain numbers. */
+	array_for_each(symbol, &symbols->table)
+		if (linked && symbol->start >= KERNEL_IMAGE_BASE)
+			symbol->start += code - linked;
+	return linked;
+}
+
+bool symbols_from_listing(struct symbols *symbols, const char *path, u64 code)
+{
+	FILE *file = fopen(path, "re");
+
+	if (!file) {
+		complain("%s: %m; check its name and permissions", path);
+		return false;
+	}
+	symbols_parse(symbols, file, false);
+	fclose(file);
+	if (symbols_relocate(symbols, code))
+		return true;
+	complain(
+		"%s: it gives no address for _stext; give System.map, or /proc/kallsyms as root reads it",
+		path);
+	return false;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pages in the format of the kernel's ring buffer. */
+#include <traceevent/kbuffer.h>
+
+#include "base/progress.h"
+#include "format/ftrace_pages.h"
+
+#define MAX_SHORT_EVENT (FTRACE_TYPE_MAX_SHORT * sizeof(u32))
+#define DELTA_MASK ((UINT64_C(1) << TS_SHIFT) - 1)
+
+static void put_u32(struct page_writer *writer, u32 word)
+{
+	memcpy(writer->data + writer->header.commit, &word, sizeof(word));
+	writer->header.commit += sizeof(word);
+}
+
+void pages_flush(struct page_writer *writer)
+{
+	if (!writer->header.commit)
+		return;
+	fwrite(&writer->header, sizeof(writer->header), 1, writer->file);
+	fwrite(writer->data, sizeof(writer->data), 1, writer->file);
+	memset(writer->data, 0, sizeof(writer->data));
+	writer->header.commit = 0;
+}
+
+void pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size)
+{
+	size_t padded = align_up(size, sizeof(u32));
+	u64 delta = time - min_u64(time, writer->time);
+
+	/* At most two words extend the time, and two head the event. */
+	if (writer->header.commit + 4 * sizeof(u32) + padded > sizeof(writer->data) ||
+	    delta >> TS_SHIFT > UINT32_MAX)
+		pages_flush(writer);
+	writer->time += delta;
+	if (!writer->header.commit) {
+		writer->header.time = writer->time;
+		delta = 0;
+	} else if (delta > DELTA_MASK) {
+		put_u32(writer,
+			(delta & DELTA_MASK) << FTRACE_TYPE_BITS | KBUFFER_TYPE_TIME_EXTEND);
+		put_u32(writer, delta >> TS_SHIFT);
+		delta = 0;
+	}
+
+	if (padded <= MAX_SHORT_EVENT) {
+		put_u32(writer, delta << FTRACE_TYPE_BITS | padded / sizeof(u32));
+	} else {
+		put_u32(writer, delta << FTRACE_TYPE_BITS);
+		put_u32(writer, padded + sizeof(u32));
+	}
+	memcpy(writer->data + writer->header.commit, event, size);
+	writer->header.commit += padded;
+}
+
+void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
+		struct memory *memory, u8 *out)
+{
+	struct ftrace_page_header header = { page->time, page->size };
+	u8 *events = out + sizeof(header);
+
+	memset(out, 0, buffer->page_size);
+	/* Its reader has read it once already. */
+	if (buffer->storage)
+		memcpy(events, buffer->storage + page->address, page->size);
+	else if (!memory_read(memory, page->address, events, page->size))
+		header.commit = 0;
+	if (page->lost)
+		header.commit |= FTRACE_COMMIT_LOST;
+	/* A full page has no room to say how many. */
+	if (page->lost && page->lost != FTRACE_LOST_UNCOUNTED &&
+	    sizeof(header) + page->size + sizeof(page->lost) <= buffer->page_size) {
+		header.commit |= FTRACE_COMMIT_LOST_COUNT;
+		memcpy(events + page->size, &page->lost, sizeof(page->lost));
+	}
+	memcpy(out, &header, sizeof(header));
+}
+
+static void expect_pages(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+			 struct memory *memory, size_t first, size_t batch)
+{
+	u64 addresses[MAX_EXPECTED];
+	size_t count;
+
+	for (count = 0; count < batch && first + count < cpu->pages.count; count++)
+		addresses[count] = cpu->pages.items[first + count].address;
+	memory_expect(buffer->storage ? NULL : memory, addresses, count);
+}
+
+/* Many at a time, for the sake of both the dump's reader and the file. */
+void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+		     struct memory *memory, FILE *file)
+{
+	size_t count, batch = max_u64(MAX_EXPECTED * PAGE_BYTES / buffer->page_size, 1);
+	u8 *data = xzalloc(min_u64(batch, cpu->pages.count) * buffer->page_size);
+
+	expect_pages(buffer, cpu, memory, 0, batch);
+	for (size_t done = 0; done < cpu->pages.count; done += count) {
+		const struct ftrace_page *pages = cpu->pages.items + done;
+
+		count = min_u64(batch, cpu->pages.count - done);
+		expect_pages(buffer, cpu, memory, done + count, batch);
+		for (size_t i = 0; i < count; i++)
+			pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
+		fwrite(data, buffer->page_size, count, file);
+		progress_add(count * buffer->page_size);
+	}
+	free(data);
+}

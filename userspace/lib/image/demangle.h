@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_IMAGE_DEMANGLE_H
-#define PTSNAP_IMAGE_DEMANGLE_H
-
-/* A C++ or Rust name as its source has it, without parameters; else NULL.  The caller frees it. */
-char *try_demangle(const char *name);
-
-#endif

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Estimating the TSC between TSC packets, which libipt does only inside its flow
+ * decoders.  The clocks are those of "Tracking Time" in the SDM's chapter on PT:
+ * a TMA ties the TSC to the crystal clock, an MTC has eight bits of that clock,
+ * and a CYC counts core cycles.  Rounding is as in Intel's ptdump, so that the
+ * two print the same numbers.
+ */
+#include "pt/timing.h"
+
+#define TMA_MASK 0xffffU
+#define TSC_MASK ((UINT64_C(1) << 56) - 1)
+
+/* SKL168 drops a CYC packet of 4096 cycles.  A little less allows for jitter. */
+#define SKL168_CYCLES 3840
+/* With MTCs this far apart, that many cycles are lost in the jitter. */
+#define SKL168_SLOW_MTC 10
+
+static u32 mtc_mask(const struct pt_config *config)
+{
+	return (0x100U << config->mtc_freq) - 1;
+}
+
+/* The crystal's bits may have wrapped, but it must be assumed that they did so only once. */
+static int crystal_to_ticks(const struct pt_config *config, u32 from, u32 to, u32 mask, u64 *ticks)
+{
+	if (!config->cpuid_0x15_eax || !config->cpuid_0x15_ebx)
+		return pte_bad_config;
+	*ticks = (u64)((to - from) & mask) * config->cpuid_0x15_ebx / config->cpuid_0x15_eax;
+	return 0;
+}
+
+static void set_rate(struct calibration *calibration, u64 ticks, u64 cycles)
+{
+	calibration->known = true;
+	calibration->rate = ticks * RATE_ONE / cycles;
+}
+
+/* Outside a PSB+, a TSC packet follows a pause in which no cycles were counted. */
+static void calibrate_by_tsc(struct calibration *calibration, u64 tsc, bool in_header)
+{
+	if (in_header && calibration->tsc && calibration->cycles_since_tsc && !calibration->has_mtc)
+		set_rate(calibration, (tsc - calibration->tsc) & TSC_MASK,
+			 calibration->cycles_since_tsc);
+	calibration->tsc = tsc;
+	calibration->cycles_since_tsc = 0;
+}
+
+static bool may_have_lost_cycles(const struct timing *timing, u32 crystal, u64 ticks)
+{
+	const struct calibration *calibration = &timing->calibration;
+	u32 period = timing->config->mtc_freq;
+
+	if (((crystal - calibration->crystal) & mtc_mask(timing->config)) > 1U << period)
+		return true;
+	return period < SKL168_SLOW_MTC && calibration->known &&
+	       (calibration->cycles_since_mtc + SKL168_CYCLES) * calibration->rate / RATE_ONE <
+		       ticks;
+}
+
+static int calibrate_by_mtc(struct timing *timing, u32 crystal)
+{
+	struct calibration *calibration = &timing->calibration;
+	bool is_suspect = calibration->after_psb;
+	int error = 0;
+	u64 ticks;
+
+	calibration->after_psb = false;
+	if (calibration->has_mtc) {
+		/* The next CYC packet will cover this period as well. */
+		if (!calibration->cycles_since_mtc)
+			return 0;
+		error = crystal_to_ticks(timing->config, calibration->crystal, crystal,
+					 mtc_mask(timing->config), &ticks);
+		if (!error && !(is_suspect && may_have_lost_cycles(timing, crystal, ticks)))
+			set_rate(calibration, ticks, calibration->cycles_since_mtc);
+	}
+	calibration->has_mtc = true;
+	calibration->crystal = crystal;
+	calibration->cycles_since_mtc = 0;
+	return error;
+}
+
+static int calibrate_by_cbr(struct timing *timing, u8 ratio)
+{
+	/* The frequency has changed, unless this is only a PSB+ repeating it. */
+	if (!timing->in_header)
+		timing->calibration = (struct calibration){};
+	if (!timing->config->nom_freq)
+		return 0;
+	if (!ratio)
+		return pte_bad_packet;
+	set_rate(&timing->calibration, timing->config->nom_freq, ratio);
+	return 0;
+}
+
+static int calibrate(struct timing *timing, const struct pt_packet *packet)
+{
+	struct calibration *calibration = &timing->calibration;
+
+	switch (packet->type) {
+	case ppt_psb:
+		calibration->after_psb = timing->config->errata.skl168;
+		return 0;
+	case ppt_ovf:
+		/* Cycles went missing, and so may a CBR packet have. */
+		*calibration = (struct calibration){
+			.known = calibration->known && timing->rate_survives_overflow,
+			.rate = calibration->rate,
+		};
+		return 0;
+	case ppt_tsc:
+		calibrate_by_tsc(calibration, packet->payload.tsc.tsc, timing->in_header);
+		return 0;
+	case ppt_cbr:
+		return calibrate_by_cbr(timing, packet->payload.cbr.ratio);
+	case ppt_mtc:
+		return calibrate_by_mtc(timing,
+					packet->payload.mtc.ctc << timing->config->mtc_freq);
+	case ppt_cyc:
+		calibration->cycles_since_tsc += packet->payload.cyc.value;
+		calibration->cycles_since_mtc += packet->payload.cyc.value;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static void take_tsc(struct timing *timing, u64 tsc)
+{
+	timing->has_tsc = true;
+	timing->awaits_tma = true;
+	timing->now = tsc;
+	timing->at_crystal = tsc;
+	timing->since_crystal = 0;
+	timing->crystal = 0;
+	timing->crystal_mask = 0;
+	timing->dropped_cyc = false;
+}
+
+static int take_tma(struct timing *timing, const struct pt_packet_tma *tma)
+{
+	if (!timing->awaits_tma)
+		return pte_bad_context;
+	timing->awaits_tma = false;
+	timing->at_crystal -= tma->fc;
+	timing->since_crystal += tma->fc;
+	timing->crystal_mask = mtc_mask(timing->config) & TMA_MASK;
+	timing->crystal = tma->ctc & timing->crystal_mask;
+	timing->crystal_at_cyc = timing->crystal;
+	return 0;
+}
+
+static int take_mtc(struct timing *timing, u32 crystal)
+{
+	u32 before = timing->crystal, known = timing->crystal_mask;
+	u64 ticks;
+	int error;
+
+	/* It cannot be placed against the new TSC, and the next one makes up for it. */
+	if (timing->awaits_tma)
+		return 0;
+	timing->crystal = crystal;
+	timing->crystal_mask = mtc_mask(timing->config);
+	if (timing->since_crystal || timing->dropped_cyc || known != timing->crystal_mask)
+		timing->crystal_at_cyc = crystal;
+	timing->since_crystal = 0;
+	timing->dropped_cyc = false;
+	if (!known)
+		return 0;
+
+	error = crystal_to_ticks(timing->config, before, crystal, known, &ticks);
+	if (error)
+		return error;
+	timing->at_crystal += ticks;
+	timing->now = timing->at_crystal;
+	return 0;
+}
+
+static int take_cyc(struct timing *timing, u64 cycles, u64 rate)
+{
+	u64 counted;
+
+	/* It may have begun some MTC periods ago, and those are in the time already. */
+	if (!timing->since_crystal && timing->crystal != timing->crystal_at_cyc) {
+		int error = crystal_to_ticks(timing->config, timing->crystal_at_cyc,
+					     timing->crystal, mtc_mask(timing->config), &counted);
+
+		if (error)
+			return error;
+		cycles -= min_u64(cycles, counted * RATE_ONE / rate);
+	}
+	timing->since_crystal += cycles * rate / RATE_ONE;
+	timing->now = timing->at_crystal + timing->since_crystal;
+	return 0;
+}
+
+struct timing_faults timing_take(struct timing *timing, const struct pt_packet *packet)
+{
+	const struct calibration *calibration = &timing->calibration;
+	struct timing_faults faults = {};
+
+	if (timing->calibrates)
+		faults.calibration_error = calibrate(timing, packet);
+
+	switch (packet->type) {
+	case ppt_psb:
+	case ppt_psbend:
+		timing->in_header = packet->type == ppt_psb;
+		break;
+	case ppt_tsc:
+		take_tsc(timing, packet->payload.tsc.tsc);
+		break;
+	case ppt_tma:
+		faults.time_error = take_tma(timing, &packet->payload.tma);
+		break;
+	case ppt_mtc:
+		faults.time_error = take_mtc(timing,
+					     packet->payload.mtc.ctc << timing->config->mtc_freq);
+		break;
+	case ppt_cbr:
+		faults.time_error = packet->payload.cbr.ratio ? 0 : pte_bad_packet;
+		break;
+	case ppt_cyc:
+		faults.rate_error = timing->calibrates && !calibration->known ? pte_no_time : 0;
+		faults.dropped_cyc = !calibration->known || !calibration->rate;
+		timing->dropped_cyc |= faults.dropped_cyc;
+		if (!faults.dropped_cyc)
+			faults.time_error = take_cyc(timing, packet->payload.cyc.value,
+						     calibration->rate);
+		break;
+	default:
+		break;
+	}
+	return faults;
+}

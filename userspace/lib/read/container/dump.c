@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A dump's memory, behind a cache: we read many small things from few pages. */
+#include <elf.h>
+
+#include "base/message.h"
+#include "read/container/dump.h"
+#include "read/container/paging_x86.h"
+#include "read/container/vmcoreinfo.h"
+
+#define CACHED_PAGES 1021
+
+struct dump {
+	struct memory virtual;
+	struct memory physical;
+	struct dumpfile file;
+	struct container *container;
+	char *vmcoreinfo;
+	struct paging paging;
+	enum page_state failure; /* the last */
+	bool is_cached[CACHED_PAGES];
+	struct page_copy *cache[CACHED_PAGES];
+	struct team *team; /* at work on those that are coming, or NULL */
+	size_t nr_coming;
+	struct page_copy *coming[MAX_EXPECTED];
+	struct page_copy pages[CACHED_PAGES + MAX_EXPECTED]; /* which those two lists trade */
+};
+
+static size_t slot_of(u64 address)
+{
+	return address / PAGE_BYTES % CACHED_PAGES;
+}
+
+static bool is_cached(const struct dump *dump, u64 address)
+{
+	return dump->is_cached[slot_of(address)] &&
+	       dump->cache[slot_of(address)]->address == address;
+}
+
+static const u8 *get_page(struct dump *dump, u64 address)
+{
+	struct page_copy *page = dump->cache[slot_of(address)];
+
+	if (!is_cached(dump, address)) {
+		dump->is_cached[slot_of(address)] = true;
+		page->address = address;
+		page->state = dump->container->read_page(dump->container, address, page->data);
+	}
+	if (page->state == PAGE_PRESENT)
+		return page->data;
+	dump->failure = page->state;
+	return NULL;
+}
+
+bool dump_translate(struct dump *dump, u64 address, u64 *physical)
+{
+	enum translation result = paging_translate(&dump->paging, address, physical);
+
+	if (result == NOT_MAPPED)
+		dump->failure = PAGE_NOT_MEMORY;
+	return result == TRANSLATED;
+}
+
+static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *buffer, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		u64 offset = (address + done) % PAGE_BYTES, start = address + done - offset;
+		size_t piece = min_u64(size - done, PAGE_BYTES - offset);
+		const u8 *page;
+
+		if (is_virtual && !dump_translate(dump, start, &start))
+			break;
+		page = get_page(dump, start & -PAGE_BYTES);
+		if (!page)
+			break;
+		memcpy(buffer + done, page + offset, piece);
+		done += piece;
+	}
+	return done;
+}
+
+static size_t read_virtual(struct memory *memory, u64 address, void *buffer, size_t size)
+{
+	return read_pages(container_of(memory, struct dump, virtual), true, address, buffer, size);
+}
+
+static size_t read_physical(struct memory *memory, u64 address, void *buffer, size_t size)
+{
+	return read_pages(container_of(memory, struct dump, physical), false, address, buffer,
+			  size);
+}
+
+static void take_coming(struct dump *dump)
+{
+	if (dump->team)
+		parallel_end(dump->team, true);
+	dump->team = NULL;
+	while (dump->nr_coming) {
+		struct page_copy *page = dump->coming[--dump->nr_coming];
+		size_t slot = slot_of(page->address);
+
+		dump->coming[dump->nr_coming] = dump->cache[slot];
+		dump->cache[slot] = page;
+		dump->is_cached[slot] = true;
+	}
+}
+
+static void expect_virtual(struct memory *memory, const u64 *addresses, size_t count)
+{
+	struct dump *dump = container_of(memory, struct dump, virtual);
+	u64 physical;
+
+	if (!dump->container->begin_pages)
+		return;
+	take_coming(dump);
+	for (size_t i = 0; i < min_u64(count, MAX_EXPECTED); i++)
+		if (dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical) &&
+		    !is_cached(dump, physical & -PAGE_BYTES))
+			dump->coming[dump->nr_coming++]->address = physical & -PAGE_BYTES;
+	if (dump->nr_coming)
+		dump->team = dump->container->begin_pages(dump->container, dump->coming,
+							  dump->nr_coming);
+}
+
+static void close_dump(struct memory *memory)
+{
+	struct dump *dump = container_of(memory, struct dump, virtual);
+
+	take_coming(dump);
+	if (dump->container)
+		dump->container->destroy(dump->container);
+	dumpfile_close(&dump->file);
+	free(dump->vmcoreinfo);
+	free(dump);
+}
+
+static struct container *open_container(const char *name, const struct dumpfile *file)
+{
+	char magic[sizeof(KDUMP_MAGIC)] = "";
+
+	dumpfile_read(file, 0, magic, sizeof(magic) - 1);
+	if (starts_with(magic, ELFMAG))
+		return container_open_elf(name, file);
+	if (starts_with(magic, KDUMP_MAGIC))
+		return container_open_kdump(name, file);
+	return container_is_damaged(name, "it is flattened, and cut short before its header");
+}
+
+struct dump *dump_open(const char *name, int fd)
+{
+	struct dump *dump = xzalloc(sizeof(*dump));
+
+	dump->virtual = (struct memory){ read_virtual, close_dump, expect_virtual };
+	dump->physical.read = read_physical;
+	for (size_t i = 0; i < CACHED_PAGES; i++)
+		dump->cache[i] = &dump->pages[i];
+	for (size_t i = 0; i < MAX_EXPECTED; i++)
+		dump->coming[i] = &dump->pages[CACHED_PAGES + i];
+	dumpfile_open(&dump->file, fd);
+	dump->container = open_container(name, &dump->file);
+	if (dump->container)
+		dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical);
+	if (dump->vmcoreinfo) {
+		paging_init(&dump->paging, &dump->physical, dump->vmcoreinfo);
+		return dump;
+	}
+	if (dump->container)
+		complain(
+			"%s: a vmcore with no vmcoreinfo, in its notes or its memory: it is cut short, or its kernel is not Linux, had not finished booting or was built without kdump support",
+			name);
+	close_dump(&dump->virtual);
+	return NULL;
+}
+
+struct memory *dump_virtual(struct dump *dump)
+{
+	return &dump->virtual;
+}
+
+struct memory *dump_physical(struct dump *dump)
+{
+	return &dump->physical;
+}
+
+const char *dump_why(const struct dump *dump)
+{
+	switch (dump->failure) {
+	case PAGE_FILTERED:
+		return "its memory was filtered out, most likely by a makedumpfile older than the kernel; use a newer one, or -d 1";
+	case PAGE_CUT_OFF:
+		return "the dump is cut short; get a whole copy";
+	case PAGE_CORRUPT:
+		return "a page of the file is corrupt; get a sound copy";
+	default:
+		return "the kernel's memory is corrupt there, or was being changed";
+	}
+}
+
+void dump_set_direct_map(struct dump *dump, u64 address)
+{
+	dump->paging.direct_map = address;
+}
+
+struct bytes dump_notes(const struct dump *dump)
+{
+	return (struct bytes){ (const u8 *)dump->container->notes.data,
+			       dump->container->notes.size };
+}
+
+bool dump_info(struct dump *dump, const char *key, int base, u64 *value)
+{
+	return vmcoreinfo_number(dump->vmcoreinfo, key, base, value);
+}
+
+struct bytes dump_info_text(struct dump *dump, const char *key)
+{
+	return vmcoreinfo_value(dump->vmcoreinfo, key);
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An ELF vmcore: /proc/vmcore, a copy of it, "makedumpfile -E" or QEMU's. */
+#include <elf.h>
+
+#include "read/container/container.h"
+
+#define MAX_SEGMENTS (1 << 22)
+
+/* Each set holds the one before it. */
+struct elf_dump {
+	struct container container;
+	struct spans present;
+	struct spans saved;
+	struct spans memory;
+};
+
+static enum page_state read_page(struct container *container, u64 address, u8 *page)
+{
+	struct elf_dump *elf = container_of(container, struct elf_dump, container);
+	u64 length;
+
+	for (u64 at = address; at < address + PAGE_BYTES; at += length) {
+		const struct span *span = spans_from(&elf->present, at);
+
+		if (!span || span->start > at) {
+			if (spans_hold(&elf->saved, at))
+				return PAGE_CUT_OFF;
+			return spans_hold(&elf->memory, at) ? PAGE_FILTERED : PAGE_NOT_MEMORY;
+		}
+		length = min_u64(span->end, address + PAGE_BYTES) - at;
+		if (!dumpfile_read(container->file, span->offset + at - span->start,
+				   page + (at - address), length))
+			return PAGE_CUT_OFF;
+	}
+	return address + PAGE_BYTES ? PAGE_PRESENT : PAGE_NOT_MEMORY;
+}
+
+static u64 next_page(struct container *container, u64 address)
+{
+	struct elf_dump *elf = container_of(container, struct elf_dump, container);
+	const struct span *span = spans_from(&elf->present, address);
+
+	return span ? max_u64(address, span->start & -PAGE_BYTES) : NO_PAGE;
+}
+
+static void destroy(struct container *container)
+{
+	struct elf_dump *elf = container_of(container, struct elf_dump, container);
+
+	free(elf->present.all.items);
+	free(elf->saved.all.items);
+	free(elf->memory.all.items);
+	free(container->notes.data);
+	free(elf);
+}
+
+/* The kernel's image is in two segments, so a file that is cut may still have one. */
+static void add_segment(struct elf_dump *elf, const Elf64_Phdr *segment)
+{
+	u64 file_size = elf->container.file->size;
+	u64 left = file_size - min_u64(segment->p_offset, file_size);
+
+	if (segment->p_type == PT_NOTE)
+		container_add_notes(&elf->container, segment->p_offset, segment->p_filesz);
+	if (segment->p_type != PT_LOAD)
+		return;
+	spans_add(&elf->present, segment->p_paddr, min_u64(segment->p_filesz, left),
+		  segment->p_offset);
+	spans_add(&elf->saved, segment->p_paddr, segment->p_filesz, 0);
+	spans_add(&elf->memory, segment->p_paddr, segment->p_memsz, 0);
+}
+
+static u64 count_segments(const struct dumpfile *file, const Elf64_Ehdr *header)
+{
+	Elf64_Shdr first;
+
+	if (header->e_phnum == PN_XNUM &&
+	    dumpfile_read(file, header->e_shoff, &first, sizeof(first)))
+		return min_u64(first.sh_info,
+			       min_u64(MAX_SEGMENTS, file->stored / sizeof(Elf64_Phdr)));
+	return header->e_phnum;
+}
+
+struct container *container_open_elf(const char *name, const struct dumpfile *file)
+{
+	struct elf_dump *elf;
+	Elf64_Phdr segment;
+	Elf64_Ehdr header;
+	u64 count;
+
+	if (!dumpfile_read(file, 0, &header, sizeof(header)))
+		return container_is_damaged(name, "it is cut short inside its header");
+	if (header.e_machine != EM_X86_64)
+		return container_refuse(name, elf_architecture(&header));
+	if (header.e_ident[EI_CLASS] != ELFCLASS64)
+		return container_is_damaged(name, "its header is that of a 32-bit file");
+
+	elf = xzalloc(sizeof(*elf));
+	elf->container = (struct container){ file, {}, read_page, next_page, destroy };
+	text_open(&elf->container.notes);
+	count = count_segments(file, &header);
+	for (u64 i = 0; i < count && dumpfile_read(file, header.e_phoff + i * sizeof(segment),
+						   &segment, sizeof(segment));
+	     i++)
+		add_segment(elf, &segment);
+	text_close(&elf->container.notes);
+	spans_finish(&elf->present);
+	spans_finish(&elf->saved);
+	spans_finish(&elf->memory);
+	return &elf->container;
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The compressed format of makedumpfile and QEMU.  After its two headers come a
+ * bitmap of the machine's pages, one of those that were saved, a descriptor for each
+ * of the latter, and their data.
+ */
+#include <lzo/lzo1x.h>
+#include <snappy-c.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/message.h"
+#include "read/container/container.h"
+
+#define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
+#define BLOCK_BITS (8 * PAGE_BYTES)
+
+/* How many descriptors are read at once. */
+#define NEARBY 64
+/* Enough for the 52 bits of a physical address. */
+#define MAX_BITMAP_BLOCKS (1 << 25)
+
+struct header {
+	char magic[8];
+	u32 version;
+	char system[65], node[65], release[65], build[65], machine[65], domain[65];
+	u64 time[2];
+	u32 status;
+	u32 block_size;
+	u32 subheader_blocks;
+	u32 bitmap_blocks; /* of the two together */
+};
+
+struct subheader {
+	u64 phys_base;
+	u32 dump_level;
+	u32 split;
+	u64 pages[2];
+	u64 vmcoreinfo[2];
+	u64 notes_offset;
+	u64 notes_size;
+};
+
+enum codec {
+	CODEC_NONE = 0,
+	CODEC_ZLIB = 1,
+	CODEC_LZO = 2,
+	CODEC_SNAPPY = 4,
+	CODEC_ZSTD = 0x20,
+};
+
+struct descriptor {
+	u64 offset;
+	u32 size;
+	u32 codec;
+	u64 page_flags;
+};
+
+struct kdump {
+	struct container container;
+	u64 memory_bitmap;
+	u64 saved_bitmap;
+	u64 descriptors;
+	ARRAY(u64) saved_before; /* how many pages, for each block of the bitmap */
+	u64 block; /* the one that @words holds, plus one */
+	u64 words[BLOCK_WORDS];
+	u16 saved_within[BLOCK_WORDS + 1]; /* how many pages, before each of those */
+	u64 window; /* the group of descriptors that @nearby holds, plus one */
+	struct descriptor nearby[NEARBY];
+	struct page_copy **batch;
+	struct descriptor of_batch[MAX_EXPECTED];
+};
+
+static bool load_block(struct kdump *kdump, u64 block)
+{
+	if (kdump->block == block + 1)
+		return true;
+	kdump->block = 0;
+	if (!dumpfile_read(kdump->container.file, kdump->saved_bitmap + block * PAGE_BYTES,
+			   kdump->words, PAGE_BYTES))
+		return false;
+	for (size_t i = 0; i < BLOCK_WORDS; i++)
+		kdump->saved_within[i + 1] = kdump->saved_within[i] +
+					     __builtin_popcountll(kdump->words[i]);
+	kdump->block = block + 1;
+	return true;
+}
+
+/* How many of the first @bits of the loaded block are set. */
+static u64 count_saved(const struct kdump *kdump, u64 bits)
+{
+	return kdump->saved_within[bits / 64] +
+	       (bits % 64 ? __builtin_popcountll(kdump->words[bits / 64] << (64 - bits % 64)) : 0);
+}
+
+static bool read_descriptor(struct kdump *kdump, u64 index, struct descriptor *descriptor)
+{
+	const struct dumpfile *file = kdump->container.file;
+	u64 window = index / NEARBY, start = kdump->descriptors + window * sizeof(kdump->nearby);
+
+	if (kdump->window != window + 1) {
+		kdump->window = 0;
+		/* The file may end among them. */
+		if (!dumpfile_read(file, start, kdump->nearby, sizeof(kdump->nearby)))
+			return dumpfile_read(file, kdump->descriptors + index * sizeof(*descriptor),
+					     descriptor, sizeof(*descriptor));
+		kdump->window = window + 1;
+	}
+	*descriptor = kdump->nearby[index % NEARBY];
+	return true;
+}
+
+static bool is_saved(const struct kdump *kdump, u64 frame)
+{
+	return kdump->words[frame % BLOCK_BITS / 64] >> frame % 64 & 1;
+}
+
+static bool expand(u32 codec, const u8 *data, size_t size, u8 *page)
+{
+	size_t length = PAGE_BYTES;
+	bool valid = false;
+
+	if (codec == CODEC_NONE) {
+		memcpy(page, data, size);
+		return size == PAGE_BYTES;
+	}
+	if (codec == CODEC_ZSTD)
+		return ZSTD_decompress(page, PAGE_BYTES, data, size) == PAGE_BYTES;
+	if (codec == CODEC_ZLIB)
+		valid = uncompress(page, &length, data, size) == Z_OK;
+	else if (codec == CODEC_LZO)
+		valid = lzo1x_decompress_safe(data, size, page, &length, NULL) == LZO_E_OK;
+	else if (codec == CODEC_SNAPPY)
+		valid = snappy_uncompress((const char *)data, size, (char *)page, &length) ==
+			SNAPPY_OK;
+	return valid && length == PAGE_BYTES;
+}
+
+static enum page_state locate(struct kdump *kdump, u64 address, struct descriptor *descriptor)
+{
+	u64 frame = address / PAGE_BYTES, block = frame / BLOCK_BITS, index;
+	u8 byte;
+
+	if (block >= kdump->saved_before.count || !load_block(kdump, block))
+		return kdump->saved_bitmap + block * PAGE_BYTES < kdump->descriptors ?
+			       PAGE_CUT_OFF :
+			       PAGE_NOT_MEMORY;
+	if (!is_saved(kdump, frame)) {
+		if (!dumpfile_read(kdump->container.file, kdump->memory_bitmap + frame / 8, &byte,
+				   1))
+			return PAGE_CUT_OFF;
+		return byte >> frame % 8 & 1 ? PAGE_FILTERED : PAGE_NOT_MEMORY;
+	}
+
+	index = kdump->saved_before.items[block] + count_saved(kdump, frame % BLOCK_BITS);
+	/* A writer that ran out of room leaves the later descriptors zero. */
+	if (!read_descriptor(kdump, index, descriptor) || !descriptor->offset)
+		return PAGE_CUT_OFF;
+	return descriptor->size > PAGE_BYTES ? PAGE_CORRUPT : PAGE_PRESENT;
+}
+
+/* Any thread may call this. */
+static enum page_state load(const struct dumpfile *file, const struct descriptor *descriptor,
+			    u8 *page)
+{
+	u8 data[PAGE_BYTES];
+
+	if (!dumpfile_read(file, descriptor->offset, data, descriptor->size))
+		return PAGE_CUT_OFF;
+	if (!expand(descriptor->codec, data, descriptor->size, page))
+		return PAGE_CORRUPT;
+	return PAGE_PRESENT;
+}
+
+static enum page_state read_page(struct container *container, u64 address, u8 *page)
+{
+	struct descriptor descriptor;
+	enum page_state state = locate(container_of(container, struct kdump, container), address,
+				       &descriptor);
+
+	return state == PAGE_PRESENT ? load(container->file, &descriptor, page) : state;
+}
+
+static void load_one(void *context, size_t index)
+{
+	const struct kdump *kdump = context;
+	struct page_copy *page = kdump->batch[index];
+
+	if (page->state == PAGE_PRESENT)
+		page->state = load(kdump->container.file, &kdump->of_batch[index], page->data);
+}
+
+static struct team *begin_pages(struct container *container, struct page_copy **pages, size_t count)
+{
+	struct kdump *kdump = container_of(container, struct kdump, container);
+
+	kdump->batch = pages;
+	for (size_t i = 0; i < count; i++)
+		pages[i]->state = locate(kdump, pages[i]->address, &kdump->of_batch[i]);
+	return parallel_begin(count, load_one, kdump);
+}
+
+static u64 next_page(struct container *container, u64 address)
+{
+	struct kdump *kdump = container_of(container, struct kdump, container);
+
+	for (u64 frame = address / PAGE_BYTES; frame / BLOCK_BITS < kdump->saved_before.count &&
+					       load_block(kdump, frame / BLOCK_BITS);
+	     frame++)
+		if (is_saved(kdump, frame))
+			return frame * PAGE_BYTES;
+	return NO_PAGE;
+}
+
+static void destroy(struct container *container)
+{
+	struct kdump *kdump = container_of(container, struct kdump, container);
+
+	free(kdump->saved_before.items);
+	free(container->notes.data);
+	free(kdump);
+}
+
+static void index_bitmap(struct kdump *kdump, const struct header *header)
+{
+	u64 blocks = header->bitmap_blocks / 2, count = 0;
+
+	kdump->memory_bitmap = (1 + (u64)header->subheader_blocks) * PAGE_BYTES;
+	kdump->saved_bitmap = kdump->memory_bitmap + blocks * PAGE_BYTES;
+	kdump->descriptors = kdump->memory_bitmap + header->bitmap_blocks * PAGE_BYTES;
+	/* Every writer stores all of it. */
+	blocks = min_u64(blocks, kdump->container.file->stored / PAGE_BYTES + 1);
+	for (u64 i = 0; i < blocks && load_block(kdump, i); i++) {
+		*array_push(&kdump->saved_before) = count;
+		count += count_saved(kdump, BLOCK_BITS);
+	}
+}
+
+struct container *container_open_kdump(const char *name, const struct dumpfile *file)
+{
+	struct subheader subheader;
+	struct header header;
+	struct kdump *kdump;
+
+	if (!dumpfile_read(file, 0, &header, sizeof(header)))
+		return container_is_damaged(name, "it is cut short inside its header");
+	header.machine[sizeof(header.machine) - 1] = '\0';
+	/* makedumpfile leaves it empty if it could not read the kernel's. */
+	if (header.machine[0] && strcmp(header.machine, "x86_64") != 0)
+		return container_refuse(name, header.machine);
+	if (!dumpfile_read(file, PAGE_BYTES, &subheader, sizeof(subheader)))
+		return container_is_damaged(name, "it is cut short inside its header");
+	if (header.block_size != PAGE_BYTES || header.bitmap_blocks / 2 > MAX_BITMAP_BLOCKS)
+		return container_is_damaged(name, "its header has impossible sizes");
+	if (subheader.split) {
+		complain(
+			"%s: one part of a split vmcore; join them with 'makedumpfile --reassemble'",
+			name);
+		return NULL;
+	}
+
+	kdump = xzalloc(sizeof(*kdump));
+	kdump->container =
+		(struct container){ file, {}, read_page, next_page, destroy, begin_pages };
+	text_open(&kdump->container.notes);
+	container_add_notes(&kdump->container, subheader.notes_offset, subheader.notes_size);
+	text_close(&kdump->container.notes);
+	index_bitmap(kdump, &header);
+	return &kdump->container;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a kernel says of itself for the readers of its dump. */
+#include <elf.h>
+
+#include "base/elfnote.h"
+#include "read/container/paging_x86.h"
+#include "read/container/vmcoreinfo.h"
+
+#define OWNER "VMCOREINFO"
+
+/* A file may claim more pages than it has room for, which is a descriptor each. */
+#define MIN_PAGE_COST 24
+
+/* In the note that QEMU writes for each CPU */
+#define QEMU_CR3_OFFSET 416
+/* With page-table isolation, user mode runs on the page after the kernel's table. */
+#define CR3_USER_TABLE UINT64_C(0x1000)
+
+struct bytes vmcoreinfo_value(const char *text, const char *key)
+{
+	size_t length = strlen(key);
+
+	while (*text) {
+		size_t size = strcspn(text, "\n");
+
+		if (starts_with(text, key) && text[length] == '=')
+			return (struct bytes){ (const u8 *)text + length + 1, size - length - 1 };
+		text += size + !!text[size];
+	}
+	return (struct bytes){};
+}
+
+bool vmcoreinfo_number(const char *text, const char *key, int base, u64 *value)
+{
+	const char *start = (const char *)vmcoreinfo_value(text, key).data;
+	char *end;
+
+	if (!start)
+		return false;
+	*value = strtoull(start, &end, base);
+	return end != start;
+}
+
+static char *find_in_notes(struct bytes notes)
+{
+	struct note note;
+
+	while (note_next(&notes, &note))
+		if (note_is_from(&note, OWNER) && note.descriptor.size)
+			return bytes_to_text(note.descriptor);
+	return NULL;
+}
+
+/* The kernel keeps its note at the start of a page. */
+static char *find_at(struct memory *physical, u64 address)
+{
+	u8 pages[2 * PAGE_BYTES];
+
+	if (!memory_read(physical, address + sizeof(Elf64_Nhdr), pages, sizeof(OWNER)) ||
+	    memcmp(pages, OWNER, sizeof(OWNER)) != 0)
+		return NULL;
+	return find_in_notes(
+		(struct bytes){ pages, physical->read(physical, address, pages, sizeof(pages)) });
+}
+
+/* Is a kernel of that release where @text says, and not just a file that holds such a note? */
+static bool is_in_memory(const char *text, const struct paging *paging)
+{
+	struct bytes release = vmcoreinfo_value(text, "OSRELEASE");
+	char names[256];
+	u64 address;
+
+	return release.size && vmcoreinfo_number(text, "SYMBOL(init_uts_ns)", 16, &address) &&
+	       paging_translate(paging, address, &address) == TRANSLATED &&
+	       memory_read(paging->physical, address, names, sizeof(names)) &&
+	       memmem(names, sizeof(names), release.data, release.size);
+}
+
+/* Memory outlasts a reboot, so ask the CPUs which kernel they were running. */
+static bool was_running(const char *text, const struct paging *paging, struct bytes notes)
+{
+	u64 code, expected, found, cr3;
+	bool asked = false;
+	struct note note;
+
+	if (!vmcoreinfo_number(text, "SYMBOL(_stext)", 16, &code) ||
+	    paging_translate(paging, code, &expected) != TRANSLATED)
+		return false;
+	while (note_next(&notes, &note)) {
+		bytes_take(&note.descriptor, QEMU_CR3_OFFSET);
+		if (!note_is_from(&note, "QEMU") ||
+		    !bytes_read(&note.descriptor, &cr3, sizeof(cr3)))
+			continue;
+		asked = true;
+		if ((paging_walk(paging, cr3, code, &found) == TRANSLATED ||
+		     paging_walk(paging, cr3 & ~CR3_USER_TABLE, code, &found) == TRANSLATED) &&
+		    found == expected)
+			return true;
+	}
+	return !asked;
+}
+
+char *vmcoreinfo_find(struct container *container, struct memory *physical)
+{
+	struct bytes notes = { (const u8 *)container->notes.data, container->notes.size };
+	u64 pages = container->file->stored / MIN_PAGE_COST;
+	char *best = find_in_notes(notes), *text;
+	struct paging paging;
+
+	if (best)
+		return best;
+	for (u64 page = container->next_page(container, 0); page < NO_PAGE - PAGE_BYTES && pages--;
+	     page = container->next_page(container, page + PAGE_BYTES)) {
+		text = find_at(physical, page);
+		if (!text)
+			continue;
+		paging_init(&paging, physical, text);
+		if (!is_in_memory(text, &paging)) {
+			free(text);
+			continue;
+		}
+		free(best);
+		best = text;
+		if (was_running(text, &paging, notes))
+			break;
+	}
+	return best;
+}

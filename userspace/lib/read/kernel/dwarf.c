@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Types from DWARF, for a kernel that has no BTF. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/set.h"
+#include "binary/debuginfo.h"
+#include "read/kernel/typeinfo.h"
+
+struct dwarf_types {
+	struct types types;
+	int fd;
+	Dwarf *dwarf;
+	ARRAY(Dwarf_Die) definitions; /* of structures and enumerations */
+};
+
+static const char *name_of(Dwarf_Die *die)
+{
+	return dwarf_diename(die) ?: "";
+}
+
+/* Without typedefs and qualifiers. */
+static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), type) &&
+	       !dwarf_peel_type(type, type);
+}
+
+static u64 first_bit(Dwarf_Die *member, u64 type_size)
+{
+	u64 bit = 8 * debuginfo_number(member, DW_AT_data_member_location) +
+		  debuginfo_number(member, DW_AT_data_bit_offset);
+
+	/* Before version 5, a bitfield's place is counted from the top of its word. */
+	if (dwarf_hasattr(member, DW_AT_bit_offset))
+		bit += 8 * (debuginfo_number(member, DW_AT_byte_size) ?: type_size) -
+		       debuginfo_number(member, DW_AT_bit_offset) -
+		       debuginfo_number(member, DW_AT_bit_size);
+	return bit;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
+static struct member search(Dwarf_Die *parent, const char *path, u64 base, int depth)
+{
+	struct member found = {};
+	Dwarf_Die member, type;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &member))
+		return found;
+	do {
+		const char *rest = types_follow(path, name_of(&member));
+		Dwarf_Word size = 0;
+		u64 bit;
+
+		if (dwarf_tag(&member) != DW_TAG_member || !rest || !type_of(&member, &type))
+			continue;
+		/* This fails for a flexible array, whose size is then 0. */
+		if (dwarf_aggregate_size(&type, &size))
+			size = 0;
+		bit = base + first_bit(&member, size);
+		if (*rest)
+			found = search(&type, rest, bit, depth + 1);
+		else
+			found = (struct member){
+				.exists = true,
+				.offset = bit / 8,
+				.size = size,
+				.bit_offset = bit % 8,
+				.bits = debuginfo_number(&member, DW_AT_bit_size),
+				.is_array = dwarf_tag(&type) == DW_TAG_array_type,
+			};
+	} while (!found.exists && !dwarf_siblingof(&member, &member));
+	return found;
+}
+
+static struct member find_member(struct types *types, const char *structure, const char *path)
+{
+	struct member found = {};
+
+	array_for_each(die, &container_of(types, struct dwarf_types, types)->definitions)
+		if (!found.exists && !strcmp(name_of(die), structure))
+			found = search(die, path, 0, 0);
+	return found;
+}
+
+static bool find_enumerator(struct types *types, const char *name, u64 *value)
+{
+	Dwarf_Die child;
+
+	array_for_each(die, &container_of(types, struct dwarf_types, types)->definitions) {
+		if (dwarf_tag(die) != DW_TAG_enumeration_type || dwarf_child(die, &child))
+			continue;
+		do {
+			if (!strcmp(name_of(&child), name)) {
+				*value = debuginfo_number(&child, DW_AT_const_value);
+				return true;
+			}
+		} while (!dwarf_siblingof(&child, &child));
+	}
+	return false;
+}
+
+static void destroy(struct types *types)
+{
+	struct dwarf_types *all = container_of(types, struct dwarf_types, types);
+
+	free(all->definitions.items);
+	dwarf_end(all->dwarf);
+	close(all->fd);
+	free(all);
+}
+
+/* Each of thousands of units defines the same types again, so keep one of each. */
+static void index_unit(struct dwarf_types *all, Dwarf_Die *unit, struct set *seen)
+{
+	Dwarf_Die die, first;
+
+	if (dwarf_child(unit, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if ((tag == DW_TAG_structure_type || tag == DW_TAG_enumeration_type) &&
+		    !dwarf_child(&die, &first) &&
+		    set_add(seen, hash_word(hash_word(dwarf_bytesize(&die), name_of(&die)),
+					    name_of(&first))))
+			*array_push(&all->definitions) = die;
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+struct types *types_from_dwarf(const char *path)
+{
+	struct dwarf_types *all = xzalloc(sizeof(*all));
+	Dwarf_CU *unit = NULL;
+	struct set seen = {};
+	Dwarf_Die die;
+
+	all->types = (struct types){ find_member, find_enumerator, destroy };
+	all->fd = file_open_regular(path);
+	all->dwarf = dwarf_begin(all->fd, DWARF_C_READ);
+	while (!dwarf_get_units(all->dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		index_unit(all, &die, &seen);
+	set_release(&seen);
+	if (all->definitions.count)
+		return &all->types;
+	destroy(&all->types);
+	return NULL;
+}

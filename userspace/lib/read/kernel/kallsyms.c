@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel's compressed symbol table.  vmcoreinfo leads to it from Linux 6.0 on;
+ * before that, it has to be found in the kernel's read-only data.
+ */
+#include "read/kernel/kallsyms.h"
+
+/* A kernel with every option has under a million. */
+#define MAX_SYMBOLS (4 << 20)
+#define MAX_NAME 1024
+#define TOKENS 256
+#define MAX_TOKEN 64
+#define MAX_IMAGE_SIZE (UINT64_C(512) << 20)
+#define MAX_NAMES_SIZE (UINT64_C(128) << 20)
+#define MAX_CANDIDATES 1024
+#define TABLE_ALIGNMENT sizeof(u64)
+
+/* The addresses of the kernel's variables, which are these with "kallsyms_" before them. */
+struct places {
+	u64 offsets;
+	u64 relative_base; /* 0 if each offset counts from its own place */
+	u64 num_syms;
+	u64 names;
+	u64 token_table;
+	u64 token_index;
+};
+
+struct tables {
+	struct memory *memory;
+	struct places at;
+	u64 base;
+	u32 count;
+	int32_t *offset;
+	bool absolute_percpu;
+	char token[TOKENS][MAX_TOKEN];
+};
+
+static bool ask_vmcoreinfo(struct dump *dump, struct places *at)
+{
+	dump_info(dump, "SYMBOL(kallsyms_relative_base)", 16, &at->relative_base);
+	return dump_info(dump, "SYMBOL(kallsyms_offsets)", 16, &at->offsets) &&
+	       dump_info(dump, "SYMBOL(kallsyms_num_syms)", 16, &at->num_syms) &&
+	       dump_info(dump, "SYMBOL(kallsyms_names)", 16, &at->names) &&
+	       dump_info(dump, "SYMBOL(kallsyms_token_table)", 16, &at->token_table) &&
+	       dump_info(dump, "SYMBOL(kallsyms_token_index)", 16, &at->token_index);
+}
+
+/* @zero may be the token for "0".  If so, the index that follows the table agrees. */
+static bool is_token_table(struct memory *memory, u64 zero, struct places *at)
+{
+	char rest[TOKENS * MAX_TOKEN + 1] = "";
+	u16 found[TOKENS], starts[TOKENS];
+	size_t length = 0;
+
+	memory->read(memory, zero, rest, sizeof(rest) - 1);
+	for (size_t i = '0'; i < TOKENS; i++) {
+		found[i] = length;
+		length += strnlen(rest + length, MAX_TOKEN - 1) + 1;
+	}
+	at->token_index = align_up(zero + length, TABLE_ALIGNMENT);
+	if (!memory_read(memory, at->token_index, starts, sizeof(starts)) || starts[0])
+		return false;
+	for (size_t i = '0'; i < TOKENS; i++)
+		if (starts[i] != starts['0'] + found[i])
+			return false;
+	at->token_table = zero - starts['0'];
+	return true;
+}
+
+/* A letter that is used in some name is its own token, so the digits are in a row. */
+static bool find_tokens(struct memory *memory, u64 code, struct places *at)
+{
+	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0,
+				       '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
+	u8 window[PAGE_BYTES + sizeof(digits) - 1];
+	size_t candidates = 0;
+
+	for (u64 address = code; address - code < MAX_IMAGE_SIZE; address += PAGE_BYTES) {
+		const u8 *end = window + memory->read(memory, address, window, sizeof(window));
+
+		for (const u8 *hit = window; (hit = memmem(hit, end - hit, digits, sizeof(digits)));
+		     hit++) {
+			if (++candidates > MAX_CANDIDATES)
+				return false;
+			if (is_token_table(memory, address + (hit - window), at))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Before the tokens come the offsets, their base, their count, the names and some more. */
+static bool search(struct dump *dump, struct places *at)
+{
+	struct memory *memory = dump_virtual(dump);
+	u64 code, pair[2];
+
+	if (!dump_info(dump, "SYMBOL(_stext)", 16, &code) || !find_tokens(memory, code, at))
+		return false;
+	for (u64 back = sizeof(pair); back < MAX_NAMES_SIZE; back += TABLE_ALIGNMENT) {
+		at->relative_base = at->token_table - back;
+		/* The base is the lowest address of code, and a name takes two bytes or more. */
+		if (memory_read(memory, at->relative_base, pair, sizeof(pair)) &&
+		    code - pair[0] < PAGE_BYTES && pair[1] && pair[1] < back / 2) {
+			at->offsets = at->relative_base -
+				      align_up(pair[1] * sizeof(int32_t), TABLE_ALIGNMENT);
+			at->num_syms = at->relative_base + sizeof(u64);
+			at->names = at->relative_base + sizeof(pair);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool read_tokens(struct tables *tables)
+{
+	u16 starts[TOKENS];
+
+	if (!memory_read(tables->memory, tables->at.token_index, starts, sizeof(starts)))
+		return false;
+	for (size_t i = 0; i < TOKENS; i++)
+		if (!tables->memory->read(tables->memory, tables->at.token_table + starts[i],
+					  tables->token[i], MAX_TOKEN - 1))
+			return false;
+	return true;
+}
+
+static bool read_offsets(struct tables *tables)
+{
+	struct memory *memory = tables->memory;
+
+	if (!memory_read(memory, tables->at.num_syms, &tables->count, sizeof(tables->count)) ||
+	    !tables->count || tables->count > MAX_SYMBOLS)
+		return false;
+	if (tables->at.relative_base &&
+	    !memory_read(memory, tables->at.relative_base, &tables->base, sizeof(tables->base)))
+		return false;
+	tables->offset = xzalloc(tables->count * sizeof(int32_t));
+	if (!memory_read(memory, tables->at.offsets, tables->offset,
+			 tables->count * sizeof(int32_t)))
+		return false;
+	/* They are in order of address, so the last is never a per-CPU one. */
+	tables->absolute_percpu = tables->offset[tables->count - 1] < 0;
+	return true;
+}
+
+static u64 address_of(const struct tables *tables, u32 i)
+{
+	int64_t offset = tables->offset[i];
+
+	if (!tables->base)
+		return tables->at.offsets + i * sizeof(int32_t) + offset;
+	if (!tables->absolute_percpu)
+		return tables->base + (u32)offset;
+	return offset >= 0 ? (u64)offset : tables->base - 1 - offset;
+}
+
+/* A type letter and a name: a length, of one byte or two, and that many tokens. */
+static bool next_name(struct tables *tables, char *name)
+{
+	u8 prefix[2], codes[MAX_NAME];
+	size_t count, length = 0;
+
+	if (!memory_read(tables->memory, tables->at.names++, prefix, sizeof(prefix)))
+		return false;
+	count = prefix[0] & 0x7f;
+	if (prefix[0] & 0x80) {
+		count |= (size_t)prefix[1] << 7;
+		tables->at.names++;
+	}
+	if (count > sizeof(codes) || !memory_read(tables->memory, tables->at.names, codes, count))
+		return false;
+	tables->at.names += count;
+
+	for (size_t i = 0; i < count; i++)
+		for (const char *token = tables->token[codes[i]]; *token && length < MAX_NAME;
+		     token++)
+			name[length++] = *token;
+	name[length] = '\0';
+	return length;
+}
+
+enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols)
+{
+	struct tables tables = { .memory = dump_virtual(dump) };
+	char name[MAX_NAME + 1];
+	u64 total = 0;
+	bool whole;
+
+	if (!ask_vmcoreinfo(dump, &tables.at) && !search(dump, &tables.at))
+		return KALLSYMS_NOT_FOUND;
+	whole = read_tokens(&tables) && read_offsets(&tables);
+	for (u32 i = 0; whole && i < tables.count; i++) {
+		whole = next_name(&tables, name) && (total += strlen(name)) < MAX_NAMES_SIZE;
+		if (whole)
+			symbols_add(symbols, address_of(&tables, i), name[0], name + 1);
+	}
+	free(tables.offset);
+	return whole ? KALLSYMS_WHOLE : KALLSYMS_DAMAGED;
+}

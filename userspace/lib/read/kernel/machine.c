@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the module's notes would have said of the machine and its crash. */
+#include <elf.h>
+
+#include "base/elfnote.h"
+#include "read/kernel/readers.h"
+#include "read/notes/prstatus.h"
+
+static void read_processor(struct kernel *kernel, struct ptsnap_machine *machine)
+{
+	u64 cpu = kernel_need_symbol(kernel, "boot_cpu_data"), pt = kernel_symbol(kernel, "pt_pmu");
+
+	machine->nr_cpus = kernel->nr_cpus;
+	machine->family = kernel_field(kernel, cpu, "cpuinfo_x86", "x86");
+	machine->model = kernel_field(kernel, cpu, "cpuinfo_x86", "x86_model");
+	machine->stepping = kernel_field(kernel, cpu, "cpuinfo_x86", "x86_stepping");
+	/* perf gives the driver a type only if the processor has PT. */
+	if (pt && kernel_field(kernel, pt, "pt_pmu", "pmu.type")) {
+		machine->flags |= PTSNAP_MACHINE_HAS_PT;
+		machine->nominal_ratio = kernel_field(kernel, pt, "pt_pmu", "max_nonturbo_ratio");
+		machine->cpuid_15_eax = kernel_field(kernel, pt, "pt_pmu", "tsc_art_den");
+		machine->cpuid_15_ebx = kernel_field(kernel, pt, "pt_pmu", "tsc_art_num");
+		memory_read(kernel->memory, pt + kernel_offset(kernel, "pt_pmu", "caps"),
+			    machine->cpuid_14, sizeof(machine->cpuid_14));
+	}
+	kernel_lost(kernel, "which processor it was");
+}
+
+void linux_read_machine(struct kernel *kernel)
+{
+	struct ptsnap_machine *machine = &kernel->recording->machine;
+	struct build_id id = build_id_of_text(dump_info_text(kernel->dump, "BUILD-ID"));
+	struct bytes release = dump_info_text(kernel->dump, "OSRELEASE");
+
+	if (!machine->kernel_base) {
+		machine->kernel_base = kernel_symbol(kernel, "_text");
+		memcpy(machine->kernel_build_id, id.bytes, id.size);
+	}
+	if (machine->note.size)
+		return;
+	machine->note = (struct ptsnap_note){ 0, PTSNAP_NOTE_VERSION, sizeof(*machine) };
+	bytes_read(&release, machine->release, sizeof(machine->release) - 1);
+	if (kernel->types)
+		read_processor(kernel, machine);
+}
+
+/* Or 0. */
+static int running_task(struct kernel *kernel, u32 cpu)
+{
+	u64 queues = kernel->types ? kernel_symbol(kernel, "runqueues") : 0, task;
+	int tid;
+
+	if (!queues || cpu >= kernel->nr_cpus)
+		return 0;
+	task = kernel_field(kernel, kernel_per_cpu(kernel, queues, cpu), "rq", "curr");
+	tid = (int)kernel_field(kernel, task, "task_struct", "pid");
+	kernel_lost(kernel, "which task a CPU ran");
+	return tid;
+}
+
+/* kdump has no note for a CPU that was offline or did not answer, and does not say so. */
+static u32 next_saved_cpu(struct kernel *kernel, u32 first)
+{
+	u64 notes = 0;
+	u32 size;
+
+	if (!kernel->types || !memory_read(kernel->memory, kernel_symbol(kernel, "crash_notes"),
+					   &notes, sizeof(notes)))
+		return first;
+	for (u32 cpu = first; cpu < kernel->nr_cpus; cpu++)
+		if (!memory_read(kernel->memory, kernel_per_cpu(kernel, notes, cpu), &size,
+				 sizeof(size)) ||
+		    size)
+			return cpu;
+	return first;
+}
+
+static bool is_from_qemu(struct bytes notes)
+{
+	struct note note;
+
+	while (note_next(&notes, &note))
+		if (note_is_from(&note, "QEMU"))
+			return true;
+	return false;
+}
+
+void linux_read_registers(struct kernel *kernel)
+{
+	struct recording *recording = kernel->recording;
+	struct bytes notes = dump_notes(kernel->dump);
+	bool by_qemu = is_from_qemu(notes);
+	struct note note;
+	u32 cpu = 0;
+
+	while (note_next(&notes, &note)) {
+		if (note.type != NT_PRSTATUS || !note_is_from(&note, "CORE"))
+			continue;
+		if (!by_qemu)
+			cpu = next_saved_cpu(kernel, cpu);
+		prstatus_read(recording, note.descriptor, (int)cpu++);
+	}
+	/* QEMU knows nothing of tasks, and numbers the CPUs there. */
+	array_for_each(thread, &recording->threads)
+		if (by_qemu)
+			thread->tid = running_task(kernel, thread->cpu);
+	kernel_lost(kernel, "which CPU had which registers");
+}
+
+/* Or 0 if the kernel has no such variable. */
+static int read_int(struct kernel *kernel, const char *name)
+{
+	u64 address = kernel_symbol(kernel, name);
+
+	return address ? (int)kernel_number(kernel, address, sizeof(int)) : 0;
+}
+
+void linux_read_cause(struct kernel *kernel)
+{
+	struct ptsnap_cause *cause = &kernel->recording->cause;
+	const struct log *log = &kernel->recording->log;
+	/* An oops that starts kdump claims panic_cpu too, while it is still counted. */
+	int cpu = read_int(kernel, "panic_cpu"), oopses = read_int(kernel, "die_nest_count");
+
+	if (kernel_lost(kernel, "which CPU crashed") || cause->reason || cpu < 0 ||
+	    !kernel_symbol(kernel, "panic_cpu"))
+		return;
+	cause->note = (struct ptsnap_note){ 0, PTSNAP_NOTE_VERSION, sizeof(*cause) };
+	cause->reason = oopses ? PTSNAP_REASON_OOPS : PTSNAP_REASON_PANIC;
+	cause->cpu = cpu;
+	cause->tid = running_task(kernel, cpu);
+	cause->time = log->lines.count ? log->lines.items[log->lines.count - 1].time : 0;
+}

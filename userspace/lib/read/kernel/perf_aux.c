@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The PT of an ordinary "perf record", from the kernel's own structures.  ToPA and
+ * single-range output both fill the buffer's AUX pages in order, and the driver stores
+ * the head whenever it stops an event, so its own tables are not needed.
+ */
+#include "base/set.h"
+#include "read/kernel/perf_aux.h"
+#include "read/kernel/perf_sideband.h"
+#include "read/kernel/readers.h"
+#include "read/notes/physical_rings.h"
+#include "read/perf/streams.h"
+
+#define MAX_AUX_PAGES (1 << 18)
+
+#define BUFFER "perf_buffer"
+#define EVENT "perf_event"
+#define TASK "task_struct"
+
+struct search {
+	struct kernel *kernel;
+	u64 pmu;
+	struct set buffers;
+	struct addresses events; /* one for each buffer */
+};
+
+static void consider(struct search *search, u64 event)
+{
+	struct kernel *kernel = search->kernel;
+	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
+
+	if (buffer && kernel_field(kernel, event, EVENT, "pmu") == search->pmu &&
+	    kernel_field(kernel, buffer, BUFFER, "aux_nr_pages") &&
+	    set_add(&search->buffers, buffer))
+		*array_push(&search->events.all) = event;
+}
+
+static void consider_list(struct search *search, u64 head, const char *link)
+{
+	struct addresses events = kernel_list(search->kernel, head, EVENT, link);
+
+	array_for_each(event, &events.all)
+		consider(search, *event);
+	free(events.all.items);
+}
+
+/* An event is on the list of the thread that opened it, and if that has gone may still run. */
+static void find_events(struct search *search, const struct addresses *tasks)
+{
+	struct kernel *kernel = search->kernel;
+	u64 units = kernel_need_symbol(kernel, "pt_ctx");
+
+	array_for_each(task, &tasks->all)
+		consider_list(search, *task + kernel_offset(kernel, TASK, "perf_event_list"),
+			      "owner_entry");
+	for (u32 cpu = 0; cpu < kernel->nr_cpus; cpu++) {
+		u64 event = kernel_field(kernel, kernel_per_cpu(kernel, units, cpu), "pt",
+					 "handle.event");
+
+		if (event)
+			consider(search, event);
+	}
+	kernel_lost(kernel, "all of perf's PT events");
+}
+
+/* Returns NULL if it cannot have one. */
+static struct stream *make_stream(struct kernel *kernel, struct perf_file *file, u64 event)
+{
+	struct perf_event_attr attr = perf_data_attr(kernel, event);
+	int cpu = (int)kernel_field(kernel, event, EVENT, "cpu"), tid = -1;
+
+	if (cpu < 0)
+		tid = (int)kernel_field(kernel, kernel_field(kernel, event, EVENT, "hw.target"),
+					TASK, "pid");
+	if (cpu >= (int)kernel->nr_cpus || perf_streams_find(kernel->recording, cpu, tid))
+		kernel_fault(kernel, "another perf had one for the same CPU, or it is corrupt");
+	if (kernel_lost(kernel, "one of perf's PT buffers"))
+		return NULL;
+	file->timeless |= !(attr.sample_type & PERF_SAMPLE_TIME) ||
+			  !(attr.config & PT_CONFIG_TSC) || attr.use_clockid ||
+			  !kernel->recording->clock.mult;
+	return perf_streams_add(file, &attr, cpu, tid);
+}
+
+static void explain_shortfall(struct kernel *kernel, u64 buffer, const struct stream *stream)
+{
+	u64 control = kernel_field(kernel, buffer, BUFFER, "user_page");
+	u64 head = kernel_field(kernel, buffer, BUFFER, "aux_head");
+	u64 unread = head - kernel_field(kernel, control, "perf_event_mmap_page", "aux_tail");
+	/* Without -S, the driver stops rather than overwrite what perf has yet to read. */
+	bool stops = !kernel_field(kernel, buffer, BUFFER, "aux_overwrite");
+
+	if (kernel->fault[0])
+		return;
+	if (head && !stream->trace.size)
+		recording_miss(
+			kernel->recording,
+			"perf's buffer for %s has no PSB to start from; give 'perf record' a larger one, or psb_period=0",
+			stream->name);
+	else if (stops && unread >= max_u64(stream->info.ring_size - PAGE_BYTES, PAGE_BYTES))
+		recording_miss(
+			kernel->recording,
+			"perf's buffer for %s was full, so its trace may end before the crash; give 'perf record' -S",
+			stream->name);
+}
+
+static void read_trace(struct kernel *kernel, u64 buffer, struct stream *stream)
+{
+	u64 count = min_u64(kernel_field(kernel, buffer, BUFFER, "aux_nr_pages"), MAX_AUX_PAGES);
+	u64 table = kernel_field(kernel, buffer, BUFFER, "aux_pages"), address;
+	struct notes notes = { .recording = kernel->recording };
+	struct ring *ring = array_push(&notes.rings);
+
+	stream->info.ring_size = count * PAGE_BYTES;
+	ring->info = (struct ptsnap_ring){ .note.stream = stream->id, .size = count * PAGE_BYTES };
+	if (dump_translate(kernel->dump, kernel_field(kernel, buffer, BUFFER, "user_page"),
+			   &address))
+		ring->info.control = address;
+	for (u64 i = 0; i < count; i++)
+		if (dump_translate(kernel->dump,
+				   kernel_number(kernel, table + i * sizeof(u64), sizeof(u64)),
+				   &address))
+			*array_push(&ring->extents) = (struct extent){ i * PAGE_BYTES, address,
+								       PAGE_BYTES };
+	/* The head is as good as kdump leaves it whenever the driver is not writing. */
+	notes.by_kdump = !kernel_field(kernel, buffer, BUFFER, "aux_nest");
+	rings_read(&notes, dump_physical(kernel->dump), 0);
+	explain_shortfall(kernel, buffer, stream);
+	kernel_lost(kernel, "all of one of perf's PT buffers");
+	free(ring->extents.items);
+	free(ring);
+}
+
+static void find_traced(const struct recording *recording, struct set *tids)
+{
+	array_for_each(stream, &recording->streams) {
+		if (!stream_is_cpu(*stream))
+			set_add(tids, (*stream)->info.tid);
+		if (!((*stream)->info.flags & PTSNAP_STREAM_USER))
+			continue;
+		array_for_each(change, &(*stream)->switches) {
+			set_add(tids, change->from);
+			set_add(tids, change->to);
+		}
+	}
+}
+
+/* perf learnt what was mapped before it began from /proc, so that is in no buffer. */
+static void read_processes(struct kernel *kernel, const struct addresses *tasks)
+{
+	struct recording *recording = kernel->recording;
+	struct set traced = {}, done = {};
+
+	find_traced(recording, &traced);
+	array_for_each(task, &tasks->all) {
+		int tid = (int)kernel_field(kernel, *task, TASK, "pid");
+		int pid = (int)kernel_field(kernel, *task, TASK, "tgid");
+		struct stream *stream = perf_streams_find(recording, -1, tid);
+		char *name;
+
+		if (kernel_lost(kernel, "a task") || !set_has(&traced, tid))
+			continue;
+		recording_place_thread(recording, tid, pid, TIME_FINAL);
+		if (kernel_field(kernel, *task, TASK, "mm") && set_add(&done, pid))
+			linux_read_mappings(kernel, *task, recording_space(recording, pid));
+		if (!stream)
+			continue;
+		name = kernel_text(kernel, *task, TASK, "comm");
+		snprintf(stream->comm, sizeof(stream->comm), "%s", name);
+		stream->info.pid = pid;
+		stream->space = recording_space(recording, pid);
+		free(name);
+	}
+	kernel_lost(kernel, "a task");
+	set_release(&traced);
+	set_release(&done);
+}
+
+/* The one task that has written to the buffer of @event, or 0 if there may have been more. */
+static int find_sole_task(struct kernel *kernel, u64 event)
+{
+	u64 target = kernel_field(kernel, event, EVENT, "hw.target");
+	u64 children = event + kernel_offset(kernel, EVENT, "child_list");
+	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
+	struct addresses sharers = kernel_list(kernel,
+					       buffer + kernel_offset(kernel, BUFFER, "event_list"),
+					       EVENT, "rb_entry");
+	bool alone = target && kernel_number(kernel, children, sizeof(u64)) == children &&
+		     !kernel_field(kernel, event, EVENT, "child_total_time_enabled");
+	int tid;
+
+	array_for_each(other, &sharers.all)
+		alone &= *other == event || kernel_field(kernel, *other, EVENT, "pmu") !=
+						    kernel_field(kernel, event, EVENT, "pmu");
+	free(sharers.all.items);
+	tid = alone ? (int)kernel_field(kernel, target, TASK, "pid") : 0;
+	return kernel_lost(kernel, "which tasks perf traced") ? 0 : tid;
+}
+
+/* Other tasks' switches may long since have overwritten those of the one that was traced. */
+static void give_to_sole_task(struct kernel *kernel, u64 event)
+{
+	int cpu = (int)kernel_field(kernel, event, EVENT, "cpu");
+	struct stream *stream = cpu < 0 ? NULL : perf_streams_find(kernel->recording, cpu, -1);
+	int tid = find_sole_task(kernel, event);
+
+	if (!stream || !tid)
+		return;
+	stream->switches.count = 0;
+	stream->switches_wrapped = false;
+	*array_push(&stream->switches) = (struct task_switch){ 0, tid, tid };
+}
+
+static void read_buffers(struct kernel *kernel, const struct addresses *events)
+{
+	struct perf_data data = { .file.recording = kernel->recording };
+	struct addresses kept = {};
+
+	array_for_each(event, &events->all) {
+		struct stream *stream = make_stream(kernel, &data.file, *event);
+
+		if (!stream)
+			continue;
+		read_trace(kernel, kernel_field(kernel, *event, EVENT, "rb"), stream);
+		stream->switches_wrapped = perf_data_add(&data, kernel, *event);
+		*array_push(&kept.all) = *event;
+	}
+	perf_data_finish(&data);
+	array_for_each(event, &kept.all)
+		give_to_sole_task(kernel, *event);
+	free(kept.all.items);
+}
+
+void perfaux_read(struct kernel *kernel)
+{
+	struct search search = { kernel, kernel_symbol(kernel, "pt_pmu") };
+	struct addresses tasks = {};
+
+	/* perf counts the events of an exclusive PMU. */
+	if (search.pmu && kernel_field(kernel, search.pmu, "pt_pmu", "pmu.exclusive_cnt")) {
+		search.pmu += kernel_offset(kernel, "pt_pmu", "pmu");
+		tasks = linux_find_tasks(kernel);
+		find_events(&search, &tasks);
+	}
+	kernel_lost(kernel, "whether perf was recording PT");
+	if (search.events.all.count) {
+		read_buffers(kernel, &search.events);
+		read_processes(kernel, &tasks);
+	}
+	set_release(&search.buffers);
+	free(search.events.all.items);
+	free(tasks.all.items);
+}

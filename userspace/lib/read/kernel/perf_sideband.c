@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sideband of a perf that was recording at the crash. */
+#include "read/kernel/perf_sideband.h"
+#include "read/perf/sideband.h"
+#include "read/perf/switches.h"
+
+#define MAX_DATA_PAGES (1 << 16)
+#define BUFFER "perf_buffer"
+#define EVENT "perf_event"
+
+/* Events that share a buffer may end their records differently, and then each says whose it is. */
+struct writer {
+	u64 id;
+	u64 sample_type;
+};
+
+struct writers {
+	ARRAY(struct writer) all;
+};
+
+struct perf_event_attr perf_data_attr(struct kernel *kernel, u64 event)
+{
+	struct perf_event_attr attr = {};
+
+	/* The first version has all that we need, and the kernel keeps it as the ABI has it. */
+	if (!memory_read(kernel->memory, event + kernel_offset(kernel, EVENT, "attr"), &attr,
+			 PERF_ATTR_SIZE_VER0))
+		kernel_fault(kernel, "%s", dump_why(kernel->dump));
+	return attr;
+}
+
+static u64 sample_type_of(struct kernel *kernel, u64 event)
+{
+	struct perf_event_attr attr = perf_data_attr(kernel, event);
+
+	return attr.sample_id_all ? attr.sample_type : 0;
+}
+
+static struct writers find_writers(struct kernel *kernel, u64 buffer)
+{
+	struct addresses events = kernel_list(kernel,
+					      buffer + kernel_offset(kernel, BUFFER, "event_list"),
+					      EVENT, "rb_entry");
+	struct writers writers = {};
+
+	array_for_each(event, &events.all)
+		*array_push(&writers.all) = (struct writer){
+			kernel_field(kernel, *event, EVENT, "id"), sample_type_of(kernel, *event)
+		};
+	free(events.all.items);
+	return writers;
+}
+
+static bool take_id(struct record *record, const struct writers *writers, u64 sample_type)
+{
+	struct record end = *record;
+
+	if (record_take_id(&end, sample_type & PERF_SAMPLE_IDENTIFIER))
+		array_for_each(writer, &writers->all)
+			if (writer->id == end.id)
+				sample_type = writer->sample_type;
+	return record_take_id(record, sample_type);
+}
+
+/* Of @size bytes from @position on, round the ring.  Returns those after the last missing page. */
+static struct bytes copy_ring(struct kernel *kernel, u64 buffer, u64 pages, u64 position, u64 size,
+			      u8 *copy)
+{
+	u64 table = buffer + kernel_offset(kernel, BUFFER, "data_pages"), from = 0, piece;
+
+	for (u64 done = 0; done < size; done += piece) {
+		u64 at = position + done, slot = table + at / PAGE_BYTES % pages * sizeof(u64);
+
+		piece = min_u64(size - done, PAGE_BYTES - at % PAGE_BYTES);
+		if (memory_read(kernel->memory,
+				kernel_number(kernel, slot, sizeof(u64)) + at % PAGE_BYTES,
+				copy + done, piece))
+			continue;
+		kernel_fault(kernel, "%s", dump_why(kernel->dump));
+		from = done + piece;
+	}
+	return (struct bytes){ copy + from, size - from };
+}
+
+/* Nothing marks the oldest whole record: it is the first from which sizes lead to the end. */
+static struct bytes skip_torn_record(struct bytes ring)
+{
+	size_t words = ring.size / sizeof(u64), first = words;
+	bool *leads = xzalloc(words + 1);
+	struct perf_event_header header;
+
+	leads[words] = true;
+	for (size_t i = words; i--;) {
+		memcpy(&header, ring.data + i * sizeof(u64), sizeof(header));
+		leads[i] = header.type && header.type <= UINT8_MAX && header.size &&
+			   !(header.size % sizeof(u64)) && header.size / sizeof(u64) <= words - i &&
+			   leads[i + header.size / sizeof(u64)];
+		if (leads[i])
+			first = i;
+	}
+	free(leads);
+	return bytes_slice(ring, first * sizeof(u64), SIZE_MAX);
+}
+
+bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
+{
+	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
+	u64 pages = min_u64(kernel_field(kernel, buffer, BUFFER, "nr_pages"), MAX_DATA_PAGES);
+	u64 head = kernel_field(kernel, buffer, BUFFER, "head");
+	bool backward = perf_data_attr(kernel, event).write_backward;
+	u64 written = backward ? -head : head, size = min_u64(written, pages * PAGE_BYTES);
+	u64 sample_type = sample_type_of(kernel, event);
+	struct writers writers = find_writers(kernel, buffer);
+	struct record record;
+	struct bytes ring;
+	bool wrapped;
+	u8 *copy;
+
+	if (!recording_afford(kernel->recording, size, "perf's buffers"))
+		size = 0;
+	copy = xzalloc(size);
+	*array_push(&data->copies) = copy;
+	ring = copy_ring(kernel, buffer, pages, backward ? head : head - size, size, copy);
+	wrapped = ring.size < written;
+	if (wrapped && !backward)
+		ring = skip_torn_record(ring);
+	while (record_take(&ring, &record))
+		if (record.header.type != PERF_RECORD_SAMPLE &&
+		    take_id(&record, &writers, sample_type))
+			*array_push(&data->file.records) = record;
+	free(writers.all.items);
+	kernel_lost(kernel, "all of perf's sideband");
+	return wrapped;
+}
+
+void perf_data_finish(struct perf_data *data)
+{
+	struct perf_file *file = &data->file;
+
+	file->info.switch_source = SWITCHES_PER_TASK;
+	perf_file_order_records(file, !file->timeless);
+	perf_tasks_read(file);
+	perf_switches_read(file);
+	free(file->records.items);
+	array_for_each(copy, &data->copies)
+		free(*copy);
+	free(data->copies.items);
+}

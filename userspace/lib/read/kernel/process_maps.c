@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The code that a process had mapped when its kernel crashed. */
+#include <limits.h>
+
+#include "read/kernel/readers.h"
+
+#define VM_EXEC 4
+#define MAX_AREAS (1 << 20)
+#define MAX_VDSO_SIZE (1 << 20)
+
+/* A pointer to a node of a maple tree has the node's type in its low bits. */
+#define MAPLE_FLAGS UINT64_C(255)
+#define MAPLE_TYPE(pointer) ((pointer) >> 3 & 15)
+#define MAPLE_IS_NODE(root) (((root)&3) == 2)
+#define MAPLE_MAX_HEIGHT 31
+
+#define AREA "vm_area_struct"
+
+struct areas {
+	struct kernel *kernel;
+	u64 leaf_type;
+	u64 steps; /* so far, since a corrupt tree may have loops */
+	struct addresses found;
+};
+
+static bool may_step(struct areas *areas)
+{
+	if (++areas->steps > MAX_AREAS)
+		kernel_fault(areas->kernel, "they do not end, so they are corrupt");
+	return areas->steps <= MAX_AREAS && kernel_afford(areas->kernel, KERNEL_STEP_COST);
+}
+
+/* Slot i covers up to pivot i, and the last in use up to the node's own @max. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAPLE_MAX_HEIGHT */
+static void walk_maple(struct areas *areas, u64 pointer, u64 max, int depth)
+{
+	struct kernel *kernel = areas->kernel;
+	bool is_leaf = MAPLE_TYPE(pointer) == areas->leaf_type;
+	const char *type = is_leaf ? "maple_range_64" : "maple_arange_64";
+	u64 node = pointer & ~MAPLE_FLAGS, pivot = 0;
+	u64 pivots = node + kernel_offset(kernel, type, "pivot");
+	u64 slots = node + kernel_offset(kernel, type, "slot");
+	u64 count = types_member(kernel->types, type, "slot").size / sizeof(u64);
+
+	for (u64 i = 0; i < count && pivot < max && may_step(areas) && !kernel->fault[0]; i++) {
+		u64 entry = kernel_number(kernel, slots + i * sizeof(u64), sizeof(u64));
+
+		pivot = i + 1 < count ?
+				kernel_number(kernel, pivots + i * sizeof(u64), sizeof(u64)) :
+				max;
+		if (i && !pivot)
+			pivot = max;
+		if (entry && is_leaf)
+			*array_push(&areas->found.all) = entry;
+		else if (entry && depth < MAPLE_MAX_HEIGHT)
+			walk_maple(areas, entry, pivot, depth + 1);
+	}
+}
+
+/* They were on a list until 6.1. */
+static struct addresses find_areas(struct kernel *kernel, u64 mm)
+{
+	struct areas areas = { kernel };
+	u64 root;
+
+	if (kernel_has(kernel, AREA, "vm_next")) {
+		for (u64 area = kernel_field(kernel, mm, "mm_struct", "mmap");
+		     area && may_step(&areas); area = kernel_field(kernel, area, AREA, "vm_next"))
+			*array_push(&areas.found.all) = area;
+		return areas.found;
+	}
+	root = kernel_field(kernel, mm, "mm_struct", "mm_mt.ma_root");
+	if (MAPLE_IS_NODE(root) && kernel_enumerator(kernel, "maple_leaf_64", &areas.leaf_type))
+		walk_maple(&areas, root, UINT64_MAX, 0);
+	return areas.found;
+}
+
+/* From the root of its mount namespace.  Fills @path from its end, and returns the start. */
+static const char *path_of(struct kernel *kernel, u64 file, char *path, size_t size)
+{
+	u64 mount = kernel_field(kernel, file, "file", "f_path.mnt") -
+		    kernel_offset(kernel, "mount", "mnt");
+	u64 entry = kernel_field(kernel, file, "file", "f_path.dentry"), parent;
+	char *start = path + size - 1, *name;
+
+	*start = '\0';
+	for (size_t steps = 0; steps < size && !kernel->fault[0]; steps++) {
+		if (entry == kernel_field(kernel, mount, "mount", "mnt.mnt_root")) {
+			parent = kernel_field(kernel, mount, "mount", "mnt_parent");
+			if (parent == mount)
+				break;
+			entry = kernel_field(kernel, mount, "mount", "mnt_mountpoint");
+			mount = parent;
+			continue;
+		}
+		parent = kernel_field(kernel, entry, "dentry", "d_parent");
+		name = kernel_text(kernel, entry, "dentry", "d_name.name");
+		if (strlen(name) < (size_t)(start - path)) {
+			start -= strlen(name);
+			memcpy(start, name, strlen(name));
+			*--start = '/';
+		}
+		free(name);
+		if (parent == entry)
+			break;
+		entry = parent;
+	}
+	return start;
+}
+
+static void read_vdso(struct kernel *kernel, u64 mm)
+{
+	struct binaries *binaries = &kernel->recording->binaries;
+	u64 image = kernel_field(kernel, mm, "mm_struct", "context.vdso_image");
+	u64 size = min_u64(kernel_field(kernel, image, "vdso_image", "size"), MAX_VDSO_SIZE);
+	u8 *data = xzalloc(size);
+
+	if (memory_read(kernel->memory, kernel_field(kernel, image, "vdso_image", "data"), data,
+			size))
+		binaries_add_vdso(binaries, (struct bytes){ data, size });
+	free(data);
+}
+
+static void add_area(struct kernel *kernel, u64 mm, u64 area, struct space *space)
+{
+	static const struct build_id unknown;
+	u64 file = kernel_field(kernel, area, AREA, "vm_file");
+	struct mapping mapping = {
+		.start = kernel_field(kernel, area, AREA, "vm_start"),
+		.end = kernel_field(kernel, area, AREA, "vm_end"),
+		.time = TIME_FINAL,
+	};
+	const char *path = "";
+	char buffer[PATH_MAX];
+
+	if (file) {
+		path = path_of(kernel, file, buffer, sizeof(buffer));
+		mapping.offset = kernel_field(kernel, area, AREA, "vm_pgoff") * PAGE_BYTES;
+	} else if (mapping.start == kernel_field(kernel, mm, "mm_struct", "context.vdso")) {
+		path = VDSO_NAME;
+		read_vdso(kernel, mm);
+	}
+	if (kernel->fault[0])
+		return;
+	mapping.binary = binaries_get(&kernel->recording->binaries, bytes_of_text(path), &unknown);
+	*array_push(&space->mappings) = mapping;
+}
+
+void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space)
+{
+	u64 mm = kernel_field(kernel, task, "task_struct", "mm");
+	struct addresses areas = mm ? find_areas(kernel, mm) : (struct addresses){};
+
+	kernel_lost(kernel, "all that a traced process had mapped");
+	array_for_each(area, &areas.all) {
+		if (kernel_field(kernel, *area, AREA, "vm_flags") & VM_EXEC)
+			add_area(kernel, mm, *area, space);
+		kernel_lost(kernel, "all that a traced process had mapped");
+	}
+	free(areas.all.items);
+}

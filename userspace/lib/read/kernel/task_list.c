@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tasks that were alive. */
+#include "read/kernel/readers.h"
+
+#define TASK "task_struct"
+
+static void add_threads(struct kernel *kernel, u64 process, struct addresses *tasks)
+{
+	u64 signal = kernel_field(kernel, process, TASK, "signal");
+	struct addresses threads =
+		kernel_list(kernel, signal + kernel_offset(kernel, "signal_struct", "thread_head"),
+			    TASK, "thread_node");
+
+	array_for_each(thread, &threads.all)
+		*array_push(&tasks->all) = *thread;
+	free(threads.all.items);
+}
+
+struct addresses linux_find_tasks(struct kernel *kernel)
+{
+	u64 head = kernel_need_symbol(kernel, "init_task") + kernel_offset(kernel, TASK, "tasks");
+	struct addresses processes = kernel_list(kernel, head, TASK, "tasks"), tasks = {};
+
+	array_for_each(process, &processes.all)
+		add_threads(kernel, *process, &tasks);
+	free(processes.all.items);
+	kernel_lost(kernel, "every task");
+	return tasks;
+}
+
+void linux_read_task_names(struct kernel *kernel)
+{
+	struct addresses tasks = linux_find_tasks(kernel);
+
+	array_for_each(task, &tasks.all) {
+		char *name = kernel_text(kernel, *task, TASK, "comm");
+
+		recording_name_task(kernel->recording,
+				    (int)kernel_field(kernel, *task, TASK, "pid"), name,
+				    strlen(name));
+		free(name);
+	}
+	free(tasks.all.items);
+	kernel_lost(kernel, "every task's name");
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_READ_PERF_PERF_EVENTS_H
+#define PTSNAP_READ_PERF_PERF_EVENTS_H
+
+#include "format/perf_layout.h"
+#include "format/perf_record.h"
+
+struct perf_event {
+	struct perf_event_attr attr;
+	const char *name; /* or NULL */
+};
+
+/* One of the descriptors that perf opened for an event. */
+struct event_id {
+	u64 id; /* first, since it is the key */
+	size_t event;
+};
+
+/* Zeroed, it is empty.  Add to it, finish it, and only then parse records. */
+struct perf_events {
+	ARRAY(struct perf_event) all;
+	ARRAY(struct event_id) ids;
+	ARRAY(struct id_index_entry) buffers;
+};
+
+/* What a PERF_RECORD_SAMPLE has besides the fields of its record. */
+struct aux_sample {
+	const struct perf_event *event;
+	u64 address;
+	struct bytes trace;
+};
+
+void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids);
+void perf_events_finish(struct perf_events *events);
+void perf_events_release(struct perf_events *events);
+
+/* Either may be NULL. */
+struct perf_event *perf_events_find(const struct perf_events *events, u64 id);
+const struct id_index_entry *perf_events_buffer(const struct perf_events *events, u64 id);
+
+/* record_take_id(), with the layout of whichever event made the record. */
+bool perf_events_take_id(const struct perf_events *events, struct record *record);
+
+/* Fails if it is too short.  Its trace is found only if its event samples AUX. */
+bool perf_events_read_sample(const struct perf_events *events, struct record *record,
+			     struct aux_sample *sample);
+
+#endif

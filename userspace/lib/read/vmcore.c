@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A kernel's dump.  Its two halves, ftrace and PT, are read independently. */
+#include "base/message.h"
+#include "read/container/dump.h"
+#include "read/kernel/perf_aux.h"
+#include "read/kernel/readers.h"
+#include "read/notes/buffers.h"
+#include "read/notes/physical_rings.h"
+#include "read/vmcore.h"
+
+/* The physical address of the module's notes, or 0. */
+static u64 find_root(struct dump *dump, struct kernel *kernel)
+{
+	u64 root, pointer, self;
+
+	if (dump_info(dump, PTSNAP_VMCOREINFO_KEY, 16, &root))
+		return root;
+	/* With our probes off, kdump rebuilds vmcoreinfo without that line. */
+	pointer = kernel_symbol(kernel, "ptsnap_root");
+	if (pointer && memory_read(kernel->memory, pointer, &root, sizeof(root)) &&
+	    memory_read(kernel->memory, root + offsetof(struct ptsnap_root, self), &self,
+			sizeof(self)))
+		return self;
+	return 0;
+}
+
+static void read_ftrace(struct kernel *kernel, u64 noted_top)
+{
+	u64 top = kernel_symbol(kernel, "global_trace") ?: noted_top;
+
+	if (!top) {
+		recording_miss(kernel->recording,
+			       "cannot read ftrace: the kernel was built without it");
+		return;
+	}
+	linux_read_formats(kernel);
+	linux_read_instances(kernel, top);
+	linux_read_strings(kernel);
+	linux_read_saved_names(kernel);
+}
+
+static bool has_something(const struct recording *recording, bool has_module)
+{
+	const char *advice;
+
+	if (recording->streams.count || recording->losses.count ||
+	    ftrace_has_events(&recording->ftrace))
+		return true;
+	if (!has_module)
+		advice =
+			"ftrace was idle, and ptsnap was not loaded; before the next crash, run 'modprobe ptsnap cpus=all'";
+	else if (recording->machine.flags & PTSNAP_MACHINE_HAS_PT)
+		advice =
+			"ftrace was idle, and ptsnap was recording nothing; before the next crash, run 'ptsnap record -a'";
+	else
+		advice =
+			"the processor had no PT, and ftrace was idle; before the next crash, run 'ptsnap record --events sched'";
+	complain("%s: a vmcore with no trace: %s", recording->name, advice);
+	return false;
+}
+
+bool vmcore_read(struct recording *recording, int fd, const struct input_options *options)
+{
+	const struct kernel_files files = { options->vmlinux, options->kallsyms };
+	struct notes notes = { .recording = recording };
+	struct dump *dump = dump_open(recording->name, fd);
+	struct kernel kernel;
+	u64 root, crash_time;
+
+	if (!dump)
+		return false;
+	recording->memory = dump_virtual(dump);
+	if (!kernel_open(&kernel, recording, dump, &files))
+		return false;
+	linux_read_log(&kernel);
+	linux_read_registers(&kernel);
+	if (kernel.types)
+		linux_read_module_symbols(&kernel);
+
+	notes.by_kdump = dump_info(dump, "CRASHTIME", 10, &crash_time);
+	root = find_root(dump, &kernel);
+	if (root)
+		rings_read(&notes, dump_physical(dump), root);
+
+	linux_read_machine(&kernel);
+	if (kernel.types) {
+		if (!recording->clock.note.size)
+			linux_read_clock(&kernel);
+		if (!recording->streams.count)
+			perfaux_read(&kernel);
+		read_ftrace(&kernel, notes.trace_array);
+		if (recording_has_trace(recording))
+			linux_read_task_names(&kernel);
+	}
+	linux_read_cause(&kernel);
+	notes_finish(&notes);
+	buffers_find_unseen_patches(recording);
+	kernel_close(&kernel);
+	return has_something(recording, root);
+}

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_RECORDING_FTRACE_H
+#define PTSNAP_RECORDING_FTRACE_H
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+
+/* A page of a ring buffer starts with a timestamp and a commit word. */
+struct ftrace_page_header {
+	u64 time;
+	u64 commit;
+};
+
+#define FTRACE_COMMIT_LOST (UINT64_C(1) << 31) /* events were lost before this page */
+#define FTRACE_COMMIT_LOST_COUNT (UINT64_C(1) << 30) /* how many follows the data */
+#define FTRACE_COMMIT_SIZE (FTRACE_COMMIT_LOST_COUNT - 1)
+
+/* Bounds on what a dump can ask of us */
+#define FTRACE_MAX_PAGE_SIZE (PAGE_BYTES << 10)
+#define FTRACE_MAX_BUFFERS 1024
+#define FTRACE_MAX_CPUS 8192
+
+/* An event starts with 5 bits of type or length, and 27 of time since the last. */
+#define FTRACE_TYPE_BITS 5
+#define FTRACE_TYPE_MAX_SHORT 28
+
+#define FTRACE_NO_EVENT UINT32_MAX
+#define FTRACE_LOST_UNCOUNTED UINT64_MAX
+
+/* The unread events of a page.  They stay in the dump until they are written out. */
+struct ftrace_page {
+	u64 address; /* of the first; an offset, if the buffer has storage */
+	u32 size;
+	u64 time; /* from which the first counts its own */
+	u64 lost; /* events, just before these */
+};
+
+struct ftrace_cpu {
+	u32 cpu;
+	ARRAY(struct ftrace_page) pages; /* oldest first */
+};
+
+struct ftrace_buffer {
+	char *name; /* empty for the top instance */
+	char *snapshot_of; /* the name of the instance, or NULL if this is no snapshot */
+	char *clock;
+	u8 *storage; /* for pages that are in no dump, or NULL */
+	u32 page_size;
+	ARRAY(struct ftrace_cpu) cpus; /* those that have pages */
+};
+
+struct ftrace_format {
+	u32 id;
+	char *system;
+	char *name;
+	char *text; /* as in tracefs */
+};
+
+/* A format string or other constant that events refer to by address. */
+struct ftrace_string {
+	u64 address;
+	char *text;
+};
+
+struct task_name {
+	int tid;
+	char name[17];
+};
+
+struct ftrace {
+	ARRAY(struct ftrace_buffer) buffers;
+	ARRAY(struct ftrace_format) formats;
+	ARRAY(struct ftrace_string) strings;
+	ARRAY(struct task_name) names; /* as ftrace remembered them */
+};
+
+const struct ftrace_buffer *ftrace_find_buffer(const struct ftrace *ftrace, const char *name);
+bool ftrace_has_events(const struct ftrace *ftrace);
+void ftrace_release(struct ftrace *ftrace);
+
+/* The clock of the first buffer that has events. */
+const char *ftrace_main_clock(const struct ftrace *ftrace);
+
+/* @name, with a number before it if a buffer has it already.  The caller frees it. */
+char *ftrace_unused_name(const struct ftrace *ftrace, const char *name);
+
+/* Copies the strings.  The result is valid until the next is added. */
+struct ftrace_buffer *ftrace_add_buffer(struct ftrace *ftrace, const char *name, const char *clock,
+					u32 page_size);
+
+/*
+ * Give a CPU the pages, as tracefs hands them out, that lie from @start to @end in the
+ * buffer's storage.  Returns false if it had to leave out some that are corrupt.
+ */
+bool ftrace_add_pages(struct ftrace_buffer *buffer, u32 cpu, u64 start, u64 end);
+
+/* Each takes what tracefs has in a file: format, printk_formats and saved_cmdlines. */
+void ftrace_add_format(struct ftrace *ftrace, const char *system, const char *text);
+void ftrace_add_strings(struct ftrace *ftrace, char *text);
+void ftrace_add_names(struct ftrace *ftrace, char *text);
+
+/*
+ * The length of the first of @events, or 0 if it is not whole.  @id is that of its
+ * format, or FTRACE_NO_EVENT for padding and timestamps.
+ */
+size_t ftrace_next_event(struct bytes events, u32 *id);
+bool ftrace_events_are_whole(struct bytes events);
+
+#endif

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The recording's own bookkeeping. */
+#include <search.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/message.h"
+#include "recording/recording.h"
+
+/* A damaged dump can lose millions of things; nobody reads about each. */
+#define MAX_LOSSES 40
+
+/* Bounds the search among the threads that have had one number. */
+#define MAX_USES 1024
+
+/* A saved page takes at least a descriptor of 24 bytes, and so no dump grows by over 171. */
+#define MAX_GROWTH 256
+#define MIN_ROOM (UINT64_C(64) << 20)
+
+struct use {
+	u64 time; /* at which it was first seen */
+	struct space *space;
+};
+
+struct thread_number {
+	u64 tid; /* first, since it is the key */
+	ARRAY(struct use) uses;
+};
+
+struct recording *recording_create(const char *name)
+{
+	struct recording *recording = xzalloc(sizeof(*recording));
+
+	recording->name = xstrdup(name);
+	recording->room = MIN_ROOM;
+	return recording;
+}
+
+static void destroy_stream(void *data)
+{
+	struct stream *stream = data;
+
+	free(stream->storage);
+	free(stream->filters.items);
+	free(stream->switches.items);
+	free(stream->cuts.items);
+	free(stream->samples.items);
+	free(stream);
+}
+
+static void destroy_space(void *space)
+{
+	space_destroy(space);
+}
+
+static void destroy_number(void *data)
+{
+	struct thread_number *number = data;
+
+	free(number->uses.items);
+	free(number);
+}
+
+void recording_destroy(struct recording *recording)
+{
+	tdestroy(recording->streams_by_id, destroy_stream);
+	tdestroy(recording->spaces_by_pid, destroy_space);
+	array_for_each(loss, &recording->losses)
+		free(loss->text);
+	array_for_each(remark, &recording->remarks)
+		free(*remark);
+	array_for_each(text, &recording->texts)
+		free(*text);
+	binaries_release(&recording->binaries);
+	symbols_release(&recording->kernel_symbols);
+	patches_release(&recording->patches);
+	ftrace_release(&recording->ftrace);
+	log_release(&recording->log);
+	tdestroy(recording->spaces_by_tid, destroy_number);
+	if (recording->memory)
+		recording->memory->destroy(recording->memory);
+	if (recording->map.size)
+		munmap((void *)recording->map.data, recording->map.size);
+	free(recording->streams.items);
+	free(recording->spaces.items);
+	free(recording->threads.items);
+	free(recording->tasks.items);
+	free(recording->texts.items);
+	free(recording->losses.items);
+	free(recording->remarks.items);
+	free(recording->name);
+	free(recording);
+}
+
+bool recording_map(struct recording *recording, int fd)
+{
+	struct stat info;
+	void *map = MAP_FAILED;
+
+	if (!fstat(fd, &info))
+		map = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (map == MAP_FAILED) {
+		complain("%s: cannot map it: %m; copy it to an ordinary file", recording->name);
+		return false;
+	}
+	recording->map = (struct bytes){ map, info.st_size };
+	return true;
+}
+
+void recording_set_room(struct recording *recording, u64 input_size)
+{
+	recording->room = MIN_ROOM + min_u64(input_size, INT64_MAX / MAX_GROWTH) * MAX_GROWTH;
+}
+
+bool recording_afford(struct recording *recording, u64 size, const char *what)
+{
+	if (size <= recording->room) {
+		recording->room -= size;
+		return true;
+	}
+	recording_miss(
+		recording,
+		"%s would come to over %d times the file's size, so some are left out; get a sound and whole copy",
+		what, MAX_GROWTH);
+	return false;
+}
+
+struct stream *recording_stream(struct recording *recording, u64 id)
+{
+	struct stream **found = tfind(&id, &recording->streams_by_id, compare_u64_at);
+	struct stream *stream;
+
+	if (found)
+		return *found;
+	stream = xzalloc(sizeof(*stream));
+	stream->id = id;
+	stream->info = (struct ptsnap_stream){ .cpu = -1, .pid = -1, .tid = -1 };
+	snprintf(stream->name, sizeof(stream->name), "stream%" PRIu64, id);
+	must(tsearch(stream, &recording->streams_by_id, compare_u64_at));
+	*array_push(&recording->streams) = stream;
+	return stream;
+}
+
+static int compare_spaces(const void *a, const void *b)
+{
+	return compare_u64((u32)((const struct space *)a)->pid,
+			   (u32)((const struct space *)b)->pid);
+}
+
+struct space *recording_space(struct recording *recording, int pid)
+{
+	struct space key = { .pid = pid }, *space;
+	struct space **found = tfind(&key, &recording->spaces_by_pid, compare_spaces);
+
+	if (found)
+		return *found;
+	space = space_create(pid);
+	must(tsearch(space, &recording->spaces_by_pid, compare_spaces));
+	*array_push(&recording->spaces) = space;
+	return space;
+}
+
+static struct thread_number *find_number(const struct recording *recording, int tid)
+{
+	u64 key = (u32)tid;
+	struct thread_number **found = tfind(&key, &recording->spaces_by_tid, compare_u64_at);
+
+	return found ? *found : NULL;
+}
+
+/* The last use to begin by @time, or else the first of all. */
+static bool fits_better(const struct use *use, const struct use *other, u64 time)
+{
+	if (use->time <= time && other->time <= time)
+		return use->time > other->time;
+	return use->time < other->time;
+}
+
+struct space *recording_thread_space(const struct recording *recording, int tid, u64 time)
+{
+	const struct thread_number *number = find_number(recording, tid);
+	const struct use *best;
+
+	if (!number)
+		return NULL;
+	best = number->uses.items;
+	array_for_each(use, &number->uses)
+		if (fits_better(use, best, time))
+			best = use;
+	return best->space;
+}
+
+struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
+				   u64 *time)
+{
+	const struct thread_number *number = find_number(recording, tid);
+
+	if (!number || index >= number->uses.count)
+		return NULL;
+	*time = number->uses.items[index].time;
+	return number->uses.items[index].space;
+}
+
+void recording_place_thread(struct recording *recording, int tid, int pid, u64 time)
+{
+	struct thread_number *number = find_number(recording, tid);
+	struct use *last = number ? &number->uses.items[number->uses.count - 1] : NULL;
+
+	if (tid <= 0 || pid <= 0)
+		return;
+	if (!number) {
+		number = xzalloc(sizeof(*number));
+		number->tid = tid;
+		must(tsearch(number, &recording->spaces_by_tid, compare_u64_at));
+	}
+	if (last && last->space->pid == pid)
+		last->time = min_u64(last->time, time);
+	else if (number->uses.count < MAX_USES)
+		*array_push(&number->uses) = (struct use){ time, recording_space(recording, pid) };
+}
+
+static int compare_streams(const void *a, const void *b)
+{
+	const struct stream *first = *(struct stream *const *)a;
+	const struct stream *second = *(struct stream *const *)b;
+
+	if (first->info.cpu != second->info.cpu)
+		return compare_u64((u32)first->info.cpu, (u32)second->info.cpu);
+	if (first->info.tid != second->info.tid)
+		return compare_u64((u32)first->info.tid, (u32)second->info.tid);
+	return compare_u64(first->id, second->id);
+}
+
+bool recording_is_cause(const struct recording *recording, const struct stream *stream)
+{
+	const struct ptsnap_cause *cause = &recording->cause;
+
+	if (!cause->reason || !stream->described)
+		return false;
+	return stream_is_cpu(stream) ? stream->info.cpu == cause->cpu :
+				       stream->info.tid == cause->tid;
+}
+
+void recording_finish(struct recording *recording)
+{
+	struct stream **streams = recording->streams.items, *stream;
+	size_t i, count = recording->streams.count;
+
+	array_sort(&recording->streams, compare_streams);
+	/* Of two with one tid, the newer keeps the name and the other its id. */
+	for (i = 0; i + 1 < count; i++)
+		if (!strcmp(streams[i]->name, streams[i + 1]->name))
+			snprintf(streams[i]->name, sizeof(streams[i]->name), "stream%" PRIu64,
+				 streams[i]->id);
+
+	for (i = count; i--;) {
+		stream = streams[i];
+		if (!recording_is_cause(recording, stream))
+			continue;
+		memmove(streams + 1, streams, i * sizeof(struct stream *));
+		streams[0] = stream;
+		break;
+	}
+	array_for_each(space, &recording->spaces) {
+		(*space)->complete_from = max_u64((*space)->complete_from,
+						  recording->complete_from);
+		space_finish(*space);
+	}
+	symbols_finish(&recording->kernel_symbols);
+	patches_finish(&recording->patches);
+}
+
+bool recording_has_trace(const struct recording *recording)
+{
+	array_for_each(stream, &recording->streams)
+		if ((*stream)->trace.size)
+			return true;
+	return false;
+}
+
+struct build_id recording_kernel_id(const struct recording *recording)
+{
+	struct bytes id = BYTES_OF(recording->machine.kernel_build_id);
+
+	return bytes_are_zero(id) ? (struct build_id){} : build_id_of_bytes(id);
+}
+
+/* @name has at most @size bytes, and need not end in a NUL. */
+void recording_name_task(struct recording *recording, int tid, const char *name, size_t size)
+{
+	struct task_name *task = array_push(&recording->tasks);
+
+	task->tid = tid;
+	memcpy(task->name, name, strnlen(name, min_u64(size, sizeof(task->name) - 1)));
+}
+
+/* Most are the same as the last. */
+const char *recording_keep(struct recording *recording, struct bytes text)
+{
+	size_t count = recording->texts.count;
+	char *copy = bytes_to_text(text);
+
+	if (count && !strcmp(recording->texts.items[count - 1], copy)) {
+		free(copy);
+		return recording->texts.items[count - 1];
+	}
+	*array_push(&recording->texts) = copy;
+	return copy;
+}
+
+void recording_miss(struct recording *recording, const char *format, ...)
+{
+	char text[4096] = "other things are missing as well";
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (recording->losses.count < MAX_LOSSES)
+		vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+
+	array_for_each(loss, &recording->losses) {
+		if (!strcmp(loss->text, text)) {
+			loss->count++;
+			return;
+		}
+	}
+	*array_push(&recording->losses) = (struct loss){ xstrdup(text), 1 };
+}
+
+void recording_remark(struct recording *recording, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (recording->remarks.count < MAX_LOSSES)
+		*array_push(&recording->remarks) = xvasprintf(format, arguments);
+	va_end(arguments);
+}
+
+void recording_print_losses(const struct recording *recording)
+{
+	array_for_each(remark, &recording->remarks)
+		complain("%s: %s", recording->name, *remark);
+	array_for_each(loss, &recording->losses) {
+		if (loss->count > 1)
+			complain("%s: %s (%" PRIu64 " times)", recording->name, loss->text,
+				 loss->count);
+		else
+			complain("%s: %s", recording->name, loss->text);
+	}
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A report, for a program.  Documentation/report.md lists the members. */
+#include <signal.h>
+
+#include "base/json.h"
+#include "recording/lines.h"
+#include "recording/task_switches.h"
+#include "report/print_json.h"
+#include "report/wording.h"
+
+static void add_function(struct json_object *object, const char *key,
+			 const struct function *function)
+{
+	if (function->name || function->binary)
+		json_take_text(object, key, function_label(function));
+}
+
+static void add_line(struct json_object *object, const struct source_line *line)
+{
+	json_add_text(object, "file", line->file);
+	if (line->file)
+		json_add_number(object, "line", line->line);
+}
+
+static void add_place(struct json_object *object, const struct report *report,
+		      const struct place *place)
+{
+	struct source_line line = lines_find_one(report->recording, &place->function,
+						 place->address);
+
+	json_add_address(object, "address", place->address);
+	add_function(object, "function", &place->function);
+	add_line(object, &line);
+}
+
+static void add_cause(struct json_object *object, const struct report *report)
+{
+	static const char *const reasons[] = {
+		"none", "signal", "snapshot", "panic", "oops", "warn"
+	};
+	const struct ptsnap_cause *cause = &report->recording->cause;
+
+	json_add_text(object, "kind",
+		      cause->reason < ARRAY_SIZE(reasons) ? reasons[cause->reason] : "other");
+	if (cause->reason == PTSNAP_REASON_SIGNAL)
+		json_take_text(object, "signal",
+			       xasprintf("SIG%s", sigabbrev_np((int)cause->signal) ?: "?"));
+	if (cause->reason && cause->tid >= 0)
+		json_add_number(object, "tid", cause->tid);
+	if (cause->reason && cause->cpu >= 0)
+		json_add_number(object, "cpu", cause->cpu);
+	json_take_text(object, "message", word_cause(report));
+	json_add_text(object, "oops", report->oops);
+	json_add_text(object, "panic", report->panic);
+}
+
+static void add_fault(struct json_object *root, const char *key, const struct report *report,
+		      const struct fault *fault)
+{
+	static const char *const checks[] = { "none", "registers", "stack", "differs", "log" };
+	struct json_object *object;
+
+	if (!fault->known)
+		return;
+	object = json_add_object(root, key);
+	add_place(object, report, &fault->place);
+	json_add_text(object, "instruction", *fault->instruction ? fault->instruction : NULL);
+	json_add_text(object, "check", checks[fault->check]);
+}
+
+static void add_finding(struct json_object *object, const struct report *report,
+			const struct finding *finding)
+{
+	json_add_text(object, "kind", finding_name(finding->kind));
+	add_place(object, report, &finding->place);
+	if (!finding->place.function.name && !finding->place.function.binary)
+		json_take_text(object, "function", function_label(&finding->place.function));
+	json_add_text(object, "branch",
+		      finding->branch == BRANCH_RETURN ? "return" :
+		      finding->branch == BRANCH_CALL   ? "call" :
+							 "jump");
+	json_add_flag(object, "taken", finding->taken);
+	if (finding->expected.address)
+		json_add_address(object, "expected", finding->expected.address);
+	add_function(object, "expected_function", &finding->expected.function);
+	if (finding->has_actual)
+		json_add_address(object, "actual", finding->actual.address);
+	add_function(object, "actual_function", &finding->actual.function);
+	json_take_text(object, "message", word_finding(finding));
+}
+
+static void add_frame(struct json_object *array, const struct report *report,
+		      const struct backtrace_frame *frame, bool is_first)
+{
+	const struct function *function = &frame->place.function;
+	struct source_line lines[MAX_INLINED];
+	size_t count = lines_find(report->recording, function, frame->place.address, lines);
+	struct json_object *object = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		object = json_add_object(array, NULL);
+		json_add_address(object, "address", frame->address);
+		if (lines[i].function)
+			json_take_text(object, "function", demangle(lines[i].function));
+		else
+			add_function(object, "function", function);
+		add_line(object, &lines[i]);
+		if (lines[i].function)
+			json_add_flag(object, "inlined", true);
+		json_add_text(object, "binary", function->binary ? function->binary->path : NULL);
+	}
+	json_add_text(object, "left_by", is_first ? NULL : word_link(frame->link));
+	if (frame->repeats > 1)
+		json_add_number(object, "repeats", (int64_t)frame->repeats);
+	if (frame->omitted)
+		json_add_number(object, "omitted_after", (int64_t)frame->omitted);
+}
+
+static void add_recent(struct json_object *array, const struct recent_calls *recent)
+{
+	array_for_each(line, &recent->lines) {
+		struct json_object *object, *functions;
+
+		if (!line->count)
+			continue;
+		object = json_add_object(array, NULL);
+		functions = json_add_array(object, "functions");
+		for (size_t i = 0; i < line->count; i++)
+			json_take_text(functions, NULL, function_label(&line->functions[i]));
+		json_add_number(object, "depth", line->depth);
+		json_add_number(object, "repeats", (int64_t)line->repeats);
+		json_add_flag(object, "returned", !line->open);
+	}
+}
+
+static void add_reach(struct json_object *object, const struct report *report,
+		      const struct stream_report *account)
+{
+	struct json_object *gaps;
+
+	json_add_number(object, "bytes", (int64_t)account->stream->trace.size);
+	json_add_number(object, "bytes_skipped", (int64_t)account->skipped);
+	json_add_number(object, "instructions", (int64_t)stream_report_instructions(account));
+	json_add_number(object, "nanoseconds",
+			(int64_t)stream_report_age(report, account, account->first_tsc));
+	gaps = json_add_array(object, "gaps");
+	array_for_each(gap, &account->gaps) {
+		object = json_add_object(gaps, NULL);
+		json_add_number(object, "instructions_after",
+				(int64_t)(account->instructions - gap->instructions));
+		json_add_number(object, "nanoseconds_after",
+				(int64_t)stream_report_age(report, account, gap->tsc));
+		json_add_text(object, "reason", gap->problem);
+	}
+}
+
+static void add_stream(struct json_object *object, const struct report *report,
+		       const struct stream_report *account)
+{
+	const struct stream *stream = account->stream;
+	struct json_object *frames;
+
+	if (stream_is_cpu(stream)) {
+		json_add_number(object, "cpu", stream->info.cpu);
+		json_add_text(object, "stop", word_stop(stream) ?: "none");
+	}
+	if (account->tid >= 0)
+		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", account->tid);
+	json_add_text(object, "comm", tasks_name(report->recording, account->tid));
+	json_add_flag(object, "in_system_call", account->in_system_call);
+	frames = json_add_array(object, "backtrace");
+	array_for_each(frame, &account->backtrace.frames)
+		add_frame(frames, report, frame, frame == account->backtrace.frames.items);
+	json_add_flag(object, "older_frames_unknown", !account->backtrace.complete);
+	add_recent(json_add_array(object, "last_calls"), &account->recent);
+	add_reach(object, report, account);
+}
+
+void reportjson_print(const struct report *report, FILE *file)
+{
+	struct json_object *array, *root = must(json_object_new_object());
+
+	json_take_text(root, "signature", xasprintf("%016" PRIx64, report->signature));
+	add_cause(json_add_object(root, "cause"), report);
+	add_fault(root, "fault", report, &report->fault);
+	add_fault(root, "first_fault", report, &report->first_fault);
+	array = json_add_array(root, "findings");
+	array_for_each(finding, &report->findings)
+		add_finding(json_add_object(array, NULL), report, finding);
+	array = json_add_array(root, "streams");
+	array_for_each(account, &report->accounts)
+		add_stream(json_add_object(array, NULL), report, account);
+	array = json_add_array(root, "missing");
+	array_for_each(loss, &report->recording->losses)
+		json_add_text(array, NULL, loss->text);
+	array = json_add_array(root, "remarks");
+	array_for_each(remark, &report->recording->remarks)
+		json_add_text(array, NULL, *remark);
+	json_print(root, file);
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_REPORT_PRINT_JSON_H
+#define PTSNAP_REPORT_PRINT_JSON_H
+
+#include "report/report.h"
+
+void reportjson_print(const struct report *report, FILE *file);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_WRITE_COMMON_EXPORT_H
+#define PTSNAP_WRITE_COMMON_EXPORT_H
+
+#include <sys/types.h>
+
+#include "recording/recording.h"
+
+/* The file in a bundle that "trace load" takes. */
+#define LLDB_DESCRIPTION "trace.json"
+
+/* clang-format off */
+/* What to write, and where.  The formatter takes its name for a keyword of C++. */
+struct export {
+	struct recording *recording;
+	ARRAY(const struct stream *) streams; /* each has trace */
+	const char *path;
+	mode_t file_mode;
+	mode_t directory_mode;
+	u64 limit; /* how many calls of each stream to keep; 0 for all */
+};
+/* clang-format on */
+
+/* Each complains and returns false on failure. */
+bool export_perf(const struct export *export);
+bool export_perfetto(const struct export *export);
+bool export_lldb(const struct export *export);
+bool export_tracefs(const struct export *export);
+
+#endif

@@ -1,0 +1,404 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A recording as notes that need no dump and no binaries.  read/notes/extract_tables.c reads the tables. */
+#include <sys/mman.h>
+
+#include "base/message.h"
+#include "base/outfile.h"
+#include "base/scratch.h"
+#include "decode/flow.h"
+#include "format/dat_load.h"
+#include "format/dat_save.h"
+#include "format/notefile.h"
+#include "recording/lines.h"
+#include "write/extract/extract.h"
+#include "write/extract/needs.h"
+
+/* A note's size has 32 bits. */
+#define MAX_TRACE_SIZE (UINT32_MAX - PAGE_BYTES)
+
+#define SIGNED(number) ((u64)(int64_t)(number))
+
+struct writer {
+	struct notefile out;
+	struct recording *recording;
+	struct needs needs;
+};
+
+/* Unless it is all zero, as a note is that the original lacked. */
+static void put_fixed(struct writer *writer, u32 type, const void *fixed, size_t size)
+{
+	if (!bytes_are_zero((struct bytes){ fixed, size }))
+		notefile_add(&writer->out, type, fixed, size, (struct bytes){});
+}
+
+static void put_stream_notes(struct writer *writer, const struct stream *stream)
+{
+	const struct ptsnap_data data = { .note.stream = stream->id };
+	struct ptsnap_stream info = stream->info;
+	struct ptsnap_stop stop = stream->stop;
+
+	info.note.stream = stream->id;
+	memcpy(info.comm, stream->comm, sizeof(info.comm));
+	if (stream->described)
+		put_fixed(writer, NT_PTSNAP_STREAM, &info, sizeof(info));
+	array_for_each(given, &stream->filters) {
+		struct ptsnap_filter filter = *given;
+
+		filter.note.stream = stream->id;
+		put_fixed(writer, NT_PTSNAP_FILTER, &filter, sizeof(filter));
+	}
+	stop.cpu = stream->info.cpu;
+	stop.output = 0;
+	stop.rtit_output_base = 0;
+	if (stop.hook)
+		put_fixed(writer, NT_PTSNAP_STOP, &stop, sizeof(stop));
+	if (stream->trace.size)
+		notefile_add(&writer->out, NT_PTSNAP_DATA, &data, sizeof(data), stream->trace);
+}
+
+static void put_stream(struct writer *writer, const struct stream *stream)
+{
+	struct notefile *out = &writer->out;
+
+	put_stream_notes(writer, stream);
+	notefile_numbers(out, stream->id, STREAM,
+			 NUMBERS(!!stream->space, SIGNED(stream->space ? stream->space->pid : 0),
+				 stream->switches_wrapped, stream->timeless,
+				 stream->stale_tail_bytes, stream->code_in_doubt));
+	array_for_each(change, &stream->switches)
+		notefile_numbers(out, stream->id, SWITCHES,
+				 NUMBERS(change->time, SIGNED(change->from), SIGNED(change->to)));
+	array_for_each(cut, &stream->cuts)
+		notefile_row(out, stream->id, CUTS, NUMBERS(cut->offset, cut->is_loss),
+			     TEXTS(bytes_of_text(cut->problem)));
+	array_for_each(sample, &stream->samples)
+		notefile_row(out, stream->id, SAMPLES,
+			     NUMBERS(sample->offset, sample->time, sample->address,
+				     SIGNED(sample->tid)),
+			     TEXTS(bytes_of_text(sample->event)));
+}
+
+/* Binaries are numbered from 1: those that the recording names, and then those given. */
+static u64 number_of(const struct binaries *binaries, const struct binary *binary)
+{
+	for (size_t i = 0; binary && i < binaries->all.count; i++)
+		if (binaries->all.items[i] == binary)
+			return i + 1;
+	for (size_t i = 0; binary && i < binaries->given.count; i++)
+		if (binaries->given.items[i] == binary)
+			return binaries->all.count + i + 1;
+	return 0;
+}
+
+static void put_binary(struct writer *writer, const struct binary *binary)
+{
+	u64 size = 0;
+
+	array_for_each(needs, &writer->needs.binaries)
+		if (needs->binary == binary)
+			size = binary->contents.size;
+	notefile_row(&writer->out, 0, BINARIES,
+		     NUMBERS(number_of(&writer->recording->binaries, binary), size),
+		     TEXTS(bytes_of_text(binary->path), { binary->id.bytes, binary->id.size }));
+}
+
+static void put_excerpt(struct writer *writer, const struct binary_needs *needs)
+{
+	u64 number = number_of(&writer->recording->binaries, needs->binary);
+
+	array_for_each(offset, &needs->pages)
+		notefile_row(&writer->out, 0, BINARY_BYTES, NUMBERS(number, *offset),
+			     TEXTS(bytes_slice(needs->binary->contents, *offset, PAGE_BYTES)));
+	array_for_each(symbol, &needs->symbols)
+		notefile_row(&writer->out, 0, BINARY_SYMBOLS,
+			     NUMBERS(number, symbol->start, symbol->end),
+			     TEXTS(bytes_of_text(symbol->name)));
+}
+
+static u64 offset_of(const struct needed_line *line)
+{
+	return line->function.offset + line->address - line->function.start;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	const struct needed_line *first = a, *second = b;
+	const struct binary *one = first->function.binary, *other = second->function.binary;
+
+	return compare_u64(offset_of(first), offset_of(second)) ?:
+		       strcmp(one ? one->path : "", other ? other->path : "") ?:
+		       compare_u64((uintptr_t)one, (uintptr_t)other);
+}
+
+static void put_lines(struct writer *writer)
+{
+	struct recording *recording = writer->recording;
+	struct source_line lines[MAX_INLINED];
+
+	array_sort(&writer->needs.lines, compare_lines);
+	array_for_each(needed, &writer->needs.lines) {
+		size_t count = 0;
+
+		if (needed == writer->needs.lines.items || compare_lines(needed - 1, needed))
+			count = lines_find(recording, &needed->function, needed->address, lines);
+		for (size_t depth = 0; depth < count && (count > 1 || lines[0].file); depth++)
+			notefile_row(&writer->out, 0, LINES,
+				     NUMBERS(number_of(&recording->binaries,
+						       needed->function.binary),
+					     offset_of(needed), depth, lines[depth].line),
+				     TEXTS(bytes_of_text(lines[depth].file),
+					   bytes_of_text(lines[depth].function)));
+	}
+}
+
+/* One with no @space was placed by the user, for every process. */
+static void put_mapping(struct writer *writer, const struct space *space,
+			const struct mapping *mapping)
+{
+	notefile_numbers(&writer->out, 0, MAPPINGS,
+			 NUMBERS(!!space, SIGNED(space ? space->pid : 0), mapping->start,
+				 mapping->end, mapping->offset, mapping->time,
+				 number_of(&writer->recording->binaries, mapping->binary)));
+}
+
+static void put_programs(struct writer *writer)
+{
+	const struct binaries *binaries = &writer->recording->binaries;
+
+	array_for_each(binary, &binaries->all)
+		put_binary(writer, *binary);
+	array_for_each(binary, &binaries->given)
+		put_binary(writer, *binary);
+	array_for_each(needs, &writer->needs.binaries)
+		put_excerpt(writer, needs);
+	put_lines(writer);
+
+	array_for_each(entry, &writer->recording->spaces) {
+		const struct space *space = *entry;
+
+		notefile_numbers(&writer->out, 0, PROCESSES,
+				 NUMBERS(SIGNED(space->pid), space->complete_from));
+		array_for_each(time, &space->execs)
+			notefile_numbers(&writer->out, 0, EXECS,
+					 NUMBERS(SIGNED(space->pid), *time));
+		array_for_each(mapping, &space->mappings)
+			put_mapping(writer, space, mapping);
+	}
+	array_for_each(mapping, &binaries->placed)
+		put_mapping(writer, NULL, mapping);
+}
+
+static void put_task(struct writer *writer, struct set *seen, int tid)
+{
+	const struct space *space;
+	u64 time;
+
+	if (!set_add(seen, tid))
+		return;
+	for (size_t i = 0; (space = recording_thread_use(writer->recording, tid, i, &time)); i++)
+		notefile_numbers(&writer->out, 0, TASKS,
+				 NUMBERS(SIGNED(tid), SIGNED(space->pid), time));
+}
+
+/* Only those that the traces or the crash involve. */
+static void put_tasks(struct writer *writer)
+{
+	const struct recording *recording = writer->recording;
+	struct set seen = {};
+
+	put_task(writer, &seen, recording->cause.tid);
+	array_for_each(thread, &recording->threads)
+		put_task(writer, &seen, thread->tid);
+	array_for_each(line, &recording->log.lines)
+		put_task(writer, &seen, line->tid);
+	array_for_each(stream, &recording->streams) {
+		put_task(writer, &seen, (*stream)->info.tid);
+		put_task(writer, &seen, (*stream)->stop.tid);
+		array_for_each(change, &(*stream)->switches) {
+			put_task(writer, &seen, change->from);
+			put_task(writer, &seen, change->to);
+		}
+		array_for_each(sample, &(*stream)->samples)
+			put_task(writer, &seen, sample->tid);
+	}
+	array_for_each(task, &recording->tasks)
+		if (set_has(&seen, task->tid))
+			notefile_row(&writer->out, 0, TASKS, NUMBERS(SIGNED(task->tid), 0, 0),
+				     TEXTS(bytes_of_text(task->name)));
+	set_release(&seen);
+
+	array_for_each(thread, &recording->threads)
+		notefile_row(&writer->out, 0, REGISTERS,
+			     NUMBERS(SIGNED(thread->tid), SIGNED(thread->cpu), thread->is_32bit,
+				     thread->ip, thread->has_siginfo, SIGNED(thread->signal_code),
+				     thread->signal_address),
+			     TEXTS({ (const u8 *)thread->registers, sizeof(thread->registers) }));
+}
+
+/* Returns how much of it the dump has. */
+static size_t put_code(struct writer *writer, u64 address, size_t size)
+{
+	const struct ptsnap_code code = { .address = address };
+	struct memory *memory = writer->recording->memory;
+	u8 *bytes = xzalloc(size);
+
+	size = memory->read(memory, address, bytes, size);
+	for (size_t at = 0; at < size;) {
+		const struct span *kept = spans_from(&writer->needs.values, address + at);
+		size_t end = kept ? min_u64(max_u64(kept->start, address + at) - address, size) :
+				    size;
+
+		memset(bytes + at, 0, end - at);
+		at = kept ? min_u64(kept->end - address, size) : size;
+	}
+	if (size)
+		notefile_add(&writer->out, NT_PTSNAP_CODE, &code, sizeof(code),
+			     (struct bytes){ bytes, size });
+	free(bytes);
+	return size;
+}
+
+static void put_memory(struct writer *writer)
+{
+	const struct spans *spans = &writer->needs.memory;
+
+	for (size_t i = 0; i < spans->all.count; i++) {
+		u64 start = spans->all.items[i].start;
+
+		while (i + 1 < spans->all.count &&
+		       spans->all.items[i + 1].start == spans->all.items[i].end)
+			i++;
+		for (u64 end = spans->all.items[i].end; start < end;)
+			start += put_code(writer, start, min_u64(end - start, NOTE_PIECE_SIZE)) ?:
+					 min_u64(end - start, PAGE_BYTES - start % PAGE_BYTES);
+	}
+	array_for_each(patch, &writer->recording->patches.all)
+		notefile_row(&writer->out, 0, PATCHES, NUMBERS(patch->time, patch->address),
+			     TEXTS(patch->before, patch->after));
+}
+
+static bool same_module(const struct symbol *a, const struct symbol *b)
+{
+	return !strcmp(a->module ?: "", b->module ?: "");
+}
+
+/* All of them, since any may be in an event or a line of the log. */
+static void put_kernel_symbols(struct writer *writer)
+{
+	const struct symbols *symbols = &writer->recording->kernel_symbols;
+	const struct symbol *symbol = symbols->table.items;
+
+	for (size_t left = symbols->table.count; left;) {
+		const struct symbol *first = symbol;
+		struct ptsnap_symbols info = {};
+		struct text entries;
+		FILE *file = text_open(&entries);
+
+		for (; left && same_module(first, symbol) && (u64)ftell(file) < NOTE_PIECE_SIZE;
+		     left--, symbol++) {
+			const struct ptsnap_symbol entry = { symbol->start, symbol->end,
+							     strlen(symbol->name), symbol->type };
+
+			fwrite(&entry, sizeof(entry), 1, file);
+			fputs(symbol->name, file);
+		}
+		snprintf(info.module, sizeof(info.module), "%s", first->module ?: "");
+		text_close(&entries);
+		notefile_add(&writer->out, NT_PTSNAP_SYMBOLS, &info, sizeof(info),
+			     (struct bytes){ (u8 *)entries.data, entries.size });
+		free(entries.data);
+	}
+}
+
+/* Complains and returns false on failure. */
+static bool put_ftrace(struct writer *writer)
+{
+	struct recording *recording = writer->recording;
+	void *map = MAP_FAILED;
+	FILE *draft;
+	long size = 0;
+
+	if (!recording->ftrace.buffers.count)
+		return true;
+	draft = fdopen(scratch_open(), "w+");
+	if (draft) {
+		ftracedat_save(draft, &recording->ftrace, recording->memory, &(struct symbols){});
+		if (!fseek(draft, 0, SEEK_END) && !ferror(draft))
+			size = ftell(draft);
+		if (size > 0)
+			map = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
+	}
+	if (map != MAP_FAILED) {
+		notefile_add_file(&writer->out, TRACEDAT_NAME, (struct bytes){ map, size });
+		munmap(map, size);
+	} else {
+		complain("cannot draft ftrace's events in %s: %m; set TMPDIR to a place with room",
+			 scratch_directory());
+	}
+	if (draft)
+		fclose(draft);
+	return map != MAP_FAILED;
+}
+
+static void put_texts(struct writer *writer)
+{
+	const struct recording *recording = writer->recording;
+
+	array_for_each(line, &recording->log.lines)
+		notefile_row(&writer->out, 0, LOG,
+			     NUMBERS(line->time, line->level, SIGNED(line->tid)),
+			     TEXTS(bytes_of_text(line->text)));
+	array_for_each(remark, &recording->remarks)
+		notefile_row(&writer->out, 0, MESSAGES, NUMBERS(0), TEXTS(bytes_of_text(*remark)));
+	array_for_each(loss, &recording->losses)
+		notefile_row(&writer->out, 0, MESSAGES, NUMBERS(loss->count),
+			     TEXTS(bytes_of_text(loss->text)));
+}
+
+static bool put_all(struct writer *writer)
+{
+	const struct recording *recording = writer->recording;
+
+	put_fixed(writer, NT_PTSNAP_MACHINE, &recording->machine, sizeof(recording->machine));
+	put_fixed(writer, NT_PTSNAP_CLOCK, &recording->clock, sizeof(recording->clock));
+	put_fixed(writer, NT_PTSNAP_CAUSE, &recording->cause, sizeof(recording->cause));
+	array_for_each(stream, &recording->streams) {
+		if ((*stream)->trace.size > MAX_TRACE_SIZE) {
+			complain(
+				"%s: the trace of %s is over 4 GiB, which no extract can hold; send the file itself",
+				recording->name, (*stream)->name);
+			return false;
+		}
+		put_stream(writer, *stream);
+	}
+	put_programs(writer);
+	put_tasks(writer);
+	put_memory(writer);
+	put_kernel_symbols(writer);
+	if (!put_ftrace(writer))
+		return false;
+	put_texts(writer);
+	return true;
+}
+
+bool extract_write(struct recording *recording, const char *path, mode_t mode)
+{
+	struct writer writer = { .recording = recording };
+	struct outfile file;
+	bool whole;
+
+	if (!outfile_open(&file, path, mode))
+		return false;
+	needs_find(&writer.needs, recording);
+	notefile_begin(&writer.out, file.file);
+	whole = put_all(&writer);
+	notefile_end(&writer.out);
+
+	/* Not in the extract, whose reader will meet the same gaps or have the files. */
+	array_for_each(gap, &writer.needs.gaps)
+		flow_miss(recording, gap->stream, gap->problem);
+	needs_release(&writer.needs);
+	if (!whole)
+		outfile_discard(&file);
+	return whole && outfile_commit(&file);
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PT as a function graph in trace.dat: one of its CPUs for each stream. */
+#include <ctype.h>
+#include <search.h>
+
+#include "base/message.h"
+#include "base/parallel.h"
+#include "calls/calls.h"
+#include "calls/last_calls.h"
+#include "format/ftrace_pages.h"
+#include "recording/clock.h"
+#include "write/common/synthetic_events.h"
+#include "write/ftrace/function_graph.h"
+
+/* trace.dat has one symbol table, so a reused address gets a number up here. */
+#define ALIAS_SHIFT 57
+#define MAX_ALIASES 63
+
+/* Streams whose omissions stderr spells out. */
+#define MAX_TOLD 4
+
+struct known_function {
+	u64 address; /* first, since it is the key */
+	const char *name;
+	const struct binary *binary;
+};
+
+struct graph {
+	struct recording *recording;
+	struct ptsnap_clock clock;
+	struct events events;
+	struct graph_names *names;
+	void *known; /* by address */
+	const struct stream *stream;
+	struct page_writer pages;
+	char *preface; /* a note that is due before the stream's first event */
+};
+
+/* A symbol is one word, which "std::map<int, long>" is not. */
+static void remove_spaces(char *label)
+{
+	char *to = label;
+
+	for (const char *from = label; *from; from++) {
+		if (*from != ' ')
+			*to++ = *from;
+		else if (from > label && isalnum((u8)from[-1]) && isalpha((u8)from[1]))
+			*to++ = '_';
+	}
+	*to = '\0';
+}
+
+/* The address under which trace.dat's symbols name @function. */
+static u64 register_function(struct graph *graph, const struct function *function)
+{
+	struct known_function key = { function->start, function->name, function->binary };
+	struct known_function **found;
+	char *label;
+
+	if (function->name && is_kernel_address(function->start))
+		return function->start;
+	for (u64 alias = 1; (found = tfind(&key, &graph->known, compare_u64_at)); alias++) {
+		if (((*found)->name == key.name && (*found)->binary == key.binary) ||
+		    alias > MAX_ALIASES)
+			return key.address;
+		key.address = function->start ^ alias << ALIAS_SHIFT;
+	}
+	must(tsearch(xmemdup(&key, sizeof(key)), &graph->known, compare_u64_at));
+	label = function_label(function);
+	remove_spaces(label);
+	symbols_add(&graph->names->functions, key.address, 't', label);
+	free(label);
+	return key.address;
+}
+
+static u64 convert(const struct graph *graph, u64 tsc)
+{
+	return clock_time(&graph->clock, tsc);
+}
+
+static void write_note(struct graph *graph, const struct call *at, const char *text)
+{
+	u8 event[MAX_EVENT_SIZE];
+	struct text safe;
+
+	put_text(text, text_open(&safe));
+	pages_add_event(&graph->pages, convert(graph, at->tsc), event,
+			events_encode_note(&graph->events, at->tid, text_close(&safe), event));
+	free(safe.data);
+}
+
+static void write_gap(struct graph *graph, const struct call *gap)
+{
+	char *text = xasprintf("gap: %s", gap->problem);
+
+	write_note(graph, gap, text);
+	if (gap->is_loss)
+		flow_miss(graph->recording, graph->stream, gap->problem);
+	free(text);
+}
+
+static void write_sample(struct graph *graph, const struct call *call)
+{
+	char *text = xasprintf("sample: %s, at 0x%" PRIx64, call->sample->event,
+			       call->sample->address);
+
+	write_note(graph, call, text);
+	free(text);
+}
+
+static void write_call(void *context, const struct call *call)
+{
+	struct graph *graph = context;
+	u64 time = convert(graph, call->tsc);
+	u8 event[MAX_EVENT_SIZE];
+
+	set_add(&graph->names->tids, call->tid);
+	if (graph->preface)
+		write_note(graph, call, graph->preface);
+	free(graph->preface);
+	graph->preface = NULL;
+
+	if (call->kind == CALL_GAP)
+		write_gap(graph, call);
+	else if (call->kind == CALL_SAMPLE)
+		write_sample(graph, call);
+	else
+		pages_add_event(&graph->pages, time, event,
+				events_encode_call(&graph->events, call,
+						   register_function(graph, &call->function),
+						   convert(graph, call->enter_tsc), time, event));
+}
+
+static char *describe_omission(const struct last_calls *tail, const struct stream *stream)
+{
+	if (!tail->skipped)
+		return xasprintf("%s: kept its last %" PRIu64
+				 " calls and their callers, and left out %" PRIu64 " earlier ones",
+				 stream->name, tail->kept, tail->dropped);
+	return xasprintf("%s: kept its last %" PRIu64
+			 " calls and their callers, and left out %" PRIu64
+			 " earlier ones and all in the first %zu of %zu KiB of trace",
+			 stream->name, tail->kept, tail->dropped, tail->skipped >> 10,
+			 stream->trace.size >> 10);
+}
+
+/* Returns whether any were left out. */
+static bool write_tail(struct graph *graph, const struct last_calls *tail, bool tell)
+{
+	if (tail->dropped)
+		graph->preface = describe_omission(tail, graph->stream);
+	if (tail->dropped && tell)
+		complain("%s; --all keeps all", graph->preface);
+	last_calls_replay(tail, write_call, graph);
+	return tail->dropped;
+}
+
+/* The tails of some streams in a row, which are decoded side by side. */
+struct batch {
+	struct recording *recording;
+	struct stream **streams;
+	struct last_calls *tails;
+};
+
+static void decode_tail(void *context, size_t index)
+{
+	struct batch *batch = context;
+
+	last_calls_decode(&batch->tails[index], batch->recording, batch->streams[index]);
+}
+
+/* A thread has no one CPU, so each gets a number of its own, from this one on. */
+static u32 first_lane(const struct recording *recording)
+{
+	u32 lane = 0;
+
+	array_for_each(stream, &recording->streams)
+		if (stream_is_cpu(*stream))
+			lane = max_u64(lane, (*stream)->info.cpu + 1);
+	return lane;
+}
+
+void graph_write(struct datfile *dat, struct recording *recording, const char *clock, u64 limit,
+		 struct graph_names *names)
+{
+	struct graph graph = { .recording = recording,
+			       .clock = clock_named(&recording->clock, clock),
+			       .names = names };
+	size_t bounded = 0, count = recording->streams.count,
+	       width = max_u64(2 * parallel_width(), 1);
+	struct batch batch = { recording, .tails = xzalloc(width * sizeof(struct last_calls)) };
+	u32 lane = first_lane(recording);
+
+	events_define(&graph.events, &recording->ftrace);
+	for (size_t i = 0; i < width; i++)
+		batch.tails[i].limit = limit;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct stream *stream = recording->streams.items[i];
+
+		batch.streams = recording->streams.items + i;
+		if (limit && i % width == 0)
+			parallel_for(min_u64(width, count - i), decode_tail, &batch);
+		if (!stream->trace.size)
+			continue;
+		dat_begin_cpu(dat, stream_is_cpu(stream) ? (u32)stream->info.cpu : lane++);
+		graph.stream = stream;
+		graph.pages = (struct page_writer){ .file = dat->file };
+		if (limit)
+			bounded += write_tail(&graph, &batch.tails[i % width], bounded < MAX_TOLD);
+		else
+			calls_decode(recording, stream, 0, write_call, &graph);
+		pages_flush(&graph.pages);
+		last_calls_release(&batch.tails[i % width]);
+	}
+	if (bounded > MAX_TOLD)
+		complain("%zu more streams were shortened so, as trace.dat notes",
+			 bounded - MAX_TOLD);
+	tdestroy(graph.known, free);
+	free(batch.tails);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What goes into trace.dat: ftrace's buffers, the log, and PT's calls. */
+#include "base/message.h"
+#include "base/outfile.h"
+#include "base/scratch.h"
+#include "format/dat_save.h"
+#include "format/ftrace_tables.h"
+#include "recording/clock.h"
+#include "write/common/log_events.h"
+#include "write/ftrace/function_graph.h"
+#include "write/ftrace/tracedat.h"
+
+#define PT_INSTANCE "pt"
+
+/* The clock of the events that PT will be read beside, if PT can be put on it. */
+static const char *choose_clock(const struct recording *recording)
+{
+	const char *clock = ftrace_main_clock(&recording->ftrace);
+
+	if (!recording->clock.mult)
+		return "x86-tsc";
+	if (clock_is_known(clock))
+		return clock;
+	complain(
+		"%s: ftrace's clock is '%s', on which PT cannot be placed; its calls are on 'local'",
+		recording->name, clock);
+	return "local";
+}
+
+/* With no kernel to own the top buffer, the calls take it.  Returns its clock. */
+static const char *write_buffers(struct datfile *dat, struct recording *recording, u64 limit,
+				 struct graph_names *names)
+{
+	const struct ftrace *ftrace = &recording->ftrace;
+	const char *top_clock = NULL, *clock;
+	char *name;
+
+	logbuffer_add(recording);
+	if (ftrace->buffers.count || !recording_has_trace(recording))
+		top_clock = ftracedat_write_buffers(dat, ftrace, recording->memory);
+	if (!recording_has_trace(recording))
+		return top_clock;
+
+	name = top_clock ? ftrace_unused_name(ftrace, PT_INSTANCE) : xstrdup("");
+	clock = choose_clock(recording);
+	dat_begin_buffer(dat, PAGE_BYTES);
+	graph_write(dat, recording, clock, limit, names);
+	dat_end_buffer(dat, name, clock);
+	free(name);
+	return top_clock ?: clock;
+}
+
+static void list_tasks(FILE *file, const struct recording *recording,
+		       const struct graph_names *names)
+{
+	struct set listed = {};
+
+	tables_saved_cmdlines(file, &recording->ftrace, &listed);
+	array_for_each(stream, &recording->streams)
+		tables_add_task(file, &listed, (*stream)->info.tid, (*stream)->comm);
+
+	/* Naming other tasks would change how the kernel's own events print. */
+	for (size_t i = recording->tasks.count; i--;) {
+		const struct task_name *task = &recording->tasks.items[i];
+
+		if (set_has(&names->tids, task->tid))
+			tables_add_task(file, &listed, task->tid, task->name);
+	}
+	set_release(&listed);
+}
+
+/* Returns the top buffer's clock. */
+static const char *write_contents(struct datfile *dat, struct recording *recording, u64 limit)
+{
+	struct graph_names names = {};
+	struct text symbols, tasks;
+	/* First, since decoding finds what the tables must name. */
+	const char *clock = write_buffers(dat, recording, limit, &names);
+
+	tables_kallsyms(text_open(&symbols), &recording->kernel_symbols);
+	tables_kallsyms(symbols.file, &names.functions);
+	list_tasks(text_open(&tasks), recording, &names);
+	ftracedat_write_tables(dat, &recording->ftrace, &symbols, &tasks);
+	symbols_release(&names.functions);
+	set_release(&names.tids);
+	return clock;
+}
+
+static bool write_old_version(struct recording *recording, FILE *file, u64 limit)
+{
+	FILE *draft = fdopen(scratch_open(), "w+");
+	struct datfile dat;
+	bool whole = draft;
+
+	if (draft) {
+		dat_begin(&dat, draft, DAT_OLD_VERSION);
+		whole = dat_rewrite_as_old(&dat, write_contents(&dat, recording, limit), file);
+		dat_release(&dat);
+	}
+	if (!whole)
+		complain("cannot draft trace.dat in %s: %m; set TMPDIR to a place with room",
+			 scratch_directory());
+	if (draft)
+		fclose(draft);
+	return whole;
+}
+
+bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
+		    u32 version)
+{
+	struct datfile dat;
+	struct outfile out;
+
+	if (!outfile_open(&out, path, mode))
+		return false;
+	if (version == DAT_VERSION) {
+		dat_begin(&dat, out.file, version);
+		dat_end(&dat, write_contents(&dat, recording, limit));
+		dat_release(&dat);
+	} else if (!write_old_version(recording, out.file, limit)) {
+		outfile_discard(&out);
+		return false;
+	}
+	return outfile_commit(&out);
+}

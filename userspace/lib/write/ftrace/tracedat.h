@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_WRITE_FTRACE_TRACEDAT_H
+#define PTSNAP_WRITE_FTRACE_TRACEDAT_H
+
+#include <sys/types.h>
+
+#include "recording/recording.h"
+
+/*
+ * Write the ftrace buffers, the log, and the last @limit calls of each stream or
+ * all if that is 0.  @version is 6 or 7.  Complains on failure.
+ */
+bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
+		    u32 version);
+
+#endif

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A copy of tracefs, as crash's "trace dump -m -s" writes one and "trace-cmd restore" reads it. */
+#include <ctype.h>
+#include <limits.h>
+
+#include "base/directory.h"
+#include "base/message.h"
+#include "base/outfile.h"
+#include "format/ftrace_pages.h"
+#include "format/ftrace_tables.h"
+#include "write/common/export.h"
+
+struct folder {
+	const struct export *export;
+	const struct recording *recording;
+	struct outfile out;
+	bool failed; /* which ends the writing */
+};
+
+/* The caller frees the result.  A name from a dump must not lead anywhere else. */
+static char *join(const char *directory, const char *middle, const char *name)
+{
+	char *path = xasprintf("%s/%s/%.*s", directory, middle, NAME_MAX, *name ? name : "_");
+	char *start = path + strlen(directory) + strlen(middle) + 2;
+
+	for (char *letter = start; *letter; letter++)
+		if (*letter == '/' || iscntrl((u8)*letter) || (*letter == '.' && letter == start))
+			*letter = '_';
+	return path;
+}
+
+/* Returns NULL if it cannot be written. */
+static FILE *begin(struct folder *folder, const char *directory, const char *name)
+{
+	char *path = xasprintf("%s/%s", directory, name);
+
+	folder->failed = folder->failed ||
+			 !make_directory(directory, folder->export->directory_mode) ||
+			 !outfile_open(&folder->out, path, folder->export->file_mode);
+	free(path);
+	return folder->failed ? NULL : folder->out.file;
+}
+
+static void end(struct folder *folder)
+{
+	folder->failed = !outfile_commit(&folder->out);
+}
+
+static void write_text(struct folder *folder, const char *directory, const char *name,
+		       const char *text)
+{
+	if (!begin(folder, directory, name))
+		return;
+	fputs(text, folder->out.file);
+	end(folder);
+}
+
+/* Closes and frees @text. */
+static void write_built(struct folder *folder, const char *directory, const char *name,
+			struct text *text)
+{
+	write_text(folder, directory, name, text_close(text));
+	free(text->data);
+}
+
+static void write_events(struct folder *folder, const char *top)
+{
+	array_for_each(format, &folder->recording->ftrace.formats) {
+		char *system = join(top, "events", format->system);
+		char *event = join(system, ".", format->name);
+
+		write_text(folder, event, "format", format->text);
+		free(event);
+		free(system);
+	}
+}
+
+static void write_tables(struct folder *folder, const char *top)
+{
+	const struct recording *recording = folder->recording;
+	struct set listed = {};
+	struct text text;
+
+	tables_kallsyms(text_open(&text), &recording->kernel_symbols);
+	write_built(folder, top, "kallsyms", &text);
+	tables_printk_formats(text_open(&text), &recording->ftrace);
+	write_built(folder, top, "printk_formats", &text);
+	tables_saved_cmdlines(text_open(&text), &recording->ftrace, &listed);
+	write_built(folder, top, "saved_cmdlines", &text);
+	set_release(&listed);
+}
+
+static void write_settings(struct folder *folder, const char *instance,
+			   const struct ftrace_buffer *buffer)
+{
+	char *events = xasprintf("%s/events", instance);
+	struct text text;
+
+	fprintf(text_open(&text), "[%s]\n", buffer->clock);
+	write_built(folder, instance, "trace_clock", &text);
+	fprintf(text_open(&text), "%u\n", buffer->page_size >> 10);
+	write_built(folder, instance, "buffer_subbuf_size_kb", &text);
+	tables_header_page(text_open(&text), buffer->page_size);
+	write_built(folder, events, "header_page", &text);
+	tables_header_event(text_open(&text));
+	write_built(folder, events, "header_event", &text);
+	free(events);
+}
+
+/* A CPU with no events gets an empty file, so that the files can be taken in order. */
+static void write_cpus(struct folder *folder, const char *instance,
+		       const struct ftrace_buffer *buffer)
+{
+	u32 count = folder->recording->machine.nr_cpus;
+
+	array_for_each(cpu, &buffer->cpus)
+		count = max_u64(count, cpu->cpu + 1);
+	for (u32 number = 0; number < min_u64(count, FTRACE_MAX_CPUS); number++) {
+		char *directory = xasprintf("%s/per_cpu/cpu%u", instance, number);
+		FILE *file = begin(folder, directory,
+				   buffer->snapshot_of ? "snapshot_raw" : "trace_pipe_raw");
+
+		free(directory);
+		if (!file)
+			return;
+		array_for_each(cpu, &buffer->cpus)
+			if (cpu->cpu == number)
+				pages_write_cpu(buffer, cpu, folder->recording->memory, file);
+		end(folder);
+	}
+}
+
+bool export_tracefs(const struct export *export)
+{
+	const struct recording *recording = export->recording;
+	struct folder folder = { export, recording };
+	const char *directory = export->path;
+
+	if (!ftrace_has_events(&recording->ftrace)) {
+		complain("%s: it holds no events of ftrace's; 'ptconvert info' lists what it has",
+			 recording->name);
+		return false;
+	}
+	write_tables(&folder, directory);
+	write_events(&folder, directory);
+	array_for_each(buffer, &recording->ftrace.buffers) {
+		const char *name = buffer->snapshot_of ?: buffer->name;
+		char *instance = *name ? join(directory, "instances", name) : xstrdup(directory);
+
+		if (!buffer->snapshot_of)
+			write_settings(&folder, instance, buffer);
+		write_cpus(&folder, instance, buffer);
+		free(instance);
+	}
+	return !folder.failed;
+}

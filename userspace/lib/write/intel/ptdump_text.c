@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The name and payload of each kind of packet. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "pt/packets.h"
+#include "write/intel/ptdump_text.h"
+
+static const char *const names[] = {
+	[ppt_invalid] = "<invalid>", [ppt_pad] = "pad",		[ppt_psb] = "psb",
+	[ppt_psbend] = "psbend",     [ppt_fup] = "fup",		[ppt_tip] = "tip",
+	[ppt_tip_pge] = "tip.pge",   [ppt_tip_pgd] = "tip.pgd", [ppt_tnt_8] = "tnt.8",
+	[ppt_tnt_64] = "tnt.64",     [ppt_mode] = "mode.exec",	[ppt_pip] = "pip",
+	[ppt_vmcs] = "vmcs",	     [ppt_cbr] = "cbr",		[ppt_tsc] = "tsc",
+	[ppt_tma] = "tma",	     [ppt_mtc] = "mtc",		[ppt_cyc] = "cyc",
+	[ppt_stop] = "stop",	     [ppt_ovf] = "ovf",		[ppt_mnt] = "mnt",
+	[ppt_exstop] = "exstop",     [ppt_mwait] = "mwait",	[ppt_pwre] = "pwre",
+	[ppt_pwrx] = "pwrx",	     [ppt_ptw] = "ptw",
+};
+
+int mode_bits(enum pt_exec_mode mode)
+{
+	return mode == ptem_16bit ? 16 : mode == ptem_32bit ? 32 : mode == ptem_64bit ? 64 : 0;
+}
+
+PRINTF_LIKE(2) static void say(struct packet_text *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text->payload, sizeof(text->payload), format, arguments);
+	va_end(arguments);
+}
+
+static void describe_address(const struct pt_packet_ip *packet, struct packet_text *text)
+{
+	say(text, "%x: %016" PRIx64, packet->ipc, packet_address(packet, 0));
+	memset(text->payload + strlen("0: "), '?', 16 - packet_address_bits(packet) / 4);
+}
+
+static void describe_branches(const struct pt_packet_tnt *packet, struct packet_text *text)
+{
+	char *next = text->payload;
+
+	for (size_t bit = min_u64(packet->bit_size, sizeof(text->payload) - 1); bit--;)
+		*next++ = packet->payload >> bit & 1 ? '!' : '.';
+	*next = '\0';
+}
+
+static void describe_mode(const struct pt_packet_mode *mode, struct packet_text *text)
+{
+	static const char *const exec[2][2] = { { "", "cs.l" }, { "cs.d", "cs.d, cs.l" } };
+	static const char *const tsx[2][2] = { { "", "abrt" }, { "intx", "intx, abrt" } };
+
+	if (mode->leaf == pt_mol_exec) {
+		say(text, "%s", exec[mode->bits.exec.csd][mode->bits.exec.csl]);
+	} else {
+		text->name = "mode.tsx";
+		say(text, "%s", tsx[mode->bits.tsx.intx][mode->bits.tsx.abrt]);
+	}
+}
+
+static const char *wake_reason(const struct pt_packet_pwrx *packet)
+{
+	if (packet->interrupt + packet->store + packet->autonomous != 1)
+		return "bad";
+	return packet->interrupt ? "int" : packet->store ? " st" : " hw";
+}
+
+static void describe_payload(const struct pt_packet *packet, struct packet_text *text)
+{
+	const typeof(packet->payload) *p = &packet->payload;
+
+	switch (packet->type) {
+	case ppt_tnt_8:
+	case ppt_tnt_64:
+		describe_branches(&p->tnt, text);
+		break;
+	case ppt_mode:
+		describe_mode(&p->mode, text);
+		break;
+	case ppt_pip:
+		say(text, "%" PRIx64 "%s", p->pip.cr3, p->pip.nr ? ", nr" : "");
+		break;
+	case ppt_vmcs:
+		say(text, "%" PRIx64, p->vmcs.base);
+		break;
+	case ppt_cbr:
+		say(text, "%x", p->cbr.ratio);
+		break;
+	case ppt_tsc:
+		say(text, "%" PRIx64, p->tsc.tsc);
+		break;
+	case ppt_tma:
+		say(text, "%x, %x", p->tma.ctc, p->tma.fc);
+		break;
+	case ppt_mtc:
+		say(text, "%x", p->mtc.ctc);
+		break;
+	case ppt_cyc:
+		say(text, "%" PRIx64, p->cyc.value);
+		break;
+	case ppt_mnt:
+		say(text, "%" PRIx64, p->mnt.payload);
+		break;
+	case ppt_exstop:
+		say(text, "%s", p->exstop.ip ? "ip" : "");
+		break;
+	case ppt_mwait:
+		say(text, "%08x, %08x", p->mwait.hints, p->mwait.ext);
+		break;
+	case ppt_pwre:
+		say(text, "c%u.%u%s", c_state(p->pwre.state), c_state(p->pwre.sub_state),
+		    p->pwre.hw ? ", hw" : "");
+		break;
+	case ppt_pwrx:
+		say(text, "%s: c%u, c%u", wake_reason(&p->pwrx), c_state(p->pwrx.last),
+		    c_state(p->pwrx.deepest));
+		break;
+	case ppt_ptw:
+		say(text, "%x: %" PRIx64 "%s", p->ptw.plc, p->ptw.payload, p->ptw.ip ? ", ip" : "");
+		break;
+	default:
+		break;
+	}
+}
+
+void packet_describe(const struct pt_packet *packet, struct packet_text *text)
+{
+	/* A newer libipt knows more kinds. */
+	text->name = (packet->type < ARRAY_SIZE(names) ? names[packet->type] : NULL) ?: "<unknown>";
+	text->payload[0] = '\0';
+	if (packet_has_address(packet))
+		describe_address(&packet->payload.ip, text);
+	else
+		describe_payload(packet, text);
+}

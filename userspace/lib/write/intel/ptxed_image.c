@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting the files that a user names into libipt's image. */
+#include <fcntl.h>
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "write/intel/ptxed_image.h"
+
+void loader_init(struct loader *loader)
+{
+	*loader = (struct loader){ must(pt_image_alloc(NULL)), must(pt_iscache_alloc(NULL)) };
+	elf_version(EV_CURRENT);
+}
+
+void loader_release(struct loader *loader)
+{
+	pt_image_free(loader->image);
+	pt_iscache_free(loader->files);
+	if (loader->dump.position.image)
+		image_destroy(loader->dump.position.image);
+}
+
+/* libipt maps it, and so it must be a regular file. */
+static int open_code(const char *path)
+{
+	struct stat info;
+	int fd;
+
+	if (!stat(path, &info) && !S_ISREG(info.st_mode)) {
+		complain("%s: not a regular file; copy the code to one", path);
+		return -1;
+	}
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		complain("%s: %m; check its name and permissions", path);
+	return fd;
+}
+
+static bool add_section(struct loader *loader, const char *path, u64 offset, u64 size, u64 address)
+{
+	int section = pt_iscache_add_file(loader->files, path, offset, size, address);
+
+	if (section >= 0 && pt_image_add_cached(loader->image, loader->files, section, NULL) >= 0)
+		return true;
+	complain("%s: it has no code at offset %#" PRIx64 "; check the range, and that it is whole",
+		 path, offset);
+	return false;
+}
+
+bool loader_add_raw(struct loader *loader, const char *path, u64 offset, u64 size, u64 address)
+{
+	int fd = open_code(path);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	return add_section(loader, path, offset, size, address);
+}
+
+static bool add_segments(struct loader *loader, const char *path, Elf *elf, u64 base, FILE *log)
+{
+	u64 lowest = UINT64_MAX;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			lowest = min_u64(lowest, segment.p_vaddr);
+	if (lowest == UINT64_MAX) {
+		complain("%s: %s; give a program, a library or a core, or use --raw", path,
+			 elf_kind(elf) == ELF_K_ELF ? "it has no segments" : "not an ELF file");
+		return false;
+	}
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD || !segment.p_filesz)
+			continue;
+		if (!add_section(loader, path, segment.p_offset, segment.p_filesz,
+				 segment.p_vaddr + (base ? base - lowest : 0)))
+			return false;
+		if (!log)
+			continue;
+		put_text(path, log);
+		fprintf(log, ": offset=0x%" PRIx64 " size=0x%" PRIx64 " vaddr=0x%" PRIx64 ".\n",
+			segment.p_offset, segment.p_filesz, segment.p_vaddr);
+	}
+	return true;
+}
+
+bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log)
+{
+	int fd = open_code(path);
+	bool added;
+	Elf *elf;
+
+	if (fd < 0)
+		return false;
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	added = add_segments(loader, path, elf, base, log);
+	elf_end(elf);
+	close(fd);
+	return added;
+}
+
+static int read_dump(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED, u64 address,
+		     void *image)
+{
+	return (int)image_read(image, address, buffer, size) ?: -pte_nomap;
+}
+
+void loader_set_dump(struct loader *loader, struct recording *recording,
+		     const struct stream *stream, struct bytes trace)
+{
+	follow_init(&loader->dump, recording, stream, image_create(recording, stream), trace);
+	pt_image_set_callback(loader->image, read_dump, loader->dump.position.image);
+}
+
+size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size)
+{
+	int found;
+
+	if (section <= 0)
+		return loader->dump.position.image ?
+			       image_read(loader->dump.position.image, address, buffer, size) :
+			       0;
+	found = pt_iscache_read(loader->files, buffer, size, section, address);
+	return found < 0 ? 0 : found;
+}
+
+const char *loader_problem(const struct loader *loader)
+{
+	const char *problem = loader->dump.position.image ?
+				      image_problem(loader->dump.position.image) :
+				      NULL;
+
+	return problem ?: "it ran code that was not given; add that with --elf or --raw";
+}

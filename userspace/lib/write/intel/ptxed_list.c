@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ptxed's listing: a line for each instruction, with events and errors in brackets. */
+#include "decode/disasm.h"
+#include "decode/instruction.h"
+#include "pt/packet_walk.h"
+#include "pt/packets.h"
+#include "write/intel/ptdump_text.h"
+#include "write/intel/ptxed_events.h"
+#include "write/intel/ptxed_list.h"
+#include "write/intel/ptxed_stepper.h"
+
+#define MISFIT "the trace does not fit the code; check that this is the code that ran"
+
+/* Disassembly costs far more than decoding, and a trace is mostly loops. */
+#define CACHED_LINES 16384
+
+/*
+ * Execution comes back to an address only by using up trace, of which a packet
+ * has at most 47 bits.  Many more visits are "1: jmp 1b" where no such code ran.
+ */
+#define MAX_VISITS 128
+
+struct line {
+	u64 address;
+	int section;
+	int bits;
+	u8 bytes[pt_max_insn_size];
+	struct instruction instruction; /* its length is 0 if it is not one */
+	char text[DISASM_TEXT_SIZE];
+};
+
+/* Brent's way to find a cycle: watch one address, and move on ever less often. */
+struct watch {
+	u64 offset;
+	u64 steps;
+	u64 address;
+	u64 visits;
+};
+
+struct listing {
+	const struct insn_style *style;
+	struct loader *loader;
+	struct recording *recording;
+	FILE *file;
+	struct stepper stepper;
+	struct line *lines;
+	struct watch watch;
+	struct pt_block block; /* the latest */
+	u64 offset; /* at which it began */
+	u64 tsc; /* of the latest event */
+	u64 instructions;
+	u64 blocks;
+};
+
+static bool is_stuck(struct listing *listing, u64 address)
+{
+	struct watch *watch = &listing->watch;
+
+	if (watch->offset != listing->offset)
+		*watch = (struct watch){ listing->offset };
+	if (address == watch->address)
+		return ++watch->visits > MAX_VISITS;
+	watch->steps++;
+	if (!(watch->steps & (watch->steps - 1))) {
+		watch->address = address;
+		watch->visits = 0;
+	}
+	return false;
+}
+
+static void mark(struct listing *listing, u64 address, const char *what, const char *why,
+		 const char *advice)
+{
+	fprintf(listing->file, "[%" PRIx64 ", %" PRIx64 ": %s: %s]\n",
+		stepper_offset(&listing->stepper), address, what, why);
+	recording_miss(listing->recording, "%s", advice);
+}
+
+/* The instruction at @address, which is in the latest block. */
+static const struct line *find_line(struct listing *listing, u64 address)
+{
+	struct line *line = &listing->lines[address % CACHED_LINES];
+	const struct pt_block *block = &listing->block;
+	int bits = mode_bits(block->mode);
+	bool is_known = line->instruction.length && line->address == address &&
+			line->section == block->isid && line->bits == bits;
+	u8 buffer[pt_max_insn_size] = {};
+	struct bytes bytes = { buffer };
+
+	if (is_known && block->isid > 0)
+		return line;
+	if (block->truncated && address == block->end_ip)
+		bytes = (struct bytes){ block->raw, min_u64(block->size, sizeof(block->raw)) };
+	else
+		bytes.size = loader_read(listing->loader, block->isid, address, buffer,
+					 sizeof(buffer));
+	/* In a dump, other code may have taken its place. */
+	if (is_known && bytes.size >= line->instruction.length &&
+	    !memcmp(line->bytes, bytes.data, line->instruction.length))
+		return line;
+
+	*line = (struct line){ address, block->isid, bits };
+	memcpy(line->bytes, bytes.data, bytes.size);
+	line->instruction = instruction_decode(bytes, address, bits);
+	(listing->style->att ? disassemble_att : disassemble)(bytes, address, bits, line->text,
+							      sizeof(line->text));
+	return line;
+}
+
+/* By hand, since printf() would take most of the time. */
+static char *put_hex(char *to, u64 value, int digits)
+{
+	while (digits--)
+		*to++ = "0123456789abcdef"[value >> 4 * digits & 0xf];
+	return to;
+}
+
+static void print_line(const struct listing *listing, const struct line *line)
+{
+	const struct insn_style *style = listing->style;
+	char buffer[128 + DISASM_TEXT_SIZE], *end = buffer;
+
+	if (style->offset)
+		end = stpcpy(put_hex(end, listing->offset, 16), "  ");
+	if (style->time)
+		end = stpcpy(put_hex(end, listing->tsc, 16), "  ");
+	if (listing->block.speculative)
+		end = stpcpy(end, "? ");
+	end = put_hex(end, line->address, 16);
+
+	for (size_t i = 0; style->raw_insn && !style->no_inst && i < pt_max_insn_size; i++)
+		end = i < line->instruction.length ? put_hex(stpcpy(end, " "), line->bytes[i], 2) :
+						     stpcpy(end, "   ");
+	if (!style->no_inst)
+		end = stpcpy(stpcpy(end, "  "), line->text);
+	*end++ = '\n';
+	fwrite_unlocked(buffer, 1, end - buffer, listing->file);
+}
+
+/* Zydis and libipt each decode the code for themselves, and should agree. */
+static void check_last(struct listing *listing, const struct line *line)
+{
+	enum pt_insn_class class = listing->block.iclass;
+
+	if (class != ptic_error && class != line->instruction.class)
+		mark(listing, line->address, "iclass error", line->text,
+		     "libipt and Zydis differ on the kind of an instruction; try a newer libipt");
+}
+
+/* libipt gives only a block's two ends, and the way between is found again here. */
+static int walk_block(struct listing *listing)
+{
+	const struct pt_block *block = &listing->block;
+	const struct line *line = NULL;
+
+	for (size_t i = 0; i < block->ninsn; i++) {
+		line = find_line(listing, line ? line->instruction.next : block->ip);
+		if (is_stuck(listing, line->address))
+			return -pte_bad_query;
+		if (!listing->style->quiet)
+			print_line(listing, line);
+		if (!line->instruction.length)
+			break;
+	}
+	if (line && line->address != block->end_ip)
+		mark(listing, line->address, "reconstruct error", pt_errstr(pte_nosync),
+		     "Zydis could not follow a block to its end; give --insn-decoder to see it all");
+	else if (line && listing->style->check)
+		check_last(listing, line);
+	return 0;
+}
+
+static bool wants_statistics(const struct insn_style *style)
+{
+	return style->stat || style->stat_insn || style->stat_blocks;
+}
+
+static int next_block(struct listing *listing)
+{
+	const struct insn_style *style = listing->style;
+	int status;
+	u64 tsc;
+
+	listing->offset = stepper_offset(&listing->stepper);
+	status = stepper_next(&listing->stepper, &listing->block);
+	if (status < 0 && !listing->block.ninsn)
+		return status;
+
+	listing->instructions += listing->block.ninsn;
+	listing->blocks += !style->insn_decoder;
+	if (style->show_blocks && !style->insn_decoder && !style->quiet)
+		fprintf(listing->file,
+			wants_statistics(style) ? "[block %" PRIx64 "]\n" : "[block]\n",
+			listing->blocks);
+	if (style->quiet && !style->check ? is_stuck(listing, listing->block.ip) :
+					    walk_block(listing) < 0)
+		return -pte_bad_query;
+
+	/* With an event to come, the decoder has read ahead to that one's time. */
+	if (listing->loader->dump.position.image && status >= 0 && !(status & pts_event_pending) &&
+	    stepper_tsc(&listing->stepper, &tsc))
+		position_advance(&listing->loader->dump.position, tsc);
+	return status;
+}
+
+static int next_event(struct listing *listing)
+{
+	const struct insn_style *style = listing->style;
+	u64 offset = stepper_offset(&listing->stepper);
+	FILE *file = listing->file;
+	struct pt_event event;
+	int status = stepper_event(&listing->stepper, &event);
+
+	if (status < 0)
+		return status;
+	listing->tsc = event.tsc;
+	if (listing->loader->dump.position.image)
+		follow_event(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
+	if (style->quiet || event.status_update)
+		return status;
+
+	fputc('[', file);
+	if (style->offset)
+		fprintf(file, "%016" PRIx64 "  ", offset);
+	if (style->event_time && event.has_tsc)
+		fprintf(file, "%016" PRIx64 "  ", event.tsc);
+	event_describe(&event, file);
+	if (style->event_ip)
+		event_locate(&event, file);
+	fputs("]\n", file);
+	return status;
+}
+
+static bool is_over(int status)
+{
+	return (status & pts_eos) && !(status & pts_event_pending);
+}
+
+/* List until an error, of which the end of the trace is one. */
+static int run(struct listing *listing, int status)
+{
+	while (status >= 0 && !is_over(status) && !ferror_unlocked(listing->file))
+		status = status & pts_event_pending ? next_event(listing) : next_block(listing);
+	if (status < 0)
+		return status;
+	if (!(status & pts_ip_suppressed) && !listing->style->quiet)
+		fputs("[end of trace]\n", listing->file);
+	return -pte_eos;
+}
+
+static void mark_failure(struct listing *listing, const char *what, enum pt_error_code error)
+{
+	const char *advice = error == pte_nomap ? loader_problem(listing->loader) : MISFIT;
+	const struct pt_block *block = &listing->block;
+	u64 address = block->ninsn ? block->end_ip : block->ip;
+
+	/* These are about the instruction that would have come next. */
+	if (block->ninsn && !listing->style->insn_decoder &&
+	    (error == pte_nomap || error == pte_bad_insn))
+		address = find_line(listing, address)->instruction.next;
+	if (error == pte_bad_opc || error == pte_bad_packet || error == pte_bad_context)
+		advice = DAMAGED_TRACE;
+	mark(listing, address, what, pt_errstr(error), advice);
+}
+
+static void print_statistics(const struct listing *listing)
+{
+	const struct insn_style *style = listing->style;
+	bool all = style->stat && !style->stat_insn && !style->stat_blocks;
+
+	if (style->stat_insn || all)
+		fprintf(listing->file, "insn: %" PRIu64 ".\n", listing->instructions);
+	if (style->stat_blocks || (all && !style->insn_decoder))
+		fprintf(listing->file, "blocks:\t%" PRIu64 ".\n", listing->blocks);
+}
+
+static void open_stepper(struct listing *listing, struct pt_config config)
+{
+	const struct insn_style *style = listing->style;
+
+	if (style->insn_decoder) {
+		config.flags.variant.insn.enable_tick_events = style->event_tick;
+	} else {
+		config.flags.variant.block.enable_tick_events = style->event_tick;
+		config.flags.variant.block.end_on_call = style->end_on_call;
+		config.flags.variant.block.end_on_jump = style->end_on_jump;
+	}
+	stepper_open(&listing->stepper, &config, listing->loader->image, !style->insn_decoder);
+}
+
+void insns_list(const struct pt_config *config, struct loader *loader,
+		const struct insn_style *style, struct recording *recording, FILE *file)
+{
+	struct listing listing = { style, loader, recording, file };
+	/* Each round passes a PSB; this bounds a stuck decoder. */
+	size_t rounds = trace_of(config).size / PSB_SIZE + 1;
+	int status = 0;
+
+	listing.lines = xzalloc(CACHED_LINES * sizeof(*listing.lines));
+	open_stepper(&listing, *config);
+	while (rounds-- && status != -pte_eos) {
+		const char *what = "sync error";
+
+		listing.block = (struct pt_block){};
+		listing.watch = (struct watch){};
+		status = stepper_sync(&listing.stepper);
+		if (status >= 0) {
+			what = "error";
+			status = run(&listing, status);
+		}
+		if (status != -pte_eos)
+			mark_failure(&listing, what, pt_errcode(status));
+	}
+	print_statistics(&listing);
+	stepper_close(&listing.stepper);
+	free(listing.lines);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PTSNAP_WRITE_INTEL_PTXED_LIST_H
+#define PTSNAP_WRITE_INTEL_PTXED_LIST_H
+
+#include "write/intel/ptxed_image.h"
+
+/* Each is named after its flag.  Zeroed, it gives ptxed's plain listing. */
+struct insn_style {
+	bool insn_decoder;
+	bool end_on_call;
+	bool end_on_jump;
+	bool show_blocks;
+	bool quiet;
+	bool att;
+	bool no_inst;
+	bool offset;
+	bool time;
+	bool raw_insn;
+	bool check;
+	bool event_time;
+	bool event_ip;
+	bool event_tick;
+	bool stat;
+	bool stat_insn;
+	bool stat_blocks;
+};
+
+/* List the instructions that ran.  Each error is marked, and is a loss of @recording. */
+void insns_list(const struct pt_config *config, struct loader *loader,
+		const struct insn_style *style, struct recording *recording, FILE *file);
+
+#endif

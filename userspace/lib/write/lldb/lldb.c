@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A bundle for lldb's "trace load".  lldb has one picture of a process's memory for
+ * all time.  It gets whole binaries where they fit into that, for their debug
+ * information, and one ELF file of our making for all other code.
+ */
+#include <gelf.h>
+#include <limits.h>
+
+#include "base/directory.h"
+#include "base/json.h"
+#include "base/outfile.h"
+#include "base/set.h"
+#include "pt/packets.h"
+#include "recording/clock.h"
+#include "write/common/code_elf.h"
+#include "write/common/export.h"
+#include "write/lldb/lldb_pt_fixup.h"
+
+/* All CPUs are the threads of one process, with this number. */
+#define MACHINE_PID 1
+
+/* A CPU's thread has this number plus its own, since lldb takes 0 for no thread. */
+#define CPU_TID_BASE 1000000
+
+/* A binary, where it was loaded. */
+struct module {
+	u64 last_tsc; /* first, since it is the key */
+	struct code_source origin;
+	u64 start;
+	u64 end;
+	bool fits;
+};
+
+struct bundle {
+	const struct export *export;
+	ARRAY(const struct binary *) copied;
+	bool written;
+
+	/* Of the process in hand. */
+	struct code code;
+	struct codefile pages; /* the last at each address */
+	ARRAY(struct module) modules;
+	u64 replaced_tsc; /* until which code ran that is not in @pages */
+};
+
+static void write_bytes(struct bundle *bundle, const char *name, struct bytes bytes)
+{
+	char *path = xasprintf("%s/%s", bundle->export->path, name);
+	struct outfile out;
+
+	bundle->written = bundle->written && outfile_open(&out, path, bundle->export->file_mode);
+	if (bundle->written) {
+		fwrite(bytes.data, 1, bytes.size, out.file);
+		bundle->written = outfile_commit(&out);
+	}
+	free(path);
+}
+
+/* Closes and frees it. */
+static void write_text(struct bundle *bundle, const char *name, struct text *text)
+{
+	text_close(text);
+	write_bytes(bundle, name, (struct bytes){ (const u8 *)text->data, text->size });
+	free(text->data);
+}
+
+static void choose_pages(struct bundle *bundle)
+{
+	struct code_page *const *pages = bundle->code.pages.items;
+
+	bundle->replaced_tsc = bundle->code.patched_tsc;
+	for (size_t i = 1; i < bundle->code.pages.count; i++)
+		if (pages[i - 1]->address == pages[i]->address &&
+		    memcmp(pages[i - 1]->bytes, pages[i]->bytes, PAGE_BYTES) != 0)
+			bundle->replaced_tsc = max_u64(bundle->replaced_tsc,
+						       pages[i - 1]->last_tsc);
+	array_for_each(page, &bundle->code.pages)
+		if ((*page)->last_tsc >= bundle->replaced_tsc)
+			codefile_add(&bundle->pages, *page);
+}
+
+/* Where all its segments are, given where @page is. */
+static bool place_module(struct module *module, const struct code_page *page)
+{
+	u64 offset = page->address - page->origin.bias, slide = 0;
+	bool found = false;
+	GElf_Phdr segment;
+
+	module->start = UINT64_MAX;
+	for (int i = 0; gelf_getphdr(page->origin.binary->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		module->start = min_u64(module->start, segment.p_vaddr);
+		module->end = max_u64(module->end, segment.p_vaddr + segment.p_memsz);
+		if ((segment.p_flags & PF_X) && offset + PAGE_BYTES > segment.p_offset &&
+		    offset < segment.p_offset + segment.p_filesz) {
+			slide = page->origin.bias + segment.p_offset - segment.p_vaddr;
+			found = true;
+		}
+	}
+	module->start += slide;
+	module->end += slide;
+	return found;
+}
+
+/* Processes that share a binary may well have it at one address. */
+static bool has_page(const struct module *module, const struct code_page *page)
+{
+	return page->is_in_file && page->origin.binary == module->origin.binary &&
+	       page->origin.bias == module->origin.bias;
+}
+
+static void note_module(struct bundle *bundle, const struct code_page *page)
+{
+	struct module *module;
+
+	array_for_each(known, &bundle->modules) {
+		if (has_page(known, page)) {
+			known->last_tsc = max_u64(known->last_tsc, page->last_tsc);
+			return;
+		}
+	}
+	module = array_push(&bundle->modules);
+	*module = (struct module){ page->last_tsc, page->origin };
+	module->fits = place_module(module, page);
+}
+
+static bool is_32bit(const struct module *module)
+{
+	return gelf_getclass(module->origin.binary->elf) == ELFCLASS32;
+}
+
+/* It gives way to those that ran later, which follow it. */
+static bool fits(const struct bundle *bundle, const struct module *module)
+{
+	const struct module *end = bundle->modules.items + bundle->modules.count;
+
+	for (const struct module *later = module + 1; later < end; later++)
+		if (later->fits && (later->origin.binary == module->origin.binary ||
+				    (later->start < module->end && module->start < later->end)))
+			return false;
+	array_for_each(page, &bundle->pages.pages)
+		if ((*page)->address + PAGE_BYTES > module->start &&
+		    (*page)->address < module->end && !has_page(module, *page))
+			return false;
+	return module->fits && is_32bit(module) == bundle->pages.is_32bit;
+}
+
+static void choose_modules(struct bundle *bundle)
+{
+	const struct codefile *pages = &bundle->pages;
+
+	array_for_each(page, &pages->pages)
+		if ((*page)->is_in_file)
+			note_module(bundle, *page);
+	array_sort(&bundle->modules, compare_u64_at);
+	bundle->pages.is_32bit = bundle->modules.count &&
+				 is_32bit(&bundle->modules.items[bundle->modules.count - 1]) &&
+				 pages->pages.items[pages->pages.count - 1]->address <= UINT32_MAX;
+	for (size_t i = bundle->modules.count; i--;)
+		bundle->modules.items[i].fits = fits(bundle, &bundle->modules.items[i]);
+}
+
+static void list_module(struct json_object *modules, const char *name, u64 address)
+{
+	struct json_object *module = json_add_object(modules, NULL);
+
+	json_add_text(module, "systemPath", name);
+	json_add_text(module, "file", name);
+	json_add_address(module, "loadAddress", address);
+}
+
+/* Its name comes from the dump, and must be the same in a path and in JSON. */
+static char *safe_name(const struct binary *binary)
+{
+	char *name = xstrndup(*binary_name(binary) ? binary_name(binary) : "_", NAME_MAX / 2);
+
+	for (char *letter = name; *letter; letter++)
+		if (*letter <= ' ' || *letter > '~' || (letter == name && *letter == '.'))
+			*letter = '_';
+	return name;
+}
+
+/* lldb shows the file's name, so each has a directory of its own.  The caller frees it. */
+static char *copy_binary(struct bundle *bundle, const struct binary *binary)
+{
+	const struct export *export = bundle->export;
+	char *name, *directory, *base = safe_name(binary);
+	size_t number = 0;
+
+	while (number < bundle->copied.count && bundle->copied.items[number] != binary)
+		number++;
+	name = xasprintf("module%zu/%s", number, base);
+	free(base);
+	if (number < bundle->copied.count)
+		return name;
+	*array_push(&bundle->copied) = binary;
+	directory = xasprintf("%s/module%zu", export->path, number);
+	bundle->written = bundle->written && make_directory(directory, export->directory_mode);
+	write_bytes(bundle, name, binary->contents);
+	free(directory);
+	return name;
+}
+
+static bool is_in_module(const struct bundle *bundle, const struct code_page *page)
+{
+	array_for_each(module, &bundle->modules)
+		if (module->fits && has_page(module, page))
+			return true;
+	return false;
+}
+
+static void write_modules(struct bundle *bundle, int pid, struct json_object *modules)
+{
+	struct codefile rest = { .is_32bit = bundle->pages.is_32bit };
+	char *name, *path;
+
+	array_for_each(module, &bundle->modules) {
+		if (!module->fits)
+			continue;
+		name = copy_binary(bundle, module->origin.binary);
+		list_module(modules, name, module->start);
+		free(name);
+	}
+	array_for_each(page, &bundle->pages.pages)
+		if (!is_in_module(bundle, *page))
+			codefile_add(&rest, *page);
+	if (!rest.pages.count)
+		return;
+
+	name = xasprintf("code%d.elf", pid);
+	path = xasprintf("%s/%s", bundle->export->path, name);
+	bundle->written = bundle->written &&
+			  codefile_write(&rest, &bundle->code, path, bundle->export->file_mode);
+	list_module(modules, name, rest.pages.items[0]->address);
+	free(rest.pages.items);
+	free(name);
+	free(path);
+}
+
+/* The part of @stream that lldb will not decode with the wrong code. */
+static struct bytes safe_trace(const struct bundle *bundle, const struct stream *stream)
+{
+	struct recording *recording = bundle->export->recording;
+	size_t start = 0, next;
+
+	if (!bundle->replaced_tsc)
+		return stream->trace;
+	while (clock_whole_tsc(&recording->clock, packets_next_tsc(stream->trace, start)) <=
+		       bundle->replaced_tsc &&
+	       (next = packets_find_psb(stream->trace, start + PSB_SIZE)) < stream->trace.size)
+		start = next;
+	recording_miss(
+		recording,
+		"lldb cannot have different code at one address, so the start of the trace is left out or wrong; 'ptconvert insns' lists all of it");
+	return bytes_slice(stream->trace, start, SIZE_MAX);
+}
+
+static int pid_of(const struct stream *stream)
+{
+	return stream_is_cpu(stream) || stream->info.pid <= 0 ? MACHINE_PID : stream->info.pid;
+}
+
+static void write_thread(struct bundle *bundle, const struct stream *stream,
+			 struct json_object *thread)
+{
+	char *name = xasprintf("%s.pt", stream->name);
+	struct text trace;
+
+	lldb_write_trace(safe_trace(bundle, stream), &bundle->code,
+			 &bundle->export->recording->clock, text_open(&trace));
+	write_text(bundle, name, &trace);
+	json_add_number(thread, "tid",
+			stream_is_cpu(stream) ? CPU_TID_BASE + (int64_t)stream->info.cpu :
+						(u32)stream->info.tid);
+	json_add_text(thread, "iptTrace", name);
+	free(name);
+}
+
+static void write_process(struct bundle *bundle, int pid, struct json_object *process)
+{
+	const struct export *export = bundle->export;
+	struct json_object *threads;
+
+	array_for_each(stream, &export->streams)
+		if (pid_of(*stream) == pid)
+			code_add_stream(&bundle->code, export->recording, *stream);
+	code_finish(&bundle->code);
+	choose_pages(bundle);
+	choose_modules(bundle);
+
+	json_add_number(process, "pid", pid);
+	json_add_text(process, "triple",
+		      bundle->pages.is_32bit ? "i386-*-linux" : "x86_64-*-linux");
+	threads = json_add_array(process, "threads");
+	array_for_each(stream, &export->streams)
+		if (pid_of(*stream) == pid)
+			write_thread(bundle, *stream, json_add_object(threads, NULL));
+	write_modules(bundle, pid, json_add_array(process, "modules"));
+
+	code_release(&bundle->code);
+	free(bundle->pages.pages.items);
+	free(bundle->modules.items);
+	*bundle = (struct bundle){ export, bundle->copied, bundle->written };
+}
+
+static void describe_machine(const struct recording *recording, struct json_object *root)
+{
+	struct json_object *cpu;
+
+	json_add_text(root, "type", "intel-pt");
+	cpu = json_add_object(root, "cpuInfo");
+	json_add_text(cpu, "vendor", "GenuineIntel");
+	json_add_number(cpu, "family", recording->machine.family);
+	json_add_number(cpu, "model", recording->machine.model);
+	json_add_number(cpu, "stepping", recording->machine.stepping);
+}
+
+/* The description comes last, since without it there is no bundle. */
+bool export_lldb(const struct export *export)
+{
+	struct json_object *root = must(json_object_new_object()), *processes;
+	struct bundle bundle = { export };
+	struct set done = {};
+	struct text text;
+
+	bundle.written = make_directory(export->path, export->directory_mode);
+	describe_machine(export->recording, root);
+	processes = json_add_array(root, "processes");
+	array_for_each(stream, &export->streams)
+		if (bundle.written && set_add(&done, pid_of(*stream)))
+			write_process(&bundle, pid_of(*stream), json_add_object(processes, NULL));
+	json_print(root, text_open(&text));
+	write_text(&bundle, LLDB_DESCRIPTION, &text);
+	set_release(&done);
+	free(bundle.copied.items);
+	return bundle.written;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adding to ~/.debug, as "perf record" and "perf buildid-cache" do. */
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "write/common/code_elf.h"
+#include "write/perf/buildid_cache.h"
+
+/*
+ * A link that is named for the build-id leads to a directory with the file.  perf
+ * names that for the file's path, but a dump's paths are not to be trusted.
+ */
+static bool add_to_cache(const struct export *export, const struct binary *binary, const char *home)
+{
+	const char *name = strcmp(binary->path, VDSO_NAME) ? "elf" : "vdso";
+	char id[BUILD_ID_TEXT_SIZE], *links, *link, *target, *directory, *path;
+	bool cached;
+
+	build_id_text(&binary->id, id);
+	links = xasprintf("%s/.debug/.build-id/%.2s", home, id);
+	link = xasprintf("%s/%s", links, id + 2);
+	target = xasprintf("../../[ptconvert]/%s", id);
+	directory = xasprintf("%s/%s", links, target);
+	path = xasprintf("%s/%s", link, name);
+
+	cached = !access(path, R_OK);
+	if (!cached && make_directory(links, 0755) &&
+	    (is_directory(link) || (make_directory(directory, 0755) && !symlink(target, link)))) {
+		cached = codefile_copy(binary, path, export->file_mode);
+		if (cached)
+			recording_remark(export->recording, "copied %s to perf's cache, %s/.debug",
+					 binary->path, home);
+	}
+	free(links);
+	free(link);
+	free(target);
+	free(directory);
+	free(path);
+	return cached;
+}
+
+bool perfcache_provide(const struct export *export, const struct binary *binary)
+{
+	const char *home = getenv("HOME");
+
+	if (binary->found_path && !strcmp(binary->found_path, binary->path))
+		return true;
+	return binary->id.size > 1 && home && !access(home, W_OK) &&
+	       add_to_cache(export, binary, home);
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A recording as perf.data.  perf has no dump to take code from, so what is in no
+ * file goes beside it: the kernel's as "perf record --kcore" leaves it, and a
+ * process's in an ELF file, much as "perf inject --jit" does.
+ */
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "base/message.h"
+#include "base/outfile.h"
+#include "base/set.h"
+#include "format/ftrace_tables.h"
+#include "format/perf_layout.h"
+#include "write/perf/buildid_cache.h"
+#include "write/perf/perf_maps.h"
+#include "write/perf/perf_tasks.h"
+
+#define KERNEL_IMAGE_SIZE (UINT64_C(1) << 30)
+
+/* A record's size has 16 bits. */
+#define MAX_POKE_SIZE 65000
+
+struct exporter {
+	const struct export *export;
+	struct recording *recording;
+	struct code code;
+	struct set asked, provided; /* binaries that perf may need, and will find */
+	u64 kernel_start, kernel_end; /* of the kernel's own code; 0 if none ran */
+	struct perfdata data;
+};
+
+/* perf follows task switches only if the kernel's own code is one piece. */
+static void gather_kernel(struct exporter *exporter)
+{
+	struct recording *recording = exporter->recording;
+	u64 start = recording->machine.kernel_base, end = 0;
+
+	array_for_each(entry, &exporter->code.pages) {
+		u64 address = (*entry)->address;
+
+		if (address - KERNEL_IMAGE_BASE < KERNEL_IMAGE_SIZE) {
+			start = start - KERNEL_IMAGE_BASE < KERNEL_IMAGE_SIZE ?
+					min_u64(start, address) :
+					address;
+			end = max_u64(end, address + PAGE_BYTES);
+		}
+	}
+	if (!end)
+		return;
+	code_add_kernel(&exporter->code, recording, start, end);
+	/* perf starts from this code, and follows the patches from there. */
+	array_for_each(page, &exporter->code.pages)
+		patches_apply(&recording->patches, 0, (*page)->address, (*page)->bytes, PAGE_BYTES,
+			      PAGE_BYTES);
+	exporter->kernel_start = start;
+	exporter->kernel_end = end;
+}
+
+static bool perf_will_find(struct exporter *exporter, const struct code_page *page)
+{
+	const struct binary *binary = page->origin.binary;
+
+	/* No mapping may lead to a file that the user placed. */
+	if (!page->is_in_file ||
+	    binaries_find_placed(&exporter->recording->binaries, page->address))
+		return false;
+	if (set_add(&exporter->asked, (uintptr_t)binary) &&
+	    perfcache_provide(exporter->export, binary))
+		set_add(&exporter->provided, (uintptr_t)binary);
+	return set_has(&exporter->provided, (uintptr_t)binary);
+}
+
+static int pid_of(const struct code_page *page)
+{
+	if (is_kernel_address(page->address))
+		return KERNEL_PID;
+	return page->origin.space ? page->origin.space->pid : 0;
+}
+
+/* The caller frees its pages. */
+static struct codefile find_loose_code(struct exporter *exporter, int pid)
+{
+	struct codefile loose = {};
+
+	array_for_each(page, &exporter->code.pages)
+		if (pid_of(*page) == pid && !perf_will_find(exporter, *page))
+			codefile_add(&loose, *page);
+	return loose;
+}
+
+/* perf checks that the symbol in the name of the kernel's mapping is where that says. */
+static void list_kernel_symbols(const struct exporter *exporter, FILE *file)
+{
+	fprintf(file, "%016" PRIx64 " T _text\n%016" PRIx64 " T _stext\n", exporter->kernel_start,
+		exporter->kernel_start);
+	tables_kallsyms(file, &exporter->recording->kernel_symbols);
+}
+
+static bool write_listing(const struct exporter *exporter, const char *directory, const char *name,
+			  void (*list)(const struct exporter *exporter, FILE *file))
+{
+	char *path = xasprintf("%s/%s", directory, name);
+	struct outfile out;
+	bool opened = outfile_open(&out, path, exporter->export->file_mode);
+
+	free(path);
+	if (opened && list)
+		list(exporter, out.file);
+	return opened && outfile_commit(&out);
+}
+
+/* perf learns of modules' code from kcore alone, but wants the list to exist. */
+static bool write_kernel(struct exporter *exporter)
+{
+	const struct export *export = exporter->export;
+	struct codefile kernel = find_loose_code(exporter, KERNEL_PID);
+	char *directory = xasprintf("%s/" PERF_KCORE_DIRECTORY, export->path);
+	char *path = xasprintf("%s/kcore", directory);
+	bool written = make_directory(export->path, export->directory_mode) &&
+		       make_directory(directory, export->directory_mode) &&
+		       codefile_write(&kernel, &exporter->code, path, export->file_mode) &&
+		       write_listing(exporter, directory, "kallsyms", list_kernel_symbols) &&
+		       write_listing(exporter, directory, "modules", NULL);
+
+	free(kernel.pages.items);
+	free(directory);
+	free(path);
+	return written;
+}
+
+/* The processes that have code which perf will not find, and their files. */
+struct loose_files {
+	ARRAY(struct codefile) files; /* one for each of the recording's spaces */
+	char directory[PATH_MAX];
+};
+
+static char *loose_path(const struct loose_files *loose, const struct space *space)
+{
+	return xasprintf("%s/%d.elf", loose->directory, space->pid);
+}
+
+static bool write_loose_files(struct exporter *exporter, struct loose_files *loose)
+{
+	const struct export *export = exporter->export;
+	char *directory = xasprintf(exporter->kernel_end ? "%s/code" : "%s.code", export->path);
+	bool written = true;
+
+	array_for_each(space, &exporter->recording->spaces) {
+		struct codefile *file = array_push(&loose->files);
+		char *path;
+
+		if ((*space)->pid != KERNEL_PID)
+			*file = find_loose_code(exporter, (*space)->pid);
+		if (!file->pages.count || !written)
+			continue;
+		written = make_directory(directory, export->directory_mode) &&
+			  realpath(directory, loose->directory);
+		path = loose_path(loose, *space);
+		written = written && codefile_write(file, &exporter->code, path, export->file_mode);
+		free(path);
+	}
+	free(directory);
+	return written;
+}
+
+static void put_kernel_mapping(struct exporter *exporter)
+{
+	const struct stamp stamp = { { -1, 0 } };
+	const struct mmap_body body = { stamp.task, exporter->kernel_start,
+					exporter->kernel_end - exporter->kernel_start,
+					exporter->kernel_start };
+
+	perfdata_record(&exporter->data, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, BYTES_OF(body),
+			PERF_KERNEL_NAME "_text", &stamp);
+}
+
+static void put_patch(struct perfdata *data, const struct patch *patch)
+{
+	struct poke_body body = { patch->address, patch->before.size, patch->after.size };
+	struct text text;
+
+	if (!body.new_size || patch->before.size + patch->after.size > MAX_POKE_SIZE)
+		return;
+	fwrite(&body, sizeof(body), 1, text_open(&text));
+	if (body.old_size)
+		fwrite(patch->before.data, 1, body.old_size, text.file);
+	fwrite(patch->after.data, 1, body.new_size, text.file);
+	text_close(&text);
+	perfdata_record(data, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
+			(struct bytes){ (const u8 *)text.data, text.size }, NULL,
+			&(struct stamp){ { -1, -1 }, patch->time });
+	free(text.data);
+}
+
+static bool write_data(struct exporter *exporter, const struct loose_files *loose)
+{
+	const struct export *export = exporter->export;
+	const struct recording *recording = exporter->recording;
+	char *path = xasprintf("%s%s", export->path,
+			       exporter->kernel_end ? "/" PERF_DATA_NAME : "");
+	struct outfile out;
+	bool opened = outfile_open(&out, path, export->file_mode);
+
+	free(path);
+	if (!opened)
+		return false;
+	perfdata_begin(&exporter->data, export, out.file);
+	if (exporter->kernel_end)
+		put_kernel_mapping(exporter);
+	array_for_each(patch, &recording->patches.all)
+		put_patch(&exporter->data, patch);
+	perftasks_write(&exporter->data);
+	for (size_t i = 0; i < recording->spaces.count; i++) {
+		const struct space *space = recording->spaces.items[i];
+
+		path = loose_path(loose, space);
+		if (space->pid >= 0)
+			perfmaps_write(&exporter->data, space, &loose->files.items[i], path);
+		free(path);
+	}
+	perfdata_end(&exporter->data);
+	return outfile_commit(&out);
+}
+
+bool export_perf(const struct export *export)
+{
+	struct exporter exporter = { .export = export, .recording = export->recording };
+	struct loose_files loose = {};
+	bool written;
+
+	array_for_each(stream, &export->streams)
+		code_add_stream(&exporter.code, export->recording, *stream);
+	gather_kernel(&exporter);
+	code_finish(&exporter.code);
+	written = (!exporter.kernel_end || write_kernel(&exporter)) &&
+		  write_loose_files(&exporter, &loose) && write_data(&exporter, &loose);
+
+	array_for_each(file, &loose.files)
+		free(file->pages.items);
+	free(loose.files.items);
+	set_release(&exporter.asked);
+	set_release(&exporter.provided);
+	code_release(&exporter.code);
+	return written;
+}

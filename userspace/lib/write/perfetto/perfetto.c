@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A timeline for Perfetto: calls, with gaps, samples and the crash among them. */
+#include <search.h>
+#include <signal.h>
+
+#include "base/message.h"
+#include "base/outfile.h"
+#include "calls/calls.h"
+#include "calls/last_calls.h"
+#include "recording/clock.h"
+#include "recording/task_switches.h"
+#include "write/common/export.h"
+#include "write/perfetto/ftrace_tracks.h"
+
+/* Perfetto drops a slice that is 255 deep, and then pairs the rest wrongly. */
+#define MAX_DEPTH 250
+
+/* The calls of one task in one stream. */
+struct track {
+	u64 tid; /* first, since it is the key */
+	u64 number;
+	size_t count;
+	u32 depths[MAX_DEPTH]; /* of those that are open */
+};
+
+struct known_name {
+	const void *owner; /* the function's name, or else its binary */
+	u64 offset;
+	u64 number;
+};
+
+struct perfetto {
+	struct recording *recording;
+	struct timeline timeline;
+	void *names;
+	u64 too_deep;
+	bool crash_is_marked;
+
+	const struct stream *stream;
+	u64 cpu_track;
+	u64 time; /* of its last event */
+	void *tracks_by_tid;
+	ARRAY(struct track *) tracks;
+};
+
+/* A short call has no time of its own in PT, and would not be drawn. */
+static u64 advance(struct perfetto *perfetto, u64 time)
+{
+	perfetto->time = max_u64(perfetto->time + 1, min_u64(time, INT64_MAX));
+	return perfetto->time;
+}
+
+/* A CPU's calls nest only within each of its tasks, so each has a track below the CPU's. */
+static u64 describe_track(struct perfetto *perfetto, int tid)
+{
+	const struct stream *stream = perfetto->stream;
+	char name[64] = "an unknown task";
+
+	if (!stream_is_cpu(stream) && stream->info.tid > 0 && stream->info.pid > 0)
+		return timeline_thread(&perfetto->timeline, stream->info.pid, tid, stream->comm);
+	if (tid >= 0)
+		snprintf(name, sizeof(name), "%s %d",
+			 tasks_name(perfetto->recording, tid) ?: "task", tid);
+	return timeline_track(&perfetto->timeline, perfetto->cpu_track, name);
+}
+
+static struct track *use_track(struct perfetto *perfetto, int tid)
+{
+	u64 key = (u32)tid;
+	struct track **found = tfind(&key, &perfetto->tracks_by_tid, compare_u64_at);
+	struct track *track;
+
+	if (found)
+		return *found;
+	track = xzalloc(sizeof(*track));
+	track->tid = key;
+	track->number = describe_track(perfetto, tid);
+	must(tsearch(track, &perfetto->tracks_by_tid, compare_u64_at));
+	*array_push(&perfetto->tracks) = track;
+	return track;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct known_name *first = a, *second = b;
+
+	return compare_u64((uintptr_t)first->owner, (uintptr_t)second->owner) ?:
+		       compare_u64(first->offset, second->offset);
+}
+
+static u64 name_of(struct perfetto *perfetto, const struct function *function)
+{
+	struct known_name key = { (const void *)function->name ?: function->binary,
+				  function->offset };
+	struct known_name **found = tfind(&key, &perfetto->names, compare_names);
+	char *label;
+
+	if (found)
+		return (*found)->number;
+	label = function_label(function);
+	key.number = timeline_name(&perfetto->timeline, label);
+	must(tsearch(xmemdup(&key, sizeof(key)), &perfetto->names, compare_names));
+	free(label);
+	return key.number;
+}
+
+/* Leave the calls that are at least @depth deep. */
+static void unwind(struct perfetto *perfetto, struct track *track, u32 depth, u64 time)
+{
+	for (; track->count && track->depths[track->count - 1] >= depth; track->count--)
+		timeline_leave(&perfetto->timeline, track->number, time);
+}
+
+static void unwind_all(struct perfetto *perfetto)
+{
+	u64 time = advance(perfetto, 0);
+
+	array_for_each(track, &perfetto->tracks)
+		unwind(perfetto, *track, 0, time);
+}
+
+static void mark(struct perfetto *perfetto, u64 track, struct instant instant)
+{
+	instant.time = advance(perfetto, instant.time);
+	timeline_mark(&perfetto->timeline, track, &instant);
+}
+
+static void take_call(void *context, const struct call *call)
+{
+	struct perfetto *perfetto = context;
+	u64 time = clock_time(&perfetto->recording->clock, call->tsc);
+	struct track *track = use_track(perfetto, call->tid);
+
+	if (call->kind == CALL_GAP) {
+		unwind_all(perfetto);
+		mark(perfetto, track->number,
+		     (struct instant){ CATEGORY_GAP, time, "gap", call->problem, -1 });
+		if (call->is_loss)
+			flow_miss(perfetto->recording, perfetto->stream, call->problem);
+		return;
+	}
+	if (call->kind == CALL_SAMPLE) {
+		mark(perfetto, track->number,
+		     (struct instant){ CATEGORY_SAMPLE, time, call->sample->event, NULL,
+				       call->sample->tid });
+		return;
+	}
+	time = advance(perfetto, time);
+	unwind(perfetto, track, call->depth, time);
+	if (call->kind != CALL_ENTER)
+		return;
+	if (track->count == MAX_DEPTH) {
+		perfetto->too_deep++;
+		return;
+	}
+	track->depths[track->count++] = call->depth;
+	timeline_enter(&perfetto->timeline, track->number, time,
+		       call->resumed ? CATEGORY_RESUMED : CATEGORY_CALL,
+		       name_of(perfetto, &call->function));
+}
+
+static bool has_crashed(const struct ptsnap_cause *cause)
+{
+	return cause->reason && cause->reason != PTSNAP_REASON_SNAPSHOT;
+}
+
+static void mark_crash(struct perfetto *perfetto, u64 track)
+{
+	const struct ptsnap_cause *cause = &perfetto->recording->cause;
+	char name[32];
+
+	if (cause->reason == PTSNAP_REASON_SIGNAL)
+		snprintf(name, sizeof(name), "crash: SIG%s",
+			 sigabbrev_np((int)cause->signal) ?: "?");
+	else
+		snprintf(name, sizeof(name), "crash: %s",
+			 cause->reason == PTSNAP_REASON_PANIC ? "panic" :
+			 cause->reason == PTSNAP_REASON_OOPS  ? "oops" :
+								"warning");
+	mark(perfetto, track,
+	     (struct instant){ CATEGORY_CRASH, cause->time, name, NULL, cause->tid });
+	perfetto->crash_is_marked = true;
+}
+
+static void write_stream(struct perfetto *perfetto, const struct stream *stream, u64 limit)
+{
+	struct recording *recording = perfetto->recording;
+	struct last_calls tail = { .limit = limit };
+	char name[32];
+
+	perfetto->stream = stream;
+	perfetto->time = 0;
+	perfetto->cpu_track = 0;
+	snprintf(name, sizeof(name), "CPU %d", stream->info.cpu);
+	if (stream_is_cpu(stream))
+		perfetto->cpu_track = timeline_track(&perfetto->timeline, 0, name);
+	else if (stream->info.tid == stream->info.pid && stream->info.pid > 0)
+		timeline_process(&perfetto->timeline, stream->info.pid, stream->comm);
+
+	if (limit) {
+		last_calls_decode(&tail, recording, stream);
+		last_calls_replay(&tail, take_call, perfetto);
+		last_calls_release(&tail);
+	} else {
+		calls_decode(recording, stream, 0, take_call, perfetto);
+	}
+	if (has_crashed(&recording->cause) && !perfetto->crash_is_marked &&
+	    recording_is_cause(recording, stream))
+		mark_crash(perfetto, use_track(perfetto, recording->cause.tid)->number);
+	unwind_all(perfetto);
+
+	tdestroy(perfetto->tracks_by_tid, free);
+	perfetto->tracks_by_tid = NULL;
+	perfetto->tracks.count = 0;
+}
+
+bool export_perfetto(const struct export *export)
+{
+	struct recording *recording = export->recording;
+	struct perfetto perfetto = { .recording = recording };
+	struct outfile out;
+
+	if (!outfile_open(&out, export->path, export->file_mode))
+		return false;
+	timeline_open(&perfetto.timeline, out.file);
+	array_for_each(stream, &export->streams)
+		write_stream(&perfetto, *stream, export->limit);
+	perfettoevents_write(&perfetto.timeline, recording);
+	perfetto.time = 0;
+	if (has_crashed(&recording->cause) && !perfetto.crash_is_marked)
+		mark_crash(&perfetto, timeline_track(&perfetto.timeline, 0, "crash"));
+	if (perfetto.too_deep)
+		recording_miss(
+			recording,
+			"%" PRIu64
+			" calls are nested deeper than Perfetto can show; 'ptconvert calls' lists them",
+			perfetto.too_deep);
+	tdestroy(perfetto.names, free);
+	free(perfetto.tracks.items);
+	return outfile_commit(&out);
+}

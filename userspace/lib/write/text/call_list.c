@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An indented tree of calls, each line with its time and, once it returns, its duration. */
+#include "base/message.h"
+#include "calls/calls.h"
+#include "calls/last_calls.h"
+#include "recording/clock.h"
+#include "write/text/listing.h"
+
+#define TIME_WIDTH 16
+#define DURATION_WIDTH 14
+#define UNIT " us  "
+#define PREFIX_WIDTH (TIME_WIDTH + DURATION_WIDTH + sizeof(UNIT) - 1)
+#define MAX_DEPTH 100
+
+struct label {
+	const char *name;
+	const struct binary *binary;
+	struct text text;
+};
+
+struct tree {
+	struct listing *listing;
+	struct table labels; /* by address */
+	struct call entered; /* not yet printed, since it may be a leaf */
+	bool has_entered;
+	u32 outermost; /* the depth that is not indented */
+	u64 tsc; /* whose time is in @line */
+	char line[PREFIX_WIDTH + (size_t)2 * MAX_DEPTH];
+};
+
+static void destroy_label(void *data)
+{
+	struct label *label = data;
+
+	if (label)
+		free(label->text.data);
+	free(label);
+}
+
+static const struct text *label_of(struct tree *tree, const struct function *function)
+{
+	struct label *label = table_get(&tree->labels, function->start);
+	char *raw;
+
+	if (label && label->name == function->name && label->binary == function->binary)
+		return &label->text;
+	destroy_label(label);
+	label = xzalloc(sizeof(*label));
+	*label = (struct label){ function->name, function->binary };
+	raw = function_label(function);
+	put_text(raw, text_open(&label->text));
+	text_close(&label->text);
+	free(raw);
+	table_put(&tree->labels, function->start, label);
+	return &label->text;
+}
+
+/* Right-aligned in a field, with a point before its last @decimals digits. */
+static void put_fixed(char *field, int width, u64 number, int decimals)
+{
+	char *at = field + width;
+
+	memset(field, ' ', width);
+	for (int digit = 0; at > field + 1 && (number || digit <= decimals);
+	     digit++, number /= 10) {
+		if (digit == decimals)
+			*--at = '.';
+		*--at = (char)('0' + number % 10);
+	}
+}
+
+static void put_prefix(struct tree *tree, const struct call *call, const struct call *leave)
+{
+	const struct ptsnap_clock *clock = &tree->listing->recording->clock;
+	u32 depth = min_u64(call->depth - min_u64(call->depth, tree->outermost), MAX_DEPTH);
+	char *duration = tree->line + TIME_WIDTH;
+
+	listing_switch(tree->listing, call->tid);
+	if (call->tsc != tree->tsc && clock->mult)
+		put_fixed(tree->line, TIME_WIDTH, clock_time(clock, call->tsc), 9);
+	tree->tsc = call->tsc;
+	if (leave && clock->mult && leave->enter_tsc) {
+		put_fixed(duration, DURATION_WIDTH,
+			  clock_time(clock, leave->tsc) - clock_time(clock, leave->enter_tsc), 3);
+		memcpy(duration + DURATION_WIDTH, UNIT, sizeof(UNIT) - 1);
+	} else {
+		memset(duration, ' ', PREFIX_WIDTH - TIME_WIDTH);
+	}
+	listing_put(tree->listing, tree->line, PREFIX_WIDTH + (size_t)2 * depth);
+}
+
+static inline void put_line(struct tree *tree, const struct call *call, const struct call *leave,
+			    const char *before, const char *after)
+{
+	const struct text *label = label_of(tree, &call->function);
+
+	put_prefix(tree, call, leave);
+	listing_put(tree->listing, before, strlen(before));
+	listing_put(tree->listing, label->data, label->size);
+	listing_put(tree->listing, after, strlen(after));
+}
+
+static void put_entered(struct tree *tree)
+{
+	if (tree->has_entered)
+		put_line(tree, &tree->entered, NULL, "",
+			 tree->entered.resumed ? "() { /* resumed */\n" : "() {\n");
+	tree->has_entered = false;
+}
+
+static void print_call(void *context, const struct call *call)
+{
+	struct tree *tree = context;
+
+	if (call->kind != CALL_GAP && !listing_wants(tree->listing, call->tid))
+		return;
+	if (call->kind == CALL_LEAVE && tree->has_entered && tree->entered.tid == call->tid) {
+		put_line(tree, &tree->entered, call, "",
+			 tree->entered.resumed ? "(); /* resumed */\n" : "();\n");
+		tree->has_entered = false;
+		return;
+	}
+	put_entered(tree);
+	if (call->kind == CALL_ENTER) {
+		tree->entered = *call;
+		tree->has_entered = true;
+	} else if (call->kind == CALL_LEAVE) {
+		put_line(tree, call, call, "} /* ", " */\n");
+	} else if (call->kind == CALL_GAP) {
+		listing_gap(tree->listing, call->problem, call->is_loss);
+	} else {
+		listing_sample(tree->listing, call->sample);
+	}
+}
+
+static void find_outermost(void *context, const struct call *call)
+{
+	struct tree *tree = context;
+
+	if (call->kind == CALL_ENTER || call->kind == CALL_LEAVE)
+		tree->outermost = min_u64(tree->outermost, call->depth);
+}
+
+void listing_calls(struct listing *listing, u64 limit)
+{
+	struct last_calls tail = { .limit = limit,
+				   .only_one = listing->tid >= 0,
+				   .tid = listing->tid };
+	struct tree tree = { listing };
+
+	memset(tree.line, ' ', sizeof(tree.line));
+	if (limit) {
+		last_calls_decode(&tail, listing->recording, listing->stream);
+		tree.outermost = UINT32_MAX;
+		last_calls_replay(&tail, find_outermost, &tree);
+		last_calls_replay(&tail, print_call, &tree);
+		last_calls_release(&tail);
+	} else {
+		calls_decode(listing->recording, listing->stream, 0, print_call, &tree);
+	}
+	put_entered(&tree);
+	listing_flush(listing);
+	table_release(&tree.labels, destroy_label);
+}
