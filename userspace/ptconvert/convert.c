@@ -2,7 +2,7 @@
 /* ptconvert with no command: trace.dat and the raw streams. */
 #include <unistd.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"

@@ -2,7 +2,6 @@
 /* ptconvert export: a recording in the forms that other tools read. */
 #include <unistd.h>
 
-#include "base/directory.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "intel_flags.h"
 #include "status.h"

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/number.h"
 #include "base/parallel.h"

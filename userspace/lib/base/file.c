@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Files that we read, whose paths may come from a dump. */
+/* Input files, whose paths may come from a dump; directories; and temporary files. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
+#include "base/message.h"
 
 bool file_read_at(int fd, u64 offset, void *buffer, size_t size)
 {
@@ -17,7 +19,7 @@ int file_open_regular(const char *path)
 
 	if (stat(path, &info) || !S_ISREG(info.st_mode))
 		return -1;
-	/* It may be another file by now. */
+	/* The path may name a FIFO or a terminal by now. */
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
@@ -27,4 +29,44 @@ bool file_is_same(const char *path, const char *other)
 
 	return !stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
+}
+
+bool is_directory(const char *path)
+{
+	struct stat info;
+
+	return !stat(path, &info) && S_ISDIR(info.st_mode);
+}
+
+bool make_directory(const char *path, mode_t mode)
+{
+	char *parent = xstrdup(path);
+
+	for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(parent, mode);
+		*slash = '/';
+	}
+	free(parent);
+	if (is_directory(path) || !mkdir(path, mode))
+		return true;
+	complain("cannot make the directory %s: %m; choose another with -o", path);
+	return false;
+}
+
+/* /tmp comes last, because it is often in RAM. */
+const char *scratch_directory(void)
+{
+	return getenv("TMPDIR") ?: access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+}
+
+int scratch_open(void)
+{
+	char *path = xasprintf("%s/ptconvert-XXXXXX", scratch_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	free(path);
+	return fd;
 }

@@ -2,15 +2,28 @@
 #ifndef PTSNAP_BASE_FILE_H
 #define PTSNAP_BASE_FILE_H
 
+#include <sys/types.h>
+
 #include "base/base.h"
 
-/* Fails unless the file has all @size bytes. */
+/* Returns false unless the file has all @size bytes at @offset. */
 bool file_read_at(int fd, u64 offset, void *buffer, size_t size);
 
-/* For reading.  Returns -1 unless it is a regular file: opening another kind could block. */
+/* Open @path for reading.  Returns -1 unless it is a regular file: another kind could block. */
 int file_open_regular(const char *path);
 
-/* Whether both exist, and are one file. */
+/* Whether both paths exist and name one file. */
 bool file_is_same(const char *path, const char *other);
+
+bool is_directory(const char *path);
+
+/* Make the directory @path and its parents, all with @mode.  Complains on failure. */
+bool make_directory(const char *path, mode_t mode);
+
+/* The directory for temporary files.  They may be as large as a dump. */
+const char *scratch_directory(void);
+
+/* Open a private, nameless file in scratch_directory().  Returns -1 and sets errno on failure. */
+int scratch_open(void);
 
 #endif

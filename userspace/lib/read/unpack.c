@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"
-#include "base/scratch.h"
 #include "read/unpack.h"
 
 #define READ_SIZE (1 << 16)

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "base/units.h"
+#include "base/number.h"
 #include "recording/lines.h"
 #include "recording/task_switches.h"
 #include "report/print_text.h"

@@ -3,7 +3,6 @@
 #include <gelf.h>
 #include <unistd.h>
 
-#include "base/directory.h"
 #include "base/file.h"
 #include "base/spans.h"
 #include "binary/symbol_list.h"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "format/perf_filters.h"
 #include "read/perf/kcore.h"

@@ -2,9 +2,9 @@
 /* A recording as notes that need no dump and no binaries.  read/notes/extract_tables.c reads the tables. */
 #include <sys/mman.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
-#include "base/scratch.h"
 #include "decode/flow.h"
 #include "format/dat_load.h"
 #include "format/dat_save.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What goes into trace.dat: ftrace's buffers, the log, and PT's calls. */
+#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
-#include "base/scratch.h"
 #include "format/dat_save.h"
 #include "format/ftrace_tables.h"
 #include "recording/clock.h"

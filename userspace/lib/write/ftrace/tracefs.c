@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <limits.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
 #include "format/ftrace_pages.h"

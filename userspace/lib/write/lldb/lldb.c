@@ -7,7 +7,7 @@
 #include <gelf.h>
 #include <limits.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/outfile.h"
 #include "base/set.h"

@@ -2,7 +2,7 @@
 /* Adding to ~/.debug, as "perf record" and "perf buildid-cache" do. */
 #include <unistd.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "write/common/code_elf.h"
 #include "write/perf/buildid_cache.h"
 

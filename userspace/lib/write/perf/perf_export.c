@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/directory.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
 #include "base/set.h"

@@ -2,7 +2,7 @@
 /* A recording's table of contents. */
 #include "base/json.h"
 #include "base/message.h"
-#include "base/units.h"
+#include "base/number.h"
 #include "binary/locate.h"
 #include "format/perf_layout.h"
 #include "recording/task_switches.h"
