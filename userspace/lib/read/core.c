@@ -163,7 +163,7 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 	if (!recording_map(recording, fd))
 		return false;
 	core = xzalloc(sizeof(*core));
-	core->memory = (struct memory){ read_memory, destroy_core };
+	core->memory = (struct memory){ .read = read_memory, .destroy = destroy_core };
 	core->file = recording->map;
 	recording->memory = &core->memory;
 	read_segments(fd, core);

@@ -97,7 +97,8 @@ static struct substitute *open_code(struct recording *recording, const char *pat
 	Elf64_Ehdr header = {};
 	Elf64_Phdr segment;
 
-	substitute->memory = (struct memory){ read_substitute, destroy_substitute };
+	substitute->memory = (struct memory){ .read = read_substitute,
+					      .destroy = destroy_substitute };
 	substitute->recording = recording;
 	substitute->fd = file_open_regular(path);
 	if (!file_read_at(substitute->fd, 0, &header, sizeof(header)) ||

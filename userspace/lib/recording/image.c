@@ -78,7 +78,7 @@ static size_t read_dump(struct image *image, u64 address, void *buffer, size_t s
 {
 	struct memory *memory = image->recording->memory;
 
-	return memory ? memory->read(memory, address, buffer, size) : 0;
+	return memory ? memory_read_code(memory, address, buffer, size) : 0;
 }
 
 static const char *explain_absence(const struct image *image, const struct mapping *mapping,

@@ -43,7 +43,7 @@ static bool is_undone(const struct patch *patch, struct memory *memory)
 	u8 code[MAX_SITE_SIZE];
 
 	return before.size && before.size == patch->after.size && before.size <= sizeof(code) &&
-	       memory_read(memory, patch->address, code, before.size) &&
+	       memory_read_code(memory, patch->address, code, before.size) == before.size &&
 	       !memcmp(code, before.data, before.size);
 }
 

@@ -151,7 +151,9 @@ struct dump *dump_open(const char *name, int fd)
 {
 	struct dump *dump = xzalloc(sizeof(*dump));
 
-	dump->virtual = (struct memory){ read_virtual, close_dump, expect_virtual };
+	dump->virtual = (struct memory){ .read = read_virtual,
+					 .destroy = close_dump,
+					 .expect = expect_virtual };
 	dump->physical.read = read_physical;
 	for (size_t i = 0; i < CACHED_PAGES; i++)
 		dump->cache[i] = &dump->pages[i];

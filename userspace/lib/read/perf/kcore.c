@@ -45,7 +45,7 @@ static bool read_code(struct recording *recording, int fd)
 	GElf_Phdr header;
 
 	elf_version(EV_CURRENT);
-	kcore->memory = (struct memory){ read_kcore, destroy_kcore };
+	kcore->memory = (struct memory){ .read = read_kcore, .destroy = destroy_kcore };
 	kcore->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	kcore->file.data = (const u8 *)elf_rawfile(kcore->elf, &kcore->file.size);
 	for (int i = 0; i < PN_XNUM && gelf_getphdr(kcore->elf, i, &header); i++)

@@ -72,7 +72,7 @@ static struct code_page *get_page(struct gatherer *gatherer, u64 address,
 	if (file.size)
 		bytes_read(&file, page.bytes, PAGE_BYTES);
 	else if (memory)
-		memory->read(memory, page.address, page.bytes, PAGE_BYTES);
+		memory_read_code(memory, page.address, page.bytes, PAGE_BYTES);
 	return add_page(gatherer->code, &page);
 }
 
@@ -176,7 +176,8 @@ void code_add_kernel(struct code *code, struct recording *recording, u64 start, 
 
 	for (; recording->memory && page.address < end; page.address += PAGE_BYTES)
 		if (!tfind(&page, &code->known_pages, compare_pages) &&
-		    memory_read(recording->memory, page.address, page.bytes, sizeof(page.bytes)))
+		    memory_read_code(recording->memory, page.address, page.bytes, PAGE_BYTES) ==
+			    PAGE_BYTES)
 			add_page(code, &page);
 }
 

@@ -57,16 +57,23 @@ static void see_code(struct watch *watch, u64 address, size_t size)
 	}
 }
 
-static size_t read_watched(struct memory *memory, u64 address, void *buffer, size_t size)
+static size_t read_watched_code(struct memory *memory, u64 address, void *buffer, size_t size)
+{
+	struct watch *watch = container_of(memory, struct watch, memory);
+	size_t found = memory_read_code(watch->watched, address, buffer, size);
+
+	if (found)
+		see_code(watch, address, found);
+	return found;
+}
+
+static size_t read_watched_data(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct watch *watch = container_of(memory, struct watch, memory);
 	size_t found = watch->watched->read(watch->watched, address, buffer, size);
 
-	if (found && (size == sizeof(u64) || size == sizeof(u32)) &&
-	    !set_has(&watch->pages, address / PAGE_BYTES))
+	if (found && !set_has(&watch->pages, address / PAGE_BYTES))
 		see_word(watch, address, found);
-	else if (found)
-		see_code(watch, address, found);
 	return found;
 }
 
@@ -133,7 +140,7 @@ static void rehearse(struct needs *needs, struct recording *recording,
 void needs_find(struct needs *needs, struct recording *recording)
 {
 	struct watch watch = {
-		.memory.read = read_watched,
+		.memory = { .read = read_watched_data, .read_code = read_watched_code },
 		.observer = { see_file_code, see_symbol, see_line },
 		.watched = recording->memory,
 		.needs = needs,
