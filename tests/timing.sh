@@ -57,5 +57,5 @@ scales()
 	race "$3, $2 against $1" "ptconvert $3 $2" "ptconvert $3 $1" 3
 	check "$3 on $2 takes no more than linear time" at_least $((90 / $4))
 	peak "$3 $2" "ptconvert $3 $2"
-	check "and under 512 MB" within 1 "$megabytes" 511
+	check "$3 on $2 takes under 512 MB" within 1 "$megabytes" 511
 }

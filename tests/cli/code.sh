@@ -28,29 +28,34 @@ missing()
 		timeout 20 ptconvert report lonely/core "${@:2}"
 }
 
-check "a missing program is a gap that names it" missing '; give --sysroot'
-check "the fault is then placed by the registers" \
+check "a missing program makes a gap that names the program" missing '; give --sysroot'
+check "with the program missing, the registers place the fault" \
 	says 3 '^Fault: walk\+0x1116' ptconvert report lonely/core
-check "info lists it, with its build-id" says 0 "^  $id  /usr/bin/walk  \(missing\)" ptconvert info lonely/core
-check "also as perf does" says 0 "^$id /usr/bin/walk\$" ptconvert info lonely/core --build-ids
-check "--elf finds it under any name" found --elf elsewhere/renamed
-check "and info says where" equal "$(ptconvert info lonely/core --json --elf elsewhere/renamed |
+check "info lists a missing program with its build-id" \
+	says 0 "^  $id  /usr/bin/walk  \(missing\)" ptconvert info lonely/core
+check "info --build-ids lists a missing program in perf's form" \
+	says 0 "^$id /usr/bin/walk\$" ptconvert info lonely/core --build-ids
+check "--elf supplies the program under any name" found --elf elsewhere/renamed
+check "info says where --elf found the program" \
+	equal "$(ptconvert info lonely/core --json --elf elsewhere/renamed |
 	jq -r '.binaries[] | select(.path == "/usr/bin/walk") | .found')" elsewhere/renamed
-check "--elf refuses what is no program" says 1 'core.calls: not an ELF file; give --elf' \
+check "--elf refuses a file that is not ELF" says 1 'core.calls: not an ELF file; give --elf' \
 	ptconvert report lonely/core --elf "$TOP/tests/samples/v1/core.calls"
 
 convert lonely/core --elf elsewhere/renamed
 forge perf-unmapped <"$(the_stream lonely/core.d)" >unmapped
 check "code whose mapping was not recorded is a gap" says 3 'mapping is not known' ptconvert report unmapped
-check "unless --elf gives its base" same_lines <(instructions unmapped --elf elsewhere/renamed:0x400000 2>unmapped.log) \
+check "--elf FILE:BASE supplies code whose mapping was not recorded" \
+	same_lines <(instructions unmapped --elf elsewhere/renamed:0x400000 2>unmapped.log) \
 	<(instructions lonely/core --elf elsewhere/renamed)
 
 put "$PROGRAMS/smash" host/usr/bin/walk
-check "another file at its path is refused by name" \
+check "a different file at the program's path is refused by name" \
 	missing ', and host/usr/bin/walk is a different file' --sysroot host
-check "also if --elf gives it" missing ', and host/usr/bin/walk is a different' --elf host/usr/bin/walk
+check "a different file is refused even when --elf gives it" \
+	missing ', and host/usr/bin/walk is a different' --elf host/usr/bin/walk
 put elsewhere/renamed "host/usr/lib/debug/$by_id"
-check "the right one is found by build-id, as a container's is" found --sysroot host
+check "a program is found by build-id under --sysroot, as a container's is" found --sysroot host
 
 objcopy --only-keep-debug elsewhere/renamed debug-file
 strip -o stripped elsewhere/renamed
@@ -60,17 +65,17 @@ put stripped split/usr/bin/walk
 check "a stripped program's functions are told apart by its unwind table" says 0 '#1 .* walk\+0x111d$' \
 	ptconvert report lonely/core --sysroot split
 put debug-file "split/usr/lib/debug/$by_id.debug"
-check "its debug file names them" found --sysroot split
+check "a debug file names a stripped program's functions" found --sysroot split
 
 put elsewhere/renamed "home/.debug/$by_id/elf"
-check "perf's cache is searched" found
+check "a program is found in perf's build-id cache" found
 rm -r home
 put elsewhere/renamed "home/.debug/$by_id"
-check "also in its older form" found
+check "a program is found in the older layout of perf's build-id cache" found
 rm -r home
 mkdir -p "home/.debug/$by_id"
 mkfifo "home/.debug/$by_id/elf"
-check "a FIFO there is not opened" missing '; give'
+check "a FIFO in perf's build-id cache is not opened" missing '; give'
 
 # debuginfod's protocol is plain HTTP, and the client is elfutils' own.
 put stripped "served/buildid/$id/executable"
@@ -82,4 +87,5 @@ url=http://127.0.0.1:$(sed -n 's/.* port \([0-9]*\) .*/\1/p' server.log)
 DEBUGINFOD_URLS=$url DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1 \
 	check "debuginfod gives the program and its symbols" found
 kill $server
-check "and was asked for both" equal "$(grep -cE "$id/(executable|debuginfo) .* 200" server.log)" 2
+check "the debuginfod server was asked for the program and its debug file" \
+	equal "$(grep -cE "$id/(executable|debuginfo) .* 200" server.log)" 2

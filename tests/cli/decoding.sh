@@ -10,18 +10,21 @@ stream=$(the_stream core.d)
 plain-libipt "$stream" walk >steps
 
 check "insns --all equals libipt's instructions" same_lines <(instructions core) steps
-check "--count counts them" equal "$(ptconvert insns core --count)" "$(wc -l <steps)"
+check "insns --count equals libipt's number of instructions" \
+	equal "$(ptconvert insns core --count)" "$(wc -l <steps)"
 for count in 1 100 20000; do
-	check "--last $count is their end" \
+	check "insns --last $count equals the end of libipt's instructions" \
 		same_lines <(ptconvert insns core --last $count | sed 's/^0*//; s/ .*//') <(tail -n $count steps)
 done
-check "which is the default" same_lines <(ptconvert insns core) <(ptconvert insns core --last 100)
-check "a line has the symbol and the instruction" \
+check "insns lists the last 100 by default" \
+	same_lines <(ptconvert insns core) <(ptconvert insns core --last 100)
+check "a line of insns has the symbol and the instruction" \
 	says 0 "^0*$(objdump -d walk | sed -n 's/^ *\([0-9a-f]*\):.*call.*<crash_here>/\1/p')  give_up +call 0x401111\$" \
 	ptconvert insns core
 check "calls --all equals the graph that trace-cmd reads" same_lines \
 	<(ptconvert calls core --all | sed -n 's/.* \([a-z_]*\)()\( {\|;\)$/\1/p') <(entered core.d/trace.dat)
-check "--count counts those" equal "$(ptconvert calls core --count)" "$(entered core.d/trace.dat | wc -l)"
+check "calls --count equals the number of calls in trace.dat" \
+	equal "$(ptconvert calls core --count)" "$(entered core.d/trace.dat | wc -l)"
 
 # The nanoseconds from the first line of its input to the last.
 span()
@@ -29,7 +32,7 @@ span()
 	grep -oE '[0-9]+\.[0-9]{9}' | tr -d . | awk 'NR == 1 { first = $1 } END { printf "%.0f\n", $1 - first }'
 }
 
-check "and they take as long" within -1 \
+check "calls and trace.dat span the same time" within -1 \
 	$(($(ptconvert calls core --all | span) - $(trace-cmd report -t -i core.d/trace.dat | span))) 1
 check "a thread that is not there is refused" says 1 'core: it has no trace of thread 7' ptconvert calls core --tid 7
 for line in 'calls core --tid 1 --cpu 1' 'report core --last 1' 'info core --json --build-ids' report; do
@@ -76,7 +79,7 @@ tnt=$(ptconvert packets core --all | awk -v from="$(printf '%016x' "${psbs[1]}")
 	'($1 "") > from && $2 == "tnt.8" && $3 == "!!!!!!" && ++seen == 20 { print $1 }')
 damage $((0x${tnt:?})) 04
 check "one corrupt TNT is one gap, within its PSB period" loses_one_period
-check "and the report has no finding for it" equal \
+check "a corrupt TNT leads to no finding in the report" equal \
 	"$(reported damaged '(.findings | length), (.streams[0].gaps | length), .fault.function')" "0 1 crash_here"
 
 loses_the_first_period()
@@ -87,15 +90,15 @@ loses_the_first_period()
 }
 
 damage 3 00
-check "a broken first PSB costs its period" loses_the_first_period
+check "a broken first PSB costs only its own PSB period" loses_the_first_period
 
 objcopy --redefine-sym $'crash_here=\e[2J"\\\377' walk hostile
 hostile='\x1b[2J"\\xff'
 for command in report calls insns; do
-	check "a name cannot drive the terminal in $command" \
+	check "a symbol's name cannot drive the terminal in $command" \
 		grep -F "$hostile" <(ptconvert $command core --elf hostile)
 done
-check "nor break JSON" \
+check "a symbol's name cannot break the report's JSON" \
 	equal "$(ptconvert report core --json --elf hostile | jq -r .fault.function)" "$hostile"
 
 # on_terminal COMMAND: how many lines have colour there.
@@ -104,11 +107,15 @@ on_terminal()
 	TERM=xterm script -qc "$1" /dev/null | grep -c $'\e\\['
 }
 
-check "a terminal gets colour" within 3 "$(on_terminal 'env -u NO_COLOR ptconvert report core')" 30
-check "unless NO_COLOR is set" equal "$(on_terminal 'NO_COLOR=1 ptconvert report core')" 0
-check "a pipe gets none" equal "$(TERM=xterm ptconvert report core | grep -c $'\e')" 0
+check "a report on a terminal has colour" \
+	within 3 "$(on_terminal 'env -u NO_COLOR ptconvert report core')" 30
+check "NO_COLOR turns a report's colour off" \
+	equal "$(on_terminal 'NO_COLOR=1 ptconvert report core')" 0
+check "a report into a pipe has no colour" \
+	equal "$(TERM=xterm ptconvert report core | grep -c $'\e')" 0
 
 slowly='(sleep 1.2; cat core) | ptconvert insns - --elf walk --count'
 check "work that takes over a second shows its progress on a terminal" \
 	says 0 'ptconvert: reading, [0-9.]+ MB' script -qc "$slowly" /dev/null
-check "and nowhere else" equal "$(sh -c "$slowly" 2>&1)" "$(wc -l <steps)"
+check "progress is not shown where stderr is no terminal" \
+	equal "$(sh -c "$slowly" 2>&1)" "$(wc -l <steps)"

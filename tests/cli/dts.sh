@@ -18,6 +18,6 @@ validates()
 
 check "dtc takes the example with no warning" silent dtc -o example.dtb "$TOP/dts/example.dts"
 check "the binding is a valid schema" silent env -C "$TOP/dts" dt-doc-validate schemas
-check "the example obeys it" silent validates ''
-check "a node with no reg does not" says 0 "'reg' is a required" validates '/reg =/d'
-check "nor does one that is reusable" says 0 "'reusable'" validates 's/no-map/reusable/'
+check "the example obeys the binding" silent validates ''
+check "the binding rejects a node with no reg" says 0 "'reg' is a required" validates '/reg =/d'
+check "the binding rejects a reusable node" says 0 "'reusable'" validates 's/no-map/reusable/'

@@ -14,32 +14,40 @@ done
 xz -dc "$TOP/tests/samples/v1/walk.xz" >programs/walk
 
 check "without its program a core does not decode" says 3 'walk .*was not found' ptconvert report core
-check "its extract does, to the same report and files" same_as_extract core --sysroot programs
-check "and so does a perffs file's" same_as_extract perffs --sysroot programs
-check "an extract of an extract is no different" same_as_extract core.extract
-check "readelf reads it" says 0 PTSNAP readelf -n core.extract
-check "a stored extract gives the calls that its core did" converts_whole extract --all
-check "all of them" same_lines <(entered extract.d/trace.dat | uniq -c) "$TOP/tests/samples/v1/core.calls"
+check "a core's extract gives the same report and files without the program" \
+	same_as_extract core --sysroot programs
+check "a perffs file's extract gives the same report and files" \
+	same_as_extract perffs --sysroot programs
+check "an extract of an extract gives the same report and files" same_as_extract core.extract
+check "readelf reads an extract" says 0 PTSNAP readelf -n core.extract
+check "the stored extract converts whole" converts_whole extract --all
+check "the stored extract gives all the calls that its core did" \
+	same_lines <(entered extract.d/trace.dat | uniq -c) "$TOP/tests/samples/v1/core.calls"
 
 lacks_the_environment()
 {
 	grep -aq HOME=/ core && ! grep -aq HOME=/ core.extract
 }
 
-check "it has none of the process's data" lacks_the_environment
+check "an extract has none of the process's environment" lacks_the_environment
 chmod 600 core
 ptconvert extract core --sysroot programs -o private >/dev/null
-check "it is as private as the dump" equal "$(stat -c %a private)" 600
-check "it never replaces the dump" says 2 'would replace core' ptconvert extract core -o ./core
-check "what it could not get is reported" says 3 'walk .*was not found' ptconvert extract core -o away/x
-check "and its reader may supply that" says 0 crash_here ptconvert report away/x --sysroot programs
-check "a failed write is reported" says 1 'File too large' \
+check "an extract is as private as the dump" equal "$(stat -c %a private)" 600
+check "an extract never replaces the dump" \
+	says 2 'would replace core' ptconvert extract core -o ./core
+check "extract reports a program that it could not find" \
+	says 3 'walk .*was not found' ptconvert extract core -o away/x
+check "the reader of an extract may supply a program that it lacks" \
+	says 0 crash_here ptconvert report away/x --sysroot programs
+check "a failed write of an extract is reported" says 1 'File too large' \
 	bash -c 'ulimit -f 4; exec ptconvert extract core --sysroot programs -o big'
-check "and leaves no file" test ! -e big
+check "a failed write of an extract leaves no file" test ! -e big
 
 check "a stored last-crash has both CPUs' traces" says 3 '2 raw PT streams' ptconvert last-crash -o whole.d
-check "and names its fault, though it has little code" blames last-crash die_by_oops
-check "and its task by the name that it last had" says 3 'in task [0-9]+ \(sh\)' ptconvert report last-crash
+check "the stored last-crash names its fault, though it has little code" \
+	blames last-crash die_by_oops
+check "the stored last-crash names its task as it was last called" \
+	says 3 'in task [0-9]+ \(sh\)' ptconvert report last-crash
 
 # overwrite FILE OFFSET SIZE BYTE: in a copy of it, called "damaged".
 overwrite()
@@ -64,10 +72,11 @@ any_page_may_be_lost()
 	done
 }
 
-check "any page of it may be lost" any_page_may_be_lost
+check "losing any page of last-crash is noticed, and costs at most one trace" any_page_may_be_lost
 overwrite last-crash 120 64 '\377'
-check "even its first note" says 3 'not notes' ptconvert damaged -o damaged.d
-check "which costs no trace" diff whole.d/cpu1.pt damaged.d/cpu1.pt
+check "damage to the first note of last-crash is reported" \
+	says 3 'not notes' ptconvert damaged -o damaged.d
+check "damage to the first note of last-crash costs no trace" diff whole.d/cpu1.pt damaged.d/cpu1.pt
 
 # As a reset in the midst of the writing leaves it: CONTENTS unfinished, and the end missing.
 python3 - <<-END
@@ -79,5 +88,6 @@ python3 - <<-END
 	struct.pack_into("<Q", data, 96, len(data) - 120)
 	open("torn", "wb").write(data)
 END
-check "a torn write is reported" says 3 'reset while it was being written' ptconvert torn -o torn.d
-check "and keeps the trace of the CPU that crashed" cmp whole.d/cpu1.pt torn.d/cpu1.pt
+check "a last-crash whose writing was cut by a reset says so" \
+	says 3 'reset while it was being written' ptconvert torn -o torn.d
+check "a torn last-crash keeps the trace of the CPU that crashed" cmp whole.d/cpu1.pt torn.d/cpu1.pt

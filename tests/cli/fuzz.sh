@@ -11,10 +11,10 @@ make-kallsyms >tables
 ptconvert info core --build-ids >list
 
 check "the harness for files reads the samples" "$harnesses/file" core perffs vmcore extract last-crash snapshot
-check "as far as trace.dat" trace-cmd report -i trace.dat
-check "that for kallsyms reads its seed" "$harnesses/kallsyms" tables
-check "that for build-ids reads a list" "$harnesses/build-ids" list
+check "the harness for files gets as far as writing trace.dat" trace-cmd report -i trace.dat
+check "the harness for kallsyms reads its seed" "$harnesses/kallsyms" tables
+check "the harness for build-ids reads a list" "$harnesses/build-ids" list
 for kept in "$TOP"/tests/fuzz/finds/*; do
 	xz -dcf "$kept" >input
-	check "a past find: ${kept##*/}" "$harnesses/file" input
+	check "a past find of the fuzzers does no harm: ${kept##*/}" "$harnesses/file" input
 done

@@ -17,7 +17,7 @@ for value in 0 4 8; do
 	check "notes with an alignment of $value are read" is_as_core alignment $value
 done
 for size in 4 12 100; do
-	check "and with $size bytes of padding" is_as_core padding $size
+	check "notes with $size bytes of padding are read" is_as_core padding $size
 done
 check "a core with no NT_FILE decodes" is_as_core no-file-note
 
@@ -46,31 +46,34 @@ keeps_the_trace()
 for size in 0xffffffff 0xfffffffd 0x80000000; do
 	check "a first note whose name has $size bytes does not hide ours" \
 		keeps_the_trace 'note.* runs past' note-size first 0 $size
-	check "nor one whose descriptor has" keeps_the_trace 'note.* runs past' note-size first 1 $size
-	check "and the trace outlives such a size of its own" \
+	check "a first note whose descriptor has $size bytes does not hide ours" \
+		keeps_the_trace 'note.* runs past' note-size first 1 $size
+	check "a last note whose descriptor has $size bytes keeps its trace" \
 		keeps_the_trace 'note.* runs past' note-size last 1 $size
 done
 check "a note segment of 2^64 - 1 bytes is read as far as it goes" \
 	keeps_the_trace 'cut short' segment-size 0xffffffffffffffff
-check "one that is listed 65,000 times is not read so often" \
+check "a note segment that is listed 65,000 times is not read so often" \
 	keeps_the_trace 'note segments overlap' same-notes
 check "a bomb of zeros is cut off, and the core before it is read" \
 	keeps_the_trace 'unpacks to far more than a dump does.*unpack it yourself' bomb 0
-check "so is one that would fill the disk" keeps_the_trace 'unpacks to far more' bomb 65
+check "a bomb that would fill the disk is cut off" keeps_the_trace 'unpacks to far more' bomb 65
 
 forge huge-rings <vmcore >rings
 check "a small vmcore cannot ask for gigabytes of buffers" \
 	meets 1 "PT buffers would come to over 256 times the file's size" rings
 for kind in endless-bitmap endless-segment; do
 	forge $kind >$kind.in
-	check "$kind: the search for a kernel in it ends" meets 1 'no vmcoreinfo' $kind.in
+	check "$kind: the search for a kernel in a forged vmcore ends" \
+		meets 1 'no vmcoreinfo' $kind.in
 done
 for kind in perf-bomb perf-forks perf-files; do
 	forge $kind >$kind.in
 done
 check "perf's compressed records have a limit" meets 3 'compressed records would come to over' perf-bomb.in
-check "so have the mappings that forks inherit" meets 3 'mappings that its forks inherit would' perf-forks.in
-check "200,000 files are no trouble" meets 0 'Wrote' perf-files.in
+check "the mappings that forks inherit have a limit" \
+	meets 3 'mappings that its forks inherit would' perf-forks.in
+check "a perf.data that maps 200,000 files converts within the caps" meets 0 'Wrote' perf-files.in
 
 # libtraceevent divides by zero for the first, and reads on for the second.
 format='"filename=%s pid=%d old_pid=%d", __get_str(filename), REC->pid, REC->old_pid'
@@ -87,7 +90,7 @@ costs_one_format()
 
 check "a print format that divides by zero costs only its own text" \
 	costs_one_format '"%d", REC->pid / 0'
-check "so does one that reads far past its event" \
+check "a print format that reads far past its event costs only its own text" \
 	costs_one_format '"%s", __print_hex(REC->pid, 2000000000)'
 
 # A task, a file and functions; and in the snapshot an event, its system and its text.
@@ -106,8 +109,9 @@ for command in '-o out' report info calls 'insns --last 2000' 'report --json' 'i
 	# shellcheck disable=SC2086 # a list of words
 	check "names cannot drive the terminal: $command" is_inert ptconvert $command names
 done
-check "nor in events" is_inert ptconvert show events
-check "nor break JSON" equal "$(reported names .fault.function)" '"\\xff\x1b]0;x\x07\x0d'
+check "names cannot drive the terminal: show" is_inert ptconvert show events
+check "names from a dump cannot break the report's JSON" \
+	equal "$(reported names .fault.function)" '"\\xff\x1b]0;x\x07\x0d'
 
 stays_inside()
 {
@@ -117,6 +121,6 @@ stays_inside()
 		equal "$(find jail -name '*[[:cntrl:]]*')" "" && rm -r jail
 }
 
-check "nor leave the folder of an export to tracefs" stays_inside tracefs events
-check "or to lldb" stays_inside lldb names
-check "or to perf" stays_inside perf names
+check "names cannot lead an export to tracefs out of its folder" stays_inside tracefs events
+check "names cannot lead an export to lldb out of its folder" stays_inside lldb names
+check "names cannot lead an export to perf out of its folder" stays_inside perf names

@@ -25,13 +25,15 @@ units_run_what_is_there()
 	grep -ho '/opt/pt/[^ ]*' "$ROOT"/lib/systemd/system/* | sed 's/^/stage/' | xargs -r ls | grep report-crashes
 }
 
-check "it installs with no kernel headers" in_top install
-check "all of it under DESTDIR and PREFIX" equal "$(find stage ! -type d ! -path 'stage/opt/pt/*')" ""
-check "no file names DESTDIR, or has a blank left in it" \
+check "make install needs no kernel headers" in_top install
+check "make install writes only under DESTDIR and PREFIX" \
+	equal "$(find stage ! -type d ! -path 'stage/opt/pt/*')" ""
+check "no installed file names DESTDIR, or has a placeholder left in it" \
 	equal "$(grep -rlIE "$PWD|@(PREFIX|VERSION)@" stage)" ""
 check "the units run what is installed" units_run_what_is_there
-check "the module's source is whole" source_is_whole
-check "Intel's names lead to ptconvert" says 0 '^ptxed ' "$ROOT/libexec/ptsnap/ptxed" --version
+check "the module's installed source is whole" source_is_whole
+check "the installed ptxed leads to ptconvert" \
+	says 0 '^ptxed ' "$ROOT/libexec/ptsnap/ptxed" --version
 
 PATH=$ROOT/bin:$PATH
 for sample in core walk vmcore; do
@@ -59,13 +61,14 @@ mv walk elsewhere/renamed
 check "pt-backtrace agrees with gdb's, and finds the program where gdb did" \
 	backtraces_agree elsewhere/renamed "odd place/it's a core"
 mv elsewhere/renamed walk
-check "it takes a count" says 0 '^\(More frames' in_gdb walk core 'pt-backtrace 1'
+check "pt-backtrace takes a count" says 0 '^\(More frames' in_gdb walk core 'pt-backtrace 1'
 check "pt-calls lists the last calls" says 0 'crash_here\(\) \{' in_gdb walk core pt-calls
-check "it refuses a bad count" says 1 'Give a number' in_gdb walk core 'pt-calls --all'
-check "with no core, it says what to do" says 1 'No core is open' in_gdb walk '' pt-calls
+check "pt-calls refuses a bad count" says 1 'Give a number' in_gdb walk core 'pt-calls --all'
+check "pt-calls with no core says what to do" says 1 'No core is open' in_gdb walk '' pt-calls
 chmod +x walk
 gdb -q -batch -nx -ex starti -ex 'gcore untraced' walk >/dev/null 2>&1
-check "with no trace, it says why" says 1 '^ptconvert: .*untraced' in_gdb walk untraced pt-backtrace
+check "pt-backtrace on a core with no trace says why" \
+	says 1 '^ptconvert: .*untraced' in_gdb walk untraced pt-backtrace
 
 # completes LINE WORDS: what the Tab key offers at its end.
 completes()
@@ -95,14 +98,14 @@ offers_every_flag()
 	done
 }
 
-check "Tab offers commands" completes 'ptconvert in' 'info insns'
-check "and files" completes 'ptconvert report vm' vmcore
-check "and only the command's own flags" completes 'ptconvert calls --c' '--count --cpu'
-check "and formats" completes 'ptconvert export --to p' 'perf perfetto'
-check "and Intel's flags" completes 'ptconvert ptdump --no-t' '--no-tcal --no-timing'
-check "and ptsnap's commands" completes 'ptsnap st' 'status stop'
-check "and every flag of theirs" offers_every_flag
-check "and a command to record" completes 'ptsnap record -m 64 -- ptconv' ptconvert
+check "Tab offers ptconvert's commands" completes 'ptconvert in' 'info insns'
+check "Tab offers files" completes 'ptconvert report vm' vmcore
+check "Tab offers only the command's own flags" completes 'ptconvert calls --c' '--count --cpu'
+check "Tab offers the formats of export" completes 'ptconvert export --to p' 'perf perfetto'
+check "Tab offers ptdump's flags" completes 'ptconvert ptdump --no-t' '--no-tcal --no-timing'
+check "Tab offers ptsnap's commands" completes 'ptsnap st' 'status stop'
+check "Tab offers every flag of ptsnap's" offers_every_flag
+check "Tab offers a command to record" completes 'ptsnap record -m 64 -- ptconv' ptconvert
 
 # As kdump-tools and Fedora's kdump leave them, and as another user might.
 mkdir -p crash/{debian,fedora,untraced,unfinished,shared}
@@ -121,15 +124,18 @@ if [ -e /sys/kernel/perf/last-crash ]; then
 	skip "report-crashes" "perffs holds a real crash"
 else
 	check "report-crashes runs" "$ROOT/libexec/ptsnap/report-crashes" crash
-	check "it reports on whole dumps in our own directories" equal \
+	check "report-crashes reports only on whole dumps in our own directories" equal \
 		"$(find crash 'odd place' -name '*ptsnap-report*' -perm 600 | cut -d/ -f2 | sort | xargs)" 'debian fedora untraced'
-	check "a report is ptconvert's" same_lines crash/fedora/ptsnap-report.txt <(ptconvert report crash/fedora/vmcore 2>&1)
-	check "or says why there is none" grep 'not a dump' crash/untraced/ptsnap-report.txt
-	check "a second run does nothing" equal "$("$ROOT/libexec/ptsnap/report-crashes" crash 2>&1)" ""
+	check "report-crashes writes ptconvert's report" \
+		same_lines crash/fedora/ptsnap-report.txt <(ptconvert report crash/fedora/vmcore 2>&1)
+	check "report-crashes says why a dump has no report" \
+		grep 'not a dump' crash/untraced/ptsnap-report.txt
+	check "a second run of report-crashes does nothing" \
+		equal "$("$ROOT/libexec/ptsnap/report-crashes" crash 2>&1)" ""
 	: >crash/fedora/ptsnap-report.txt
-	check "but a report that never reached the disk is written again" \
+	check "report-crashes writes again a report that never reached the disk" \
 		says 0 '^wrote crash/fedora' "$ROOT/libexec/ptsnap/report-crashes" crash
 fi
 
-check "it uninstalls" in_top uninstall
-check "and leaves no file" equal "$(find stage ! -type d)" ""
+check "make uninstall succeeds" in_top uninstall
+check "make uninstall leaves no file" equal "$(find stage ! -type d)" ""

@@ -24,9 +24,11 @@ real=$SHARED/intel-pt
 if [ -d "$real" ]; then
 	check "a real stream is listed as by Intel's ptdump" prints "$real/keeper/ptdump-no-pad.txt" \
 		ptconvert ptdump --no-pad "$real/keeper/traced_data.bin"
-	check "so is one with CYC packets" prints "$real/dynamorio/ptdump-no-pad.txt" \
+	check "a real stream with CYC packets is listed as by Intel's ptdump" \
+		prints "$real/dynamorio/ptdump-no-pad.txt" \
 		ptconvert ptdump --no-pad "$real/dynamorio/pt.bin"
-	check "and its times are the same to the tick" prints "$real/dynamorio/ptdump-time.txt" \
+	check "a real stream's times are those of Intel's ptdump, to the tick" \
+		prints "$real/dynamorio/ptdump-time.txt" \
 		ptconvert ptdump --no-pad --time --cpu 6/85/4 --mtc-freq 3 --nom-freq 37 \
 		--cpuid-0x15.eax 2 --cpuid-0x15.ebx 308 "$real/dynamorio/pt.bin"
 	for known in 0:9980 3:95129; do
@@ -61,23 +63,27 @@ plain-libipt "$stream" walk >plain
 ./ptxed "--core:$tid" core >all-instructions
 
 check "--core:list names a core's thread" prints <(echo "$tid") ./ptdump --core:list core
-check "and a vmcore's CPUs" says 3 '^cpu0 cpu1$' ./ptxed --core:list vmcore
+check "--core:list names a vmcore's CPUs" says 3 '^cpu0 cpu1$' ./ptxed --core:list vmcore
 check "a thread's packets are those of its raw stream" \
 	prints all-packets ptconvert ptdump "--core:$tid" core
-check "so are a CPU's" same_lines <(./ptdump --core:cpu1 vmcore 2>/dev/null) <(./ptdump vmcore.d/cpu1.pt)
+check "a CPU's packets are those of its raw stream" \
+	same_lines <(./ptdump --core:cpu1 vmcore 2>/dev/null) <(./ptdump vmcore.d/cpu1.pt)
 check "a core knows its own clocks" equal "$(./ptdump --time --quiet "--core:$tid" core 2>&1)" ""
-check "a raw stream does not" says 0 'error updating time: bad configuration' \
+check "ptdump --time says that a raw stream lacks its clocks" \
+	says 0 'error updating time: bad configuration' \
 	./ptdump --time --quiet "$stream"
-check "a flag overrides the core" says 0 'error updating time: bad configuration' \
+check "a flag of ptdump overrides the core's clocks" \
+	says 0 'error updating time: bad configuration' \
 	./ptdump --time --quiet --cpuid-0x15.eax 0 "--core:$tid" core
 
 for decoder in block insn; do
 	check "the $decoder decoder runs what libipt alone does" prints plain \
 		addresses ptconvert ptxed --$decoder-decoder --check "--core:$tid" core
 done
-check "--stat counts those" says 0 "^insn: $(wc -l <plain)\\.\$" ./ptxed -q --stat "--core:$tid" core
-check "their bytes are objdump's" agrees_with_objdump
-check "the last is the one before the fault" prints \
+check "ptxed --stat counts as many instructions as libipt" \
+	says 0 "^insn: $(wc -l <plain)\\.\$" ./ptxed -q --stat "--core:$tid" core
+check "the bytes of ptxed's instructions are objdump's" agrees_with_objdump
+check "ptxed's last instruction is the one before the fault" prints \
 	<(printf '%s\n' '0000000000401111  mov eax, 0x0' '[disabled]') tail -n 2 all-instructions
 
 read -r offset address < <(readelf -lW walk | awk '$1 == "LOAD" && $8 == "E" { print $2, $3 }')
@@ -86,27 +92,35 @@ for line in "--core-pt:$tid core --elf core" "--elf ./core --core-pt:$tid core" 
 	"--core-pt:$tid core --elf walk" "--pt $stream --elf core" "--pt $stream --elf core.xz" \
 	"--pt $stream --elf walk:0x400000" "--pt $stream --raw walk:$offset:$address"; do
 	# shellcheck disable=SC2086 # a list of words
-	check "the same from ptxed $line" prints all-instructions ./ptxed $line
+	check "the listing is the same from ptxed $line" prints all-instructions ./ptxed $line
 done
-check "--core-pt: takes no code" says 3 'code that was not given; add that with --elf' \
+check "--core-pt: takes no code from the core" \
+	says 3 'code that was not given; add that with --elf' \
 	./ptxed "--core-pt:$tid" core
-check "a base moves a file" says 3 'no memory mapped' ./ptxed --pt "$stream" --elf walk:0x800000
-check "--verbose lists its segments" says 0 "^walk: offset=0x1000 size=.* vaddr=0x401000\\.\$" \
+check "--elf FILE:BASE moves the file's code" \
+	says 3 'no memory mapped' ./ptxed --pt "$stream" --elf walk:0x800000
+check "ptxed --verbose lists the segments of --elf" \
+	says 0 "^walk: offset=0x1000 size=.* vaddr=0x401000\\.\$" \
 	./ptxed -v -q --pt "$stream" --elf walk
 
 mkdir lonely && cp core lonely
-check "a core's missing program is named" says 3 'walk .*was not found' \
+check "ptxed names a core's missing program" says 3 'walk .*was not found' \
 	./ptxed "--core:$tid" lonely/core
-check "--elf supplies it" prints all-instructions ./ptxed "--core:$tid" lonely/core --elf walk
-check "and --sysroot finds it" prints all-instructions ./ptxed --sysroot . "--core:$tid" lonely/core
+check "ptxed --elf supplies a core's missing program" \
+	prints all-instructions ./ptxed "--core:$tid" lonely/core --elf walk
+check "ptxed --sysroot finds a core's missing program" \
+	prints all-instructions ./ptxed --sysroot . "--core:$tid" lonely/core
 
 # ptconvert packets.
 
 check "packets shows the last 100" prints <(tail -n 100 all-packets) ptconvert packets core
-check "or the last N" prints <(tail -n 3000 all-packets) ptconvert packets core --last 3000
-check "or all" prints all-packets ptconvert packets core --all --tid "$tid"
-check "or how many there are" prints <(wc -l <all-packets) ptconvert packets core --count
-check "or another CPU's" same_lines <(ptconvert packets vmcore --cpu 1 --all 2>/dev/null) \
+check "packets --last N shows the last N" \
+	prints <(tail -n 3000 all-packets) ptconvert packets core --last 3000
+check "packets --all shows all" prints all-packets ptconvert packets core --all --tid "$tid"
+check "packets --count says how many there are" \
+	prints <(wc -l <all-packets) ptconvert packets core --count
+check "packets --cpu shows that CPU's" \
+	same_lines <(ptconvert packets vmcore --cpu 1 --all 2>/dev/null) \
 	<(./ptdump vmcore.d/cpu1.pt)
 
 # The packet after a PSB becomes no packet at all.
@@ -122,7 +136,7 @@ damage_is_marked()
 	same_lines marked <(printf '%s\n' 'error decoding packet: unknown opcode]' ' psb')
 }
 
-check "damage is marked, and the list goes on at the next PSB" damage_is_marked
+check "packets marks damage, and goes on at the next PSB" damage_is_marked
 
 # Raw streams.
 
@@ -142,19 +156,22 @@ printf '\xeb\x7e' >jump.bin
 
 check "BDM70 is allowed for when the model is not known" says 0 '1000  syscall' \
 	./ptxed --pt bdm70.pt --raw syscall.bin:0x1000
-check "but not under --cpu none" says 3 'error' ./ptxed --cpu none --pt bdm70.pt --raw syscall.bin:0x1000
-check "an unknown model is marked" says 0 '^\[0: failed to determine errata' ./ptdump --cpu 0/0 bdm70.pt
-check "filters and the model reach the decoder" prints \
+check "BDM70 is not allowed for under --cpu none" \
+	says 3 'error' ./ptxed --cpu none --pt bdm70.pt --raw syscall.bin:0x1000
+check "ptdump marks an unknown model" \
+	says 0 '^\[0: failed to determine errata' ./ptdump --cpu 0/0 bdm70.pt
+check "SKL014 is allowed for, given the filters and the model" prints \
 	<(printf '%s\n' '0000000000001000  jmp 0x1080' '[disabled]') \
 	./ptxed --pt skl014.pt --raw jump.bin:0x1000 --cpu 6/78 --filter:addr2_cfg 1 \
 	--filter:addr2_a 0x1000 --filter:addr2_b 0x103f
-check "which needs them" says 3 'no memory mapped' ./ptxed --pt skl014.pt --raw jump.bin:0x1000 --cpu 6/78
+check "SKL014's trace does not decode without the filters" \
+	says 3 'no memory mapped' ./ptxed --pt skl014.pt --raw jump.bin:0x1000 --cpu 6/78
 check "a range and --no-sync give just those packets" prints \
 	<(echo '0000000000000000  9901                              mode.exec  cs.l') \
 	./ptdump --no-sync --raw bdm70.pt:16-0x12
-check "a stream can be piped in" prints all-packets ./ptdump - < <(cat "$stream")
+check "ptdump reads a stream from a pipe" prints all-packets ./ptdump - < <(cat "$stream")
 cp "$stream" 'a:b.pt'
-check "a colon can be part of a name" prints all-packets ./ptdump a:b.pt
+check "ptdump takes a colon as part of a file's name" prints all-packets ./ptdump a:b.pt
 
 : >empty
 mkfifo fifo
@@ -189,7 +206,7 @@ done <<END
 1|packets core --tid 1|no trace of thread 1
 END
 
-check "a full disk is reported" says 1 'cannot write to standard output' \
+check "ptxed reports a full disk" says 1 'cannot write to standard output' \
 	sh -c "./ptxed --core:$tid core >/dev/full"
 
 every_flag_is_in_the_manual()
@@ -203,5 +220,5 @@ every_flag_is_in_the_manual()
 	within 40 $count 100
 }
 
-check "ptconvert --help lists them" says 0 '^  ptxed  ' ptconvert --help
-check "intel.md has every flag" every_flag_is_in_the_manual
+check "ptconvert --help lists ptxed" says 0 '^  ptxed  ' ptconvert --help
+check "intel.md has every flag of ptdump and ptxed" every_flag_is_in_the_manual

@@ -52,16 +52,16 @@ meets_a_signal()
 
 # shellcheck disable=SC2086 # each is a list of words
 for writer in "${writers[@]}"; do
-	check "$writer: is as private as the dump" is_private $writer
+	check "$writer: the output is as private as the dump" is_private $writer
 	if unshare -rm true 2>/dev/null; then
-		check "$writer: leaves no half file on a full disk" meets_a_full_disk $writer
+		check "$writer: a full disk leaves no half file" meets_a_full_disk $writer
 	else
 		skip "$writer, on a full disk" "this machine lets no user mount a tmpfs"
 	fi
-	check "$writer: or after Ctrl-C" meets_a_signal SIGINT $writer
+	check "$writer: Ctrl-C leaves no half file" meets_a_signal SIGINT $writer
 done
 for signal in SIGPIPE SIGHUP SIGTERM; do
-	check "nor does $signal leave one" meets_a_signal $signal export --to tracefs snapshot
+	check "$signal leaves no half file" meets_a_signal $signal export --to tracefs snapshot
 done
 
 ends_quietly()

@@ -20,15 +20,17 @@ from_a_pipe()
 
 for packer in zstd lz4 xz gzip bzip2 pzstd; do
 	$packer -c <core >"core.$packer" 2>/dev/null
-	check "$packer: it gives the same files" same_as_plain "core.$packer"
-	check "$packer: and on standard input" from_a_pipe $packer
+	check "a core packed by $packer gives the same files" same_as_plain "core.$packer"
+	check "a core packed by $packer gives the same files from standard input" \
+		from_a_pipe $packer
 done
 
 # Its last page was in a frame of its own, whose end is gone.
 head -c -4K core | gzip >cut.gz
 tail -c 4K core | gzip | head -c 20 >>cut.gz
-check "one that is cut short says so" says 3 'cut short or corrupt after [0-9]+ unpacked' \
+check "a packed core that is cut short says so" \
+	says 3 'cut short or corrupt after [0-9]+ unpacked' \
 	ptconvert cut.gz -o cut.d
-check "and still gives its trace" cmp cut.d/*.pt core.d/*.pt
-check "with nowhere to unpack it, the advice is TMPDIR" \
+check "a packed core that is cut short still gives its trace" cmp cut.d/*.pt core.d/*.pt
+check "with nowhere to unpack a core, the advice is TMPDIR" \
 	says 1 'cannot copy it to /missing: .*set TMPDIR' env TMPDIR=/missing ptconvert core.xz

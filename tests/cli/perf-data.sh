@@ -37,20 +37,25 @@ list_gives()
 }
 
 CLEAN="$ID $PROGRAM\\n$VDSO [vdso]\\n"
-check "pairs with commas between" gives core /usr/bin/walk "$ID /usr/bin/walk, $VDSO [vdso]"
+check "--known-build-ids takes pairs with commas between" \
+	gives core /usr/bin/walk "$ID /usr/bin/walk, $VDSO [vdso]"
 echo "$VDSO [vdso]" >one
-check "a pair and a list" gives core /usr/bin/walk "file://one,$ID /usr/bin/walk"
-check "a list, with a 16-byte id and a path that has spaces" list_gives "$CLEAN"
-check "with CRLF" list_gives "${CLEAN//\\n/\\r\\n}"
-check "with CR, and no last line end" list_gives "$ID $PROGRAM\\r$VDSO [vdso]"
-check "with a byte-order mark" list_gives "\\xef\\xbb\\xbf$CLEAN"
-check "with blank lines, tabs and indents" list_gives "\\n  $ID\\t$PROGRAM \\n\\t\\n$VDSO \\t [vdso]\\n\\n"
-check "in upper case" list_gives "${ID^^} $PROGRAM\\n${VDSO^^} [vdso]\\n"
-check "with perf's line for a file that has no id" list_gives "%41s/bin/sh\\n$CLEAN"
-check "with a path twice, of which the later counts" list_gives "$VDSO $PROGRAM\\n$CLEAN"
+check "--known-build-ids takes a pair and a list together" \
+	gives core /usr/bin/walk "file://one,$ID /usr/bin/walk"
+check "a build-id list may have a 16-byte id and a path with spaces" list_gives "$CLEAN"
+check "a build-id list may have CRLF line ends" list_gives "${CLEAN//\\n/\\r\\n}"
+check "a build-id list may have CR line ends, and none at its end" \
+	list_gives "$ID $PROGRAM\\r$VDSO [vdso]"
+check "a build-id list may have a byte-order mark" list_gives "\\xef\\xbb\\xbf$CLEAN"
+check "a build-id list may have blank lines, tabs and indents" \
+	list_gives "\\n  $ID\\t$PROGRAM \\n\\t\\n$VDSO \\t [vdso]\\n\\n"
+check "a build-id list may be in upper case" list_gives "${ID^^} $PROGRAM\\n${VDSO^^} [vdso]\\n"
+check "a build-id list may have perf's line for a file with no id" list_gives "%41s/bin/sh\\n$CLEAN"
+check "of two lines for one path in a build-id list, the later counts" \
+	list_gives "$VDSO $PROGRAM\\n$CLEAN"
 # shellcheck disable=SC2059
 printf "$CLEAN" | iconv -t UTF-16 >wide
-check "in UTF-16" gives odd "$PROGRAM" file://wide
+check "a build-id list may be in UTF-16" gives odd "$PROGRAM" file://wide
 
 # refuses PAIR PATTERN: as the third line of a list, and as the second pair.
 refuses()
@@ -60,15 +65,19 @@ refuses()
 		says 2 "pair 2, .*$2" ptconvert info core --known-build-ids "$VDSO [vdso],$1"
 }
 
-check "a pair with no space is refused" refuses "$ID/usr/bin/walk" 'space'
-check "one with an odd number of digits" refuses "${ID}0 /usr/bin/walk" 'odd number'
-check "one with a letter that is no digit" refuses "${ID}0g /usr/bin/walk" 'no hex digit'
-check "one that is too long" refuses "${VDSO}00 /usr/bin/walk" 'more than 40'
-check "a list that is not there" \
+check "a build-id with no space before its path is refused" refuses "$ID/usr/bin/walk" 'space'
+check "a build-id with an odd number of digits is refused" \
+	refuses "${ID}0 /usr/bin/walk" 'odd number'
+check "a build-id with a letter that is no hex digit is refused" \
+	refuses "${ID}0g /usr/bin/walk" 'no hex digit'
+check "a build-id that is too long is refused" refuses "${VDSO}00 /usr/bin/walk" 'more than 40'
+check "a missing build-id list is refused" \
 	says 2 'absent: No such file' ptconvert info core --known-build-ids file://absent
-check "or is empty" says 2 'null: it is empty' ptconvert info core --known-build-ids file:///dev/null
-check "or is no list" says 2 'core: not a list' ptconvert info core --known-build-ids file://core
-check "a list that fits nothing is remarked on" \
+check "an empty build-id list is refused" \
+	says 2 'null: it is empty' ptconvert info core --known-build-ids file:///dev/null
+check "a binary file as a build-id list is refused" \
+	says 2 'core: not a list' ptconvert info core --known-build-ids file://core
+check "build-ids that match no path are remarked on" \
 	says 0 'none of the paths' ptconvert info core --known-build-ids "$ID /bin/other"
 
 id_is_exported()
@@ -78,7 +87,7 @@ id_is_exported()
 		perf buildid-list -i given.data | grep -E "^$ID +/usr/bin/walk"
 }
 
-check "an id that is given refuses the file, and goes into the export" id_is_exported
+check "a given build-id rejects a different file, and goes into the export" id_is_exported
 
 keeps_older()
 {
@@ -101,8 +110,8 @@ leaves_no_half_file()
 }
 
 check "an export needs a format" says 2 'needs --to, with perf, perfetto' ptconvert export core
-check "that exists" says 2 'not ctf' ptconvert export --to ctf core
-check "only a timeline can be shortened" \
+check "an export to an unknown format is refused" says 2 'not ctf' ptconvert export --to ctf core
+check "an export to lldb refuses --last" \
 	says 2 'takes no --last' ptconvert export --to lldb --last 5 core
 check "an older perf.data is kept, even if it is the input" keeps_older
 check "-o may not name the input" says 1 'is the input' ptconvert export --to perfetto core -o ./core
@@ -139,14 +148,15 @@ lacks_binaries()
 }
 
 if [ -e "$REAL" ]; then
-	check "a real processor's perf.data converts, but for its code" \
+	check "a real processor's perf.data converts, but for its missing code" \
 		says 3 'ld-2.23.so \(build-id a3f83cd3.*not found' ptconvert "$REAL" -o real.d
-	check "it has two CPUs" equal "$(streams "$REAL" 2>/dev/null | xargs)" "cpu 0 cpu 3"
-	check "the first has its known packets" has_stream 0 12240 9980
-	check "and so has the second" has_stream 3 137728 95129
-	check "its build-ids are those that perf lists" \
+	check "the real perf.data has two CPUs" \
+		equal "$(streams "$REAL" 2>/dev/null | xargs)" "cpu 0 cpu 3"
+	check "the real perf.data's CPU 0 has its known bytes and packets" has_stream 0 12240 9980
+	check "the real perf.data's CPU 3 has its known bytes and packets" has_stream 3 137728 95129
+	check "the real perf.data's build-ids are those that perf lists" \
 		same_lines <(ptconvert info "$REAL" --build-ids 2>/dev/null) "$QUIPPER/buildid-list.txt"
-	check "it names each binary that it lacks" lacks_binaries
+	check "info names each binary that the real perf.data lacks" lacks_binaries
 else
 	skip "a real processor's perf.data" "$REAL is absent"
 fi

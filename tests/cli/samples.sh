@@ -39,7 +39,7 @@ keeps_an_older_output()
 }
 
 check "standard input gives the same files" from_a_pipe
-(check "with no -o it writes here, and keeps an older trace.dat" keeps_an_older_output)
+(check "with no -o, ptconvert writes here and keeps an older trace.dat" keeps_an_older_output)
 
 # The stream that a cut core gives is the start of the whole one.
 any_cut_is_reported()
@@ -84,9 +84,9 @@ survives_damage()
 }
 
 check "a core cut anywhere gives what it has, and says so" any_cut_is_reported
-check "damage to a core's headers never crashes it" survives_damage core 1200
-check "nor does damage to its notes" survives_damage core 24000
-check "nor to a vmcore" survives_damage vmcore 32768
+check "damage to a core's headers never crashes ptconvert" survives_damage core 1200
+check "damage to a core's notes never crashes ptconvert" survives_damage core 24000
+check "damage to a vmcore never crashes ptconvert" survives_damage vmcore 32768
 
 fifo_is_not_opened()
 {

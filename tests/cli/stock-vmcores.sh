@@ -16,25 +16,31 @@ for kernel in 6.1 6.12; do
 	rm -rf truth tracing
 	tar -xf "$dump.truth.tar.xz"
 	xz -dc "$dump.kdump.xz" >vmcore
-	check "$kernel: it converts whole" converts_whole vmcore
+	check "$kernel: the vmcore converts whole" converts_whole vmcore
 	trace-cmd report -t -i vmcore.d/trace.dat >listing
 
 	check "$kernel: the top buffer equals its trace file" same_events listing '' truth/top.trace
-	check "$kernel: and its snapshot" same_events listing snapshot truth/top.snapshot
-	TICKS=1 check "$kernel: and a partly read one" same_events listing second truth/second.trace
-	check "$kernel: and one that was drained" same_events listing drained truth/drained.trace
+	check "$kernel: the top buffer's snapshot equals its file" \
+		same_events listing snapshot truth/top.snapshot
+	TICKS=1 check "$kernel: a partly read instance equals its trace file" \
+		same_events listing second truth/second.trace
+	check "$kernel: a drained instance equals its trace file" \
+		same_events listing drained truth/drained.trace
 	[ $kernel = 6.1 ] ||
-		check "$kernel: and one of 16 KiB pages" same_events listing subbuf truth/subbuf.trace
-	check "$kernel: one that was running has its last mark" grep 'hot:.*about-to-panic' listing
+		check "$kernel: an instance of 16 KiB pages equals its trace file" \
+			same_events listing subbuf truth/subbuf.trace
+	check "$kernel: an instance that was running has its last mark" \
+		grep 'hot:.*about-to-panic' listing
 	# Its clock is two seconds from the log's, which only our own listing allows for.
-	check "$kernel: and the panic comes after that" \
+	check "$kernel: show puts the panic after the last mark" \
 		says 0 'log:.*Kernel panic' sed -n "/hot:.*about-to-panic/,\$p" <(ptconvert show vmcore)
-	check "$kernel: the formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
-	check "$kernel: and the printk formats" strings_are_exact vmcore.d/trace.dat
-	check "$kernel: KernelShark loads it" kshark_agrees vmcore.d/trace.dat
+	check "$kernel: the event formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
+	check "$kernel: the printk formats equal tracefs's" strings_are_exact vmcore.d/trace.dat
+	check "$kernel: KernelShark loads the trace.dat" kshark_agrees vmcore.d/trace.dat
 done
 if [ -e vmcore ]; then
-	check "version 6 holds the same, 16 KiB pages too" same_in_version_6 vmcore
-	check "so does the listing" listing_is_exact vmcore
+	check "a trace.dat of version 6 holds the same events, 16 KiB pages too" \
+		same_in_version_6 vmcore
+	check "show lists the events of the kernel's trace files" listing_is_exact vmcore
 fi
 rm -f vmcore

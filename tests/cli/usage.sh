@@ -5,7 +5,7 @@
 
 check "ptconvert --help has examples" says 0 '^examples:' ptconvert --help
 check "ptsnap --help has examples" says 0 '^examples:' ptsnap --help
-check "so does a command's" says 0 '^examples:' ptsnap record --help
+check "ptsnap record --help has examples" says 0 '^examples:' ptsnap record --help
 for line in '' 'a b' 'a --bogus' 'a -o' 'a --last 0' 'a --last 1x' 'a --sysroot /missing'; do
 	# shellcheck disable=SC2086 # a list of words
 	check "bad usage: ptconvert $line" says 2 "see 'ptconvert --help'" ptconvert $line
@@ -37,18 +37,21 @@ cp "$PROGRAMS/walk" program
 cp program arm
 printf '\267' | dd of=arm bs=1 seek=18 conv=notrunc status=none
 
-check "a missing file" refused missing 'No such file.*check its name'
-check "a directory" refused folder 'a directory, not a dump'
-check "a device" refused /dev/zero 'a device, not a dump'
-check "an empty file" refused empty 'an empty file'
-check "text" refused text 'not a dump; give a core'
-check "compressed text" refused text.gz 'not a dump; give a core'
-check "the start of a compressed file" refused short.xz 'cut short or corrupt at its start'
-check "the start of a flattened kdump" refused flattened 'damaged vmcore.*whole copy'
-check "a perf.data with only its magic" refused perf.data 'cut short'
-check "the start of a kdump" refused short.kdump 'damaged vmcore.*whole copy'
-check "the start of an ELF file" refused short.elf 'cut short'
-check "a program" refused program 'not a dump; give the core'
-check "another architecture" refused arm 'another architecture \(aarch64\)'
-check "a kdump from one" refused ppc.kdump 'a vmcore from ppc64le'
+check "a missing file is refused" refused missing 'No such file.*check its name'
+check "a directory is refused" refused folder 'a directory, not a dump'
+check "a device is refused" refused /dev/zero 'a device, not a dump'
+check "an empty file is refused" refused empty 'an empty file'
+check "a text file is refused" refused text 'not a dump; give a core'
+check "compressed text is refused" refused text.gz 'not a dump; give a core'
+check "the mere start of a compressed file is refused" \
+	refused short.xz 'cut short or corrupt at its start'
+check "the mere start of a flattened kdump is refused" \
+	refused flattened 'damaged vmcore.*whole copy'
+check "a perf.data with only its magic is refused" refused perf.data 'cut short'
+check "the mere start of a kdump is refused" refused short.kdump 'damaged vmcore.*whole copy'
+check "the mere start of an ELF file is refused" refused short.elf 'cut short'
+check "a program in place of its core is refused" refused program 'not a dump; give the core'
+check "an ELF file of another architecture is refused by name" \
+	refused arm 'another architecture \(aarch64\)'
+check "a kdump of another architecture is refused by name" refused ppc.kdump 'a vmcore from ppc64le'
 check "a file's name cannot drive the terminal" says 1 '\\x1b\[2J' ptconvert $'\e[2J'

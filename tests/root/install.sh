@@ -50,10 +50,11 @@ converts_samples()
 
 check "a fresh $SUITE has the checkout" prepare
 as_user 'follow installing.md "From source"'
-check "that ptconvert converts the samples" converts_samples /usr/local/bin/ptconvert
+check "the ptconvert that make install left converts the samples" \
+	converts_samples /usr/local/bin/ptconvert
 as_user 'follow installing.md Removing'
-check "nothing of it is left" equal \
+check "removing as the manual says leaves nothing" equal \
 	"$(find root/{usr,var/lib/dkms} \( -name '*ptsnap*' -o -name 'ptconvert*' \))" ""
 as_user 'follow installing.md "Debian packages"'
-check "and so does the package's" converts_samples /usr/bin/ptconvert
+check "the package's ptconvert converts the samples" converts_samples /usr/bin/ptconvert
 rm -rf root

@@ -55,13 +55,15 @@ graph_is_exact()
 
 check "the rig: stock perf's trace equals a single-step" rig_is_exact
 check "an unwrapped ring decodes to the whole single-step" decodes_to unwrapped 100 100
-check "a wrapped ring decodes to its tail" decodes_to wrapped 2 60
-check "so does a single-range ring of one page" decodes_to one-page 0 20
-check "so does a ring from perf record --detached" decodes_to by-perf 2 60
+check "a wrapped ring decodes to the end of the single-step" decodes_to wrapped 2 60
+check "a single-range ring of one page decodes to the end of the single-step" \
+	decodes_to one-page 0 20
+check "a ring from perf record --detached decodes to the end of the single-step" \
+	decodes_to by-perf 2 60
 check "a core through a pipe decodes to the whole single-step" decodes_to piped 100 100
 check "the graph enters exactly the functions that ran" graph_is_exact unwrapped
-check "a wrapped ring's graph ends with them" graph_ends_as wrapped 500
-check "a 32-bit program's graph has the same calls" graph_is_exact 32-bit
+check "a wrapped ring's graph ends with the functions that ran last" graph_ends_as wrapped 500
+check "a 32-bit program's graph enters exactly the functions that ran" graph_is_exact 32-bit
 check "after signals, longjmp and retpolines, the open calls are the true ones" \
 	equal "$(open_calls unwrapped.d/trace.dat 0)" "_start give_up crash_here"
 check "KernelShark loads a core's trace.dat" kshark_agrees unwrapped.d/trace.dat
@@ -135,25 +137,25 @@ for name in threads piped-threads; do
 	check "each thread has a stream and a file in NT_FILE ($name)" one_for_each_thread $name 4
 done
 check "an NT_FILE entry's memory is the trace" entry_holds_the_trace wrapped
-check "so it is in a 32-bit core" entry_holds_the_trace 32-bit
+check "an NT_FILE entry's memory is the trace in a 32-bit core" entry_holds_the_trace 32-bit
 check "core_files=0 keeps the trace" dies_in unlisted 'main crash crash_here$'
-check "and drops the NT_FILE entries" equal "$(perffs_entries unlisted)" 0
+check "core_files=0 drops the NT_FILE entries" equal "$(perffs_entries unlisted)" 0
 check "500 threads each have a stream" one_for_each_thread many 501
-check "and the same trace.dat with one thread of ours as with several" \
+check "500 threads convert the same with -j 1 as in parallel" \
 	sh -c 'ptconvert many --sysroot root -j 1 -o j1 && ptconvert many --sysroot root -o j2 &&
 		diff -r j1 j2'
 check "streams in a PID namespace are numbered as gdb numbers them" \
 	one_for_each_thread namespaced 2
-check "a crash in another thread puts that one first" \
+check "a crash in a second thread puts that thread's stream first" \
 	dies_in elsewhere 'crash_in_thread crash_here$'
 check "a forked child is traced from its first call" \
 	dies_in forked '^first_thing_in_child crash_here$'
 check "a vfork child's core has its trace" dies_in vforked 'crash_here$'
 check "a program run by a thread's exec has its trace" dies_in execed 'main crash crash_here$'
-check "and takes its process's tid" one_for_each_thread execed 1
+check "a thread that execs takes its process's tid" one_for_each_thread execed 1
 check "a death by way of a SIGSEGV handler shows the first fault" \
 	dies_in handled 'main crash_with_handler crash crash_here '
-check "and then the handler" \
+check "a SIGSEGV handler follows the fault in the graph" \
 	equal "$(entered handled.d/trace.dat | grep -x -A 1 crash_here | xargs)" "crash_here last_words"
 
 odd_code_decodes()
@@ -184,7 +186,8 @@ wrong_binary_is_refused()
 }
 
 check "a program beside its core is found with no options" says 0 crash_here ptconvert wrapped -o beside
-check "another file of that name is refused, and the stream still written" wrong_binary_is_refused
+check "a different file with the program's name is refused, and the stream still written" \
+	wrong_binary_is_refused
 check "a core with no trace says so" says 1 'a core with no trace.*ptsnap record' ptconvert plain
 
 filter_passes_only_descend()
@@ -250,10 +253,12 @@ for kind in file pipe; do
 	for spare in 0 4 32 1024; do
 		check "a core with $spare KiB to spare fits its limit ($kind)" fits_limit $kind $spare
 	done
-	check "with little room it keeps the newest trace ($kind)" keeps_the_newest limit-$kind-32
-	check "with enough it keeps all ($kind)" decodes_to limit-$kind-1024 100 100
+	check "a core with little room keeps the newest trace ($kind)" \
+		keeps_the_newest limit-$kind-32
+	check "a core with enough room keeps all the trace ($kind)" \
+		decodes_to limit-$kind-1024 100 100
 done
 check "a sparse core that fits only by its holes has its trace" dies_in sparse 'crash_here$'
-check "a core that is cut anyway has its trace" \
+check "a core that its limit cuts anyway has its trace" \
 	says 3 'crash_here.*' ptconvert cut --sysroot root -o cut.d
-check "and gdb still opens it" says 0 crash_here gdb -q -batch -nx victim cut
+check "gdb opens a core that its limit has cut" says 0 crash_here gdb -q -batch -nx victim cut

@@ -21,9 +21,9 @@ show()
 show "fork, not recorded" fork-loaded fork-bare
 check "a task that is not recorded pays at most 1% on fork" within 0 $ratio 1010
 show "system call, not recorded" syscall-loaded syscall-bare
-check "and nothing on a system call" within 0 $ratio 1005
+check "a task that is not recorded pays nothing on a system call" within 0 $ratio 1005
 show "two switches, not recorded" switch-loaded switch-bare
-check "or a context switch" within 0 $ratio 1005
+check "a task that is not recorded pays nothing on a context switch" within 0 $ratio 1005
 show "fork, recorded with -m 4" fork-4 fork-bare
 check "a recorded fork costs at most 1.7 times as much" within 0 $ratio 1700
 show "fork, recorded by default" fork-default fork-bare

@@ -112,10 +112,11 @@ judge_cell()
 	echo "$1 $function $source $stop $bytes" >>table
 
 	check "$1: the report names $culprit" equal "$function" "$culprit"
-	check "$1: and what stopped its trace" equal "$stop" "$(expected_stop "$1")"
+	check "$1: the report says what stopped the trace" equal "$stop" "$(expected_stop "$1")"
 	# With no probe, the wait for a CPU that will not stop overwrites the whole trace.
 	[[ $1 =~ ^(spinner|two)\.(hung|no-probes)$ ]] ||
-		check "$1: the trace itself shows it" equal "$source" trace
+		check "$1: the fault is found in the trace, not only in the log" \
+			equal "$source" trace
 	check "$1: other tools read the dump" others_read "$1"
 	if [ "$stop" = probe ] && [ "$culprit" != die_by_lockup ]; then
 		check "$1: at most 8 KB of history is overwritten" within 1 "$bytes" 8000

@@ -33,7 +33,8 @@ while read -r death boot; do
 	fi
 	for cell in $cells; do
 		judge_cell "$cell" | tee "$cell/verdict"
-		[ "${SOAK-}" ] || check "$cell: its extract gives the same" same_as_extract "$cell/vmcore"
+		[ "${SOAK-}" ] || check "$cell: the vmcore's extract gives the same report and files" \
+			same_as_extract "$cell/vmcore"
 		# Seventy dumps would fill a disk.
 		[ ! "${SOAK-}" ] || grep -q '^not ok' "$cell/verdict" || rm "$cell/vmcore"
 	done

@@ -39,11 +39,11 @@ installs_the_packages()
 	check "the converter installs without the module" apt-get install -y /out/ptsnap_*.deb
 	xz -dc $TOP/tests/samples/v1/core.xz >core
 	xz -dc $TOP/tests/samples/v1/walk.xz >walk
-	check "and works" says 0 crash_here ptconvert report core
+	check "the converter works without the module" says 0 crash_here ptconvert report core
 	check "ptsnap-dkms installs" apt-get install -y /out/ptsnap-dkms_*.deb
 	check "DKMS has built the module" says 0 "^ptsnap/.*$(uname -r).*installed" dkms status
 	check "installing has started nothing" nothing_is_loaded
-	check "and enabled nothing" says 1 disabled systemctl is-enabled \
+	check "installing has enabled no unit" says 1 disabled systemctl is-enabled \
 		sys-kernel-perf.mount ptsnap-{cpus,report}.service
 	check "systemd finds no fault in the units" equal \
 		"$(systemd-analyze verify --man=no sys-kernel-perf.mount ptsnap-{module,cpus,report}.service 2>&1)" ""
@@ -56,9 +56,11 @@ tests_the_hardware()
 	pattern=$(sysctl kernel.core_pattern)
 	runuser -u user -- make -s -C $TOP check-hardware MODULE=/tmp/ptsnap.ko >/out/hardware.txt 2>&1
 	check "make check-hardware passes" says 0 '^[1-9][0-9]+ passed, 0 failed$' cat /out/hardware.txt
-	check "and names the processor" grep 'cpu family 6, model 94' /out/hardware.txt
-	check "and leaves nothing loaded" nothing_is_loaded
-	check "and the core pattern as it was" equal "$(sysctl kernel.core_pattern)" "$pattern"
+	check "make check-hardware names the processor" \
+		grep 'cpu family 6, model 94' /out/hardware.txt
+	check "make check-hardware leaves nothing loaded" nothing_is_loaded
+	check "make check-hardware leaves the core pattern as it was" \
+		equal "$(sysctl kernel.core_pattern)" "$pattern"
 }
 
 starts_at_the_first_instruction()
@@ -78,21 +80,24 @@ records_services()
 	check "the service crashes" eventually has_ended example core-dump
 	eventually no_core_is_being_stored
 	follow services.md 'After a service'
-	check "its trace starts with the loader's first instruction" starts_at_the_first_instruction
+	check "a service's trace starts with the loader's first instruction" \
+		starts_at_the_first_instruction
 	check "coredumpctl debug has pt-backtrace" says 0 '^#1 .* handle_request' \
 		coredumpctl debug example -A '-batch -ex pt-backtrace'
 	check "a sandboxed service is recorded once it has started" is_recorded sandboxed
 
 	service wrapped 'ptsnap record --try -- /bin/sleep infinity' "${sandbox[@]}"
 	systemctl start wrapped
-	check "--try starts one that may not record itself" \
+	check "--try starts a service that may not record itself" \
 		eventually says 0 '^sleep$' ps -o comm= "$(systemctl show -P MainPID wrapped)"
-	check "and the journal says so" eventually says 0 'runs unrecorded' journalctl -u wrapped
+	check "the journal says that a service runs unrecorded" \
+		eventually says 0 'runs unrecorded' journalctl -u wrapped
 	sysctl -q kernel.perf_event_paranoid=2
 	echo SystemCallFilter=perf_event_open >>/etc/systemd/system/wrapped.service
 	systemctl daemon-reload
 	systemctl restart wrapped
-	check "with what the manual lists, it is recorded" eventually is_recorded wrapped
+	check "a sandboxed service is recorded with the settings that the manual lists" \
+		eventually is_recorded wrapped
 	systemctl stop wrapped sandboxed
 	sysctl -q kernel.perf_event_paranoid=3
 }
@@ -136,11 +141,12 @@ reports_the_panic()
 	follow services.md 'After the kernel'
 	for report in /var/crash/{2,ptsnap-}*/ptsnap-report.txt; do
 		check "$report has the way to the panic" grep -E '#[0-9]+ .* write_sysrq_trigger' "$report"
-		check "and is root's alone" equal "$(stat -c '%U %a' "$report")" 'root 600'
+		check "$report is root's alone" equal "$(stat -c '%U %a' "$report")" 'root 600'
 	done
 	check "the package's ptconvert converts the dump" ptconvert /var/crash/2*/dump.* -o converted
 	check "reserved memory's crash is saved" grep cpu1 <(ptconvert info /var/crash/ptsnap-*/last-crash)
-	check "and the memory is cleared" test ! -e /sys/kernel/perf/last-crash
+	check "reserved memory is cleared once its crash is saved" \
+		test ! -e /sys/kernel/perf/last-crash
 	cp /var/crash/2*/dump.* /out/vmcore
 	cp /var/crash/ptsnap-*/last-crash.extract /out
 }
@@ -150,11 +156,12 @@ removes_the_packages()
 	systemctl stop ptsnap-cpus
 	systemctl start sandboxed
 	check "a service is recorded as the packages go" is_recorded sandboxed
-	check "they are removed" apt-get purge -y ptsnap ptsnap-dkms
+	check "the packages are removed" apt-get purge -y ptsnap ptsnap-dkms
 	check "nothing is left loaded or mounted" nothing_is_loaded
-	check "the service lives on" systemctl is-active sandboxed
+	check "a recorded service outlives the packages" systemctl is-active sandboxed
 	check "DKMS has forgotten the module" equal "$(dkms status)" ""
-	check "no file of theirs is left" equal "$(find /etc/systemd /usr /var/lib/dkms -name '*ptsnap*' \
+	check "no file of the packages is left" \
+		equal "$(find /etc/systemd /usr /var/lib/dkms -name '*ptsnap*' \
 		! -path '*.service.d/*' -o -name ptconvert -o -name sys-kernel-perf.mount)" ""
 }
 
@@ -170,7 +177,7 @@ if mkdir /out/first-boot 2>/dev/null; then
 	check "ptsnap check sees that kdump would hang" grep -E 'FIX +kdump .*memmap=' <(ptsnap check)
 	follow services.md 'Reserved memory'
 	follow services.md 'The kernel'
-	check "and that it is mended" says 0 'ok +kdump' ptsnap check
+	check "ptsnap check sees that kdump is mended" says 0 'ok +kdump' ptsnap check
 	sync
 	echo c >/proc/sysrq-trigger
 fi

@@ -54,7 +54,8 @@ check "lintian finds nothing" lintian --fail-on error,warning,info "$TOP"/build/
 run_the_guest
 
 check "make install works in a clone, which is then deleted" installs_from_a_clone
-check "that ptconvert converts the guest's core and vmcore" converts_both prefix/bin/ptconvert
+check "the ptconvert that make install left converts the guest's core and vmcore" \
+	converts_both prefix/bin/ptconvert
 check "the extract of reserved memory's crash is read here" \
 	grep -E '#[0-9]+ .* write_sysrq_trigger' <(prefix/bin/ptconvert report last-crash.extract 2>&1)
 follow ptconvert.1 'A vmcore'

@@ -37,7 +37,7 @@ else
 	skip "the races against crash" "install it, and set CRASH_EXTENSION to the path of its trace.so"
 fi
 peak "128MB to trace.dat" "ptconvert 128MB -o out"
-check "that takes under 100 MB" within 1 "$megabytes" 99
+check "converting ftrace's buffers takes under 100 MB" within 1 "$megabytes" 99
 
 scales 128MB 1GB '-o out' 8
 convert 1GB

@@ -16,5 +16,5 @@ print(*{hook[0] for hook in re.findall(note, sys.stdin.buffer.read(), re.S)} - {
 
 check "the probe on stop_this_cpu() stopped CPU 0" equal "$(hooks)" 4
 check "the dump converts whole" converts_whole panic.elf --elf victim
-check "with no gap in either task's trace" \
+check "neither task's trace has a gap" \
 	equal "$(ptconvert report panic.elf --elf victim --json | jq -c '[.streams[].gaps | length]')" '[0,0]'

@@ -21,4 +21,5 @@ echo "# emulated instructions held, with a PSB every 2 KiB and every 16 KiB"
 for pages in 1 4 16 64 256; do
 	printf '# %4d pages %10d %10d\n' $pages "$(held $pages 0)" "$(held $pages 3)"
 done
-check "the default buffer holds over half a million" within 500000 "$(held 64 0)" 100000000
+check "the default buffer holds over half a million instructions" \
+	within 500000 "$(held 64 0)" 100000000

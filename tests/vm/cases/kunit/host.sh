@@ -8,5 +8,5 @@ cp "$module/ptsnap.ko" "$DIR/kunit.ko"
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL"
 
 sed -nE 's/^ +(not ok|ok) [0-9]+ /\1 - /p; s/^ +(.*(FAILED|Expected|==).*)/#   \1/p' "$DIR/results"
-check "every case ran" equal "$(grep -cE '^ +(not ok|ok) ' "$DIR/results")" \
+check "every KUnit case ran" equal "$(grep -cE '^ +(not ok|ok) ' "$DIR/results")" \
 	"$(cat "$TOP"/tests/kunit/*.c | grep -o 'KUNIT_CASE(' | wc -l)"

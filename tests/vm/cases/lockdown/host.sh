@@ -20,15 +20,17 @@ was_refused()
 
 load_under integrity cpus=all
 check "under integrity, the CPUs are recorded" equal "$(<loaded)" 2
-check "with probes" grep -w oops_enter probes
+check "under integrity, the probes are set" grep -w oops_enter probes
 load_under integrity 'mem_address=0x10000000 mem_size=1M'
-check "but mem_address is refused" was_refused 'Lockdown: .*unsafe module parameters'
+check "under integrity, mem_address is refused" was_refused 'Lockdown: .*unsafe module parameters'
 
 load_under confidentiality ''
-check "under confidentiality, it sets no probe" equal "$(<loaded) $(wc -l <probes)" '0 0'
-check "and a process's core has its trace" equal "$(reported walk.core .fault.function)" crash_here
+check "under confidentiality, the module sets no probe" equal "$(<loaded) $(wc -l <probes)" '0 0'
+check "under confidentiality, a process's core has its trace" \
+	equal "$(reported walk.core .fault.function)" crash_here
 load_under confidentiality cpus=all
-check "cpus= is refused" was_refused 'ptsnap: cpus=.*lockdown'
+check "under confidentiality, cpus= is refused" was_refused 'ptsnap: cpus=.*lockdown'
 [ "$KERNEL" != 6.1 ] || return 0
 load_under confidentiality mem_name=ptsnap
-check "and so is reserved memory" was_refused 'ptsnap: cannot keep a crash.*lockdown'
+check "under confidentiality, reserved memory is refused" \
+	was_refused 'ptsnap: cannot keep a crash.*lockdown'

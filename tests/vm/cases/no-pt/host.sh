@@ -9,17 +9,19 @@ cd "$DIR" || exit
 
 check "a live snapshot converts whole" converts_whole first
 trace-cmd report -N -t -i first.d/trace.dat >listing
-check "its events equal the instance's trace file" same_events listing '' live.trace
-check "with a module's among them" grep -m 1 '9p_client_req: ' listing
-check "and a mark where older ones were lost" grep DROPPED listing
-check "the next has what came since" says 0 'tracing_mark_write: between the snapshots' ptconvert show second
-check "and no more" equal "$(ptconvert show second | grep -c 'after the snap\| cat-')" 0
+check "a live snapshot's events equal the instance's trace file" same_events listing '' live.trace
+check "a live snapshot has a module's events" grep -m 1 '9p_client_req: ' listing
+check "a live snapshot marks where older events were lost" grep DROPPED listing
+check "the second snapshot has what came since the first" \
+	says 0 'tracing_mark_write: between the snapshots' ptconvert show second
+check "the second snapshot has nothing older or newer" \
+	equal "$(ptconvert show second | grep -c 'after the snap\| cat-')" 0
 
 check "readelf shows the PTSNAP note" says 0 PTSNAP readelf -n vmcore
 check "the vmcore converts whole" converts_whole vmcore
-check "to trace.dat alone" equal "$(ls vmcore.d)" trace.dat
+check "a vmcore with no PT converts to trace.dat alone" equal "$(ls vmcore.d)" trace.dat
 trace-cmd report -i vmcore.d/trace.dat >listing
-check "it has the last mark" grep 'the last mark' listing
+check "the vmcore has the last mark" grep 'the last mark' listing
 check "the function tracer reaches the panic" grep -E 'function: +sysrq_handle_crash' listing
-check "and stops there, before the way into kdump" \
+check "the function tracer stops at the panic, before the way into kdump" \
 	equal "$(grep -cE 'function: +(__crash_kexec|dump_stack|crash_save)' listing)" 0

@@ -79,10 +79,11 @@ same_time()
 	within -1000000 $((${ours/./} - ${theirs//[.:]/})) 1000000
 }
 
-check "perf report names its busiest function" perf_reports
-check "perf inject turns it into samples" perf_injects
-check "its times are ours" same_time
-check "and so are a CPU's threads" same_lines <(perf_instructions perf cpu.data.perf tid) \
+check "perf report names the busiest function of an export" perf_reports
+check "perf inject turns an export into samples" perf_injects
+check "perf's times in an export are ours" same_time
+check "perf gives an exported CPU's trace to the same threads as the original" \
+	same_lines <(perf_instructions perf cpu.data.perf tid) \
 	<(HOME=$PWD perf_instructions "$RIG_PERF" cpu.data tid)
 check "we read our own export back" \
 	same_lines <(our_instructions odd-code.core.perf) odd-code.core.ours
@@ -106,8 +107,8 @@ for file in {walk,32-bit,threads,odd-code,filtered}.core vmcore \
 	{cpu,snapshots,kernel-samples}.data; do
 	check_in_lldb "$file: lldb decodes its export to our instructions" lldb_agrees "$file"
 done
-check_in_lldb "after an exec over other code, it has the end" lldb_has_the_end
-check_in_lldb "it shows the crash's source line" says 0 'crash_here.* at walk.c' \
+check_in_lldb "lldb has the end of a trace after an exec over other code" lldb_has_the_end
+check_in_lldb "lldb shows the crash's source line" says 0 'crash_here.* at walk.c' \
 	lldb-22 -x -b -o 'trace load walk.core.moved/trace.json' -o 'thread trace dump instructions'
 
 # perfetto_says FILE ANSWER SQL...: after no error, and a slice for each call.
@@ -125,17 +126,19 @@ check_in_perfetto "Perfetto has each call of a crash, which is inside its caller
 	"select name from ancestor_slice((select id from slice where category = 'crash'))
 		where name != '_start' order by depth" \
 	"select name from slice where category = 'crash'"
-check_in_perfetto "each thread has a track" perfetto_says threads.core 4 \
+check_in_perfetto "Perfetto has a track for each thread" perfetto_says threads.core 4 \
 	"select '' || count(distinct utid) from slice join thread_track on track_id = thread_track.id"
-check_in_perfetto "as has each task of a CPU, in the kernel too" perfetto_says kcore.data "CPU 0 CPU 1" \
+check_in_perfetto "Perfetto has a track for each task of a CPU, in the kernel too" \
+	perfetto_says kcore.data "CPU 0 CPU 1" \
 	"select distinct cpu.name from slice join track on track_id = track.id
 		join track cpu on cpu.id = track.parent_id
 		where slice.name = 'in_child' or slice.name = 'sort_numbers' order by 1"
-check_in_perfetto "samples and gaps are marked" perfetto_says thread-samples.data "4 getpgid 2" \
+check_in_perfetto "Perfetto marks samples and gaps" \
+	perfetto_says thread-samples.data "4 getpgid 2" \
 	"select count(*) || ' ' || ltrim(parent.name, '_GI') from slice join slice parent on parent.id = slice.parent_id
 		where slice.category = 'sample' group by parent.name" \
 	"select '' || count(*) from slice where category = 'gap'"
-check_in_perfetto "a panic is inside its callers, after ftrace's event" \
+check_in_perfetto "Perfetto has a panic inside its callers, after ftrace's event" \
 	perfetto_says vmcore "sysrq_handle_crash workload" \
 	"select name from ancestor_slice((select id from slice where name = 'crash: panic'))
 		where name like 'sysrq_handle%'" \

@@ -66,7 +66,7 @@ same_owners()
 }
 
 for name in cpu user timeless-samples; do
-	check "$name: and belong to the same threads" same_owners $name
+	check "$name: the instructions belong to the threads that perf says" same_owners $name
 done
 
 # has_records NAME TYPE LEAST
@@ -76,9 +76,9 @@ has_records()
 		awk -v type="$2" '$1 == type { print $3; exit }')" 1000000
 }
 
-check "kcore: though the kernel patched itself meanwhile" has_records kcore TEXT_POKE 10
-check "zstd: and its sideband was compressed" has_records zstd COMPRESSED 1
-check "a pipe can be read as it comes" \
+check "kcore: the kernel patched itself while perf recorded" has_records kcore TEXT_POKE 10
+check "zstd: perf did compress its sideband" has_records zstd COMPRESSED 1
+check "perf's pipe output can be read as it comes" \
 	says 0 "^$(wc -l <pipe.perf)\$" sh -c 'cat pipe.data | ptconvert insns - --count --sysroot root'
 check "a perf.data with no PT is refused" says 1 'no Intel PT' ptconvert no-pt.data
 
@@ -130,7 +130,7 @@ loss_is_a_gap()
 }
 
 check "snapshots that overlap are joined, and the others have a gap" snapshots_are_joined
-check "those of a buffer that never filled have all that perf finds, and the rest" \
+check "snapshots of a buffer that never filled have all that perf finds, and the rest" \
 	early_snapshots_lose_nothing
 check "lost trace is a gap, with perf's instructions on both sides" loss_is_a_gap
 
@@ -166,9 +166,10 @@ samples_are_dumped()
 }
 
 for name in samples thread-samples timeless-samples; do
-	check "$name: each follows its calls, in the listings and trace.dat" samples_are_shown $name
+	check "$name: each sample follows its calls, in the listings and trace.dat" \
+		samples_are_shown $name
 done
-check "and ends its packets" samples_are_dumped
+check "each sample ends its piece of the packet listing" samples_are_dumped
 
 lists_build_ids()
 {
@@ -186,7 +187,8 @@ id_finds_the_program()
 }
 
 check "the build-ids are those that perf lists" lists_build_ids
-check "that list finds the program of a file that has none" id_finds_the_program
+check "a list from info --build-ids finds the program of a perf.data that has no ids" \
+	id_finds_the_program
 check "a build-id that is given overrides the file's" \
 	says 3 "workload \(build-id 00112233\) was not found" \
 	ptconvert insns cpu.data --count --known-build-ids "00112233 /usr/bin/workload"
@@ -211,4 +213,4 @@ END
 	done
 }
 
-check "damage to perf.data never crashes it" survives_damage samples.data
+check "damage to perf.data never crashes ptconvert" survives_damage samples.data

@@ -32,8 +32,8 @@ child_is_exact()
 }
 
 check "an unwrapped ring decodes to the whole single-step" is_exact unwrapped "$(wc -l <steps)"
-check "a wrapped ring decodes to its tail" is_exact wrapped
-check "so does a ring of one page" is_exact one-page
+check "a wrapped ring decodes to the end of the single-step" is_exact wrapped
+check "a ring of one page decodes to the end of the single-step" is_exact one-page
 check "a shell's child is traced through its exec" child_is_exact
 check "trace-cmd finds the open calls" \
 	equal "$(open_calls unwrapped.d/trace.dat 0)" "_start give_up crash_here"

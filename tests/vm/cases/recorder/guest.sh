@@ -26,8 +26,9 @@ start()
 # Before the module
 
 check "record without the module says so" says 1 'not loaded.*modprobe' ptsnap record -- true
-check "so does check" says 1 'FIX +module.*not loaded' ptsnap check
-check "and perf" says 237 'needs the ptsnap module' perf record -e intel_pt//u --detached true
+check "check without the module says so" says 1 'FIX +module.*not loaded' ptsnap check
+check "perf record --detached without the module says so" \
+	says 237 'needs the ptsnap module' perf record -e intel_pt//u --detached true
 check "cpus= refuses a CPU that cannot exist" says 22 'Invalid' insmod /ptsnap.ko cpus=7
 insmod /ptsnap.ko
 check "a user is told to mount perffs" says 1 'mount -t perffs' as 1000 ptsnap status
@@ -49,12 +50,12 @@ in_recorded_shell()
 
 check "ls in a shell under ptsnap record sees two files" \
 	equal "$(in_recorded_shell 'ptsnap record -p $$')" 2
-check "and in one under perf record --detached" equal "$(in_recorded_shell \
+check "ls in a shell under perf record --detached sees two files" equal "$(in_recorded_shell \
 	'perf record -e intel_pt//u --per-thread --detached -p $$ -m 8')" 2
-check "their names are the fixed ones" \
+check "perffs files have the documented names" \
 	equal "$(grep -cE '^intel_pt:task-[0-9]+:[0-9a-f]{9}\.event$' listing)" 2
 check "exited tasks' files are gone" has_files 0
-check "and their memory" holds_no_memory
+check "exited tasks' memory is freed" holds_no_memory
 check "a command's exit status is kept" says 7 '^$' ptsnap record -- sh -c 'exit 7'
 check "perf --no-inherit leaves children alone" equal "$(in_recorded_shell \
 	'perf record -e intel_pt//u --detached --no-inherit -p $$')" 1
@@ -76,19 +77,19 @@ start victim idle 3
 eventually has_threads $job 4
 ptsnap record -m 8 -p $job
 check "an event outlives its creator, one for each thread" has_files 4
-check "status lists them" says 0 'recorded: 4 tasks, 0 CPUs' ptsnap status
-check "recording it again changes nothing" says 0 'recorded already' ptsnap record -p $job
-check "CPUs cannot be recorded meanwhile, and it says why" \
+check "status counts a process's recorded threads" says 0 'recorded: 4 tasks, 0 CPUs' ptsnap status
+check "recording a process again changes nothing" says 0 'recorded already' ptsnap record -p $job
+check "CPUs cannot be recorded while tasks are, and record says why" \
 	says 1 'recording tasks.*same time' ptsnap record -a
-check "perf cannot have the task meanwhile" \
+check "perf cannot trace a task that is recorded" \
 	says 255 'busy' perf record -e intel_pt//u --per-thread -t $job -o /dev/null true
 umount $PERFFS
 check "rmmod is refused while events exist" says 1 'unavailable|in use' rmmod ptsnap
 mount -t perffs none $PERFFS
 check "events survive umount" has_files 4
 rm "$PERFFS/intel_pt:task-$job:"*
-check "rm destroys one" has_files 3
-check "and the task lives" kill -0 $job
+check "rm of a perffs file destroys its event" has_files 3
+check "a task outlives the rm of its perffs file" kill -0 $job
 check "no file can be made in perffs" says 1 touch: touch $PERFFS/new
 end $job
 
@@ -135,7 +136,8 @@ misses_no_thread()
 }
 
 check "record -p takes threads born meanwhile" misses_no_thread ptsnap record -m 1 -p
-check "so does perf" misses_no_thread perf record -e intel_pt//u --detached -m 1 -p
+check "perf record --detached -p takes threads born meanwhile" \
+	misses_no_thread perf record -e intel_pt//u --detached -m 1 -p
 
 start ptsnap record -- victim idle
 bystander=$job
@@ -152,7 +154,7 @@ end $bystander
 # CPUs
 
 check "record -a records each CPU" sh -c "ptsnap record -a && ls $PERFFS/intel_pt:cpu-[01]:*"
-check "tasks cannot be recorded meanwhile, and it says why" \
+check "tasks cannot be recorded while CPUs are, and record says why" \
 	says 1 'recording CPUs.*same time' ptsnap record -- true
 
 # Decoding with the running kernel is slow here, and vm/survive does it.  With its
@@ -174,12 +176,12 @@ check "a CPU is recorded again after hotplug" eventually cpu_is_traced
 echo 1 >/proc/sys/kernel/sched_schedstats
 ptsnap snapshot -a -o /out/cpu-file
 ptsnap stop -a
-check "stop -a ends them" has_files 0
+check "stop -a ends the CPUs' recording" has_files 0
 perf record -e intel_pt//k --detached -C 1
 check "perf -C records that CPU" equal "$(files) $(files cpu-1:)" "1 1"
 rm $PERFFS/*
 perf record -e intel_pt// --detached -a -m ,8
-check "perf -a records all" has_files 2 cpu-
+check "perf -a records all CPUs" has_files 2 cpu-
 rm $PERFFS/*
 
 # Bad requests
@@ -187,9 +189,10 @@ rm $PERFFS/*
 for case in not-perf:EBADF not-pt:EINVAL enabled:EINVAL inherited:EINVAL mapped:EINVAL \
 	twice:EINVAL odd-size:EINVAL unknown-flag:EINVAL bad-pointer:EFAULT \
 	filtered:EOPNOTSUPP stale:ESRCH good:OK; do
-	check "detach: $case" equal "$(/usr/bin/misuse "${case%:*}")" "${case#*:}"
+	check "the detach ioctl answers ${case#*:} for the case ${case%:*}" \
+		equal "$(/usr/bin/misuse "${case%:*}")" "${case#*:}"
 done
-check "refusals leak nothing" holds_no_memory
+check "refused detach requests leak no memory" holds_no_memory
 
 # Limits
 
@@ -226,15 +229,15 @@ children_try_again()
 set_parameter budget_mb 1
 fan_out 1000
 check "past the budget, 1,000 forks all succeed" equal "$(cat forked)" 1000
-check "the budget holds" within 15 "$(files)" 21
-check "the rest are counted, with the reason" \
+check "the machine's budget bounds the number of buffers" within 15 "$(files)" 21
+check "status counts the tasks that the budget skipped, with the reason" \
 	eventually says 0 "  $((1001 - $(files))) because the machine's budget" ptsnap status
-check "record says that it is spent" says 1 "budget was spent" ptsnap record -- true
+check "record says that the budget is spent" says 1 "budget was spent" ptsnap record -- true
 release
-check "the memory returns" holds_no_memory
+check "the budget's memory returns when the tasks exit" holds_no_memory
 check "a skipped task's children try again" children_try_again
 ptsnap record -- sh -c "echo 0 >$PARAMETERS/budget_mb; victim crash; true" 2>/dev/null
-check "its core says why it has no trace" says 1 "not recorded: the machine's budget" \
+check "a skipped task's core says why it has no trace" says 1 "not recorded: the machine's budget" \
 	ptconvert /cores/core
 rm /cores/core
 set_parameter budget_mb 256
@@ -243,7 +246,7 @@ paranoid 2
 set_parameter user_budget_mb 1
 fan_out 50 as 1000
 check "a user's own budget holds" eventually says 0 "because the user's budget" ptsnap status
-check "and leaves other users theirs" as 1001 ptsnap record -- true
+check "one user's spent budget leaves other users theirs" as 1001 ptsnap record -- true
 release
 set_parameter user_budget_mb 64
 check "perf's limit on locked memory holds" says 1 'ulimit -l' \
@@ -254,11 +257,12 @@ check "perf's limit on locked memory holds" says 1 'ulimit -l' \
 paranoid 3
 check "paranoid 3: a user is refused, and told why" \
 	says 1 'paranoid is above 2' as 1000 ptsnap record -- true
-check "check tells them beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
+check "paranoid 3: check tells a user beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
 for level in 2 1; do
 	paranoid $level
-	check "paranoid $level: a user records their own" as 1000 ptsnap record -- true
-	check "but not CPUs" says 1 'may not record CPUs' as 1000 ptsnap record -a
+	check "paranoid $level: a user records their own process" as 1000 ptsnap record -- true
+	check "paranoid $level: a user cannot record CPUs" \
+		says 1 'may not record CPUs' as 1000 ptsnap record -a
 done
 for level in 0 -1; do
 	paranoid $level
@@ -268,18 +272,19 @@ done
 paranoid 2
 check "paranoid 2: a user cannot trace the kernel" \
 	says 243 'paranoid' as 1000 perf record -e intel_pt//k --detached true
-check "or another's process" says 1 'may ptrace' as 1000 ptsnap record -p $$
+check "paranoid 2: a user cannot record another's process" \
+	says 1 'may ptrace' as 1000 ptsnap record -p $$
 
 start as 1000 ptsnap record -- victim idle
 file=$(echo $PERFFS/*)
-check "a file belongs to its creator alone" equal "$(stat -c '%u %a' "$file")" "1000 400"
-check "who can read it" as 1000 ptsnap snapshot -o mine $job
-check "another user cannot" says 1 'denied' as 1001 cat "$file"
-check "or remove it" says 1 'not permitted' as 1001 rm -f "$file"
-check "or stop it" says 1 'in no recording' as 1001 ptsnap stop $job
+check "a perffs file belongs to its creator alone" equal "$(stat -c '%u %a' "$file")" "1000 400"
+check "a user can take a snapshot of their own recording" as 1000 ptsnap snapshot -o mine $job
+check "a user cannot read another's perffs file" says 1 'denied' as 1001 cat "$file"
+check "a user cannot remove another's perffs file" says 1 'not permitted' as 1001 rm -f "$file"
+check "a user cannot stop another's recording" says 1 'in no recording' as 1001 ptsnap stop $job
 as 1001 ptsnap stop -a
-check "even with -a" has_files 1
-check "its creator can" as 1000 rm -f "$file"
+check "a user's stop -a leaves another's recording" has_files 1
+check "a user can remove their own perffs file" as 1000 rm -f "$file"
 end $job
 
 # after_setuid BUDGET: a user's recorded shell runs a setuid program that forks.
@@ -304,7 +309,7 @@ after_setuid()
 }
 
 check "tracing ends at a setuid exec, for its children too" after_setuid 64
-check "also for a task that had no buffer" after_setuid 0
+check "tracing ends at a setuid exec also for a task that had no buffer" after_setuid 0
 check "an event whose task has since run a setuid program is refused" \
 	equal "$(as 1000 misuse stale /usr/bin/privileged >answer; cat answer)" ESRCH
 killall privileged
@@ -338,8 +343,10 @@ load
 mount -t securityfs none /sys/kernel/security
 echo confidentiality >/sys/kernel/security/lockdown
 check "under lockdown the kernel is not traced" says 1 'locked down' ptsnap record -a
-check "but a process is" ptsnap record -- true
+check "under lockdown a process is traced" ptsnap record -- true
 unload
-check "and an unsigned module is explained" says 1 'mokutil' ptsnap record -- true
-check "by ptsnap check too" says 1 'FIX +module .*mokutil' ptsnap check
-check "--try runs the command all the same" says 7 'runs unrecorded' ptsnap record --try -- sh -c 'exit 7'
+check "under lockdown, record explains an unsigned module" says 1 'mokutil' ptsnap record -- true
+check "under lockdown, check explains an unsigned module" \
+	says 1 'FIX +module .*mokutil' ptsnap check
+check "record --try runs the command when it cannot be recorded" \
+	says 7 'runs unrecorded' ptsnap record --try -- sh -c 'exit 7'

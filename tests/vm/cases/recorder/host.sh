@@ -24,10 +24,11 @@ kernel_addresses()
 
 check "a user's core decodes whole, so its PT is all in user space" \
 	converts_whole user-core --all
-check "its other notes hold no kernel address" \
+check "the other notes of a user's core hold no kernel address" \
 	equal "$(our_notes user-core | kernel_addresses)" 0
-check "nor do those of a user's perffs file" equal "$(our_notes user-file | kernel_addresses)" 0
-check "though that search does find them in root's trace of a CPU" \
+check "the notes of a user's perffs file hold no kernel address" \
+	equal "$(our_notes user-file | kernel_addresses)" 0
+check "the search for kernel addresses finds them in root's trace of a CPU" \
 	within 1 "$(our_notes cpu-file | kernel_addresses)" 100000
 
 starts_at_the_exec()

@@ -21,33 +21,34 @@ guilty()
 GARBAGE=0x4141414141414141
 check "a smashed stack faults at its RET" \
 	guilty smash "corrupt-return parse_header false $GARBAGE" 'parse_header handle_request'
-check "a return to unmapped memory" guilty return-unmapped \
+check "a return to unmapped memory is a corrupt return" guilty return-unmapped \
 	'corrupt-return culprit_overwrites true 0x12345678' '\? culprit_overwrites return_unmapped'
-check "a return to another function, which crashes later" guilty return-to-code \
+check "a return to another function, which crashes later, is a corrupt return" \
+	guilty return-to-code \
 	'corrupt-return culprit_overwrites true 0x[0-9a-f]+' \
 	'crash_here secret culprit_overwrites return_to_code'
-check "a bad return behind a SIGSEGV handler" guilty return-handled \
+check "a corrupt return is found behind a SIGSEGV handler" guilty return-handled \
 	"corrupt-return culprit_overwrites false $GARBAGE" \
 	'abort last_words culprit_overwrites return_handled'
-check "a return that the stack protector stopped" guilty canary-and-return \
+check "a corrupt return that the stack protector stopped is found" guilty canary-and-return \
 	'corrupt-return culprit_overflows false' '__stack_chk_fail culprit_overflows canary_and_return'
-check "an overflow that reached only the canary" guilty canary-only \
+check "an overflow that reached only the canary is a smashed canary" guilty canary-only \
 	'smashed-canary culprit_overflows false' '__stack_chk_fail culprit_overflows canary_only'
-check "a call through a null pointer" \
+check "a call through a null pointer is a wild branch" \
 	guilty call-null 'wild-branch culprit_calls true 0x0' '\? culprit_calls call_null'
-check "a call into data" \
+check "a call into data is a wild branch" \
 	guilty call-data 'wild-branch culprit_calls true 0x[0-9a-f]+' '\? culprit_calls call_data'
-check "a call that is not canonical" \
+check "a call to a non-canonical address is a wild branch" \
 	guilty call-garbage "wild-branch culprit_calls false $GARBAGE" 'culprit_calls call_garbage'
-check "a call into a closed library" guilty call-closed \
+check "a call into a closed library is a wild branch" guilty call-closed \
 	'wild-branch culprit_calls_closed true 0x[0-9a-f]+' 'first_library culprit_calls_closed'
-check "a wild tail call" guilty jump-unmapped \
+check "a tail call to unmapped memory is a wild branch" guilty jump-unmapped \
 	'wild-branch culprit_jumps true 0x12345678' '\? culprit_jumps jump_unmapped'
-check "a tail call that is not canonical" \
+check "a tail call to a non-canonical address is a wild branch" \
 	guilty jump-garbage "wild-branch culprit_jumps false $GARBAGE" 'culprit_jumps jump_garbage'
-check "a wild call by a retpoline" guilty bounce-unmapped \
+check "a retpoline's call to unmapped memory is a wild branch" guilty bounce-unmapped \
 	'wild-branch culprit_bounces true 0x12345678' '\? culprit_bounces bounce_unmapped'
-check "and one that is not canonical" guilty bounce-garbage \
+check "a retpoline's call to a non-canonical address is a wild branch" guilty bounce-garbage \
 	"wild-branch culprit_bounces false $GARBAGE" 'culprit_bounces bounce_garbage'
 
 # The instruction after the call, as objdump has it.
@@ -62,8 +63,8 @@ expects_its_caller()
 
 check "gdb cannot unwind the smashed stack" \
 	says 0 "^#1  $GARBAGE in \?\?" gdb -q -batch -nx -ex bt smash smash.core
-check "the expected address is the one after the call" expects_its_caller
-check "a handled fault is shown as the first" equal \
+check "a corrupt return's expected address is the one after the call" expects_its_caller
+check "a fault that a handler caught is shown as the first fault" equal \
 	"$(reported return-handled.core '.first_fault | .function, .instruction')" "culprit_overwrites ret"
 
 # unwinds_as CORE PROGRAM LEAST: eu-stack's return addresses start with ours.  It
@@ -85,27 +86,39 @@ innocent()
 }
 
 check "inlined functions are frames" innocent loop 'crash_here inner_inline outer_inline loop main'
-check "abort()" innocent abort '.*raise abort give_up main'
-check "a stack overflow" innocent recursion 'recurse overflow_stack main'
-check "longjmp() within a recursion" innocent longjmp 'crash_here climb jump_back main'
-check "signals" innocent signals 'crash_here crash_in_handler .*raise take_signals main'
-check "swapcontext()" innocent swapcontext 'crash_here yield_from_second second_coroutine$'
-check "a coroutine that returns" innocent context-ends 'crash_here finish_context main'
-check "retpolines" innocent retpolines 'crash_here by_thunk bounce main'
-check "a tail call" innocent tail-call 'crash_here crash_by_tail_call main'
-check "generated code" innocent generated 'crash_here \? through_generated main'
-check "two libraries at one address" innocent reused 'crash_here second_library reuse_addresses main'
-check "the vDSO" innocent vdso 'crash_here read_the_clock main'
-check "an earlier exec" innocent exec 'crash_here give_up _start$'
-check "a 32-bit program" innocent walk32 'crash_here give_up _start$'
-check "C++ exceptions" innocent caught 'shop::Shelf<int>::collapse shop::serve main'
-check "one that is not caught" innocent uncaught '.*abort .*__cxa_throw .*shop::Shelf<int>::take main'
-check "Debian's gzip, killed mid-run" innocent gzip '.*gzip\+0x[0-9a-f]+'
+check "abort() has its backtrace and no finding" innocent abort '.*raise abort give_up main'
+check "a stack overflow has its backtrace and no finding" \
+	innocent recursion 'recurse overflow_stack main'
+check "longjmp() within a recursion leaves the true backtrace" \
+	innocent longjmp 'crash_here climb jump_back main'
+check "signal handlers leave the true backtrace" \
+	innocent signals 'crash_here crash_in_handler .*raise take_signals main'
+check "swapcontext() leaves the coroutine's backtrace" \
+	innocent swapcontext 'crash_here yield_from_second second_coroutine$'
+check "a coroutine that returns leaves the true backtrace" \
+	innocent context-ends 'crash_here finish_context main'
+check "retpolines leave the true backtrace" innocent retpolines 'crash_here by_thunk bounce main'
+check "a function that was left by a tail call is in the backtrace" \
+	innocent tail-call 'crash_here crash_by_tail_call main'
+check "generated code is an unnamed frame of the backtrace" \
+	innocent generated 'crash_here \? through_generated main'
+check "of two libraries at one address, the backtrace has the later" \
+	innocent reused 'crash_here second_library reuse_addresses main'
+check "calls into the vDSO leave the true backtrace" innocent vdso 'crash_here read_the_clock main'
+check "a backtrace has no frame from before an exec" innocent exec 'crash_here give_up _start$'
+check "a 32-bit program has its backtrace and no finding" \
+	innocent walk32 'crash_here give_up _start$'
+check "caught C++ exceptions leave the true backtrace" \
+	innocent caught 'shop::Shelf<int>::collapse shop::serve main'
+check "an uncaught C++ exception has its throw in the backtrace" \
+	innocent uncaught '.*abort .*__cxa_throw .*shop::Shelf<int>::take main'
+check "Debian's gzip, killed mid-run, has a backtrace and no finding" \
+	innocent gzip '.*gzip\+0x[0-9a-f]+'
 for scene in loop abort longjmp context-ends retpolines tail-call threads; do
-	check "eu-stack agrees on $scene" unwinds_as $scene.core crashes 5
+	check "eu-stack agrees on the backtrace of $scene" unwinds_as $scene.core crashes 5
 done
-check "and on the exceptions" unwinds_as caught.core throws 6
-check "and on gzip, which is stripped" unwinds_as gzip.core gzip 1
+check "eu-stack agrees on the backtrace after C++ exceptions" unwinds_as caught.core throws 6
+check "eu-stack agrees on the backtrace of gzip, which is stripped" unwinds_as gzip.core gzip 1
 
 # line_of FILE COMMENT
 line_of()
@@ -113,18 +126,19 @@ line_of()
 	echo "${SOURCE#"$TOP"/}/$1 $(grep -n "/\* $2 \*/" "$SOURCE/$1" | cut -d: -f1)"
 }
 
-check "source lines, also of an inlined call" \
+check "frames have their source lines, also an inlined call's" \
 	equal "$(reported loop.core '.streams[0].backtrace[:2][] | .file, .line')" \
 	"$(line_of main.c 'the fault') $(line_of innocent.c 'the inlined call')"
 objcopy --compress-debug-sections crashes deflated
-check "and from compressed debug information" \
+check "source lines are read from compressed debug information" \
 	says 0 '#0 .* crash_here at main.c' ptconvert report loop.core --elf deflated
 check "a whole backtrace says so, and a wrapped one does not" equal \
 	"$(reported loop.core '.streams[0].older_frames_unknown') $(reported gzip.core '.streams[0] | .older_frames_unknown or .bytes < 250000')" \
 	"false true"
 check "a recursion is one frame, with its depth" \
 	within 10000 "$(reported recursion.core '.streams[0].backtrace[0].repeats')" 16384
-check "a loop is one line" says 0 '^ +first_step\(\); second_step\(\); \[100 times\]$' ptconvert report loop.core
+check "a loop is one line of the last calls" \
+	says 0 '^ +first_step\(\); second_step\(\); \[100 times\]$' ptconvert report loop.core
 check "threads that do the same share a line" \
 	says 0 '^  tid[0-9]+ and 2 more \(crashes\): in a system call, pause < sleep_for_ever' \
 	ptconvert report threads.core
@@ -159,8 +173,9 @@ both_libraries_ran()
 }
 
 check "generated code that was replaced is a gap" never_the_wrong_code rewritten
-check "so is code that was overwritten in place" never_the_wrong_code rewritten-in-place
-check "each library is decoded in its own time" both_libraries_ran
+check "generated code that was overwritten in place is a gap" \
+	never_the_wrong_code rewritten-in-place
+check "two libraries at one address are each decoded in their own time" both_libraries_ran
 check "the vDSO comes from the core" says 0 '\[vdso\]  \(in vdso.core\)' ptconvert info vdso.core
-check "and has its names" equal \
+check "the vDSO's functions have their names" equal \
 	"$(ptconvert calls vdso.core --all | grep -cE ' (__vdso_)?clock_gettime\(\)')" 100

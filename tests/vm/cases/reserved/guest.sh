@@ -32,12 +32,14 @@ reload()
 check_refusals()
 {
 	check "RAM that is not reserved is refused" refuses 'not reserved' mem_address=0x4000000 mem_size=1M
-	check "so is a region that runs past its reservation" \
+	check "a region that runs past its reservation is refused" \
 		refuses 'not reserved' mem_address=0x10000000 mem_size=64M
-	check "and the firmware's own" refuses 'not RAM that memmap' mem_address=0xb0000000 mem_size=1M
-	check "and an odd size" refuses 'whole pages' mem_address=0x10000000 mem_size=70000
-	check "and half a description" refuses 'give both' mem_size=1M
-	check "and an unknown name" refuses 'has that name' mem_name=nonesuch
+	check "memory that the firmware reserved is refused" \
+		refuses 'not RAM that memmap' mem_address=0xb0000000 mem_size=1M
+	check "a mem_size that is not whole pages is refused" \
+		refuses 'whole pages' mem_address=0x10000000 mem_size=70000
+	check "mem_size without mem_address is refused" refuses 'give both' mem_size=1M
+	check "an unknown mem_name is refused" refuses 'has that name' mem_name=nonesuch
 }
 
 before()
@@ -46,8 +48,9 @@ before()
 	insmod /ptsnap_die.ko
 	# shellcheck disable=SC2086
 	load cpus=all $parameters
-	check "before any panic there is no file" test ! -e "$LAST"
-	check "ptsnap check counts on the memory" says 0 'kernel that crashes will leave' ptsnap check
+	check "before any panic there is no last-crash" test ! -e "$LAST"
+	check "ptsnap check counts on reserved memory" \
+		says 0 'kernel that crashes will leave' ptsnap check
 	touch /out/panicked
 	sync
 	echo 1 >/proc/sys/kernel/panic_on_oops
@@ -61,8 +64,8 @@ after()
 	# shellcheck disable=SC2086
 	load cpus=0 $parameters
 	check "after the reboot perffs lists the crash" says 0 '^last-crash$' ls "$PERFFS"
-	check "which only root may read" says 1 'Permission denied' as 1000 cat "$LAST"
-	check "or remove" says 1 'not permitted' as 1000 rm -f "$LAST"
+	check "only root may read last-crash" says 1 'Permission denied' as 1000 cat "$LAST"
+	check "only root may remove last-crash" says 1 'not permitted' as 1000 rm -f "$LAST"
 	cp "$LAST" /out/last-crash
 	if [ -e /out/thorough ]; then
 		taskset 2 ptconvert report "$LAST" >/out/report 2>&1
@@ -71,22 +74,23 @@ after()
 	fi
 
 	reload true
-	check "it outlasts the module" cmp "$LAST" /out/last-crash
+	check "last-crash outlasts a reload of the module" cmp "$LAST" /out/last-crash
 	if [ -e /out/thorough ]; then
 		reload scribble 2 1
 		cp "$LAST" /out/scribbled
 	fi
 	if [ -e /out/example ]; then
-		check "the manual's commands explain it" says 0 'Fault: die_by_oops' taskset 2 sh /out/example
+		check "the manual's commands explain last-crash" \
+			says 0 'Fault: die_by_oops' taskset 2 sh /out/example
 	else
 		rm "$LAST"
 	fi
-	check "rm takes it away" test ! -e "$LAST"
+	check "rm takes last-crash away" test ! -e "$LAST"
 	reload true
-	check "for good" test ! -e "$LAST"
+	check "a removed last-crash stays away after a reload" test ! -e "$LAST"
 	if [ -e /out/thorough ]; then
 		reload scribble 0 64
-		check "garbage is no crash" test ! -e "$LAST"
+		check "garbage in reserved memory is no crash" test ! -e "$LAST"
 	fi
 	unload
 }

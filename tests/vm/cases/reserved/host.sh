@@ -18,8 +18,8 @@ crash()
 	boot . "$CASE/guest.sh" --kernel "$KERNEL" --memory 512 --reboot --expect 'BUG: (kernel NULL|KASAN: null-ptr-deref in die_by)' \
 		--append "reboot=panic_warm memmap=32M\$0x10000000 $3" "${@:4}"
 
-	check "$1: readelf reads the file" says 0 PTSNAP readelf -n last-crash
-	check "$1: it has the end of the log" \
+	check "$1: readelf reads last-crash" says 0 PTSNAP readelf -n last-crash
+	check "$1: last-crash has the end of the log" \
 		grep 'Kernel panic - not syncing' <(ptconvert show last-crash 2>&1)
 }
 
@@ -31,8 +31,9 @@ decodes_whole()
 # With all of the code, it needs only symbols; here they are the next boot's.
 check_whole()
 {
-	check "$1: on another machine it decodes with no gap" decodes_whole
-	check "$1: and names the function" blames last-crash die_by_oops --kallsyms kallsyms
+	check "$1: on another machine last-crash decodes with no gap" decodes_whole
+	check "$1: on another machine the report names the function" \
+		blames last-crash die_by_oops --kallsyms kallsyms
 }
 
 in_a_small_region()
@@ -40,14 +41,17 @@ in_a_small_region()
 	crash small 'mem_address=0x10000000 mem_size=1M' ''
 	check "small: the guest names the function that failed, from the trace" \
 		grep 'Fault: die_by_oops.*: mov ' report
-	check "small: and says whence it had the symbols" grep 'symbols are read from the running' report
-	check "small: and the rest of the code" \
+	check "small: the report says that its symbols are the running kernel's" \
+		grep 'symbols are read from the running' report
+	check "small: the report says that missing code is the running kernel's" \
 		grep 'code that it lacks is read from the running kernel' report
-	check "small: which leads to no false finding" equal "$(grep -c corrupt-return: report)" 0
-	check "small: another machine says what it lacks" \
+	check "small: the running kernel's code leads to no false finding" \
+		equal "$(grep -c corrupt-return: report)" 0
+	check "small: on another machine, ptconvert says what last-crash lacks" \
 		says 3 "lacks the kernel's code and symbols" ptconvert last-crash -o last-crash.d
-	check "small: damage is reported" says 3 'checksum|not notes' ptconvert scribbled -o scribbled.d
-	check "small: and the other CPU's trace is read all the same" \
+	check "small: damage to reserved memory is reported" \
+		says 3 'checksum|not notes' ptconvert scribbled -o scribbled.d
+	check "small: damage to one CPU's trace leaves the other's whole" \
 		cmp {last-crash,scribbled}.d/cpu0.pt
 }
 
@@ -63,11 +67,13 @@ by_device_tree()
 	# Cut it where the kernel's own text begins.
 	head -c "$(grep -obUaP '\x0d\0\x54\x50PTSNAP\0\0(?s:.{16})\0\0\0\x81\xff{4}' last-crash |
 		sed -n '1s/:.*//p')" last-crash >shorter
-	check "--vmlinux stands in for code, and is said to" \
+	check "--vmlinux supplies missing code, and ptconvert says so" \
 		says 3 'code that it lacks is read from --vmlinux' ptconvert shorter -o shorter.d --vmlinux "$vmlinux"
-	check "and the report then names the function" blames shorter die_by_oops --vmlinux "$vmlinux"
-	check "and accuses no other" equal "$(reported shorter 'r["findings"]' --vmlinux "$vmlinux")" '[]'
-	check "another kernel's is refused" \
+	check "with --vmlinux, the report names the function" \
+		blames shorter die_by_oops --vmlinux "$vmlinux"
+	check "with --vmlinux, the report has no false finding" \
+		equal "$(reported shorter 'r["findings"]' --vmlinux "$vmlinux")" '[]'
+	check "another kernel's --vmlinux is refused" \
 		says 1 'another kernel' ptconvert shorter -o shorter.d --vmlinux "$PROGRAMS/walk"
 }
 
@@ -81,7 +87,8 @@ in_a_small_region
 crash large 'mem_address=0x10000000 mem_size=32M' ''
 check_whole large
 crash no-probes 'mem_address=0x10000000 mem_size=32M' probes=0
-check "no-probes: the notifier alone saves it" blames last-crash die_by_oops --kallsyms kallsyms
+check "no-probes: the panic notifier alone saves the crash" \
+	blames last-crash die_by_oops --kallsyms kallsyms
 if [ "$KERNEL" != 6.1 ]; then
 	# The kernel puts it in the same place only if it is in the same place itself.
 	crash named mem_name=ptsnap 'nokaslr reserve_mem=32M:32M:ptsnap'

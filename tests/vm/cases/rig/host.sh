@@ -15,9 +15,9 @@ run()
 check "a script's output and status come through" \
 	says 42 'from the guest: 2 CPUs' run "$(cat "$CASE/guest.sh")"
 check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/proc/sysrq-trigger' --bare
-check "so does a hang" says 125 'hung' run 'sleep 1000' --bare --timeout 10
-check "and a kernel warning, though the script passes" \
+check "a hang fails the guest" says 125 'hung' run 'sleep 1000' --bare --timeout 10
+check "a kernel warning fails the guest, though its script passes" \
 	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0' --bare
 check "with --kdump, a panic leaves a vmcore" run 'echo c >/proc/sysrq-trigger' --kdump
-check "which has no trace, as ptconvert says" \
+check "ptconvert says that a vmcore without the module has no trace" \
 	says 1 'a vmcore with no trace.*ptsnap was not loaded' ptconvert out/vmcore

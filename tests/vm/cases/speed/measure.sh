@@ -20,7 +20,7 @@ for command in report insns; do
 	race "$command, libipt's block decoder" "ptconvert $command short" "$libipt" 11
 	check "$command is 15 times as fast as one full decode" at_least 1500
 	race "$command of the long trace, the short" "ptconvert $command long" "ptconvert $command short" 11
-	check "and hardly slower on ten times the trace" at_least 67
+	check "$command is hardly slower on ten times the trace" at_least 67
 done
 
 perf=$(rig_perf)/perf

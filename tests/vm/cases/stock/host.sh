@@ -40,8 +40,8 @@ found=(--elf loiter)
 
 check "the vmcore converts whole" converts_whole vmcore "${found[@]}"
 list_plainly vmcore.d/trace.dat >listing 2>listing.errors
-check "trace-cmd reads it with no complaint" equal "$(cat listing.errors)" ""
-check "KernelShark loads it" kshark_agrees vmcore.d/trace.dat
+check "trace-cmd reads the trace.dat with no complaint" equal "$(cat listing.errors)" ""
+check "KernelShark loads the trace.dat" kshark_agrees vmcore.d/trace.dat
 case ${machine[*]} in
 *la57*) check "the kernel had five levels of paging" grep -am 1 'l5_enabled)=1' vmcore ;;
 esac
@@ -60,12 +60,14 @@ events=(sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'function: +v9fs_file
 	'rcu_utilization: +Start context switch' 'CPU:[01] \[.*DROPPED')
 [ "$KERNEL" = 5.10 ] || events+=('left: +who=[0-9]')
 for event in "${events[@]}"; do
-	check "'$event' prints" grep -m 1 -E "$event" listing
+	check "the event '$event' prints" grep -m 1 -E "$event" listing
 done
-check "the formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
-check "and the printk formats" strings_are_exact vmcore.d/trace.dat
-check "and the symbols, those of modules and BPF too" symbols_are_exact vmcore.d/trace.dat
-check "of which there were some" grep -E 'bpf_prog_.*_accept_nothing' truth/kallsyms
+check "the event formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
+check "the printk formats equal tracefs's" strings_are_exact vmcore.d/trace.dat
+check "the symbols equal /proc/kallsyms, those of modules and BPF too" \
+	symbols_are_exact vmcore.d/trace.dat
+check "the guest had a BPF program's symbol to compare" \
+	grep -E 'bpf_prog_.*_accept_nothing' truth/kallsyms
 
 ptconvert show vmcore >shown.all
 
@@ -95,19 +97,20 @@ case $clock in
 local) name=kept ;;
 *) name=${clock#x86-} ;;
 esac
-check "in trace.dat a line of it stands between its marks, on '$clock'" \
+check "in trace.dat a line of the log stands between its marks, on '$clock'" \
 	is_between_marks listing "$name"
 for name in kept mono tsc; do
-	check "and in the listing between those of '$name'" is_between_marks shown.all $name
+	check "in show a line of the log stands between the marks of '$name'" \
+		is_between_marks shown.all $name
 done
 
-check "version 6 holds the same" same_in_version_6 vmcore "${found[@]}"
+check "a trace.dat of version 6 holds the same events" same_in_version_6 vmcore "${found[@]}"
 if [ $clock != x86-tsc ]; then
-	check "so does the listing" listing_is_exact vmcore
-	check "and trace-cmd reads the same from an export to tracefs" \
+	check "show lists the events of the kernel's trace files" listing_is_exact vmcore
+	check "trace-cmd reads the same events from an export to tracefs" \
 		export_is_exact vmcore truth/snapshot.trace
 fi
-check "--last and --count agree with the listing" \
+check "show --last and --count agree with the whole listing" \
 	same_lines <(ptconvert show vmcore --last 7 && ptconvert show vmcore --count) \
 	<(tail -n 7 shown.all && grep -cE ' \[[0-9]{3}\] +[0-9.]+: ' shown.all)
 
@@ -127,7 +130,7 @@ case $perf in
 *' -a '*)
 	check "plain libipt decodes perf's trace of the CPU to the panic" libipt_reaches_the_panic
 	convert vmcore --all
-	check "its calls belong to the task that panicked" \
+	check "the calls in perf's trace of the CPU belong to the task that panicked" \
 		grep -E "pt: +sh-$(cat truth/panicked) +\[001\].* sysrq_handle_crash\(\) \{" \
 		<(trace-cmd report -i vmcore.d/trace.dat)
 	convert vmcore "${found[@]}"
@@ -136,10 +139,11 @@ case $perf in
 	check "perf's trace of the task ends where it waits, by way of libc and the vDSO" \
 		says 0 'look_at_the_clock clock_gettime (__vdso_)?clock_gettime.* wait_for_ever .*pause' \
 		echo "$(entered vmcore.d/trace.dat | tail -n 30 | xargs)"
-	check "and belongs to it" grep -E "pt: +loiter-$(cat truth/loiter) .*wait_for_ever" listing
+	check "perf's trace of the task belongs to that task" \
+		grep -E "pt: +loiter-$(cat truth/loiter) .*wait_for_ever" listing
 	;;
 esac
-[ "$KERNEL" != 7.3 ] || check "and has each of its 3000 rounds" \
+[ "$KERNEL" != 7.3 ] || check "perf's trace of the task has each of its 3000 rounds" \
 	equal "$(ptconvert vmcore --all "${found[@]}" -o all.d >/dev/null &&
 		entered all.d/trace.dat | grep -c look_at_the_clock)" 3000
 
@@ -192,32 +196,33 @@ spoil()
 }
 
 check "QEMU's ELF dump has the same events" has_the_same_events live1.elf
-check "and its compressed one" has_the_same_events live1.zlib
+check "QEMU's compressed dump has the same events" has_the_same_events live1.zlib
 if [[ ${machine[*]} == *vmcoreinfo* ]]; then
-	check "they had vmcoreinfo" says 0 VMCOREINFO readelf -n live1.elf
+	check "QEMU's dump had vmcoreinfo" says 0 VMCOREINFO readelf -n live1.elf
 	head -c 4K live1.elf >start && spoil start VMCOREINFO &&
 		dd if=start of=live1.elf conv=notrunc status=none
-	check "and it does without" has_the_same_events live1.elf
+	check "QEMU's dump has the same events with its vmcoreinfo note spoilt" \
+		has_the_same_events live1.elf
 else
-	check "they had no vmcoreinfo" equal "$(readelf -n live1.elf | grep -c VMCOREINFO)" 0
+	check "QEMU's dump had no vmcoreinfo" equal "$(readelf -n live1.elf | grep -c VMCOREINFO)" 0
 fi
 rm -f live1.elf live1.zlib
 check "a kdump with lzo gives the same files" saved lzo -l
-check "and with zstd" saved zstd -z
+check "a kdump with zstd gives the same files" saved zstd -z
 # With -E, leaving out zeros would take the part of a PT buffer that was never written.
-check "and a filtered ELF dump" saved elf -E -d $((level - 1))
+check "a filtered ELF dump gives the same files" saved elf -E -d $((level - 1))
 if [ "${SOAK-}" ]; then
-	check "and that flattened" flattened flat -E -d $((level - 1))
-	check "and a kdump with zlib" saved zlib -c
+	check "a flattened ELF dump gives the same files" flattened flat -E -d $((level - 1))
+	check "a kdump with zlib gives the same files" saved zlib -c
 fi
-check "and a flattened kdump" flattened flat -l
+check "a flattened kdump gives the same files" flattened flat -l
 if [ "${SOAK-}" ]; then
-	check "and that as .gz" packed gzip -1
-	check "and as .xz" packed xz -0
-	check "and on standard input" piped cat
+	check "a flattened kdump as .gz gives the same files" packed gzip -1
+	check "a flattened kdump as .xz gives the same files" packed xz -0
+	check "a flattened kdump on standard input gives the same files" piped cat
 fi
-check "and that as .zst" packed zstd -1
-check "and as .lz4 on standard input" piped lz4
+check "a flattened kdump as .zst gives the same files" packed zstd -1
+check "a flattened kdump as .lz4 on standard input gives the same files" piped lz4
 
 peak_memory()
 {
@@ -302,7 +307,7 @@ cp elf spoilt
 spoil spoilt '\x9f\xeb\x01\x00\x18\x00\x00\x00'
 check "with no BTF there is the log, and the advice" \
 	says 3 'types are unknown.*--vmlinux' ptconvert spoilt -o spoilt.d
-check "--vmlinux makes up for it" gives_the_same spoilt --vmlinux truth/btf
+check "--vmlinux makes up for a dump's missing BTF" gives_the_same spoilt --vmlinux truth/btf
 
 # Only a kernel whose vmcoreinfo does not lead to its symbols can lose them so.
 if [ "$KERNEL" = 5.10 ]; then
@@ -318,12 +323,14 @@ for line in sys.stdin:
 	awk '$3 == "_stext" { sub(/0$/, "8", $1) } 1' truth/kallsyms >wrong.kallsyms
 	sed 's/^[0-9a-f]*/0000000000000000/' truth/kallsyms >hidden.kallsyms
 
-	check "--kallsyms makes up for them" \
+	check "--kallsyms makes up for a dump's missing symbols" \
 		converts_whole spoilt --vmlinux truth/btf --kallsyms moved.kallsyms
-	check "with the same result" same_lines <(list_plainly spoilt.d/trace.dat) listing
-	check "another kernel's is refused" says 1 'wrong.kallsyms: it is of another kernel' \
+	check "--kallsyms from another boot gives the same events" \
+		same_lines <(list_plainly spoilt.d/trace.dat) listing
+	check "another kernel's --kallsyms is refused" \
+		says 1 'wrong.kallsyms: it is of another kernel' \
 		ptconvert spoilt --kallsyms wrong.kallsyms
-	check "and one with its addresses hidden" \
+	check "a --kallsyms with its addresses hidden is refused" \
 		says 1 'hidden.kallsyms: .*as root' ptconvert spoilt --kallsyms hidden.kallsyms
 fi
 rm -f lzo zstd zlib elf flat flat.packed short spoilt filtered

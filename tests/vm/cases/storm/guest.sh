@@ -119,7 +119,7 @@ some_were_skipped()
 }
 
 check "a storm of $TASKS tasks leaves nothing behind" storms storm
-check "nor does one of CPUs" cpu_round
+check "a storm of CPU hotplug leaves nothing behind" cpu_round
 faults 1
-check "nor one in which allocations fail" storms faulty-storm
-check "and those failures did reach the module" some_were_skipped
+check "a storm in which allocations fail leaves nothing behind" storms faulty-storm
+check "the failed allocations did reach the module" some_were_skipped

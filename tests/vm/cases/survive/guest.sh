@@ -33,13 +33,13 @@ insmod /ptsnap_die.ko
 load cpus=all cpu_pages=32
 grep -F '[ptsnap_die]' /proc/kallsyms | sort >/out/symbols
 check "nothing is frozen at first" is_frozen N
-check "and only a crash freezes it" says 1 'Invalid argument' set_parameter frozen Y
+check "writing Y to frozen is refused" says 1 'Invalid argument' set_parameter frozen Y
 
 die_by oops
 check "an oops freezes the traces" is_frozen Y
-check "ptsnap status says so" says 0 'frozen: .*write N' ptsnap status
-check "and so does ptsnap check" says 0 'FIX +traces .*frozen' ptsnap check
-check "ftrace is frozen too" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
+check "ptsnap status says that the traces are frozen" says 0 'frozen: .*write N' ptsnap status
+check "ptsnap check says that the traces are frozen" says 0 'FIX +traces .*frozen' ptsnap check
+check "an oops freezes ftrace too" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
 save oops
 [ ! -e /proc/kcore ] || check "the running kernel explains the frozen trace" \
 	says 0 'read from the running kernel' ptconvert extract /out/oops -o /out/oops.extract
@@ -48,18 +48,18 @@ echo 1 >$CPU1
 taskset 2 ls -R /sys/kernel/mm >/dev/null
 save oops.later
 if [ -e /proc/kcore ]; then
-	check "the manual's commands explain it" says 0 'Fault: die_by_oops' sh /out/example
+	check "the manual's commands explain an oops" says 0 'Fault: die_by_oops' sh /out/example
 else
 	set_parameter frozen N
 fi
-check "writing N lets them go on" is_frozen N
-check "ftrace too" equal "$(cat /sys/kernel/tracing/tracing_on)" 1
+check "writing N to frozen lets the traces go on" is_frozen N
+check "writing N to frozen lets ftrace go on" equal "$(cat /sys/kernel/tracing/tracing_on)" 1
 
 die_by warn
-check "a WARN freezes nothing" is_frozen N
+check "a WARN freezes nothing by default" is_frozen N
 set_parameter freeze_on_warn Y
 die_by warn
-check "unless that is asked for" is_frozen Y
+check "a WARN freezes the traces with freeze_on_warn" is_frozen Y
 save warn
 ptconvert extract /out/warn -o /out/warn.extract >/dev/null 2>&1
 set_parameter frozen N

@@ -24,9 +24,10 @@ convert oops
 convert oops.later
 check "a frozen trace stays as it was, through reading, work and hotplug" \
 	cmp oops.d/cpu1.pt oops.later.d/cpu1.pt
-check "it ends at the oops" within 1 "$(has_run oops die_by_oops)" 8192
-check "its file says so" grep 'The kernel oopsed on CPU 1' oops.log
-check "and that, away from its kernel, it lacks code" grep "lacks the kernel's code" oops.log
+check "a frozen trace ends at the oops" within 1 "$(has_run oops die_by_oops)" 8192
+check "a frozen trace's file names the oops" grep 'The kernel oopsed on CPU 1' oops.log
+check "a frozen trace's file, away from its kernel, says that it lacks code" \
+	grep "lacks the kernel's code" oops.log
 check "a WARN's report quotes its own line of the log" \
 	grep '^  WARNING: .*ptsnap_die' <(ptconvert report warn.extract 2>&1)
 
@@ -34,11 +35,13 @@ check "a WARN's report quotes its own line of the log" \
 [ "$KERNEL" != debug ] || return 0
 
 check "the oops's extract names the function" blames oops.extract die_by_oops
-check "and has the oops in its log" says 0 'NULL pointer' ptconvert show oops.extract
-check "a WARN's names the function too" blames warn.extract die_by_warn
+check "the oops's extract has the oops in its log" says 0 'NULL pointer' ptconvert show oops.extract
+check "a WARN's extract names the function" blames warn.extract die_by_warn
 for cpu in 0 1; do
 	check "CPU $cpu is recorded after a suspend" has_run "resumed$cpu" start_dying
-	check "and so is a task on it" converts_whole "core$cpu" --sysroot "$PROGRAMS"
-	check "up to its crash" says 0 '^_start ' open_calls "core$cpu.d/trace.dat" 0
+	check "a task on CPU $cpu is recorded after a suspend" \
+		converts_whole "core$cpu" --sysroot "$PROGRAMS"
+	check "the trace of a task on CPU $cpu goes on from a suspend to its crash" \
+		says 0 '^_start ' open_calls "core$cpu.d/trace.dat" 0
 done
 check "a later panic is the cause of the vmcore, not the oops" blames panic.elf die_by_panic

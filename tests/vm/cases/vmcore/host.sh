@@ -13,11 +13,12 @@ cd "$DIR" || exit
 check "readelf shows the PTSNAP note" says 0 'PTSNAP .*0x50540001' readelf -n vmcore
 check "the vmcore converts whole" converts_whole vmcore --all
 trace-cmd report -t -i vmcore.d/trace.dat >listing 2>listing.errors
-check "trace-cmd reads it with no complaint" equal "$(cat listing.errors)" ""
-check "KernelShark loads it" kshark_agrees vmcore.d/trace.dat
+check "trace-cmd reads the trace.dat with no complaint" equal "$(cat listing.errors)" ""
+check "KernelShark loads the trace.dat" kshark_agrees vmcore.d/trace.dat
 
 check "the wrapped top buffer equals its trace file" same_events listing '' top.trace
-TICKS=1 check "so does a partly read instance on the TSC" same_events listing tsc tsc.trace
+TICKS=1 check "a partly read instance on the TSC equals its trace file" \
+	same_events listing tsc tsc.trace
 check "lost events are marked" grep -E '^ *CPU:[01] \[.*DROPPED' listing
 for event in sched_switch sys_enter_openat 'opened:.* fd=-100' 9p_client_req 'a mark from mask 2'; do
 	check "the event '$event' prints" grep -m 1 -E "$event" listing
@@ -25,9 +26,10 @@ done
 
 convert live --last 1
 check "the live snapshot has each CPU's PT" test -s live.d/cpu0.pt -a -s live.d/cpu1.pt
-check "and our instance's events" \
+check "the live snapshot has our instance's events" \
 	says 0 'sched_process_exec: +filename=/usr/bin/ptsnap' trace-cmd report -i live.d/trace.dat
-check "which went on into the vmcore" grep -E '^ *ptsnap: .*filename=/usr/bin/victim' listing
+check "our instance goes on recording after a snapshot, into the vmcore" \
+	grep -E '^ *ptsnap: .*filename=/usr/bin/victim' listing
 
 format_is_exact()
 {
@@ -36,7 +38,7 @@ format_is_exact()
 	same_lines ours.format sched_switch.format
 }
 
-check "a format equals tracefs's" format_is_exact
+check "an event's format equals tracefs's" format_is_exact
 
 address_of()
 {
@@ -63,13 +65,14 @@ other_cpu_ends_at_the_nmi()
 }
 
 check "plain libipt decodes the crashing CPU's stream to the panic" ends_at_the_panic
-check "and the other CPU's to our NMI" other_cpu_ends_at_the_nmi
+check "plain libipt decodes the other CPU's stream to our NMI" other_cpu_ends_at_the_nmi
 check "the graph's open calls are the way to the panic" \
 	says 0 'do_syscall_64 .*vfs_write .*write_sysrq_trigger .*sysrq_handle_crash panic ' \
 	open_calls vmcore.d/trace.dat 1
-check "they belong to the task that panicked" \
+check "the calls on the way to the panic belong to the task that panicked" \
 	grep -E "^ *pt: +sh-$(cat panicked) +\[001\].* sysrq_handle_crash\(\) \{" listing
-check "ptconvert prints them" grep -A 3 'sysrq_handle_crash() {' vmcore.log
+check "ptconvert prints the calls on the way to the panic" \
+	grep -A 3 'sysrq_handle_crash() {' vmcore.log
 
 # For each call that both saw: ftrace's time less PT's for the reading of the
 # clock, the same less PT's for the call, PT's for the return less ftrace's, and
@@ -109,7 +112,7 @@ check "PT and ftrace both saw each of 200 calls" within 200 "$(wc -l <pairs)" 21
 check "each ftrace time lies between PT's times for the call and its return" \
 	equal "$(awk '$2 < 0 || $3 < 0' pairs)" ""
 check "the median distance is within the bound" within -$TIME_BOUND "$median" $TIME_BOUND
-check "both give each call to the same task" equal "$(awk '!$4' pairs)" ""
+check "PT and ftrace give each call to the same task" equal "$(awk '!$4' pairs)" ""
 
 filtered_is_the_same()
 {
@@ -129,7 +132,7 @@ case $KERNEL in
 6.1) check "makedumpfile -d 31 loses nothing" filtered_is_the_same ;;
 6.12)
 	check "a makedumpfile that is too old loses no PT" filtered_keeps_the_streams
-	check "and is named as the cause of what it does lose" \
+	check "a makedumpfile that is too old is named as the cause of what it loses" \
 		grep 'filtered out, most likely by a makedumpfile older' filtered.log
 	;;
 esac
