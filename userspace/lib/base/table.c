@@ -1,13 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A hash table with open addressing. */
+/* A hash table with open addressing and linear probing. */
+#include <sys/auxv.h>
+
 #include "base/alloc.h"
 #include "base/table.h"
+
+#define MIN_SLOTS 16
+
+/* The kernel gives each process 16 random bytes, which cost no system call and cannot fail. */
+static u64 random_seed(void)
+{
+	u64 halves[2];
+
+	memcpy(halves, (const void *)getauxval(AT_RANDOM), sizeof(halves));
+	return halves[0] ^ halves[1];
+}
 
 static void grow(struct table *table)
 {
 	struct table old = *table;
 
-	table->size = old.size ? 2 * old.size : 64;
+	table->size = old.size ? 2 * old.size : MIN_SLOTS;
+	table->seed = old.size ? old.seed : random_seed();
 	table->slots = must(calloc(table->size, sizeof(*table->slots)));
 	for (size_t i = 0; i < old.size; i++)
 		if (old.slots[i].value)
