@@ -1,13 +1,13 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Running the manual's examples as they are written.  Set TOP to the checkout.
+# Functions that run the manual's examples as they are written.  Set TOP to the checkout.
 #
 # In a "console" block, or between a man page's .EX and .EE, a line that starts with
-# "$ " is a command, and the lines after it are parts of its output, in order.  Any
-# other block whose first line is "# /PATH" is a file to write.
+# "$ " is a command, and the lines after it must appear in its output, in order.  A
+# line of "..." is ignored.  Any other block whose first line is "# /PATH" is a file to write.
 
-# as_markdown PAGE
+# as_markdown PAGE: print a page, with a man page's headings and examples in Markdown.
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 as_markdown()
 {
@@ -18,7 +18,8 @@ as_markdown()
 	esac
 }
 
-# steps_of PAGE HEADING: lines of "run COMMAND", "see TEXT", "create PATH" and "add TEXT".
+# steps_of PAGE HEADING: print the examples under each heading that starts with the pattern
+# HEADING, as lines of "run COMMAND", "see OUTPUT", "create PATH" and "add LINE" (to that file).
 steps_of()
 {
 	as_markdown "$1" | awk -v heading="^#+ $2" '
@@ -30,42 +31,44 @@ steps_of()
 		/^# \// { path = $2; print "create", path }'
 }
 
-# script_of PAGE HEADING: the commands alone, for a guest that has no bash.
+# script_of PAGE HEADING: print only those examples' commands, as a script for a guest that
+# has no bash.  The script fails if there are none.
 script_of()
 {
 	echo set -e
 	steps_of "$@" | sed -n 's/^run //p' | grep . || echo false
 }
 
-# Addresses, offsets, times, thread ids and spacing differ from run to run.
-without_accidents()
+# Addresses, offsets, times, thread ids and spacing differ from run to run, so mask them.
+mask_varying()
 {
 	sed -E 's/\b(0x)?0*[57][0-9a-f]{11}\b/ADDRESS/g; s/\+0x[0-9a-f]+/+OFFSET/g
 		s/[0-9]+\.[0-9]{3,}/TIME/g; s/tid ?[0-9]+/TID/g; s/[[:space:]]+/ /g'
 }
 
-# shows FILE STATUS TEXT...: a command may die by a signal only if the manual shows that.
+# shows FILE STATUS TEXT...: a command's output, in FILE, has each TEXT in order, and its exit
+# STATUS is 0.  Death by a signal passes too, if the manual shows some output for the command.
 shows()
 {
 	local rest text
 
 	cat "$1"
 	(($2 == 0 || ($2 > 128 && $# > 2))) || { echo "its status was $2" && return 1; }
-	rest=$(without_accidents <"$1")
+	rest=$(mask_varying <"$1")
 	for text in "${@:3}"; do
-		text=$(without_accidents <<<"$text")
+		text=$(mask_varying <<<"$text")
 		[[ $rest == *"$text"* ]] || { echo "it lacks: $text" && return 1; }
 		rest=${rest#*"$text"}
 	done
 }
 
-# A person would give systemd the moment that it takes to store a core.
+# systemd-coredump stores a core after the process has died, so the next command must wait.
 no_core_is_being_stored()
 {
 	[ ! -d /run/systemd/system ] || [ ! "$(systemctl list-units --no-legend 'systemd-coredump@*')" ]
 }
 
-# follow PAGE HEADING: do what the sections whose headings start so say, in this shell.
+# follow PAGE HEADING: run the steps of steps_of in this shell, with a check for each command.
 follow()
 {
 	local steps step command path output status expected
