@@ -3,7 +3,6 @@
  * The same kernel, running or as a file, standing in for the code and symbols that
  * a snapshot lacks.  It is known by its build-id, and moved to where it ran.
  */
-#include <elf.h>
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include "base/elfnote.h"
 #include "base/file.h"
 #include "base/message.h"
-#include "base/spans.h"
+#include "base/segments.h"
 #include "binary/symbol_list.h"
 #include "read/container/paging_x86.h"
 #include "read/kernel/vmlinux.h"
@@ -26,22 +25,16 @@
 struct substitute {
 	struct memory memory;
 	struct recording *recording;
-	int fd;
-	struct spans code;
+	struct segment_memory *code;
 	u64 fentry; /* a file's calls to this were all patched out at boot; or 0 */
 	const char *caveat; /* to be said when it is first read, or NULL */
 };
 
-static size_t read_span(struct substitute *substitute, u64 address, void *buffer, size_t size)
+static size_t read_unpatched(struct substitute *substitute, u64 address, void *buffer, size_t size)
 {
-	const struct span *span = spans_from(&substitute->code, address);
-	ssize_t length;
+	struct memory *code = &substitute->code->memory;
 
-	if (!span || span->start > address)
-		return 0;
-	length = pread(substitute->fd, buffer, min_u64(size, span->end - address),
-		       (off_t)(span->offset + address - span->start));
-	return length > 0 ? length : 0;
+	return code->read(code, address, buffer, size);
 }
 
 /* A call may start just before @address, or end just after. */
@@ -50,7 +43,7 @@ static void remove_fentry_calls(struct substitute *substitute, u64 address, u8 *
 	static const u8 nop[CALL_SIZE] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
 	const size_t margin = CALL_SIZE - 1;
 	u8 *wider = xzalloc(size + 2 * margin);
-	size_t found = read_span(substitute, address - margin, wider, size + 2 * margin);
+	size_t found = read_unpatched(substitute, address - margin, wider, size + 2 * margin);
 	int32_t distance;
 
 	for (size_t i = 0; i + CALL_SIZE <= found; i++) {
@@ -68,7 +61,7 @@ static size_t read_substitute(struct memory *memory, u64 address, void *buffer, 
 {
 	struct substitute *substitute = container_of(memory, struct substitute, memory);
 
-	size = read_span(substitute, address, buffer, size);
+	size = read_unpatched(substitute, address, buffer, size);
 	if (size && substitute->fentry)
 		remove_fentry_calls(substitute, address, buffer, size);
 	if (size && substitute->caveat) {
@@ -84,8 +77,7 @@ static void destroy_substitute(struct memory *memory)
 {
 	struct substitute *substitute = container_of(memory, struct substitute, memory);
 
-	close(substitute->fd);
-	free(substitute->code.all.items);
+	substitute->code->memory.destroy(&substitute->code->memory);
 	free(substitute);
 }
 
@@ -94,29 +86,24 @@ static struct substitute *open_code(struct recording *recording, const char *pat
 				    u64 end, u64 shift)
 {
 	struct substitute *substitute = xzalloc(sizeof(*substitute));
-	Elf64_Ehdr header = {};
-	Elf64_Phdr segment;
+	int fd = file_open_regular(path);
+	struct segments segments = segments_read_fd(fd);
 
 	substitute->memory = (struct memory){ .read = read_substitute,
 					      .destroy = destroy_substitute };
 	substitute->recording = recording;
-	substitute->fd = file_open_regular(path);
-	if (!file_read_at(substitute->fd, 0, &header, sizeof(header)) ||
-	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		header.e_phnum = 0;
-	for (u64 i = 0; i < header.e_phnum &&
-			file_read_at(substitute->fd, header.e_phoff + i * sizeof(segment), &segment,
-				     sizeof(segment));
-	     i++) {
-		u64 from = max_u64(start, segment.p_vaddr);
-		u64 to = min_u64(end, segment.p_vaddr + segment.p_filesz);
+	substitute->code = segment_memory_of_fd(fd);
+	array_for_each(segment, &segments.all) {
+		u64 from = max_u64(start, segment->p_vaddr);
+		u64 to = min_u64(end, segment->p_vaddr + segment->p_filesz);
 
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && from < to)
-			spans_add(&substitute->code, from + shift, to - from,
-				  segment.p_offset + from - segment.p_vaddr);
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && from < to)
+			spans_add(&substitute->code->spans, from + shift, to - from,
+				  segment->p_offset + from - segment->p_vaddr);
 	}
-	spans_finish(&substitute->code);
-	if (substitute->code.all.count)
+	free(segments.all.items);
+	spans_finish(&substitute->code->spans);
+	if (substitute->code->spans.all.count)
 		return substitute;
 	destroy_substitute(&substitute->memory);
 	return NULL;
@@ -208,15 +195,15 @@ static struct substitute *use_vmlinux(struct recording *recording, const char *p
 {
 	struct substitute *substitute = open_code(recording, path, KERNEL_IMAGE_BASE, UINT64_MAX,
 						  0);
-	u64 shift;
+	struct span *text;
 
 	if (!substitute)
 		return NULL;
 	/* The text comes first. */
-	shift = recording->machine.kernel_base - substitute->code.all.items[0].start;
-	substitute->code.all.count = 1;
-	substitute->code.all.items[0].start += shift;
-	substitute->code.all.items[0].end += shift;
+	substitute->code->spans.all.count = 1;
+	text = substitute->code->spans.all.items;
+	text->end += recording->machine.kernel_base - text->start;
+	text->start = recording->machine.kernel_base;
 	substitute->fentry = symbols_address(&recording->kernel_symbols, "__fentry__");
 	substitute->caveat =
 		"code that it lacks is read from --vmlinux, which is not patched as the kernel was; expect gaps, or read it on the same kernel as root";

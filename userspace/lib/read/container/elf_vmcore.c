@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An ELF vmcore: /proc/vmcore, a copy of it, "makedumpfile -E" or QEMU's. */
-#include <elf.h>
-
+#include "base/segments.h"
 #include "read/container/container.h"
-
-#define MAX_SEGMENTS (1 << 22)
 
 /* Each set holds the one before it. */
 struct elf_dump {
@@ -70,23 +67,16 @@ static void add_segment(struct elf_dump *elf, const Elf64_Phdr *segment)
 	spans_add(&elf->memory, segment->p_paddr, segment->p_memsz, 0);
 }
 
-static u64 count_segments(const struct dumpfile *file, const Elf64_Ehdr *header)
+static bool read_dumpfile(const void *file, u64 offset, void *buffer, size_t size)
 {
-	Elf64_Shdr first;
-
-	if (header->e_phnum == PN_XNUM &&
-	    dumpfile_read(file, header->e_shoff, &first, sizeof(first)))
-		return min_u64(first.sh_info,
-			       min_u64(MAX_SEGMENTS, file->stored / sizeof(Elf64_Phdr)));
-	return header->e_phnum;
+	return dumpfile_read(file, offset, buffer, size);
 }
 
 struct container *container_open_elf(const char *name, const struct dumpfile *file)
 {
+	struct segments segments;
 	struct elf_dump *elf;
-	Elf64_Phdr segment;
 	Elf64_Ehdr header;
-	u64 count;
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_is_damaged(name, "it is cut short inside its header");
@@ -98,11 +88,11 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 	elf = xzalloc(sizeof(*elf));
 	elf->container = (struct container){ file, {}, read_page, next_page, destroy };
 	text_open(&elf->container.notes);
-	count = count_segments(file, &header);
-	for (u64 i = 0; i < count && dumpfile_read(file, header.e_phoff + i * sizeof(segment),
-						   &segment, sizeof(segment));
-	     i++)
-		add_segment(elf, &segment);
+	/* A flattened file may claim a table of any length, in a hole that reads as zeros. */
+	segments = segments_read(read_dumpfile, file, file->stored / sizeof(Elf64_Phdr));
+	array_for_each(segment, &segments.all)
+		add_segment(elf, segment);
+	free(segments.all.items);
 	text_close(&elf->container.notes);
 	spans_finish(&elf->present);
 	spans_finish(&elf->saved);

@@ -1,60 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf's copy of the kernel's code, as it was when recording began. */
-#include <gelf.h>
-#include <unistd.h>
-
 #include "base/file.h"
-#include "base/spans.h"
+#include "base/segments.h"
 #include "binary/symbol_list.h"
 #include "format/perf_layout.h"
 #include "read/perf/kcore.h"
 
-struct kcore {
-	struct memory memory;
-	Elf *elf;
-	struct bytes file;
-	struct spans code;
-};
-
-static size_t read_kcore(struct memory *memory, u64 address, void *buffer, size_t size)
-{
-	struct kcore *kcore = container_of(memory, struct kcore, memory);
-	const struct span *span = spans_from(&kcore->code, address);
-	struct bytes code = {};
-
-	if (span && span->start <= address)
-		code = bytes_slice(kcore->file, span->offset + address - span->start,
-				   min_u64(size, span->end - address));
-	size = code.size;
-	bytes_read(&code, buffer, size);
-	return size;
-}
-
-static void destroy_kcore(struct memory *memory)
-{
-	struct kcore *kcore = container_of(memory, struct kcore, memory);
-
-	elf_end(kcore->elf);
-	free(kcore->code.all.items);
-	free(kcore);
-}
-
 static bool read_code(struct recording *recording, int fd)
 {
-	struct kcore *kcore = xzalloc(sizeof(*kcore));
-	GElf_Phdr header;
+	struct segments segments = segments_read_fd(fd);
+	struct segment_memory *code = segment_memory_of_fd(fd);
 
-	elf_version(EV_CURRENT);
-	kcore->memory = (struct memory){ .read = read_kcore, .destroy = destroy_kcore };
-	kcore->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	kcore->file.data = (const u8 *)elf_rawfile(kcore->elf, &kcore->file.size);
-	for (int i = 0; i < PN_XNUM && gelf_getphdr(kcore->elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
-			spans_add(&kcore->code, header.p_vaddr, header.p_filesz, header.p_offset);
-	close(fd);
-	spans_finish(&kcore->code);
-	recording->memory = &kcore->memory;
-	return kcore->code.all.count;
+	array_for_each(segment, &segments.all)
+		if (segment->p_type == PT_LOAD)
+			spans_add(&code->spans, segment->p_vaddr, segment->p_filesz,
+				  segment->p_offset);
+	free(segments.all.items);
+	spans_finish(&code->spans);
+	recording->memory = &code->memory;
+	return code->spans.all.count;
 }
 
 static bool read_symbols(struct recording *recording, int fd)
