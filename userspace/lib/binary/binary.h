@@ -28,7 +28,7 @@ struct binary {
 	Elf *debug_elf;
 	bool dwarf_read;
 	Dwarf *dwarf;
-	struct inflation *inflation; /* of its compressed sections, or NULL */
+	struct dwarf_image *dwarf_image; /* its compressed DWARF, inflated; or NULL */
 };
 
 /* The time of the mappings that a process had when it was saved. */
