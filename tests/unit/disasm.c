@@ -17,7 +17,7 @@ static void assert_spelt(struct bytes code, int bits, const char *intel, const c
 	assert_string_equal(text, att);
 }
 
-static void it_spells_as_xed_does(void **state UNUSED)
+static void instructions_are_spelt_as_by_xed(void **state UNUSED)
 {
 	assert_spelt(CODE("\xc7\x45\xfc\0\0\0\0"), 64, "mov dword ptr [rbp-0x4], 0x0",
 		     "movl  $0x0, -0x4(%rbp)");
@@ -41,7 +41,7 @@ static void the_mode_decides_what_bytes_mean(void **state UNUSED)
 	assert_spelt(CODE("\x50"), 16, "push ax", "pushw  %ax");
 }
 
-static void half_an_instruction_is_none(void **state UNUSED)
+static void truncated_code_and_short_buffers_are_handled(void **state UNUSED)
 {
 	char text[4];
 
@@ -51,7 +51,7 @@ static void half_an_instruction_is_none(void **state UNUSED)
 	assert_string_equal(text, "pus");
 }
 
-static void assert_leads(struct bytes code, enum pt_insn_class class, u64 next)
+static void assert_class_and_next(struct bytes code, enum pt_insn_class class, u64 next)
 {
 	struct instruction instruction = instruction_decode(code, ADDRESS, 64);
 
@@ -59,23 +59,23 @@ static void assert_leads(struct bytes code, enum pt_insn_class class, u64 next)
 	assert_int_equal(instruction.next, next);
 }
 
-static void only_direct_branches_lead_away(void **state UNUSED)
+static void only_direct_branches_have_a_target(void **state UNUSED)
 {
-	assert_leads(CODE("\xeb\xfe"), ptic_jump, ADDRESS);
-	assert_leads(CODE("\xe8\x19\0\0\0"), ptic_call, ADDRESS + 0x1e);
-	assert_leads(CODE("\xff\x25\x10\0\0\0"), ptic_jump, ADDRESS + 6);
-	assert_leads(CODE("\x48\xcb"), ptic_far_return, ADDRESS + 2);
-	/* xbegin, whose address is for an abort. */
-	assert_leads(CODE("\xc7\xf8\x10\0\0\0"), ptic_other, ADDRESS + 6);
+	assert_class_and_next(CODE("\xeb\xfe"), ptic_jump, ADDRESS);
+	assert_class_and_next(CODE("\xe8\x19\0\0\0"), ptic_call, ADDRESS + 0x1e);
+	assert_class_and_next(CODE("\xff\x25\x10\0\0\0"), ptic_jump, ADDRESS + 6);
+	assert_class_and_next(CODE("\x48\xcb"), ptic_far_return, ADDRESS + 2);
+	/* xbegin is no branch: its target is used only by an abort. */
+	assert_class_and_next(CODE("\xc7\xf8\x10\0\0\0"), ptic_other, ADDRESS + 6);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(it_spells_as_xed_does),
+		cmocka_unit_test(instructions_are_spelt_as_by_xed),
 		cmocka_unit_test(the_mode_decides_what_bytes_mean),
-		cmocka_unit_test(half_an_instruction_is_none),
-		cmocka_unit_test(only_direct_branches_lead_away),
+		cmocka_unit_test(truncated_code_and_short_buffers_are_handled),
+		cmocka_unit_test(only_direct_branches_have_a_target),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Traces made by libipt's encoder. */
+/* Making a trace from a list of packets, with libipt's encoder. */
 #ifndef TESTS_ENCODE_H
 #define TESTS_ENCODE_H
 
@@ -8,11 +8,12 @@
 #include "base/bytes.h"
 #include "unit.h"
 
-/* Where the code is. */
+/* The address of the traced code. */
 #ifndef BASE
 #define BASE 0x1000
 #endif
 
+/* Packets: with no payload, with any payload, with an address, and a MODE. */
 #define BARE(kind)                 \
 	{                          \
 		.type = ppt_##kind \
@@ -23,9 +24,11 @@
 	}
 #define TO(kind, address) WITH(kind, ip, pt_ipc_sext_48, address)
 #define MODE(kind, ...) WITH(mode, mode, pt_mol_##kind, .bits.kind = { __VA_ARGS__ })
+/* A PSB+ that says that 64-bit code is running at BASE. */
 #define HEADER BARE(psb), MODE(exec, .csl = 1), TO(fup, BASE), BARE(psbend)
 #define DISABLE WITH(tip_pgd, ip, pt_ipc_suppressed)
 
+/* Returns a pt_config for the packets.  They are in trace[], which the next use overwrites. */
 #define ENCODE(...)                                       \
 	encode((const struct pt_packet[]){ __VA_ARGS__ }, \
 	       ARRAY_SIZE(((const struct pt_packet[]){ __VA_ARGS__ })))

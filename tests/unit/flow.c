@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decoding what processors send and the emulator does not, and traces with holes. */
+/* The decoder, on packets that processors send and the emulator does not, and on gaps. */
 #include "base/parallel.h"
 #include "calls/calls.h"
 #include "calls/count.h"
@@ -25,7 +25,11 @@ static void list_call(void *file, const struct call *call)
 			call->depth);
 }
 
-/* The offsets of the instructions that ran; and the calls, unless those are NULL. */
+/*
+ * Decode @recording, and destroy it.  @instructions is the offset of each
+ * instruction that should run.  @calls, unless it is NULL, has "+f@depth" for each
+ * entry and "-f@depth" for each exit.
+ */
 static void assert_runs(struct recording *recording, const char *instructions, const char *calls)
 {
 	struct stream *stream = recording->streams.items[0];
@@ -62,7 +66,7 @@ static void a_long_tnt_and_padding_are_read(void **state UNUSED)
 		    "0 0 0 0 0 0 0 0 ", NULL);
 }
 
-static void power_and_guest_packets_change_nothing(void **state UNUSED)
+static void power_and_guest_packets_do_not_affect_the_flow(void **state UNUSED)
 {
 	assert_runs(make(LOOPS,
 			 ENCODE(HEADER, TNT(1, 1), WITH(mwait, mwait, 1, 1), WITH(pwre, pwre, 1, 1),
@@ -108,7 +112,7 @@ static void tracing_ends_at_sysret_and_not_at_the_cr3_write(void **state UNUSED)
 
 static void an_overflow_invents_no_frames(void **state UNUSED)
 {
-	/* No PSB follows it. */
+	/* No PSB follows the overflow. */
 	assert_runs(make(NESTED, ENCODE(HEADER, TNT(1, 1), BARE(ovf), TO(fup, AT(0x20)), TNT(1, 0),
 					TO(tip, AT(0x15)), TO(tip, AT(5)), STOP(6))),
 		    "0 10 20 gap 20 22 15 16 5 ", "+f0@0 +f1@1 +f2@2 gap +f2@0 -f2@0 ");
@@ -130,7 +134,7 @@ static void an_overflow_at_the_very_end_is_a_gap(void **state UNUSED)
 	assert_runs(make(LOOPS, ENCODE(HEADER, TNT(1, 1), BARE(ovf))), "0 gap ", NULL);
 }
 
-static void a_walk_that_the_next_psb_denies_is_dropped(void **state UNUSED)
+static void a_walk_that_misses_the_next_psb_is_dropped(void **state UNUSED)
 {
 	assert_runs(make(LOOPS, ENCODE(START(0, 1), TNT(2, 3), START(0, 2), TNT(3, 7), START(4, 3),
 				       TNT(1, 0), STOP(7))),
@@ -150,7 +154,7 @@ static void decoding_goes_on_after_missing_code(void **state UNUSED)
 		    "2 gap 4 6 ", NULL);
 }
 
-static void a_jump_to_itself_ends(void **state UNUSED)
+static void a_jump_to_itself_becomes_a_gap(void **state UNUSED)
 {
 	assert_runs(make(CODE("\xeb\xfe"), ENCODE(HEADER, TNT(1, 1))), "gap ", NULL);
 }
@@ -169,7 +173,7 @@ static void patched_code_is_read_as_it_was(void **state UNUSED)
 	assert_runs(recording, "0 2 3 0 3 0 2 3 ", NULL);
 }
 
-static void parts_add_up_with_any_number_of_threads(void **state UNUSED)
+static void the_count_is_the_same_with_any_number_of_threads(void **state UNUSED)
 {
 	const struct pt_config period = ENCODE(HEADER, TNT(6, 0x3f), TNT(1, 1));
 	const size_t periods = 100000, size = period.end - period.begin;
@@ -194,7 +198,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_deferred_tip_keeps_its_place),
 		cmocka_unit_test(a_long_tnt_and_padding_are_read),
-		cmocka_unit_test(power_and_guest_packets_change_nothing),
+		cmocka_unit_test(power_and_guest_packets_do_not_affect_the_flow),
 		cmocka_unit_test(ptwrite_is_an_ordinary_instruction),
 		cmocka_unit_test(an_aborted_transaction_goes_to_its_handler),
 		cmocka_unit_test(erratum_bdm70_is_tolerated_on_any_model),
@@ -202,12 +206,12 @@ int main(void)
 		cmocka_unit_test(an_overflow_invents_no_frames),
 		cmocka_unit_test(an_interrupt_does_not_hide_a_switch_of_stacks),
 		cmocka_unit_test(an_overflow_at_the_very_end_is_a_gap),
-		cmocka_unit_test(a_walk_that_the_next_psb_denies_is_dropped),
+		cmocka_unit_test(a_walk_that_misses_the_next_psb_is_dropped),
 		cmocka_unit_test(both_sides_of_a_stale_head_are_kept),
 		cmocka_unit_test(decoding_goes_on_after_missing_code),
-		cmocka_unit_test(a_jump_to_itself_ends),
+		cmocka_unit_test(a_jump_to_itself_becomes_a_gap),
 		cmocka_unit_test(patched_code_is_read_as_it_was),
-		cmocka_unit_test(parts_add_up_with_any_number_of_threads),
+		cmocka_unit_test(the_count_is_the_same_with_any_number_of_threads),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptdump's and ptxed's listings, of what processors send and the emulator does not. */
+/* ptdump's and ptxed's listings of packets that processors send and the emulator does not. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include "write/intel/ptdump_list.h"
 #include "write/intel/ptxed_list.h"
 
+/* Also checks that a loss was noted if, and only if, the listing shows an error. */
 static void assert_listed(struct text *text, struct recording *recording, const char *expected)
 {
 	char *listed = text_close(text);
@@ -46,7 +47,7 @@ static void list_instructions(const struct pt_config *config, struct bytes progr
 	close(fd);
 }
 
-/* With each of the two decoders. */
+/* Check ptxed's listing with both libipt's block decoder and its instruction decoder. */
 static void assert_flow(struct pt_config config, struct bytes program, const char *expected)
 {
 	for (int each = 0; each < 2; each++) {
@@ -126,7 +127,7 @@ static void time_follows_each_clock(void **state UNUSED)
 }
 
 /* A TMA has bits 0 to 15 of the crystal, and this MTC bits 12 to 19. */
-static void a_slow_mtc_comes_right_after_its_tma(void **state UNUSED)
+static void a_slow_mtc_is_timed_by_the_bits_that_its_tma_has(void **state UNUSED)
 {
 	assert_packets(with_clocks(ENCODE(WITH(tsc, tsc, 0x10000), WITH(tma, tma, 0xfff0, 0),
 					  WITH(mtc, mtc, 0x70)),
@@ -150,7 +151,7 @@ static void an_overflow_ends_a_calibration(void **state UNUSED)
 		       "mtc        1                         fcr  2.000\n");
 }
 
-static void damage_costs_only_the_way_to_the_next_psb(void **state UNUSED)
+static void listing_resumes_at_the_psb_after_damage(void **state UNUSED)
 {
 	struct pt_config config = ENCODE(BARE(psb), BARE(psbend), BARE(ovf), BARE(psb), BARE(pad));
 
@@ -208,7 +209,7 @@ static void a_transaction_is_marked_until_it_aborts(void **state UNUSED)
 		    "[disabled]\n");
 }
 
-static void a_guest_is_entered(void **state UNUSED)
+static void entering_a_guest_lists_its_vmcs_and_mode(void **state UNUSED)
 {
 	assert_flow(ENCODE(HEADER, WITH(vmcs, vmcs, 0xabc000), WITH(pip, pip, 0xdef000, 1),
 			   MODE(exec, .csd = 1), TO(tip, BASE + 6), DISABLE),
@@ -242,7 +243,7 @@ static void ptwrite_and_sleep_are_events(void **state UNUSED)
 static void missing_code_is_marked_where_it_starts(void **state UNUSED)
 {
 	struct pt_version libipt = pt_library_version();
-	/* From 2.1 it reads an event further ahead, and so is already inside the second PSB+. */
+	/* From 2.1, libipt reads one event further, and is already inside the second PSB+. */
 	bool reads_ahead = libipt.major > 2 || libipt.minor > 0;
 
 	assert_flow(ENCODE(HEADER, WITH(tnt_8, tnt, 1, 1), HEADER, TO(fup, BASE), DISABLE),
@@ -280,13 +281,13 @@ int main(void)
 		cmocka_unit_test(rare_packets_have_their_names),
 		cmocka_unit_test(each_compression_keeps_the_rest_of_the_address),
 		cmocka_unit_test(time_follows_each_clock),
-		cmocka_unit_test(a_slow_mtc_comes_right_after_its_tma),
+		cmocka_unit_test(a_slow_mtc_is_timed_by_the_bits_that_its_tma_has),
 		cmocka_unit_test(an_overflow_ends_a_calibration),
-		cmocka_unit_test(damage_costs_only_the_way_to_the_next_psb),
+		cmocka_unit_test(listing_resumes_at_the_psb_after_damage),
 		cmocka_unit_test(the_last_packets_are_found_from_any_window),
 		cmocka_unit_test(a_deferred_tip_waits_for_its_branch),
 		cmocka_unit_test(a_transaction_is_marked_until_it_aborts),
-		cmocka_unit_test(a_guest_is_entered),
+		cmocka_unit_test(entering_a_guest_lists_its_vmcs_and_mode),
 		cmocka_unit_test(ptwrite_and_sleep_are_events),
 		cmocka_unit_test(missing_code_is_marked_where_it_starts),
 		cmocka_unit_test(wrong_code_cannot_loop_for_ever),

@@ -11,8 +11,10 @@
 #define TNT(count, bits) WITH(tnt_8, tnt, count, bits)
 #define AT(offset) (BASE + (offset))
 #define TIME(ticks) WITH(tsc, tsc, ticks)
+/* A PSB+ at @offset in the code, with a timestamp. */
 #define START(offset, ticks) \
 	BARE(psb), TIME(ticks), MODE(exec, .csl = 1), TO(fup, AT(offset)), BARE(psbend)
+/* An interrupt, just before the instruction at @offset, that ends tracing. */
 #define STOP(offset) TO(fup, AT(offset)), DISABLE
 
 struct program {
@@ -34,7 +36,10 @@ static void destroy_code(struct memory *memory)
 	free(memory);
 }
 
-/* A function, "f0" and so on, starts every 16 bytes. */
+/*
+ * Make a recording of the trace in @config, with @code at BASE.  A function starts
+ * every 16 bytes: "f0", "f1" and so on.  The caller finishes and destroys it.
+ */
 static struct recording *make(struct bytes code, struct pt_config config)
 {
 	struct recording *recording = recording_create("test");

@@ -6,7 +6,7 @@
 #include "recording/clock.h"
 #include "unit.h"
 
-/* 2 GHz, a little after the TSC has outgrown a packet's 56 bits. */
+/* A TSC of 2 GHz, a little after it has outgrown a packet's 56 bits. */
 static const struct ptsnap_clock clock_note = {
 	.tsc = (UINT64_C(1) << 56) + 1000,
 	.perf_ns = 50000,
@@ -16,7 +16,7 @@ static const struct ptsnap_clock clock_note = {
 	.shift = 31,
 };
 
-static void a_packet_gets_its_top_byte_back(void **state UNUSED)
+static void a_tsc_packet_gets_its_top_byte_back(void **state UNUSED)
 {
 	assert_int_equal(clock_whole_tsc(&clock_note, 400), clock_note.tsc - 600);
 	assert_int_equal(clock_whole_tsc(&clock_note, (UINT64_C(1) << 56) - 400),
@@ -35,7 +35,7 @@ static void each_clock_has_its_own_zero(void **state UNUSED)
 	assert_false(clock_is_known("counter"));
 }
 
-static void a_time_leads_back_to_its_tick(void **state UNUSED)
+static void a_time_converts_to_the_tsc_and_back(void **state UNUSED)
 {
 	for (u64 time = 49990; time < 50010; time++)
 		assert_in_range(clock_time(&clock_note, clock_tsc(&clock_note, time)), time,
@@ -44,7 +44,7 @@ static void a_time_leads_back_to_its_tick(void **state UNUSED)
 
 #define EVENTS 5000
 
-/* Sizes and gaps on both sides of every limit, as libtraceevent reads them. */
+/* libtraceevent reads back events whose sizes and time deltas straddle each limit of the format. */
 static void pages_keep_each_event_and_its_time(void **state UNUSED)
 {
 	struct kbuffer *reader = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE);
@@ -83,9 +83,9 @@ static void pages_keep_each_event_and_its_time(void **state UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_packet_gets_its_top_byte_back),
+		cmocka_unit_test(a_tsc_packet_gets_its_top_byte_back),
 		cmocka_unit_test(each_clock_has_its_own_zero),
-		cmocka_unit_test(a_time_leads_back_to_its_tick),
+		cmocka_unit_test(a_time_converts_to_the_tsc_and_back),
 		cmocka_unit_test(pages_keep_each_event_and_its_time),
 	};
 

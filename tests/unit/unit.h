@@ -7,12 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* After those, which it needs and does not include. */
+/* cmocka.h needs the four headers above, and does not include them. */
 #include <cmocka.h>
 
 #include "base/alloc.h"
 
-/* Seeded, so that a failure repeats. */
+/* A pseudo-random number from the caller's seed, so that a failure can be repeated. */
 static inline u32 next_random(u64 *state)
 {
 	*state = *state * 6364136223846793005 + 1442695040888963407;

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From executed blocks to calls and returns.  A branch takes effect when the
- * next block shows where it went, and thunks on the way there are seen through.
+ * Turning executed blocks into calls and returns; Documentation/stacks.md has a
+ * worked example.
+ *
+ * A block's branch is first only noted, as the pending branch.  It changes the
+ * stack when the next block shows where it went.  If that block is in a thunk, such
+ * as a PLT stub or a retpoline, the branch stays pending until execution leaves the
+ * thunk, so thunks get no frames.
  */
 #include "calls/calls.h"
-#include "calls/signals.h"
-#include "calls/stack_switch.h"
 #include "recording/clock.h"
 #include "recording/task_switches.h"
 
@@ -17,31 +20,32 @@ struct walker {
 	void *context;
 
 	struct table stacks; /* by tid, since a CPU runs many tasks */
-	struct stack *stack;
+	struct stack *stack; /* the running task's */
 
 	struct pending_branch pending;
-	const struct function *running; /* the last block's, which may be a thunk */
+	const struct function *running; /* the last block's function, which may be a thunk */
 	const char *stub; /* the name of the PLT stub that @pending went through, or NULL */
-	u64 address; /* the last one reached */
-	bool paused;
-	bool unrun; /* nothing has run since the last branch took effect */
-	const char *problem; /* of the gap that we are in */
+	u64 address; /* the last address that execution reached */
+	bool paused; /* tracing is off, or nothing has run since the start or a gap */
+	bool not_started; /* no instruction has run since the last branch took effect */
+	const char *problem; /* the reason for the last gap, until an instruction runs */
 };
 
-static const struct function nowhere;
+static const struct function no_function;
 
 static u64 time_of(const struct walker *walker, u64 tsc)
 {
 	return clock_time(&walker->recording->clock, tsc);
 }
 
-static void forget(struct stack *stack)
+static void reset_stack(struct stack *stack)
 {
 	stack_restart(stack, NULL);
 	stack->pause = (struct frame){};
 }
 
-static void use_stack(struct walker *walker, int tid)
+/* Make @tid's stack the current one.  Empty it if the task has since run on another CPU. */
+static void select_stack(struct walker *walker, int tid)
 {
 	struct stack *stack = walker->stack;
 
@@ -62,10 +66,10 @@ static void use_stack(struct walker *walker, int tid)
 	} else if (tasks_ran_elsewhere(walker->recording, walker->stream, tid,
 				       time_of(walker, stack->left_tsc),
 				       time_of(walker, walker->tsc))) {
-		forget(stack);
+		reset_stack(stack);
 	}
-	/* The switch records are only nearly on PT's clock. */
-	stack_doubt(stack);
+	/* The times of task switches only roughly match PT's, so this may be the wrong task. */
+	stack_mark_uncertain(stack);
 	walker->stack = stack;
 }
 
@@ -74,9 +78,9 @@ static bool is_thunk(const struct function *function)
 	return function->role == ROLE_JUMP_THUNK || function->role == ROLE_RETURN_THUNK;
 }
 
-struct frame walker_place(const struct walker *walker)
+struct frame walker_interrupt_frame(const struct walker *walker)
 {
-	struct frame place = { FRAME_INTERRUPT, .asynchronous = true, .site = walker->address,
+	struct frame frame = { FRAME_INTERRUPT, .asynchronous = true, .site = walker->address,
 			       .resume = walker->address };
 
 	if (walker->paused)
@@ -84,29 +88,42 @@ struct frame walker_place(const struct walker *walker)
 	if (walker->pending.branch == BRANCH_FAR_CALL)
 		return (struct frame){ FRAME_INTERRUPT, .site = walker->pending.site,
 				       .resume = walker->pending.next };
-	/* Even with no branch under way, it has what was done to the stack so far. */
-	place.suspended = walker->pending;
+	/*
+	 * Save what the code has done to the stack so far.  The branch itself is
+	 * still pending only inside a thunk, and the frame's site is then the
+	 * branch into that.
+	 */
+	frame.suspended = walker->pending;
 	if (!is_thunk(walker->running))
-		place.suspended.branch = BRANCH_NONE;
+		frame.suspended.branch = BRANCH_NONE;
 	else if (walker->pending.branch)
-		place.site = walker->pending.site;
-	return place;
+		frame.site = walker->pending.site;
+	return frame;
 }
 
+/*
+ * __switch_to() returns, on the next task's stack.  End the call that led to it in
+ * the old task.  The new task's frames are kept only if it goes on in the function
+ * in which it was last seen.
+ */
 static void switch_task(struct walker *walker, u64 address, const struct function *function)
 {
 	size_t depth = stack_innermost_call(walker->stack);
 
 	stack_unwind(walker->stack, depth ? depth - 1 : 0);
-	use_stack(walker,
-		  tasks_next(walker->stream, walker->stack->tid, time_of(walker, walker->tsc)));
+	select_stack(walker,
+		     tasks_next(walker->stream, walker->stack->tid, time_of(walker, walker->tsc)));
 	if (stack_top(walker->stack)->start != function->start) {
-		forget(walker->stack);
+		reset_stack(walker->stack);
 		stack_jump(walker->stack, &(struct pending_branch){}, address, function);
 	}
 }
 
-/* Returns false for a retpoline, RSB stuffing, or code that reads its own address. */
+/*
+ * Push a frame for the pending call.  Returns false, and pushes none, for a call
+ * that stays in its function: an inline retpoline, RSB stuffing, or code that reads
+ * its own address.
+ */
 static bool take_call(struct walker *walker, u64 address, const struct function *function)
 {
 	const struct pending_branch *from = &walker->pending;
@@ -115,31 +132,36 @@ static bool take_call(struct walker *walker, u64 address, const struct function 
 	if ((address == from->next && !function_is_bounded(function)) ||
 	    (function->start == walker->running->start && function_has_inside(function, address)))
 		return false;
-	/* The C library's versions of memcpy() and its kin have no public names. */
+	/* Name a nameless function after its PLT stub, as for libc's variants of memcpy(). */
 	if (walker->stub && !function->name && function->is_code) {
 		named = *function;
 		named.name = walker->stub;
 		function = &named;
 	}
 	stack_push(walker->stack,
-		   &(struct frame){ FRAME_CALL, .doubtful = walker->stream->filters.count,
+		   &(struct frame){ FRAME_CALL, .uncertain = walker->stream->filters.count,
 				    .site = from->site, .resume = from->next },
 		   function);
 	return true;
 }
 
-/* An exec may have left nothing to go back to. */
+/*
+ * The kernel lets the task go on in user mode, at @block.  @entry is the frame by
+ * which it entered the kernel, or is zero if that was not seen.  After an exec,
+ * none of the old stack is left.
+ */
 static void resume_user(struct walker *walker, const struct frame *entry, const struct block *block)
 {
 	struct stack *stack = walker->stack;
-	size_t program = block->space ? space_program(block->space, time_of(walker, walker->tsc)) :
-					0;
+	size_t exec_count = block->space ?
+				    space_program(block->space, time_of(walker, walker->tsc)) :
+				    0;
 	struct frame copy = *entry;
 
-	if (program != stack->program) {
-		forget(stack);
-		stack->strays.count = 0;
-		stack->program = program;
+	if (exec_count != stack->exec_count) {
+		reset_stack(stack);
+		stack->bad_returns.count = 0;
+		stack->exec_count = exec_count;
 		copy.resume = 0;
 	}
 	walker->pending = (struct pending_branch){};
@@ -149,7 +171,11 @@ static void resume_user(struct walker *walker, const struct frame *entry, const 
 		stack_jump(stack, &walker->pending, block->address, &block->function);
 }
 
-/* Elsewhere than it was interrupted, the kernel goes on at a fixup or an emulated call. */
+/*
+ * Kernel code that @entry interrupted goes on at @block.  If that is not where it
+ * was interrupted, it is an exception's fixup or a call that an INT3 handler
+ * emulated.  Either counts as a jump.
+ */
 static void resume_kernel(struct walker *walker, const struct frame *entry,
 			  const struct block *block)
 {
@@ -161,13 +187,14 @@ static void resume_kernel(struct walker *walker, const struct frame *entry,
 		stack_jump(walker->stack, &from, block->address, &block->function);
 }
 
+/* An IRET or SYSRET ends the innermost interrupt or system call, and all calls inside it. */
 static void take_far_return(struct walker *walker, const struct block *block)
 {
 	struct stack *stack = walker->stack;
 	size_t depth = stack->frames.count, floor = stack_floor(stack);
 	struct frame entry = {};
 
-	/* An iret to the next instruction only serialises. */
+	/* An IRET to the next instruction only serialises the processor. */
 	if (block->address == walker->pending.next) {
 		walker->pending = (struct pending_branch){};
 		return;
@@ -186,25 +213,27 @@ static void take_far_return(struct walker *walker, const struct block *block)
 		resume_user(walker, &entry, block);
 }
 
+/* A return or an indirect jump after a load of the stack pointer; see stack_switch.c. */
 static bool switches_stacks(const struct pending_branch *from)
 {
-	return from->switches &&
+	return from->loads_sp &&
 	       (from->branch == BRANCH_RETURN || (from->branch == BRANCH_JUMP && !from->is_direct));
 }
 
+/* Apply the pending branch, which has led to @block. */
 static void take_branch(struct walker *walker, const struct block *block)
 {
 	const struct function *function = &block->function;
 	const struct pending_branch *from = &walker->pending;
 	bool is_return = from->branch == BRANCH_RETURN, within = false;
 	struct stack *stack = walker->stack;
-	struct frame place;
+	struct frame frame;
 
 	if (from->branch == BRANCH_CALL) {
 		within = !take_call(walker, block->address, function);
 	} else if (from->branch == BRANCH_FAR_CALL) {
-		place = walker_place(walker);
-		stack_push(stack, &place, function);
+		frame = walker_interrupt_frame(walker);
+		stack_push(stack, &frame, function);
 	} else if (is_return && stack_top(stack)->role == ROLE_TASK_SWITCH) {
 		switch_task(walker, block->address, function);
 	} else if (switches_stacks(from)) {
@@ -212,18 +241,19 @@ static void take_branch(struct walker *walker, const struct block *block)
 	} else if (is_return && !(from->called_within && from->wrote_return_slot)) {
 		stack_return(stack, from, block->address, function);
 	} else {
+		/* The RET of an inline retpoline comes here too. */
 		stack_jump(stack, from, block->address, function);
 	}
 	walker->pending = (struct pending_branch){ .called_within = within };
 	walker->stub = NULL;
 }
 
-/* After a pause a thread may be in a signal's handler, and a CPU in another task. */
-static void take_up(struct walker *walker, const struct flow_step *step)
+/* Tracing resumes.  A thread may by then be in a signal handler, and a CPU in another task. */
+static void resume_after_pause(struct walker *walker, const struct flow_step *step)
 {
 	struct frame entry;
 
-	use_stack(walker, step->tid);
+	select_stack(walker, step->tid);
 	entry = walker->stack->pause;
 	walker->stack->pause = (struct frame){};
 	walker->paused = false;
@@ -232,17 +262,21 @@ static void take_up(struct walker *walker, const struct flow_step *step)
 		return;
 	}
 	if (entry.resume != step->address)
-		stack_doubt(walker->stack);
+		stack_mark_uncertain(walker->stack);
 	resume_kernel(walker, &entry, step->block);
 }
 
-static void arrive(struct walker *walker, const struct flow_step *step)
+/*
+ * Execution has reached @step's block.  Apply the pending branch, unless the block
+ * is in a thunk or the branch only moved within a function.
+ */
+static void enter_block(struct walker *walker, const struct flow_step *step)
 {
 	const struct function *function = &step->block->function;
 	const struct pending_branch *from = &walker->pending;
 
 	if (walker->paused) {
-		take_up(walker, step);
+		resume_after_pause(walker, step);
 	} else if (from->branch == BRANCH_FAR_RETURN) {
 		take_far_return(walker, step->block);
 	} else if (is_thunk(function)) {
@@ -258,10 +292,17 @@ static void arrive(struct walker *walker, const struct flow_step *step)
 	}
 	walker->running = function;
 	walker->address = step->address;
-	walker->unrun = true;
+	walker->not_started = true;
 }
 
-/* In a retpoline the return is the jump; else it undoes a call or ends a jump. */
+/*
+ * Work out what the pending branch amounts to, after a block of a thunk.
+ *
+ * A retpoline makes a call and a return of its own, which together only pass the
+ * branch on.  Any other RET in a thunk is real.  If the thunk was called, the RET
+ * undoes that call.  If it was jumped to, as __x86_return_thunk is, the jump was a
+ * return.
+ */
 static void pass_thunk(struct walker *walker, const struct block *block)
 {
 	struct pending_branch *from = &walker->pending;
@@ -277,24 +318,29 @@ static void pass_thunk(struct walker *walker, const struct block *block)
 	}
 }
 
-static void depart(struct walker *walker, const struct flow_step *step)
+/* @step's block has run, so its branch becomes the pending one. */
+static void leave_block(struct walker *walker, const struct flow_step *step)
 {
 	const struct block *block = step->block;
 	struct pending_branch *from = &walker->pending;
 	struct stack *stack = walker->stack;
 
-	if (walker->unrun && stack->frames.count)
-		stack->frames.items[stack->frames.count - 1].unrun = false;
-	walker->unrun = false;
+	if (walker->not_started && stack->frames.count)
+		stack->frames.items[stack->frames.count - 1].not_started = false;
+	walker->not_started = false;
 	if (is_thunk(walker->running)) {
 		if (step->count == block->count)
 			pass_thunk(walker, block);
 		return;
 	}
-	/* The rest of a block that was cut short does not show what its start did. */
+	/*
+	 * After an interrupt, the rest of a block runs as a new block with the same
+	 * end.  That one does not show what the first part did to the stack, so
+	 * carry it over.
+	 */
 	from->wrote_return_slot = block->wrote_return_slot ||
 				  (from->wrote_return_slot && from->next == block->end);
-	from->switches = block->switches || (from->switches && !block->restores);
+	from->loads_sp = block->loads_sp || (from->loads_sp && !block->restores_sp);
 	from->branch = step->count == block->count ? block->branch : BRANCH_NONE;
 	from->is_direct = block->is_direct;
 	from->site = block->last;
@@ -303,15 +349,20 @@ static void depart(struct walker *walker, const struct flow_step *step)
 
 static void take_interrupt(struct walker *walker, const struct flow_step *step)
 {
-	struct frame place = walker_place(walker);
+	struct frame frame = walker_interrupt_frame(walker);
 
-	stack_push(walker->stack, &place, &step->block->function);
+	stack_push(walker->stack, &frame, &step->block->function);
 	walker->pending = (struct pending_branch){};
 	walker->running = &step->block->function;
 	walker->address = step->address;
-	walker->unrun = true;
+	walker->not_started = true;
 }
 
+/*
+ * Tracing stops.  If the task has entered the kernel, remember where it should come
+ * back.  If it has left an address filter's range, it may return from any of its
+ * calls unseen.
+ */
 static void take_pause(struct walker *walker, const struct flow_step *step)
 {
 	struct stack *stack = walker->stack;
@@ -320,23 +371,24 @@ static void take_pause(struct walker *walker, const struct flow_step *step)
 		return;
 	/* A return to user mode ends all that the task was doing in the kernel. */
 	if (walker->pending.branch == BRANCH_FAR_RETURN)
-		forget(stack);
+		reset_stack(stack);
 	else if (step->asynchronous || walker->pending.branch == BRANCH_FAR_CALL)
-		stack->pause = walker_place(walker);
+		stack->pause = walker_interrupt_frame(walker);
 	else
-		stack_doubt(stack);
+		stack_mark_uncertain(stack);
 	walker->paused = true;
 }
 
+/* Empty a stack without reporting any CALL_LEAVE. */
 static void drop_frames(void *data)
 {
 	struct stack *stack = data;
 
 	stack->frames.count = 0;
-	forget(stack);
+	reset_stack(stack);
 }
 
-/* We cannot know what returned meanwhile, so every stack starts afresh. */
+/* Any call may have returned during a gap, so every task's stack starts afresh. */
 static void take_gap(struct walker *walker, const struct flow_step *step)
 {
 	const struct call gap = { CALL_GAP, step->tid, .is_loss = step->is_loss, .tsc = step->tsc,
@@ -346,10 +398,14 @@ static void take_gap(struct walker *walker, const struct flow_step *step)
 	if (step->problem != walker->problem)
 		walker->take(walker->context, &gap);
 	walker->problem = step->problem;
-	/* It did hold code, of which we have no record. */
-	if (stack && stack->strays.count && step->address &&
-	    stack->strays.items[stack->strays.count - 1].actual == step->address)
-		stack->strays.count--;
+	/*
+	 * A return to an address with no known code was recorded as bad.  But if
+	 * this gap is at that address, execution went on there: the code exists,
+	 * and the recording lacks it.
+	 */
+	if (stack && stack->bad_returns.count && step->address &&
+	    stack->bad_returns.items[stack->bad_returns.count - 1].actual == step->address)
+		stack->bad_returns.count--;
 	table_for_each(&walker->stacks, drop_frames);
 	walker->paused = true;
 }
@@ -371,15 +427,15 @@ void walker_take(void *context, const struct flow_step *step)
 	switch (step->kind) {
 	case FLOW_BLOCK:
 		walker->problem = NULL;
-		arrive(walker, step);
-		depart(walker, step);
+		enter_block(walker, step);
+		leave_block(walker, step);
 		break;
 	case FLOW_REACHED:
-		arrive(walker, step);
+		enter_block(walker, step);
 		break;
 	case FLOW_INTERRUPT:
 		if (walker->paused)
-			arrive(walker, step);
+			enter_block(walker, step);
 		else
 			take_interrupt(walker, step);
 		break;
@@ -405,7 +461,7 @@ struct walker *walker_create(const struct recording *recording, const struct str
 		.stream = stream,
 		.take = take,
 		.context = context,
-		.running = &nowhere,
+		.running = &no_function,
 		.paused = true,
 	};
 	return walker;

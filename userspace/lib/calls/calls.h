@@ -1,28 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From the decoder's steps to calls and returns.  A walker keeps a call stack for
+ * each task in a stream, and gives a callback each entry to a function and each exit.
+ */
 #ifndef PTSNAP_CALLS_CALLS_H
 #define PTSNAP_CALLS_CALLS_H
 
 #include "calls/stack.h"
 #include "decode/flow.h"
 
-/* The calls and returns of a stream, from the PSB at @offset to its end. */
+/* Decode @stream from the PSB at @offset to its end, and call @take for each entry and exit. */
 void calls_decode(struct recording *recording, const struct stream *stream, size_t offset,
 		  call_fn take, void *context);
 
-/* The same for a caller that wants the steps too, or the stack at the end. */
+/* A caller that wants the steps too, or the stack at the end, drives a walker itself. */
 struct walker;
 
 struct walker *walker_create(const struct recording *recording, const struct stream *stream,
 			     call_fn take, void *context);
 void walker_destroy(struct walker *walker);
 
-/* A flow_fn. */
+/* Give @walker the next step.  This is a flow_fn. */
 void walker_take(void *walker, const struct flow_step *step);
 
-/* The running task's; NULL before the first instruction. */
+/* Returns the running task's stack, or NULL before the first instruction. */
 const struct stack *walker_stack(const struct walker *walker);
 
-/* Where it is: the frame that an interrupt would make.  Its @resume is 0 after a gap. */
-struct frame walker_place(const struct walker *walker);
+/*
+ * Returns where the running task is, as the frame that an interrupt or system call
+ * at that place would push.  The frame is zero if the place is not known, as in a gap.
+ */
+struct frame walker_interrupt_frame(const struct walker *walker);
 
 #endif

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How long a trace is. */
+/* Counting a stream's instructions or calls. */
 #include "base/parallel.h"
 #include "calls/calls.h"
 #include "calls/count.h"
 #include "pt/packets.h"
 
-/* Each part meets its blocks afresh, which is worth it only for a long one. */
+/*
+ * Parts of a stream are counted in parallel.  Each has to fill a block cache of its
+ * own, which pays only if the part is long.
+ */
 #define MIN_PART_SIZE (UINT64_C(512) << 10)
 #define MAX_PARTS 256
 
@@ -35,8 +38,8 @@ static void count_call(void *context, const struct call *call)
 		*array_push(&counter->problems) = call->problem;
 }
 
-static void run(struct recording *recording, const struct stream *stream, size_t offset, size_t end,
-		struct counter *counter)
+static void decode_part(struct recording *recording, const struct stream *stream, size_t offset,
+			size_t end, struct counter *counter)
 {
 	struct image *image = image_create(recording, stream);
 	struct flow *flow = flow_create(recording, stream, image, count_step, counter);
@@ -46,6 +49,7 @@ static void run(struct recording *recording, const struct stream *stream, size_t
 	image_destroy(image);
 }
 
+/* Note @counter's gaps in the recording, and return its count. */
 static u64 finish(struct recording *recording, const struct stream *stream, struct counter *counter)
 {
 	array_for_each(problem, &counter->problems)
@@ -59,7 +63,7 @@ u64 count_part(struct recording *recording, const struct stream *stream, int tid
 {
 	struct counter counter = { tid };
 
-	run(recording, stream, offset, end, &counter);
+	decode_part(recording, stream, offset, end, &counter);
 	free(counter.problems.items);
 	return counter.count;
 }
@@ -74,11 +78,11 @@ struct split {
 static void count_one(void *context, size_t part)
 {
 	struct split *split = context;
-	/* A copy, or the threads would write to one cache line. */
+	/* Count in a copy, since neighbours in the array share a cache line. */
 	struct counter counter = split->counters[part];
 
-	run(split->recording, split->stream, split->bounds[part], split->bounds[part + 1],
-	    &counter);
+	decode_part(split->recording, split->stream, split->bounds[part], split->bounds[part + 1],
+		    &counter);
 	split->counters[part] = counter;
 }
 

@@ -4,13 +4,16 @@
 
 #include "recording/recording.h"
 
-/* Each counts only what @tid ran, unless that is -1. */
+/*
+ * Counting instructions and calls.  Each function counts only what the task @tid
+ * ran, or everything if @tid is -1.
+ */
 
-/* The instructions from the PSB at @offset to the one at @end. */
+/* Count the instructions from the PSB at @offset to the one at @end. */
 u64 count_part(struct recording *recording, const struct stream *stream, int tid, size_t offset,
 	       size_t end);
 
-/* These also note each gap in the recording. */
+/* Count over the whole stream, and note each gap as a loss in @recording. */
 u64 count_instructions(struct recording *recording, const struct stream *stream, int tid);
 u64 count_calls(struct recording *recording, const struct stream *stream, int tid);
 

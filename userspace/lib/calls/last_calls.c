@@ -1,91 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeping the end of a trace, which is the part that explains a crash. */
+/* Keeping the last calls of a trace, which are those that explain a crash. */
 #include "calls/calls.h"
 #include "calls/last_calls.h"
 #include "pt/packets.h"
 
-/* Each PSB is a fresh start, so decode ever more of the end until it is enough. */
+/* Decoding can start at any PSB, so decode ever more of the end until it has enough calls. */
 #define FIRST_WINDOW (UINT64_C(64) << 10)
 #define WINDOW_GROWTH 4
 
-/* A runaway recursion has more callers than anybody wants to see. */
+/* At most this many callers are replayed, since a runaway recursion has thousands. */
 #define MAX_CALLERS 64
 
-static void close_call(struct last_calls *tail, const struct call *leave)
+/* A dropped call has returned, and so is not a caller of the calls that are kept. */
+static void close_call(struct last_calls *last, const struct call *leave)
 {
-	struct call *open = tail->open.items;
+	struct call *open = last->open.items;
 
-	for (size_t i = tail->open.count; i--;) {
+	for (size_t i = last->open.count; i--;) {
 		if (open[i].tid == leave->tid) {
-			memmove(open + i, open + i + 1, (--tail->open.count - i) * sizeof(*open));
+			memmove(open + i, open + i + 1, (--last->open.count - i) * sizeof(*open));
 			return;
 		}
 	}
 }
 
-static void drop_first(struct last_calls *tail)
+static void drop_first(struct last_calls *last)
 {
-	const struct call *call = &tail->queue.items[tail->first++];
+	const struct call *call = &last->queue.items[last->first++];
 
 	if (call->kind == CALL_ENTER) {
-		*array_push(&tail->open) = *call;
-		tail->kept--;
-		tail->dropped++;
+		*array_push(&last->open) = *call;
+		last->kept--;
+		last->dropped++;
 	} else if (call->kind == CALL_LEAVE) {
-		close_call(tail, call);
+		close_call(last, call);
 	} else if (call->kind == CALL_GAP) {
-		tail->open.count = 0;
+		last->open.count = 0;
 	}
 }
 
 void last_calls_take(void *context, const struct call *call)
 {
-	struct last_calls *tail = context;
+	struct last_calls *last = context;
 
-	if (tail->only_one && call->tid != tail->tid && call->kind != CALL_GAP)
+	if (last->only_one && call->tid != last->tid && call->kind != CALL_GAP)
 		return;
-	*array_push(&tail->queue) = *call;
-	tail->kept += call->kind == CALL_ENTER;
-	if (tail->kept <= tail->limit)
+	*array_push(&last->queue) = *call;
+	last->kept += call->kind == CALL_ENTER;
+	if (last->kept <= last->limit)
 		return;
-	while (tail->first < tail->queue.count &&
-	       (tail->kept > tail->limit || tail->queue.items[tail->first].kind == CALL_LEAVE))
-		drop_first(tail);
+	/* Drop the oldest call, and any returns that would then come first. */
+	while (last->first < last->queue.count &&
+	       (last->kept > last->limit || last->queue.items[last->first].kind == CALL_LEAVE))
+		drop_first(last);
 
-	if (tail->first > tail->queue.count / 2) {
-		tail->queue.count -= tail->first;
-		memmove(tail->queue.items, tail->queue.items + tail->first,
-			tail->queue.count * sizeof(*call));
-		tail->first = 0;
+	if (last->first > last->queue.count / 2) {
+		last->queue.count -= last->first;
+		memmove(last->queue.items, last->queue.items + last->first,
+			last->queue.count * sizeof(*call));
+		last->first = 0;
 	}
 }
 
-void last_calls_decode(struct last_calls *tail, struct recording *recording,
+void last_calls_decode(struct last_calls *last, struct recording *recording,
 		       const struct stream *stream)
 {
 	u64 window = FIRST_WINDOW;
 
 	do {
-		last_calls_release(tail);
-		tail->skipped = packets_find_end(stream->trace, window);
-		calls_decode(recording, stream, tail->skipped, last_calls_take, tail);
+		last_calls_release(last);
+		last->skipped = packets_find_end(stream->trace, window);
+		calls_decode(recording, stream, last->skipped, last_calls_take, last);
 		window *= WINDOW_GROWTH;
-	} while (tail->skipped && !tail->dropped);
+	} while (last->skipped && !last->dropped);
 }
 
-void last_calls_replay(const struct last_calls *tail, call_fn take, void *context)
+void last_calls_replay(const struct last_calls *last, call_fn take, void *context)
 {
-	size_t i = tail->open.count - min_u64(tail->open.count, MAX_CALLERS);
+	size_t i = last->open.count - min_u64(last->open.count, MAX_CALLERS);
 
-	for (; i < tail->open.count; i++)
-		take(context, &tail->open.items[i]);
-	for (i = tail->first; i < tail->queue.count; i++)
-		take(context, &tail->queue.items[i]);
+	for (; i < last->open.count; i++)
+		take(context, &last->open.items[i]);
+	for (i = last->first; i < last->queue.count; i++)
+		take(context, &last->queue.items[i]);
 }
 
-void last_calls_release(struct last_calls *tail)
+void last_calls_release(struct last_calls *last)
 {
-	free(tail->queue.items);
-	free(tail->open.items);
-	*tail = (struct last_calls){ tail->limit, tail->only_one, tail->tid };
+	free(last->queue.items);
+	free(last->open.items);
+	*last = (struct last_calls){ last->limit, last->only_one, last->tid };
 }

@@ -1,31 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A bounded queue that keeps the last calls of a stream, and the callers that they are in. */
 #ifndef PTSNAP_CALLS_LAST_CALLS_H
 #define PTSNAP_CALLS_LAST_CALLS_H
 
 #include "calls/call.h"
 
-/* The last calls of a run of them. */
+/* To start, set the first three members and zero the rest. */
 struct last_calls {
-	u64 limit;
-	bool only_one; /* of a CPU's tasks, which is @tid */
+	u64 limit; /* how many calls to keep */
+	bool only_one; /* keep only the calls of the task @tid */
 	int tid;
-	u64 kept; /* calls, each of which may also have a return */
-	u64 dropped;
-	size_t skipped; /* bytes of trace before them all, which were not decoded */
+	u64 kept; /* calls in the queue; their returns are not counted */
+	u64 dropped; /* older calls that were decoded, and did not fit */
+	size_t skipped; /* bytes at the start of the trace that were not decoded */
 	ARRAY(struct call) queue;
-	size_t first; /* in @queue */
-	ARRAY(struct call) open; /* dropped calls that had not yet returned */
+	size_t first; /* the index in @queue of the oldest entry that is kept */
+	ARRAY(struct call) open; /* dropped calls that had not returned by then */
 };
 
-/* A call_fn, whose context is a tail that is zero but for its first three members. */
-void last_calls_take(void *tail, const struct call *call);
+/* Add @call, and drop the oldest if there are too many.  This is a call_fn. */
+void last_calls_take(void *last, const struct call *call);
 
-/* Decodes only as much of the stream's end as it takes to fill @tail. */
-void last_calls_decode(struct last_calls *tail, struct recording *recording,
+/* Fill @last from @stream, decoding only as much of its end as that takes. */
+void last_calls_decode(struct last_calls *last, struct recording *recording,
 		       const struct stream *stream);
 
-/* Oldest first, led by the callers that the kept calls are nested in. */
-void last_calls_replay(const struct last_calls *tail, call_fn take, void *context);
-void last_calls_release(struct last_calls *tail);
+/* Give @take the callers that the kept calls are in, and then those calls, oldest first. */
+void last_calls_replay(const struct last_calls *last, call_fn take, void *context);
+
+/* Free the calls.  @last keeps its first three members, and can be used again. */
+void last_calls_release(struct last_calls *last);
 
 #endif

@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Coming back from the kernel.  A trace does not show signals: a task just goes
- * on somewhere other than where it was.
+ * Recognising signals.  A trace has no packet for one: the task enters the kernel,
+ * and comes back somewhere else.  If that is the start of a function, the function
+ * is taken for a signal handler.
  */
-#include "calls/signals.h"
+#include "calls/stack.h"
 
-/* An interrupted system call may start again. */
-static bool goes_on_at(const struct frame *entry, u64 address)
+/*
+ * Is @address where a task that entered the kernel by @entry would normally go on?
+ * That includes the instruction after an INT, and a system call's own instruction,
+ * if the call is restarted.
+ */
+static bool resumes_at(const struct frame *entry, u64 address)
 {
 	if (entry->asynchronous && !entry->suspended.branch)
 		return address - entry->resume <= MAX_INT_SIZE;
 	return address == entry->resume || (!entry->asynchronous && address == entry->site);
 }
 
-static void go_on_elsewhere(struct stack *stack, const struct function *function)
+/* The task goes on in the middle of another function, so keep only the frames up to that one. */
+static void resume_elsewhere(struct stack *stack, const struct function *function)
 {
-	if (!stack_resume(stack, function, stack_floor(stack)))
+	if (!stack_unwind_to(stack, function, stack_floor(stack)))
 		stack_restart(stack, function);
-	stack_doubt(stack);
+	stack_mark_uncertain(stack);
 }
 
 struct pending_branch signals_resume(struct stack *stack, const struct frame *entry, u64 address,
@@ -26,26 +32,30 @@ struct pending_branch signals_resume(struct stack *stack, const struct frame *en
 	size_t depth = stack_innermost_call(stack);
 	struct frame signal = *entry;
 
-	if (goes_on_at(entry, address))
+	if (resumes_at(entry, address))
 		return entry->suspended;
 
-	/* After sigreturn, which may lead straight to another handler. */
-	if (depth && stack->frames.items[depth - 1].returning &&
+	/* The system call was sigreturn.  It may lead straight into another handler. */
+	if (depth && stack->frames.items[depth - 1].in_sigreturn &&
 	    stack->frames.items[depth - 1].function.start == stack_top(stack)->start) {
 		signal = stack->frames.items[depth - 1];
 		stack_unwind(stack, depth - 1);
-		if (goes_on_at(&signal, address))
+		if (resumes_at(&signal, address))
 			return signal.suspended;
 	}
 
-	/* Within a function it is rseq, the vDSO's system call, or a handler's doing. */
+	/*
+	 * The middle of a function is no handler.  It is an rseq abort, the return
+	 * from the vDSO's system call, or a place that a handler put in its saved
+	 * context.
+	 */
 	if (!function_has_inside(function, address)) {
 		signal.kind = FRAME_SIGNAL;
-		signal.returning = false;
-		signal.landing = 0;
+		signal.in_sigreturn = false;
+		signal.setjmp_return = 0;
 		stack_push(stack, &signal, function);
 	} else if (function->start != stack_top(stack)->start) {
-		go_on_elsewhere(stack, function);
+		resume_elsewhere(stack, function);
 	}
 	return (struct pending_branch){};
 }

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * longjmp(), exceptions and coroutines.  The trace has no stack pointer, so the
- * stack that execution goes on with is known only by where it goes on.
+ * Branches that follow a load of the stack pointer: longjmp(), exceptions,
+ * coroutines and the dynamic loader's lazy binding.  The trace does not show the
+ * stack pointer's value, so which stack and frame execution goes on with is
+ * inferred from the branch's target.
  */
-#include "calls/stack_switch.h"
+#include "calls/stack.h"
 
-#define MAX_PARKED 64
-#define MAX_PARKED_FRAMES 256
+/* How many suspended coroutines are remembered, and how many inner frames of each. */
+#define MAX_COROUTINES 64
+#define MAX_COROUTINE_FRAMES 256
 
-/* How many frames two contexts share, from the innermost on. */
-static size_t count_common(const struct context *a, const struct context *b)
+/* Returns how many frames two coroutines share, counting from the innermost. */
+static size_t count_common(const struct coroutine *a, const struct coroutine *b)
 {
 	size_t count = 0;
 
@@ -20,112 +23,122 @@ static size_t count_common(const struct context *a, const struct context *b)
 	return count;
 }
 
-static void unpark(struct stack *stack, struct context *context)
+static void drop_coroutine(struct stack *stack, struct coroutine *coroutine)
 {
-	struct context *end = stack->parked.items + stack->parked.count--;
+	struct coroutine *end = stack->coroutines.items + stack->coroutines.count--;
 
-	free(context->frames.items);
-	memmove(context, context + 1, (end - context - 1) * sizeof(*context));
+	free(coroutine->frames.items);
+	memmove(coroutine, coroutine + 1, (end - coroutine - 1) * sizeof(*coroutine));
 }
 
-/* The caller frees its frames. */
-static struct context innermost_of(const struct frame *frames, size_t count,
-				   const struct function *base, size_t wanted)
+/* Copy the innermost @wanted of @count frames.  The caller frees the copy's frames. */
+static struct coroutine innermost_of(const struct frame *frames, size_t count,
+				     const struct function *base, size_t wanted)
 {
 	size_t first = count - min_u64(count, wanted);
-	struct context context = { .base = first ? frames[first - 1].function : *base,
-				   .copies = 1 };
+	struct coroutine coroutine = { .base = first ? frames[first - 1].function : *base,
+				       .copies = 1 };
 
 	for (; first < count; first++)
-		*array_push(&context.frames) = frames[first];
-	return context;
+		*array_push(&coroutine.frames) = frames[first];
+	return coroutine;
 }
 
-static void park(struct stack *stack)
+/* Remember the running stack as a suspended coroutine.  Identical ones share an entry. */
+static void suspend_coroutine(struct stack *stack)
 {
-	struct context context = innermost_of(stack->frames.items, stack->frames.count,
-					      &stack->base, MAX_PARKED_FRAMES);
+	struct coroutine coroutine = innermost_of(stack->frames.items, stack->frames.count,
+						  &stack->base, MAX_COROUTINE_FRAMES);
 
-	array_for_each(other, &stack->parked) {
-		if (other->frames.count == context.frames.count &&
-		    count_common(other, &context) == context.frames.count) {
+	array_for_each(other, &stack->coroutines) {
+		if (other->frames.count == coroutine.frames.count &&
+		    count_common(other, &coroutine) == coroutine.frames.count) {
 			other->copies++;
-			free(context.frames.items);
+			free(coroutine.frames.items);
 			return;
 		}
 	}
-	if (stack->parked.count == MAX_PARKED)
-		unpark(stack, stack->parked.items);
-	*array_push(&stack->parked) = context;
+	if (stack->coroutines.count == MAX_COROUTINES)
+		drop_coroutine(stack, stack->coroutines.items);
+	*array_push(&stack->coroutines) = coroutine;
 }
 
-static bool returns_to(const struct context *context, u64 address)
+/* Does the coroutine's innermost call return to @address? */
+static bool returns_to(const struct coroutine *coroutine, u64 address)
 {
-	size_t depth = context->frames.count;
+	size_t depth = coroutine->frames.count;
 
-	while (depth && context->frames.items[depth - 1].kind == FRAME_JUMP)
+	while (depth && coroutine->frames.items[depth - 1].kind == FRAME_JUMP)
 		depth--;
-	return depth && context->frames.items[depth - 1].resume == address;
+	return depth && coroutine->frames.items[depth - 1].resume == address;
 }
 
-/* The depth of the frame that called setjmp() to return at @address, or 0. */
-static size_t find_landing(const struct frame *frames, size_t count, u64 address)
+/* Returns the depth of the innermost frame whose setjmp() returns to @address, or 0. */
+static size_t find_setjmp(const struct frame *frames, size_t count, u64 address)
 {
-	while (count && frames[count - 1].landing != address)
+	while (count && frames[count - 1].setjmp_return != address)
 		count--;
 	return count;
 }
 
-static bool lands_at(const struct context *context, u64 address)
+static bool has_setjmp_at(const struct coroutine *coroutine, u64 address)
 {
-	return find_landing(context->frames.items, context->frames.count, address);
+	return find_setjmp(coroutine->frames.items, coroutine->frames.count, address);
 }
 
-/* If several may be meant, only what they all share is known. */
-static bool take_parked(struct stack *stack, u64 address,
-			bool (*is_meant)(const struct context *context, u64 address))
+/*
+ * Switch to the suspended coroutine that @matches says goes on at @address.  If
+ * several do, restore only the inner frames that they all share.  Returns false if
+ * none does.
+ */
+static bool resume_coroutine(struct stack *stack, u64 address,
+			     bool (*matches)(const struct coroutine *coroutine, u64 address))
 {
-	struct context *found = NULL, taken;
+	struct coroutine *found = NULL, taken;
 	size_t common = SIZE_MAX, depth;
 
-	array_for_each(context, &stack->parked) {
-		if (is_meant(context, address) && found)
-			common = min_u64(common, count_common(found, context));
-		else if (is_meant(context, address))
-			found = context;
+	array_for_each(coroutine, &stack->coroutines) {
+		if (matches(coroutine, address) && found)
+			common = min_u64(common, count_common(found, coroutine));
+		else if (matches(coroutine, address))
+			found = coroutine;
 	}
 	if (!found)
 		return false;
 	taken = innermost_of(found->frames.items, found->frames.count, &found->base, common);
 	if (common == SIZE_MAX && !--found->copies)
-		unpark(stack, found);
+		drop_coroutine(stack, found);
 
-	park(stack);
+	suspend_coroutine(stack);
 	stack_restart(stack, &taken.base);
 	array_for_each(frame, &taken.frames)
 		stack_restore(stack, frame);
-	depth = find_landing(taken.frames.items, taken.frames.count, address);
+	depth = find_setjmp(taken.frames.items, taken.frames.count, address);
 	free(taken.frames.items);
 	if (!stack_return_to(stack, address))
 		stack_unwind(stack, depth);
 	return true;
 }
 
-/* Which of a recursive function's frames has caught an exception is not known. */
+/*
+ * Unwind to the innermost frame of @function, which has caught an exception.  If
+ * the function has outer frames too, one of those may be the real catcher.  Returns
+ * false if it has no frame.
+ */
 static bool catch_in(struct stack *stack, const struct function *function)
 {
-	if (!stack_resume(stack, function, stack_floor(stack)))
+	if (!stack_unwind_to(stack, function, stack_floor(stack)))
 		return false;
 	for (size_t depth = stack_floor(stack); depth < stack->frames.count; depth++) {
 		if (stack_function(stack, depth)->start == function->start) {
-			stack_doubt(stack);
+			stack_mark_uncertain(stack);
 			break;
 		}
 	}
 	return true;
 }
 
-/* The loader has bound a symbol, and now makes the call that it stood in for. */
+/* The dynamic loader has bound a symbol and jumps to it, so @function takes over its frame. */
 static void replace_call(struct stack *stack, size_t depth, const struct function *function)
 {
 	struct frame call = stack->frames.items[depth - 1];
@@ -135,18 +148,27 @@ static void replace_call(struct stack *stack, size_t depth, const struct functio
 	stack_push(stack, &call, function);
 }
 
+/*
+ * Apply the branch if it can be explained within the running stack: as a longjmp(),
+ * an ordinary return, a caught exception, or lazy binding.  Returns false if it
+ * cannot.
+ */
 static bool stay_on_stack(struct stack *stack, const struct pending_branch *from, u64 address,
 			  const struct function *function)
 {
 	size_t floor = stack_floor(stack), call = stack_innermost_call(stack);
-	size_t landing = find_landing(stack->frames.items + floor, stack->frames.count - floor,
-				      address);
+	size_t setjmp_depth = find_setjmp(stack->frames.items + floor, stack->frames.count - floor,
+					  address);
 
-	if (landing || stack->base_landing == address) {
-		stack_unwind(stack, landing ? floor + landing : 0);
+	if (setjmp_depth || stack->base_setjmp_return == address) {
+		stack_unwind(stack, setjmp_depth ? floor + setjmp_depth : 0);
 		return true;
 	}
-	/* swapcontext() never returns to the stack that called it. */
+	/*
+	 * swapcontext() pushes its target and returns to it.  If that is its own
+	 * return address, it is resuming another coroutine that was suspended at
+	 * the same call.
+	 */
 	if (from->wrote_return_slot && from->branch == BRANCH_RETURN && call &&
 	    stack->frames.items[call - 1].resume == address)
 		return false;
@@ -171,10 +193,13 @@ void stack_switch(struct stack *stack, const struct pending_branch *from, u64 ad
 			stack_jump(stack, from, address, function);
 		return;
 	}
-	if (take_parked(stack, address, returns_to) ||
-	    stay_on_stack(stack, from, address, function) || take_parked(stack, address, lands_at))
+	/* Try a suspended call, then the running stack, then another stack's setjmp(). */
+	if (resume_coroutine(stack, address, returns_to) ||
+	    stay_on_stack(stack, from, address, function) ||
+	    resume_coroutine(stack, address, has_setjmp_at))
 		return;
-	park(stack);
+	/* The target is on a stack that the trace has not shown before. */
+	suspend_coroutine(stack);
 	stack_restart(stack, NULL);
 	stack_jump(stack, &(struct pending_branch){}, address, function);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cutting code into blocks, once, so that running one again costs next to nothing. */
+/* Cutting code into blocks and caching them, so that a loop is disassembled only once. */
 #include "decode/block.h"
 #include "decode/instruction.h"
 
+/* In bytes.  It also keeps a block's count of instructions within a u8. */
 #define MAX_BLOCK_SIZE 255
 
 static const enum branch branches[] = {
@@ -17,6 +18,7 @@ static bool is_stack_pointer(ZydisRegister reg)
 	return reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_ESP;
 }
 
+/* An instruction writes the stack pointer.  Adding or subtracting stays on the same stack. */
 static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
 			       const ZydisDecodedOperand *source)
 {
@@ -27,10 +29,11 @@ static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
 	block->wrote_return_slot = false;
 	if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB)
 		return;
-	block->restores = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
-	block->switches = !block->restores;
+	block->restores_sp = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
+	block->loads_sp = !block->restores_sp;
 }
 
+/* Update what @block does to the stack, by the instruction that was just added to it. */
 static void note_stack_effect(struct block *block, struct decoding *decoding)
 {
 	const ZydisDecodedInstruction *decoded = &decoding->decoded;
@@ -41,8 +44,8 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 		block->wrote_return_slot = true;
 		return;
 	case ZYDIS_MNEMONIC_LEAVE:
-		block->wrote_return_slot = block->switches = false;
-		block->restores = true;
+		block->wrote_return_slot = block->loads_sp = false;
+		block->restores_sp = true;
 		return;
 	case ZYDIS_MNEMONIC_POP:
 		block->wrote_return_slot = false;
@@ -57,7 +60,11 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 		return;
 	}
 
-	/* Operands are dear, and the stack pointer has this number in either field. */
+	/*
+	 * Decoding operands is slow, so skip it unless a ModRM field is 4.  That is
+	 * the stack pointer's number, and also selects the SIB byte that [rsp]
+	 * needs.
+	 */
 	if (decoded->raw.modrm.reg != 4 && decoded->raw.modrm.rm != 4)
 		return;
 	operands = instruction_operands(decoding);
@@ -70,7 +77,7 @@ static void note_stack_effect(struct block *block, struct decoding *decoding)
 		block->wrote_return_slot = true;
 }
 
-/* Returns its length, or 0 if @code starts with none. */
+/* Add the instruction that starts @code.  Returns its length, or 0 if it is not valid. */
 static size_t add_instruction(struct block *block, struct bytes code)
 {
 	struct decoding decoding;
@@ -96,6 +103,7 @@ static bool has_ended(const struct block *block)
 	       (function_is_bounded(&block->function) && block->end >= block->function.end);
 }
 
+/* Decode the block at @block.address.  Its sizes and code are in the same allocation. */
 static struct block *make_block(struct image *image, struct block block)
 {
 	u8 code[MAX_BLOCK_SIZE], sizes[MAX_BLOCK_SIZE];
@@ -103,7 +111,7 @@ static struct block *make_block(struct image *image, struct block block)
 	struct bytes rest = { code, size };
 	struct block *made;
 	size_t length;
-	u8 *tail;
+	u8 *extra;
 
 	block.function = image_function(image, block.address);
 	block.end = block.address;
@@ -112,12 +120,12 @@ static struct block *make_block(struct image *image, struct block block)
 	if (!block.count)
 		block.problem = size < MAX_INSTRUCTION_SIZE ? image_problem(image) : NULL;
 	size -= rest.size;
-	block.until = image_next_change(image, block.address, size ?: 1);
+	block.valid_until = image_next_change(image, block.address, size ?: 1);
 
 	made = xzalloc(sizeof(block) + block.count + size);
-	tail = (u8 *)(made + 1);
-	block.sizes = memcpy(tail, sizes, block.count);
-	block.code = memcpy(tail + block.count, code, size);
+	extra = (u8 *)(made + 1);
+	block.sizes = memcpy(extra, sizes, block.count);
+	block.code = memcpy(extra + block.count, code, size);
 	*made = block;
 	return made;
 }
@@ -130,11 +138,15 @@ struct block *blocks_get(struct blocks *blocks, const struct space *space, u64 t
 
 	if (is_kernel_address(address))
 		space = NULL;
-	/* Processes that share addresses keep their blocks apart, as a rule. */
+	/*
+	 * Mix the address space into the key, so that processes with code at the
+	 * same address seldom evict each other's blocks.  A collision costs only
+	 * time.
+	 */
 	key = address ^ (uintptr_t)space << 20;
 	block = table_get(&blocks->by_address, key);
 	if (block && block->address == address && block->space == space && block->bits == bits &&
-	    time < block->until)
+	    time < block->valid_until)
 		return block;
 
 	block = make_block(blocks->image, (struct block){ .address = address,

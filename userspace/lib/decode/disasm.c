@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Instructions as text: by Zydis, spelt as Intel's XED spells them. */
+/*
+ * Disassembly.  Zydis does it, and its text is then respelt as Intel's XED has it,
+ * so that "ptconvert ptxed" prints what Intel's ptxed does.
+ */
 #include <stdio.h>
 
 #include "decode/disasm.h"
@@ -20,13 +23,14 @@ static const struct {
 	{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
 };
 
-/* An instruction, and its text while that is being put right. */
+/* An instruction, and its text while that is being respelt. */
 struct draft {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	char text[DISASM_TEXT_SIZE];
 };
 
+/* Replace @length bytes at @at in the draft's text, unless the result might not fit. */
 static void replace(struct draft *draft, char *at, size_t length, const char *with)
 {
 	char rest[DISASM_TEXT_SIZE];
@@ -37,7 +41,7 @@ static void replace(struct draft *draft, char *at, size_t length, const char *wi
 	stpcpy(stpcpy(at, with), rest);
 }
 
-/* Returns how many XED shows, having moved those to the front. */
+/* Move the operands that XED shows to the front, with XED's sizes.  Returns their number. */
 static u8 choose_operands(struct draft *draft)
 {
 	ZydisInstructionCategory category = draft->instruction.meta.category;
@@ -56,7 +60,7 @@ static u8 choose_operands(struct draft *draft)
 			continue;
 		draft->operands[count] = draft->operands[i];
 		draft->operands[count].id = count;
-		/* That is implied, and Zydis leaves out only DS. */
+		/* XED omits a string operation's ES.  Zydis omits only DS. */
 		if (draft->operands[count].mem.segment == ZYDIS_REGISTER_ES)
 			draft->operands[count].mem.segment = ZYDIS_REGISTER_DS;
 		draft->operands[count++].visibility = ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
@@ -64,7 +68,7 @@ static u8 choose_operands(struct draft *draft)
 	return count;
 }
 
-/* Memory of no particular size still has its "ptr". */
+/* XED writes "ptr" even before a memory operand that has no size. */
 static void respell_intel(struct draft *draft)
 {
 	char *operand = strchr(draft->text, '[');
@@ -76,7 +80,7 @@ static void respell_intel(struct draft *draft)
 	replace(draft, operand, 0, "ptr ");
 }
 
-/* The stack counts as memory, and so gives a suffix.  Two spaces follow any suffix. */
+/* XED gives a size suffix to instructions that use the stack, and two spaces after any suffix. */
 static void respell_att(struct draft *draft)
 {
 	const char *mnemonic = ZydisMnemonicGetString(draft->instruction.mnemonic);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* An instruction as text, spelt as by Intel's XED. */
 #ifndef PTSNAP_DECODE_DISASM_H
 #define PTSNAP_DECODE_DISASM_H
 
@@ -7,10 +8,14 @@
 /* Room for the text of any instruction. */
 #define DISASM_TEXT_SIZE 160
 
-/* Returns its length, or 0 if @code starts with no whole instruction.  @bits is 16, 32 or 64. */
+/*
+ * Write the instruction that starts @code to @text, in Intel's syntax.  @bits is
+ * 16, 32 or 64.  Returns the instruction's length, or 0 with the text "(bad)" if it
+ * is invalid or cut short.
+ */
 size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t size);
 
-/* The same in AT&T's syntax. */
+/* As disassemble(), in AT&T's syntax. */
 size_t disassemble_att(struct bytes code, u64 address, int bits, char *text, size_t size);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From a stream to executed blocks.  Each PSB is a fresh start, so each period
- * between two is decoded by itself.
+ * Decoding a stream into the blocks that it executed.  A PSB resets all of the
+ * decoder's state, so this file splits the stream at each PSB and at each cut, and
+ * psb_period.c decodes the parts one by one.
  */
 #include "base/progress.h"
 #include "decode/psb_period.h"
@@ -12,7 +13,7 @@ struct flow {
 	const struct stream *stream;
 	struct pt_config config;
 	struct psb_period period;
-	size_t cut; /* the next of the stream's */
+	size_t cut; /* the index of the next cut in the stream */
 };
 
 static void configure_filters(const struct stream *stream, struct pt_conf_addr_filter *filters)
@@ -41,7 +42,7 @@ void flow_configure(struct pt_config *config, const struct recording *recording,
 	const struct ptsnap_machine *machine = &recording->machine;
 
 	pt_config_init(config);
-	/* A stream with no trace has no address either. */
+	/* An empty trace's pointer is NULL, and must not be added to. */
 	if (stream->trace.size) {
 		config->begin = (u8 *)stream->trace.data + offset;
 		config->end = (u8 *)stream->trace.data + stream->trace.size;
@@ -49,7 +50,10 @@ void flow_configure(struct pt_config *config, const struct recording *recording,
 	config->cpu = (struct pt_cpu){ pcv_intel, machine->family, machine->model,
 				       machine->stepping };
 	pt_cpu_errata(&config->errata, &config->cpu);
-	/* Common on models that libipt does not list, and harmless elsewhere. */
+	/*
+	 * Erratum BDM70 occurs on models that libipt does not list.  Allowing for
+	 * it is harmless.
+	 */
 	config->errata.bdm70 = 1;
 	config->cpuid_0x15_eax = machine->cpuid_15_eax;
 	config->cpuid_0x15_ebx = machine->cpuid_15_ebx;
@@ -84,7 +88,7 @@ struct flow *flow_create(const struct recording *recording, const struct stream 
 void flow_destroy(struct flow *flow)
 {
 	blocks_release(&flow->period.blocks);
-	free(flow->period.held.items);
+	free(flow->period.unconfirmed.items);
 	free(flow);
 }
 
@@ -97,7 +101,7 @@ static struct pt_config part_of(const struct flow *flow, size_t offset, size_t e
 	return config;
 }
 
-/* Where the piece of the stream that the decoder is in ends. */
+/* Returns the offset of the next cut, or the stream's size if no cut is left. */
 static size_t piece_end(const struct flow *flow)
 {
 	const struct stream *stream = flow->stream;
@@ -107,12 +111,15 @@ static size_t piece_end(const struct flow *flow)
 		       stream->trace.size;
 }
 
-/* Returns where the next one starts. */
+/*
+ * Decode the PSB period at @offset, and report a cut if one ends it.  Returns the
+ * offset of the next period.
+ */
 static size_t run_period(struct flow *flow, size_t offset)
 {
 	struct bytes piece = bytes_slice(flow->stream->trace, 0, piece_end(flow));
 	size_t end = packets_find_psb(piece, offset + PSB_SIZE);
-	struct checkpoint next = {};
+	struct psb_state next = {};
 	struct pt_config config;
 
 	if (end < piece.size) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One instruction, as Zydis decodes it. */
+/* Decoding one instruction with Zydis, and classifying it as libipt would. */
 #include "decode/instruction.h"
 
 void instruction_init_decoder(ZydisDecoder *decoder, int bits)
@@ -12,7 +12,7 @@ void instruction_init_decoder(ZydisDecoder *decoder, int bits)
 		ZydisDecoderInit(decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 }
 
-/* As the SDM's table of change-of-flow instructions has them. */
+/* The classes are those of the SDM's table of change-of-flow instructions. */
 static enum pt_insn_class classify(const ZydisDecodedInstruction *instruction)
 {
 	bool is_far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
@@ -43,7 +43,7 @@ static enum pt_insn_class classify(const ZydisDecodedInstruction *instruction)
 		return ptic_far_return;
 	case ZYDIS_MNEMONIC_PTWRITE:
 		return ptic_ptwrite;
-	/* An abort comes as an event, so to PT these are no branches. */
+	/* Zydis counts these as branches, but PT reports a transaction's abort as an event. */
 	case ZYDIS_MNEMONIC_XABORT:
 	case ZYDIS_MNEMONIC_XBEGIN:
 	case ZYDIS_MNEMONIC_XEND:

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Decoding one x86 instruction: its length, its kind of branch and its target. */
 #ifndef PTSNAP_DECODE_INSTRUCTION_H
 #define PTSNAP_DECODE_INSTRUCTION_H
 
@@ -7,15 +8,15 @@
 
 #include "base/bytes.h"
 
-/* An instruction, as far as it matters to PT. */
+/* What following a trace needs to know of an instruction. */
 struct instruction {
-	size_t length; /* 0 if there is no whole instruction */
-	u64 next; /* where a direct branch goes if it is taken; else the next in memory */
+	size_t length; /* 0 if the bytes are invalid or cut short */
+	u64 next; /* a direct branch's target; for anything else, the next instruction */
 	enum pt_insn_class class;
-	bool is_direct;
+	bool is_direct; /* a branch, conditional or not, whose target is in the instruction */
 };
 
-/* All else that Zydis knows of it. */
+/* Zydis's own form of an instruction, for a caller that needs more. */
 struct decoding {
 	ZydisDecoder decoder;
 	ZydisDecoderContext context;
@@ -23,13 +24,17 @@ struct decoding {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* @bits is 16, 32 or 64. */
+/* In each of these, @bits is the execution mode: 16, 32 or 64. */
 void instruction_init_decoder(ZydisDecoder *decoder, int bits);
 struct instruction instruction_decode(struct bytes code, u64 address, int bits);
+/* As instruction_decode(), but also fills in @decoding, except for its operands. */
 struct instruction instruction_decode_into(struct decoding *decoding, struct bytes code,
 					   u64 address, int bits);
 
-/* Decodes them, which takes longer than the rest.  Those that it lacks are unused. */
+/*
+ * Decode the operands of @decoding, which is the slow part, and return its array of
+ * them.  Entries past the last operand have the type ZYDIS_OPERAND_TYPE_UNUSED.
+ */
 const ZydisDecodedOperand *instruction_operands(struct decoding *decoding);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following time through a stream. */
+/* Following the time, the task and the address space through a stream. */
 #include "decode/position.h"
 #include "pt/config.h"
 #include "recording/clock.h"
@@ -13,6 +13,7 @@ static void set_task(struct position *position, int tid)
 	image_set_space(position->image, position->space);
 }
 
+/* Move forward to @time, on perf's clock, and follow any task switches on the way. */
 static void set_time(struct position *position, u64 time)
 {
 	const struct stream *stream = position->stream;
@@ -56,7 +57,11 @@ void position_expect(struct position *position, const struct sample *sample)
 					clock_tsc(&position->recording->clock, sample->time));
 }
 
-/* Without MTC packets the time is stale; but an exec before the next timestamp is this one. */
+/*
+ * Without MTC packets the time stands still between PSBs, and may be from before an
+ * exec that has happened.  If the next exec precedes the next timestamp, take it to
+ * be this system call.
+ */
 void position_catch_up(struct position *position, u64 next_tsc)
 {
 	const struct ptsnap_clock *clock = &position->recording->clock;

@@ -1,64 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Walking the code as one PSB period's packets direct.  libipt's query decoder
- * reads the packets.  Its own walkers are not used, because they know code
- * only as files that never change, and cannot go on before the next PSB.
+ * reads the packets.  Its instruction and block decoders are not used, because they
+ * know code only as files that never change, and after an error they skip to the
+ * next PSB.
  *
- * A damaged packet or changed code sends a walk the wrong way some time before
- * that shows, so steps are held until an address in the trace agrees with
- * them.  After a failure the walk starts again at each address that the trace
- * gives, and the one that reaches the period's end is kept.
+ * A damaged packet or changed code sends the walk the wrong way some time before
+ * that shows.  So steps are queued, and passed on only when the trace confirms
+ * them: the walk arrives at an interrupt, at the end of tracing or at the next PSB,
+ * just as the packets do.  After a failure the walk starts again at each address
+ * that the trace gives, and only the attempt that reaches the end of the period is
+ * kept.
  */
 #include "decode/psb_period.h"
 #include "pt/packets.h"
 
 #define OVERFLOW "the processor dropped packets, or the dump lacks their pages"
 #define DAMAGED "the trace is damaged"
-#define MISFIT "the trace does not fit the code; it is damaged, or the code has changed since"
+#define MISMATCH "the trace does not fit the code; it is damaged, or the code has changed since"
 
-/* Blocks in a row that need no packet.  More than this is "1: jmp 1b". */
-#define MAX_SILENT_BLOCKS 10000
+/* So many blocks in a row that need no packet are taken for an endless loop, as in "1: jmp 1b". */
+#define MAX_PACKETLESS_BLOCKS 10000
 
-/* Bounds the memory for a trace that has few PSBs. */
-#define MAX_HELD (1 << 18)
+/* Past this many, steps are passed on unconfirmed.  It bounds the memory if PSBs are rare. */
+#define MAX_UNCONFIRMED (1 << 18)
 
 enum outcome {
-	GOING,
-	ENDED,
-	NO_CODE, /* at period->block */
-	FAILED,
+	WALKING,
+	ENDED, /* the period's packets are used up */
+	NO_CODE, /* the code of period->block cannot be read */
+	FAILED, /* the packets are damaged, or do not fit the code */
 };
 
-static enum outcome failure(int status)
+static enum outcome outcome_of_error(int status)
 {
 	return status == -pte_eos ? ENDED : FAILED;
 }
 
-static void pass_on(struct psb_period *period)
+static void flush_steps(struct psb_period *period)
 {
-	array_for_each(step, &period->held)
+	array_for_each(step, &period->unconfirmed)
 		period->take(period->context, step);
-	period->held.count = 0;
+	period->unconfirmed.count = 0;
 }
 
-static struct flow_step *grow_held(struct psb_period *period)
+static struct flow_step *append_step(struct psb_period *period)
 {
-	if (period->held.count >= MAX_HELD)
-		pass_on(period);
-	return array_push(&period->held);
+	if (period->unconfirmed.count >= MAX_UNCONFIRMED)
+		flush_steps(period);
+	return array_push(&period->unconfirmed);
 }
 
-static void hold(struct psb_period *period, struct flow_step step)
+static void queue_step(struct psb_period *period, struct flow_step step)
 {
 	step.tsc = period->position.tsc;
 	step.tid = period->position.tid;
-	*grow_held(period) = step;
+	*append_step(period) = step;
 }
 
 void psb_period_emit(struct psb_period *period, struct flow_step step)
 {
-	hold(period, step);
-	pass_on(period);
+	queue_step(period, step);
+	flush_steps(period);
 }
 
 static const struct sample *next_sample(const struct psb_period *period)
@@ -89,13 +92,17 @@ void psb_period_pass_samples(struct psb_period *period, size_t offset)
 	}
 }
 
-/* The trace agrees with the walk so far.  A sample's piece of it ends at such a place. */
+/*
+ * The trace agrees with the walk so far, so pass its steps on; but after a gap the
+ * walk is a guess until it reaches the period's end.  A sample's piece of the trace
+ * ends where tracing stopped, so this is also where samples are passed on.
+ */
 static void confirm(struct psb_period *period)
 {
 	u64 offset;
 
 	if (!period->has_gap)
-		pass_on(period);
+		flush_steps(period);
 	if (!period->enabled && pt_qry_get_offset(period->decoder, &offset) >= 0)
 		psb_period_pass_samples(period, period->config->begin -
 							period->position.stream->trace.data +
@@ -110,18 +117,22 @@ static struct block *find_block(struct psb_period *period)
 	return period->block;
 }
 
-static void hold_place(struct psb_period *period, enum flow_kind kind)
+/* Queue a step that only says where execution is. */
+static void queue_address(struct psb_period *period, enum flow_kind kind)
 {
-	hold(period,
-	     (struct flow_step){ kind, .address = period->address, .block = find_block(period) });
+	queue_step(period, (struct flow_step){ kind, .address = period->address,
+					       .block = find_block(period) });
 }
 
-/* Field by field, since copying a structure that was just built stalls the processor. */
-static inline void hold_block(struct psb_period *period, const struct block *block, int count)
+/*
+ * This is the hot path.  It sets the step's members one by one, because copying a
+ * structure that was just built stalls the processor.
+ */
+static inline void queue_block(struct psb_period *period, const struct block *block, int count)
 {
-	struct flow_step *step = period->held.count < period->held.capacity ?
-					 &period->held.items[period->held.count++] :
-					 grow_held(period);
+	struct flow_step *step = period->unconfirmed.count < period->unconfirmed.capacity ?
+					 &period->unconfirmed.items[period->unconfirmed.count++] :
+					 append_step(period);
 
 	step->kind = FLOW_BLOCK;
 	step->count = count;
@@ -131,10 +142,10 @@ static inline void hold_block(struct psb_period *period, const struct block *blo
 	step->block = block;
 }
 
-static void hold_pause(struct psb_period *period, bool asynchronous)
+static void queue_pause(struct psb_period *period, bool asynchronous)
 {
 	period->enabled = false;
-	hold(period, (struct flow_step){ FLOW_PAUSED, .asynchronous = asynchronous });
+	queue_step(period, (struct flow_step){ FLOW_PAUSED, .asynchronous = asynchronous });
 }
 
 static void go_to(struct psb_period *period, u64 address)
@@ -143,21 +154,22 @@ static void go_to(struct psb_period *period, u64 address)
 	period->block = NULL;
 }
 
-/* To an address that a packet gave, which may come with a new mode. */
-static void arrive(struct psb_period *period, u64 address)
+/* Go to an address that a packet gave.  Tracing is on there, and a new mode takes effect. */
+static void go_to_packet_address(struct psb_period *period, u64 address)
 {
 	go_to(period, address);
 	period->bits = period->next_bits;
 	period->enabled = true;
 }
 
-/* The same as go_to(), but @from remembers the block that this way led to. */
-static inline void follow(struct psb_period *period, struct block *from, bool branched, u64 address)
+/* As go_to(), but using and updating @from's cache of its successors, which saves a lookup. */
+static inline void follow_branch(struct psb_period *period, struct block *from, bool branched,
+				 u64 address)
 {
 	struct block *to = from->successors[branched];
 
 	go_to(period, address);
-	if (to && to->address == address && period->position.time < to->until &&
+	if (to && to->address == address && period->position.time < to->valid_until &&
 	    to->bits == period->bits && (!to->space || to->space == period->position.space))
 		period->block = to;
 	else
@@ -181,6 +193,7 @@ static void update_time(struct psb_period *period)
 	}
 }
 
+/* A MODE.Exec takes effect at the next address that a packet gives, unless the walk is there. */
 static void take_mode(struct psb_period *period, const struct pt_event *event)
 {
 	enum pt_exec_mode mode = event->variant.exec_mode.mode;
@@ -193,12 +206,13 @@ static void take_mode(struct psb_period *period, const struct pt_event *event)
 	}
 }
 
+/* Tracing resumes at @address.  A system call that returns elsewhere may have been an exec. */
 static void take_enable(struct psb_period *period, u64 address)
 {
 	if (period->in_system_call && address != period->address)
 		position_catch_up(&period->position, period->next.tsc);
 	period->in_system_call = false;
-	arrive(period, address);
+	go_to_packet_address(period, address);
 }
 
 static void take_overflow(struct psb_period *period, const struct pt_event *event)
@@ -206,10 +220,10 @@ static void take_overflow(struct psb_period *period, const struct pt_event *even
 	note_gap(period, OVERFLOW, 0);
 	period->enabled = false;
 	if (event && !event->ip_suppressed)
-		arrive(period, event->variant.overflow.ip);
+		go_to_packet_address(period, event->variant.overflow.ip);
 }
 
-/* libipt gives no event for an overflow that nothing follows. */
+/* Is the next packet an OVF?  libipt gives no event for one that ends the trace. */
 static bool is_at_overflow(const struct psb_period *period)
 {
 	const struct pt_config *config = period->config;
@@ -220,7 +234,11 @@ static bool is_at_overflow(const struct psb_period *period)
 	       !memcmp(config->begin + offset, OVF_PACKET, OVF_SIZE);
 }
 
-/* Take the events that need no place in the code, up to one that does. */
+/*
+ * Read libipt's pending events, and apply those that take effect at once.  Stop at
+ * an interrupt or a TIP.PGD: that stays in period->event until the walk reaches the
+ * place where it happened.
+ */
 static enum outcome read_events(struct psb_period *period)
 {
 	struct pt_event *event = &period->event;
@@ -232,9 +250,9 @@ static enum outcome read_events(struct psb_period *period)
 		if (period->status < 0 && overflow)
 			take_overflow(period, NULL);
 		if (period->status < 0)
-			return failure(period->status);
+			return outcome_of_error(period->status);
 
-		/* libipt 2.1 says again whether tracing is on at the PSB. */
+		/* libipt 2.1 repeats at each PSB whether tracing is on, which is no change. */
 		if (event->status_update &&
 		    (event->type == ptev_enabled || event->type == ptev_disabled)) {
 			if (event->has_tsc)
@@ -260,10 +278,11 @@ static enum outcome read_events(struct psb_period *period)
 		else if (event->type == ptev_tsx)
 			period->aborted = event->variant.tsx.aborted;
 	}
-	return GOING;
+	return WALKING;
 }
 
-static void use_event(struct psb_period *period)
+/* The walk has reached the place of period->event. */
+static void consume_event(struct psb_period *period)
 {
 	period->has_event = period->aborted = false;
 	if (period->event.has_tsc)
@@ -276,38 +295,45 @@ static u64 interrupted_address(const struct pt_event *event)
 						  event->variant.async_disabled.at;
 }
 
+/* Apply the pending interrupt, which leads either to a traced handler or out of the trace. */
 static enum outcome take_interrupt(struct psb_period *period)
 {
 	const struct pt_event *event = &period->event;
-	enum outcome outcome = GOING;
-	/* An aborted transaction jumps to its fallback, and never comes back. */
+	enum outcome outcome = WALKING;
+	/* A transaction's abort looks like an interrupt, but is a jump to its fallback code. */
 	bool is_jump = period->aborted;
 
-	use_event(period);
-	hold_place(period, FLOW_REACHED);
+	consume_event(period);
+	queue_address(period, FLOW_REACHED);
 	if (event->type == ptev_async_disabled || event->ip_suppressed) {
-		hold_pause(period, true);
+		queue_pause(period, true);
 	} else {
-		arrive(period, event->variant.async_branch.to);
-		/* The handler's mode is the next event. */
+		go_to_packet_address(period, event->variant.async_branch.to);
+		/* The handler may run in another mode, which the next event gives. */
 		outcome = read_events(period);
 		if (period->enabled && !is_jump)
-			hold_place(period, FLOW_INTERRUPT);
+			queue_address(period, FLOW_INTERRUPT);
 	}
 	confirm(period);
 	return outcome;
 }
 
+/* If @block ends in a call, remember where a compressed return from it will go. */
 static void push_return(struct psb_period *period, const struct block *block)
 {
-	/* The processor knows that a call to the next instruction never returns. */
+	/* The processor does not count a call to the next instruction, which never returns. */
 	if (block->branch != BRANCH_CALL || (block->is_direct && block->target == block->end))
 		return;
 	period->returns[period->return_top++ % RETURN_STACK_SIZE] = block->end;
 	period->return_count += period->return_count < RETURN_STACK_SIZE;
 }
 
-/* Does the pending TIP.PGD belong to the branch that ends @block? */
+/*
+ * Does the pending TIP.PGD belong to the branch that ends @block?  One with an
+ * address belongs to the first branch that needs a packet, or to a direct branch to
+ * that address.  One without belongs to a branch that may change the privilege
+ * level or leave an address filter's range.
+ */
 static bool ends_tracing(const struct psb_period *period, const struct block *block)
 {
 	const struct pt_event *event = &period->event;
@@ -329,35 +355,41 @@ static bool ends_tracing(const struct psb_period *period, const struct block *bl
 	return stream->filters.count && period->config->errata.skl014;
 }
 
+/* Apply the pending TIP.PGD, which the branch that ends @block caused. */
 static void take_disable(struct psb_period *period, const struct block *block)
 {
-	use_event(period);
+	consume_event(period);
 	period->in_system_call = block->branch == BRANCH_FAR_CALL;
 	go_to(period, block->end);
 	if (!period->event.ip_suppressed) {
 		go_to(period, period->event.variant.disabled.ip);
-		hold_place(period, FLOW_REACHED);
+		queue_address(period, FLOW_REACHED);
 	}
-	hold_pause(period, false);
+	queue_pause(period, false);
 	confirm(period);
 }
 
+/* Follow @block's branch to the address in the next TIP. */
 static enum outcome take_target(struct psb_period *period, struct block *block)
 {
 	u64 target;
 
 	period->status = pt_qry_indirect_branch(period->decoder, &target);
 	if (period->status < 0)
-		return failure(period->status);
+		return outcome_of_error(period->status);
 	if (period->status & pts_ip_suppressed)
 		return FAILED;
 	update_time(period);
 	period->bits = period->next_bits;
-	follow(period, block, true, target);
-	return GOING;
+	follow_branch(period, block, true, target);
+	return WALKING;
 }
 
-/* Ask the trace where @block went. */
+/*
+ * Ask the trace where @block's branch went.  A conditional branch has a TNT bit,
+ * and an indirect one a TIP.  A return has a TIP or, if it is compressed, a TNT bit
+ * of 1.
+ */
 static enum outcome take_branch(struct psb_period *period, struct block *block)
 {
 	int status, taken;
@@ -370,22 +402,27 @@ static enum outcome take_branch(struct psb_period *period, struct block *block)
 	if (status == -pte_bad_query && block->branch == BRANCH_RETURN)
 		return take_target(period, block);
 	if (status < 0)
-		return failure(period->status = status);
+		return outcome_of_error(period->status = status);
 
 	period->status = status;
 	update_time(period);
 	if (block->branch == BRANCH_CONDITIONAL) {
-		follow(period, block, taken, taken ? block->target : block->end);
-		return GOING;
+		follow_branch(period, block, taken, taken ? block->target : block->end);
+		return WALKING;
 	}
 	if (!taken || !period->return_count)
 		return FAILED;
 	period->return_count--;
-	follow(period, block, true, period->returns[--period->return_top % RETURN_STACK_SIZE]);
-	return GOING;
+	follow_branch(period, block, true,
+		      period->returns[--period->return_top % RETURN_STACK_SIZE]);
+	return WALKING;
 }
 
-/* Run the present block, or as much of it as comes before @stop if that is not NULL. */
+/*
+ * Run the block at period->address, and follow its branch.  If @stop is not NULL,
+ * the trace says that execution reaches that address before it needs another
+ * packet, and the run ends there.
+ */
 static inline enum outcome run_block(struct psb_period *period, const u64 *stop)
 {
 	struct block *block = find_block(period);
@@ -393,30 +430,31 @@ static inline enum outcome run_block(struct psb_period *period, const u64 *stop)
 
 	if (!block->count)
 		return block->problem ? NO_CODE : FAILED;
-	/* The kernel has no symbol for some code that it makes, such as a seccomp filter. */
+	/* Code that runs without a symbol or a mapping was generated, as a seccomp filter is. */
 	if (!block->function.is_code)
 		block->function.is_code = block->function.generated = true;
 	if (count > 0) {
-		hold_block(period, block, count);
+		queue_block(period, block, count);
 		go_to(period, *stop);
-		return GOING;
+		return WALKING;
 	}
 
-	hold_block(period, block, block->count);
+	queue_block(period, block, block->count);
 	if (ends_tracing(period, block)) {
 		take_disable(period, block);
-		return GOING;
+		return WALKING;
 	}
 	if (!block->branch || (block->is_direct && block->branch != BRANCH_CONDITIONAL)) {
 		push_return(period, block);
-		follow(period, block, block->is_direct,
-		       block->is_direct ? block->target : block->end);
-		return ++period->silent < MAX_SILENT_BLOCKS ? GOING : FAILED;
+		follow_branch(period, block, block->is_direct,
+			      block->is_direct ? block->target : block->end);
+		return ++period->packetless_blocks < MAX_PACKETLESS_BLOCKS ? WALKING : FAILED;
 	}
-	period->silent = 0;
+	period->packetless_blocks = 0;
 	return period->has_event || stop ? FAILED : take_branch(period, block);
 }
 
+/* Take one step towards the place of period->event, or apply the event if this is it. */
 static enum outcome run_to_event(struct psb_period *period)
 {
 	u64 stop = interrupted_address(&period->event);
@@ -428,23 +466,27 @@ static enum outcome run_to_event(struct psb_period *period)
 		return take_interrupt(period);
 	outcome = run_block(period, &stop);
 	/* Erratum BDM64: the branch just before an abort may have the wrong target. */
-	if (outcome != GOING && period->aborted && period->config->errata.bdm64) {
-		period->held.count -= !!period->block->count && period->held.count;
+	if (outcome != WALKING && period->aborted && period->config->errata.bdm64) {
+		period->unconfirmed.count -= !!period->block->count && period->unconfirmed.count;
 		go_to(period, stop);
-		return GOING;
+		return WALKING;
 	}
 	return outcome;
 }
 
+/*
+ * Walk until something fails or the packets are used up.  In the second case walk
+ * on to the address in the next PSB+, which checks the whole period.
+ */
 static enum outcome walk(struct psb_period *period)
 {
-	enum outcome outcome = GOING;
+	enum outcome outcome = WALKING;
 
-	period->silent = 0;
-	while (outcome == GOING) {
+	period->packetless_blocks = 0;
+	while (outcome == WALKING) {
 		if (period->status & pts_event_pending) {
 			outcome = read_events(period);
-			if (outcome != GOING)
+			if (outcome != WALKING)
 				break;
 		}
 		if (period->has_event)
@@ -460,8 +502,11 @@ static enum outcome walk(struct psb_period *period)
 	return outcome;
 }
 
-/* Skip to the next packet that has an address.  Returns false if there is none. */
-static bool find_place(struct psb_period *period)
+/*
+ * After a failure, skip packets until one gives an address to walk from, or says
+ * that tracing stopped.  Returns false if the period has no such packet.
+ */
+static bool resynchronise(struct psb_period *period)
 {
 	u64 address;
 	int taken;
@@ -474,14 +519,14 @@ static bool find_place(struct psb_period *period)
 		return false;
 
 	while (!period->enabled) {
-		if (read_events(period) != GOING && period->status != -pte_bad_query)
+		if (read_events(period) != WALKING && period->status != -pte_bad_query)
 			return false;
 		if (period->has_event && period->event.type == ptev_disabled) {
-			use_event(period);
+			consume_event(period);
 			return true;
 		}
 		if (period->has_event && !period->enabled)
-			arrive(period, interrupted_address(&period->event));
+			go_to_packet_address(period, interrupted_address(&period->event));
 		if (period->enabled)
 			break;
 
@@ -494,30 +539,38 @@ static bool find_place(struct psb_period *period)
 			return false;
 		update_time(period);
 		if (address && !(period->status & pts_ip_suppressed))
-			arrive(period, address);
+			go_to_packet_address(period, address);
 	}
 	return true;
 }
 
+/*
+ * Drop the steps that a failed walk leaves in doubt, and report the period's first
+ * failure as a gap.  Missing code casts no doubt on the steps that led to it.
+ */
 static void note_failure(struct psb_period *period, enum outcome outcome)
 {
 	bool damaged = period->status < 0 && period->status != -pte_bad_query;
-	/* Where a ring's stale head joins two times, both sides are sound. */
-	bool at_seam = period->status > 0 && (period->status & pts_eos) && period->next.tsc &&
-		       period->next.tsc < period->packet_tsc;
+	/*
+	 * If time goes back at the next PSB, the ring's newest trace is followed by
+	 * older trace.  The walk cannot reach that PSB's address, but is not wrong.
+	 */
+	bool time_goes_back = period->status > 0 && (period->status & pts_eos) &&
+			      period->next.tsc && period->next.tsc < period->packet_tsc;
 
-	if (period->has_gap || (outcome == FAILED && !at_seam))
-		period->held.count = 0;
+	if (period->has_gap || (outcome == FAILED && !time_goes_back))
+		period->unconfirmed.count = 0;
 	if (period->has_gap)
 		return;
 	if (outcome == NO_CODE)
 		note_gap(period, period->block->problem, period->address);
 	else
-		note_gap(period, damaged ? DAMAGED : MISFIT, 0);
+		note_gap(period, damaged ? DAMAGED : MISMATCH, 0);
 	period->has_gap = true;
 }
 
-static struct pt_query_decoder *start(const struct pt_config *config, u64 *address, int *status)
+static struct pt_query_decoder *open_decoder(const struct pt_config *config, u64 *address,
+					     int *status)
 {
 	struct pt_query_decoder *decoder = must(pt_qry_alloc_decoder(config));
 
@@ -525,22 +578,22 @@ static struct pt_query_decoder *start(const struct pt_config *config, u64 *addre
 	return decoder;
 }
 
-struct checkpoint psb_period_peek(const struct pt_config *config)
+struct psb_state psb_period_peek(const struct pt_config *config)
 {
-	struct checkpoint checkpoint = { .exists = true };
+	struct psb_state state = { .exists = true };
 	struct pt_query_decoder *decoder;
 	int status;
 
-	decoder = start(config, &checkpoint.address, &status);
-	checkpoint.enabled = status >= 0 && !(status & pts_ip_suppressed);
+	decoder = open_decoder(config, &state.address, &status);
+	state.enabled = status >= 0 && !(status & pts_ip_suppressed);
 	pt_qry_free_decoder(decoder);
-	checkpoint.tsc =
-		packets_next_tsc((struct bytes){ config->begin, config->end - config->begin }, 0);
-	return checkpoint;
+	state.tsc = packets_next_tsc((struct bytes){ config->begin, config->end - config->begin },
+				     0);
+	return state;
 }
 
 void psb_period_decode(struct psb_period *period, const struct pt_config *config,
-		       struct checkpoint next)
+		       struct psb_state next)
 {
 	enum outcome outcome;
 	u64 address = 0;
@@ -548,23 +601,26 @@ void psb_period_decode(struct psb_period *period, const struct pt_config *config
 	period->config = config;
 	period->next = next;
 	period->has_event = period->has_gap = period->aborted = false;
-	period->return_count = period->silent = 0;
-	period->decoder = start(config, &address, &period->status);
+	period->return_count = period->packetless_blocks = 0;
+	period->decoder = open_decoder(config, &address, &period->status);
 	period->enabled = false;
 	if (period->status >= 0 && !(period->status & pts_ip_suppressed))
-		arrive(period, address);
+		go_to_packet_address(period, address);
 
-	outcome = period->status < 0 ? failure(period->status) : walk(period);
+	outcome = period->status < 0 ? outcome_of_error(period->status) : walk(period);
 	while (outcome != ENDED) {
 		note_failure(period, outcome);
-		outcome = period->silent < MAX_SILENT_BLOCKS && find_place(period) ? walk(period) :
-										     ENDED;
+		outcome = period->packetless_blocks < MAX_PACKETLESS_BLOCKS &&
+					  resynchronise(period) ?
+				  walk(period) :
+				  ENDED;
 	}
-	if (period->enabled && !next.enabled && period->silent < MAX_SILENT_BLOCKS) {
-		hold_place(period, FLOW_REACHED);
+	/* No next period takes over from here, so say where execution had got to. */
+	if (period->enabled && !next.enabled && period->packetless_blocks < MAX_PACKETLESS_BLOCKS) {
+		queue_address(period, FLOW_REACHED);
 		if (next.exists)
-			hold_pause(period, true);
+			queue_pause(period, true);
 	}
-	pass_on(period);
+	flush_steps(period);
 	pt_qry_free_decoder(period->decoder);
 }

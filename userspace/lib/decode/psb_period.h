@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Decoding a PSB period: the packets from one PSB to the next.  Only flow.c uses this. */
 #ifndef PTSNAP_DECODE_PSB_PERIOD_H
 #define PTSNAP_DECODE_PSB_PERIOD_H
 
@@ -7,60 +8,60 @@
 #include "decode/flow.h"
 #include "decode/position.h"
 
-/* The processor compresses a return to any of so many calls. */
+/* The processor remembers this many calls, and can compress the return from each. */
 #define RETURN_STACK_SIZE 64
 
-/* How tracing stands at a PSB. */
-struct checkpoint {
-	bool exists; /* else no PSB follows the period without a break */
+/* What a PSB+ says of the state of tracing. */
+struct psb_state {
+	bool exists; /* false if the period ends at a cut or at the end of the stream */
 	bool enabled;
-	u64 address;
-	u64 tsc; /* or 0 */
+	u64 address; /* if @enabled */
+	u64 tsc; /* 0 if the PSB+ has no timestamp */
 };
 
-/* A decoder of the packets from one PSB to the next, for flow.c alone. */
+/* The decoder's state.  One serves all of a stream's periods in turn. */
 struct psb_period {
 	struct position position;
 	struct blocks blocks;
 	flow_fn take;
 	void *context;
-	size_t sample; /* the next of the stream's */
+	size_t sample; /* the index of the stream's next sample */
 
 	/* The state of the walk */
 	struct pt_query_decoder *decoder;
 	const struct pt_config *config;
-	struct checkpoint next;
-	int status; /* libipt's, after the last query */
+	struct psb_state next; /* at the PSB that ends this period */
+	int status; /* what libipt's last query returned */
 	struct pt_event event;
-	bool has_event;
-	bool enabled;
-	bool has_gap;
-	bool in_system_call;
-	bool aborted; /* a transaction, whose interrupt is to come */
-	u8 bits;
-	u8 next_bits; /* once the branch that is to come is taken */
+	bool has_event; /* @event was read, and the walk has yet to reach its place */
+	bool enabled; /* tracing is on, and execution is at @address */
+	bool has_gap; /* the walk has already failed in this period */
+	bool in_system_call; /* tracing stopped at a system call */
+	bool aborted; /* a transaction aborted, so the next interrupt is the jump to its fallback */
+	u8 bits; /* the execution mode: 16, 32 or 64 */
+	u8 next_bits; /* the mode from the next address that a packet gives */
 	u64 address;
-	struct block *block; /* at @address, if that has been looked up */
-	u64 returns[RETURN_STACK_SIZE];
+	struct block *block; /* at @address; NULL until it is looked up */
+	u64 returns[RETURN_STACK_SIZE]; /* a ring of return addresses, for compressed returns */
 	u32 return_top;
 	u32 return_count;
-	u32 silent; /* blocks since one needed a packet */
-	u64 packet_tsc; /* as libipt last gave it */
-	ARRAY(struct flow_step) held; /* until the trace has borne them out */
+	u32 packetless_blocks; /* how many in a row have needed no packet */
+	u64 packet_tsc; /* the time that libipt last gave */
+	ARRAY(struct flow_step) unconfirmed; /* steps that the trace has yet to confirm */
 };
 
 /* Read the PSB+ at which @config begins. */
-struct checkpoint psb_period_peek(const struct pt_config *config);
+struct psb_state psb_period_peek(const struct pt_config *config);
 
-/* Decode the packets of @config, and walk on to @next. */
+/* Decode the period whose packets are in @config.  @next is the PSB+ that follows it. */
 void psb_period_decode(struct psb_period *period, const struct pt_config *config,
-		       struct checkpoint next);
+		       struct psb_state next);
 
-/* Of the samples up to @offset in the stream. */
+/* Skip the stream's samples up to @offset, or pass each on as a FLOW_SAMPLE. */
 void psb_period_skip_samples(struct psb_period *period, size_t offset);
 void psb_period_pass_samples(struct psb_period *period, size_t offset);
 
-/* Pass on a step that is not in the packets. */
+/* Pass on all queued steps and then @step, which is given the current time and task. */
 void psb_period_emit(struct psb_period *period, struct flow_step step);
 
 #endif

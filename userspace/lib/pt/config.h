@@ -4,8 +4,8 @@
 
 #include "base/base.h"
 
-/* In the config of an intel_pt event, which has the layout of IA32_RTIT_CTL. */
-#define PT_CONFIG_PASS_THROUGH (UINT64_C(1) << 0) /* without it, branches are always on */
+/* Bits of an intel_pt event's perf_event_attr.config, which is laid out as IA32_RTIT_CTL. */
+#define PT_CONFIG_PASS_THROUGH (UINT64_C(1) << 0) /* if clear, perf sets BRANCH itself */
 #define PT_CONFIG_CYC (UINT64_C(1) << 1)
 #define PT_CONFIG_MTC (UINT64_C(1) << 9)
 #define PT_CONFIG_TSC (UINT64_C(1) << 10)

@@ -4,6 +4,7 @@
 #include "pt/packet_walk.h"
 #include "pt/packets.h"
 
+/* packet_find_last() reads this many bytes of the trace's end, and more until it has enough. */
 #define FIRST_WINDOW UINT64_C(4096)
 #define WINDOW_GROWTH 4
 
@@ -19,6 +20,7 @@ void packet_walk_close(struct packet_walk *walk)
 	pt_pkt_free_decoder(walk->decoder);
 }
 
+/* Fails unless the PSB is past the last one, so that an error cannot make the walk loop. */
 static bool find_next_psb(struct packet_walk *walk)
 {
 	u64 before = walk->last_sync;

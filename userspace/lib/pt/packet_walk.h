@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Stepping through every packet of a trace, for the commands that list or count them. */
 #ifndef PTSNAP_PT_PACKET_WALK_H
 #define PTSNAP_PT_PACKET_WALK_H
 
@@ -13,20 +14,23 @@ static inline struct bytes trace_of(const struct pt_config *config)
 	return (struct bytes){ config->begin, config->end - config->begin };
 }
 
-/* Every packet of a trace in turn.  After an error it goes on at the next PSB. */
+/* An iterator over a trace's packets.  After an error it goes on at the next PSB. */
 struct packet_walk {
 	u64 offset;
-	int error; /* libipt's, or 0 if there is a packet at @offset */
+	int error; /* a pt_error_code, or 0 if @packet is the one at @offset */
 	struct pt_packet packet;
 	struct pt_packet_decoder *decoder;
-	u64 last_sync;
+	u64 last_sync; /* the offset at which decoding last started afresh */
 };
 
-/* A packet starts at @offset, which is inside the trace. */
+/* Start a walk at @offset, which must be the start of a packet inside the trace. */
 void packet_walk_open(struct packet_walk *walk, const struct pt_config *config, size_t offset);
 void packet_walk_close(struct packet_walk *walk);
 
-/* False at the end, or at a packet that the end cuts short. */
+/*
+ * Step to the next packet, or to the next error.  Returns false at the end of the
+ * trace, which includes a last packet that is cut short.
+ */
 bool packet_walk_next(struct packet_walk *walk);
 
 struct packet_count {
@@ -34,9 +38,13 @@ struct packet_count {
 	u64 errors;
 };
 
+/* Count the packets and the errors from @offset to the end of the trace. */
 struct packet_count packet_count(const struct pt_config *config, size_t offset);
 
-/* The offset of the first of the last @count packets, of a trace that starts with a PSB. */
+/*
+ * Returns the offset at which the last @count packets start, or 0 if there are not
+ * that many.  The trace must start with a PSB.
+ */
 size_t packet_find_last(const struct pt_config *config, u64 count);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the packets of a stream say by themselves, with no code to follow. */
+/* Questions about a trace that its packets answer alone, without the program's code. */
 #include "base/alloc.h"
 #include "pt/packets.h"
 
@@ -43,9 +43,9 @@ size_t packets_find_end(struct bytes trace, u64 size)
 	return 0;
 }
 
-/* Look in the first PSB+ after @from. */
-static bool find_status(struct bytes trace, size_t from, enum pt_packet_type type,
-			struct pt_packet *packet)
+/* Find the packet of @type in the first PSB+ at or after @from. */
+static bool find_in_psb_plus(struct bytes trace, size_t from, enum pt_packet_type type,
+			     struct pt_packet *packet)
 {
 	struct pt_packet_decoder *decoder;
 
@@ -66,18 +66,20 @@ u64 packets_next_tsc(struct bytes trace, size_t from)
 {
 	struct pt_packet packet;
 
-	return find_status(trace, from, ppt_tsc, &packet) ? packet.payload.tsc.tsc : 0;
+	return find_in_psb_plus(trace, from, ppt_tsc, &packet) ? packet.payload.tsc.tsc : 0;
 }
 
 u64 packets_first_address(struct bytes trace)
 {
 	struct pt_packet packet;
 
-	return find_status(trace, 0, ppt_fup, &packet) ? packet_address(&packet.payload.ip, 0) : 0;
+	return find_in_psb_plus(trace, 0, ppt_fup, &packet) ?
+		       packet_address(&packet.payload.ip, 0) :
+		       0;
 }
 
-/* Returns where the last whole packet ends. */
-static size_t find_last(struct bytes trace, enum pt_packet_type *type)
+/* Returns the offset at which the last whole packet ends, and puts its type in @type. */
+static size_t find_last_packet(struct bytes trace, enum pt_packet_type *type)
 {
 	struct pt_packet_decoder *decoder;
 	struct pt_packet packet;
@@ -101,17 +103,20 @@ size_t packets_whole_length(struct bytes trace)
 {
 	enum pt_packet_type type;
 
-	return find_last(trace, &type);
+	return find_last_packet(trace, &type);
 }
 
 bool packets_end_in_overflow(struct bytes trace)
 {
 	enum pt_packet_type type;
 
-	/* The same bytes may end another packet, but few traces need reading to tell. */
+	/*
+	 * An OVF's two bytes can also be the end of another packet, so only
+	 * decoding can tell.  Comparing them first spares most traces the decoding.
+	 */
 	return trace.size >= OVF_SIZE &&
 	       !memcmp(trace.data + trace.size - OVF_SIZE, OVF_PACKET, OVF_SIZE) &&
-	       find_last(trace, &type) == trace.size && type == ppt_ovf;
+	       find_last_packet(trace, &type) == trace.size && type == ppt_ovf;
 }
 
 void packet_write_address(u8 opcode, u64 address, FILE *file)

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding and reading single packets in a trace.  A PSB is the packet at which
+ * decoding can start, and a PSB+ is a PSB with the status packets that follow it,
+ * up to a PSBEND.
+ */
 #ifndef PTSNAP_PT_PACKETS_H
 #define PTSNAP_PT_PACKETS_H
 
@@ -13,37 +18,40 @@
 #define OVF_PACKET "\x02\xf3"
 #define OVF_SIZE (sizeof(OVF_PACKET) - 1)
 
-/* The caller frees it with pt_pkt_free_decoder().  @trace is not empty. */
+/* A decoder for @trace, which must not be empty.  Free it with pt_pkt_free_decoder(). */
 struct pt_packet_decoder *packets_open(struct bytes trace);
 
-/* The offset of the first PSB at or after @from; the size if there is none. */
+/* Returns the offset of the first PSB at or after @from, or the trace's size if it has none. */
 size_t packets_find_psb(struct bytes trace, size_t from);
 
-/* The offset of a PSB about @size bytes before the end, or further; 0 if it is no longer. */
+/*
+ * Where to start in order to decode about the last @size bytes: the offset of the
+ * first PSB among them, or of an earlier PSB if they have none.  Returns 0 if it
+ * takes the whole trace.
+ */
 size_t packets_find_end(struct bytes trace, u64 size);
 
-/* The payload of the first TSC packet in a PSB+ after @from, or 0. */
+/* Returns the timestamp in the first PSB+ at or after @from, or 0 if that has none. */
 u64 packets_next_tsc(struct bytes trace, size_t from);
 
-/* The address in the first PSB+; 0 if tracing was off there. */
+/* Returns the address in the first PSB+, or 0 if tracing was off there. */
 u64 packets_first_address(struct bytes trace);
 
-/* The length of @trace without a last packet that is cut short. */
+/* Returns the length of @trace, less its last packet if that is cut short. */
 size_t packets_whole_length(struct bytes trace);
 
-/* Is its last packet an OVF? */
 bool packets_end_in_overflow(struct bytes trace);
 
-/* Write a FUP or TIP, of the kind whose first byte is @opcode, with all of @address. */
+/* Write a FUP or one of the TIPs, as @opcode says, with @address uncompressed. */
 void packet_write_address(u8 opcode, u64 address, FILE *file);
 
-/* Is it a FUP or one of the TIPs? */
+/* Is @packet a FUP, TIP, TIP.PGE or TIP.PGD? */
 bool packet_has_address(const struct pt_packet *packet);
 
-/* What that stands for, given the address before it. */
+/* Returns the full address in @packet, whose compressed upper bits are those of @last. */
 u64 packet_address(const struct pt_packet_ip *packet, u64 last);
 
-/* How many of its low bits the packet settles: 0 if it is suppressed. */
+/* Returns how many low bits of the address @packet gives: 0 if the address is suppressed. */
 unsigned int packet_address_bits(const struct pt_packet_ip *packet);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding where a ring's trace ends when nothing stopped it.  The newest PSB is
- * the one with the latest timestamp, and the head lies between that and the next.
+ * Finding a ring's head, where its trace ends, from the trace alone.  This is
+ * needed when nothing stopped the PT unit, and so nothing saved its output
+ * position.  The newest PSB is the one with the latest timestamp, and the head lies
+ * between it and the next PSB round the ring.
  */
 #include <intel-pt.h>
 
@@ -9,45 +11,53 @@
 #include "pt/packets.h"
 #include "pt/ring_head.h"
 
+/* A generous bound on the size of a PSB+. */
 #define MAX_HEADER_SIZE 256
 
-struct walk {
-	u64 time; /* of the PSB, if all of its PSB+ is there; else 0 */
-	u64 last; /* where the last packet starts, which may be cut short */
+struct period_scan {
+	u64 time; /* the timestamp in the PSB+; 0 if it has none or is cut short */
+	u64 last; /* the offset of the last packet other than a PAD */
 };
 
-/* From the PSB that starts @trace, for as long as packets are valid and in order of time. */
-static struct walk walk_packets(struct bytes trace, bool header_only)
+/*
+ * Read packets from the PSB that starts @trace, until one is invalid or time goes
+ * back.  With @header_only, stop at the end of the PSB+.  The caller leaves out the
+ * last packet, since the head may lie in the middle of it.
+ */
+static struct period_scan scan_period(struct bytes trace, bool header_only)
 {
 	struct pt_packet_decoder *decoder = packets_open(trace);
 	u64 offset = 0, tsc = 0;
 	struct pt_packet packet;
-	struct walk walk = {};
+	struct period_scan scan = {};
 
 	pt_pkt_sync_set(decoder, 0);
-	while (!(header_only && walk.time) && pt_pkt_get_offset(decoder, &offset) >= 0 &&
+	while (!(header_only && scan.time) && pt_pkt_get_offset(decoder, &offset) >= 0 &&
 	       pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
 	       (packet.type != ppt_tsc || packet.payload.tsc.tsc >= tsc)) {
 		if (packet.type == ppt_tsc)
 			tsc = packet.payload.tsc.tsc;
-		if (packet.type == ppt_psbend && !walk.time)
-			walk.time = tsc;
+		if (packet.type == ppt_psbend && !scan.time)
+			scan.time = tsc;
 		if (packet.type != ppt_pad)
-			walk.last = offset;
+			scan.last = offset;
 	}
 	pt_pkt_free_decoder(decoder);
-	return walk;
+	return scan;
 }
 
-/* The first PSB from @from on that has a time, which goes in @time; else the size. */
+/*
+ * Returns the offset of the first PSB at or after @from that has a timestamp, and
+ * puts that in @time.  Returns the trace's size if there is none.
+ */
 static size_t find_timed_psb(struct bytes trace, size_t from, u64 *time)
 {
 	size_t psb = packets_find_psb(trace, from), next;
 
 	for (*time = 0; psb < trace.size; psb = next) {
 		next = packets_find_psb(trace, psb + PSB_SIZE);
-		*time = walk_packets(bytes_slice(trace, psb, min_u64(next - psb, MAX_HEADER_SIZE)),
-				     true)
+		*time = scan_period(bytes_slice(trace, psb, min_u64(next - psb, MAX_HEADER_SIZE)),
+				    true)
 				.time;
 		if (*time)
 			break;
@@ -57,7 +67,7 @@ static size_t find_timed_psb(struct bytes trace, size_t from, u64 *time)
 
 bool head_estimate(struct bytes ring, struct head *head)
 {
-	/* Twice over, since a packet or a period may run round the end. */
+	/* Two copies in a row, since a packet or a PSB period may wrap round the ring's end. */
 	u8 *copy = xzalloc(2 * ring.size);
 	const struct bytes twice = { copy, 2 * ring.size };
 	size_t psb, next, last;
@@ -74,8 +84,8 @@ bool head_estimate(struct bytes ring, struct head *head)
 		}
 	}
 	if (latest) {
-		head->length =
-			walk_packets(bytes_slice(twice, head->psb, head->period), false).last;
+		head->length = scan_period(bytes_slice(twice, head->psb, head->period), false).last;
+		/* A ring that has not wrapped is still zero beyond its head. */
 		last = head->psb + head->length + MAX_HEADER_SIZE;
 		head->is_exact = last < ring.size &&
 				 bytes_are_zero(bytes_slice(ring, last, SIZE_MAX));

@@ -11,17 +11,21 @@
 #define TMA_MASK 0xffffU
 #define TSC_MASK ((UINT64_C(1) << 56) - 1)
 
-/* SKL168 drops a CYC packet of 4096 cycles.  A little less allows for jitter. */
+/* Erratum SKL168 can drop a CYC packet of 4096 cycles.  A little less allows for jitter. */
 #define SKL168_CYCLES 3840
-/* With MTCs this far apart, that many cycles are lost in the jitter. */
+/* From this MTC period on, that many cycles are too few to tell from jitter. */
 #define SKL168_SLOW_MTC 10
 
+/* The bits of the crystal clock that an MTC packet settles: its eight, and the zeros below. */
 static u32 mtc_mask(const struct pt_config *config)
 {
 	return (0x100U << config->mtc_freq) - 1;
 }
 
-/* The crystal's bits may have wrapped, but it must be assumed that they did so only once. */
+/*
+ * Convert the crystal clock's advance from @from to @to into TSC ticks.  Only the
+ * bits in @mask are known, so they are assumed to have wrapped at most once.
+ */
 static int crystal_to_ticks(const struct pt_config *config, u32 from, u32 to, u32 mask, u64 *ticks)
 {
 	if (!config->cpuid_0x15_eax || !config->cpuid_0x15_ebx)
@@ -36,7 +40,11 @@ static void set_rate(struct calibration *calibration, u64 ticks, u64 cycles)
 	calibration->rate = ticks * RATE_ONE / cycles;
 }
 
-/* Outside a PSB+, a TSC packet follows a pause in which no cycles were counted. */
+/*
+ * Measure the rate between two TSC packets, unless MTC packets give a better one.
+ * A TSC packet outside a PSB+ is no use: it follows a pause in which no cycles were
+ * counted.
+ */
 static void calibrate_by_tsc(struct calibration *calibration, u64 tsc, bool in_header)
 {
 	if (in_header && calibration->tsc && calibration->cycles_since_tsc && !calibration->has_mtc)
@@ -46,6 +54,7 @@ static void calibrate_by_tsc(struct calibration *calibration, u64 tsc, bool in_h
 	calibration->cycles_since_tsc = 0;
 }
 
+/* Erratum SKL168: was an MTC skipped, or are there too few cycles for @ticks? */
 static bool may_have_lost_cycles(const struct timing *timing, u32 crystal, u64 ticks)
 {
 	const struct calibration *calibration = &timing->calibration;
@@ -67,7 +76,7 @@ static int calibrate_by_mtc(struct timing *timing, u32 crystal)
 
 	calibration->after_psb = false;
 	if (calibration->has_mtc) {
-		/* The next CYC packet will cover this period as well. */
+		/* With no CYC since the last MTC, measure over both MTC periods later. */
 		if (!calibration->cycles_since_mtc)
 			return 0;
 		error = crystal_to_ticks(timing->config, calibration->crystal, crystal,
@@ -83,7 +92,7 @@ static int calibrate_by_mtc(struct timing *timing, u32 crystal)
 
 static int calibrate_by_cbr(struct timing *timing, u8 ratio)
 {
-	/* The frequency has changed, unless this is only a PSB+ repeating it. */
+	/* A CBR packet means that the frequency has changed, except in a PSB+. */
 	if (!timing->in_header)
 		timing->calibration = (struct calibration){};
 	if (!timing->config->nom_freq)
@@ -103,7 +112,7 @@ static int calibrate(struct timing *timing, const struct pt_packet *packet)
 		calibration->after_psb = timing->config->errata.skl168;
 		return 0;
 	case ppt_ovf:
-		/* Cycles went missing, and so may a CBR packet have. */
+		/* An overflow loses CYC packets, and may have lost a CBR packet too. */
 		*calibration = (struct calibration){
 			.known = calibration->known && timing->rate_survives_overflow,
 			.rate = calibration->rate,
@@ -157,7 +166,7 @@ static int take_mtc(struct timing *timing, u32 crystal)
 	u64 ticks;
 	int error;
 
-	/* It cannot be placed against the new TSC, and the next one makes up for it. */
+	/* An MTC between a TSC and its TMA cannot be placed.  The next MTC makes up for it. */
 	if (timing->awaits_tma)
 		return 0;
 	timing->crystal = crystal;
@@ -181,7 +190,7 @@ static int take_cyc(struct timing *timing, u64 cycles, u64 rate)
 {
 	u64 counted;
 
-	/* It may have begun some MTC periods ago, and those are in the time already. */
+	/* The count may have begun some MTC periods ago.  Those are in the time already. */
 	if (!timing->since_crystal && timing->crystal != timing->crystal_at_cyc) {
 		int error = crystal_to_ticks(timing->config, timing->crystal_at_cyc,
 					     timing->crystal, mtc_mask(timing->config), &counted);

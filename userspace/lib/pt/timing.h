@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Following the time through TSC, TMA, MTC and CYC packets, as ptdump shows it. */
 #ifndef PTSNAP_PT_TIMING_H
 #define PTSNAP_PT_TIMING_H
 
@@ -6,41 +7,44 @@
 
 #include "base/base.h"
 
-/* A rate is TSC ticks for each core cycle, in units of one part in this many. */
+/* A rate is TSC ticks for each core cycle, in fixed point.  This is a rate of 1. */
 #define RATE_ONE 256
 
-/* How fast the core runs beside the TSC, as measured between timing packets. */
+/* The core clock's rate against the TSC, as measured between timing packets. */
 struct calibration {
 	bool known;
 	u64 rate;
-	u64 tsc; /* of the last TSC packet, or 0 */
+	u64 tsc; /* in the last TSC packet, or 0 */
 	u64 cycles_since_tsc;
 	bool has_mtc;
-	u32 crystal; /* at the last MTC that was used */
+	u32 crystal; /* the crystal clock at the last MTC that was used */
 	u64 cycles_since_mtc;
-	bool after_psb; /* and before the next MTC, on a processor with erratum SKL168 */
+	bool after_psb; /* no MTC has come since a PSB; set only with erratum SKL168 */
 };
 
-/* The TSC at each packet.  Zeroed but for its first three fields, it knows nothing. */
+/*
+ * An estimate of the TSC at each packet.  To start, set the first three members and
+ * zero the rest.
+ */
 struct timing {
 	const struct pt_config *config;
-	bool calibrates;
+	bool calibrates; /* measure the core's rate, without which CYC packets are ignored */
 	bool rate_survives_overflow;
 
 	struct calibration calibration;
-	bool in_header;
-	bool has_tsc; /* else @now counts from the start of the trace */
-	bool awaits_tma;
-	u64 now;
+	bool in_header; /* between a PSB and its PSBEND */
+	bool has_tsc; /* a TSC packet was seen; until then @now counts from 0 */
+	bool awaits_tma; /* a TSC packet was seen, and its TMA was not */
+	u64 now; /* the estimate */
 	u64 at_crystal; /* the TSC when the crystal clock last ticked, as far as is known */
 	u64 since_crystal; /* ticks after that, from TMA and CYC packets */
-	u32 crystal;
-	u32 crystal_mask; /* which of its bits are known */
-	u32 crystal_at_cyc; /* where the next CYC packet began to count */
+	u32 crystal; /* the crystal clock at the last TMA or MTC */
+	u32 crystal_mask; /* which bits of @crystal are known */
+	u32 crystal_at_cyc; /* the crystal clock when the next CYC began to count */
 	bool dropped_cyc;
 };
 
-/* Why a packet could not be used.  Each error is libipt's, or 0. */
+/* Why a packet could not be used.  Each error is a pt_error_code, or 0. */
 struct timing_faults {
 	int rate_error; /* a CYC packet came before any rate */
 	int calibration_error;
@@ -48,7 +52,7 @@ struct timing_faults {
 	bool dropped_cyc;
 };
 
-/* Give it every packet, of whatever type. */
+/* Update @timing by the next packet.  Call it for every packet, of whatever type. */
 struct timing_faults timing_take(struct timing *timing, const struct pt_packet *packet);
 
 #endif

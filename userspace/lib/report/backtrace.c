@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the frames that calls and returns left, to those that a person expects. */
+/*
+ * Turning a final stack into a backtrace as a debugger would show it: innermost
+ * first, with recursions folded and the cold part of a function merged with the
+ * rest.
+ */
 #include <gelf.h>
 
 #include "binary/elfsymbols.h"
-#include "report/backtrace.h"
+#include "report/final_stack.h"
 
-/* A recursion is folded from this depth on. */
+/* So many frames in a row from one call site are shown as one, with a count. */
 #define MIN_FOLDED 32
 
-/* Of more frames than these, the middle ones are left out. */
+/* A backtrace keeps so many inner and outer frames, and leaves out those between. */
 #define MAX_INNER 200
 #define MAX_OUTER 56
 
-/* Nothing calls these: they are where the kernel is entered, or starts a task. */
-static const char *const roots[] = { "entry_SYS*", "asm_*", "ret_from_fork*" };
+/* Kernel functions that have no caller: its entry points, and where a new task starts. */
+static const char *const kernel_entry_points[] = { "entry_SYS*", "asm_*", "ret_from_fork*" };
 
 static bool is_program_entry(const struct function *function)
 {
@@ -26,6 +30,7 @@ static bool is_program_entry(const struct function *function)
 	       address == header.e_entry;
 }
 
+/* Is the function at @depth the outermost that there can be, so that no frame is missing? */
 static bool is_root(const struct final_stack *final, size_t depth)
 {
 	const struct function *function = stack_function(final->stack, depth);
@@ -33,7 +38,7 @@ static bool is_root(const struct final_stack *final, size_t depth)
 	if (!is_kernel_address(function->start))
 		return is_program_entry(function);
 	return depth == 1 && !final->stack->base.start &&
-	       name_is_among(function->name, roots, ARRAY_SIZE(roots));
+	       name_is_among(function->name, kernel_entry_points, ARRAY_SIZE(kernel_entry_points));
 }
 
 /* The compiler moves a function's rare paths to "NAME.cold", and jumps there. */
@@ -43,12 +48,13 @@ static bool is_cold_part_of(const struct function *part, const struct function *
 	       starts_with(part->name + strlen(whole->name), ".cold");
 }
 
+/* Returns how many frames, from @depth outwards, to fold into one: 1 if it is no long recursion. */
 static size_t count_repeats(const struct final_stack *final, size_t depth)
 {
 	size_t count = 1;
 
-	while (count < depth &&
-	       final_stack_link(final, depth - count)->site == final_stack_link(final, depth)->site)
+	while (count < depth && final_stack_callee(final, depth - count)->site ==
+					final_stack_callee(final, depth)->site)
 		count++;
 	return count < MIN_FOLDED ? 1 : count;
 }
@@ -70,18 +76,20 @@ void backtrace_make(struct backtrace *backtrace, const struct final_stack *final
 {
 	for (size_t at = depth + 1; at-- && !backtrace->complete;) {
 		const struct function *function = stack_function(final->stack, at);
-		const struct frame *link = final_stack_link(final, at);
-		struct backtrace_frame frame = { final_stack_place(final, at), link->resume,
-						 link->kind };
+		const struct frame *callee = final_stack_callee(final, at);
+		struct backtrace_frame frame = { final_stack_place(final, at), callee->resume,
+						 callee->kind };
 
 		if (!at && !function->start)
 			break;
-		if (link->kind == FRAME_JUMP || link->kind == FRAME_STRAY || link->suspended.branch)
-			frame.address = link->site;
+		/* With no return address to show, or only one in a thunk, show the branch. */
+		if (callee->kind == FRAME_JUMP || callee->kind == FRAME_BAD_RETURN ||
+		    callee->suspended.branch)
+			frame.address = callee->site;
 		frame.repeats = count_repeats(final, at);
 		backtrace->complete = is_root(final, at);
-		if (at == depth || link->kind != FRAME_JUMP ||
-		    !is_cold_part_of(&link->function, function))
+		if (at == depth || callee->kind != FRAME_JUMP ||
+		    !is_cold_part_of(&callee->function, function))
 			*array_push(&backtrace->frames) = frame;
 		at -= frame.repeats - 1;
 	}

@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding the fault.  A thread's trace ends at it.  The kernel's goes on into the
- * code that handles it, but none of that returns, so it is all on the stack.
+ * Finding the fault in a final stack.  A thread's trace ends at its fault.  The
+ * kernel's goes on into the code that handles the crash, but none of that returns,
+ * so the fault is further out on the same stack.
  */
 #include "decode/disasm.h"
 #include "recording/clock.h"
 #include "report/fault.h"
-#include "report/log_fault.h"
 #include "report/saved_state.h"
 
-/* Lines of one crash are no further apart in the log than this. */
-#define MAX_PAUSE_NS (5 * NS_PER_SECOND)
-
-/* No watchdog fires over code that has run for less than this. */
+/* Code that has run for less than this cannot be what a watchdog found stuck. */
 #define MIN_STUCK_NS NS_PER_SECOND
 
-static const char *const panics[] = { "panic", "vpanic" };
+static const char *const panic_functions[] = { "panic", "vpanic" };
 
-/* Those that run only when the code that was interrupted is to blame. */
-static const char *const verdicts[] = {
+/* Functions that run only because the code that an exception interrupted has oopsed or warned. */
+static const char *const oops_functions[] = {
 	"oops_begin",	   "oops_enter",
 	"oops_end",	   "die",
 	"die_addr",	   "__die",
@@ -27,56 +24,67 @@ static const char *const verdicts[] = {
 	"report_bug*",	   "__warn",
 };
 
-/* These call panic() on behalf of the code that they interrupted. */
+/* The lockup detectors, which call panic() because of the code that they interrupted. */
 static const char *const watchdogs[] = { "watchdog_timer_fn", "watchdog_hardlockup_check",
 					 "watchdog_overflow_callback" };
 
-/* How one CPU is stopped when another has crashed. */
-static const char *const stoppers[] = { "asm_exc_nmi", "asm_sysvec_reboot" };
+/* The interrupt handlers that stop a CPU when another has crashed. */
+static const char *const stop_handlers[] = { "asm_exc_nmi", "asm_sysvec_reboot" };
 
 #define IS_AMONG(final, depth, names) \
 	name_is_among(final_stack_name(final, depth), names, ARRAY_SIZE(names))
 
-/* The depth that was interrupted by the innermost interrupt around @depth, or else @depth. */
+/*
+ * The function at @depth may be running inside an interrupt or an exception.
+ * Returns the depth of the function that the innermost such one interrupted, or
+ * @depth if there is none.
+ */
 static size_t find_interrupted(const struct final_stack *final, size_t depth)
 {
 	for (size_t at = depth; at--;)
-		if (final_stack_link(final, at)->kind == FRAME_INTERRUPT &&
-		    final_stack_link(final, at)->asynchronous)
+		if (final_stack_callee(final, at)->kind == FRAME_INTERRUPT &&
+		    final_stack_callee(final, at)->asynchronous)
 			return at;
 	return depth;
 }
 
-/* A call to where there is no code is the caller's fault, and a WARN is its user's. */
-static bool is_scapegoat(const struct final_stack *final, size_t depth)
+/* A call to where there is no code is the caller's fault, and so is a call of WARN()'s trap. */
+static bool is_callers_fault(const struct final_stack *final, size_t depth)
 {
 	return !stack_function(final->stack, depth)->is_code ||
 	       !strcmp(final_stack_name(final, depth), "__WARN_trap") ||
 	       !strcmp(final_stack_name(final, depth), "__SCT__WARN_trap");
 }
 
-static struct blame blame_interrupted(const struct final_stack *final, size_t depth)
+/* The handler at @depth shows a crash, whose site is the code that it interrupted. */
+static struct crash_site locate_interrupted(const struct final_stack *final, size_t depth)
 {
 	size_t at = find_interrupted(final, depth);
 
-	return (struct blame){ true, at, at - (at && is_scapegoat(final, at)), at != depth };
+	return (struct crash_site){ true, at, at - (at && is_callers_fault(final, at)),
+				    at != depth };
 }
 
-/* Its timer may have come during another interrupt, which is not what is stuck. */
-static struct blame blame_stuck(const struct final_stack *final, size_t watchdog)
+/*
+ * Find the code that the watchdog at depth @watchdog found stuck.  Its timer may
+ * have come during another interrupt, so step out of each interrupt that began too
+ * recently to be the cause.
+ */
+static struct crash_site locate_stuck(const struct final_stack *final, size_t watchdog)
 {
 	const struct ptsnap_clock *clock = &final->recording->clock;
-	u64 now = clock_time(clock, final_stack_link(final, watchdog - 1)->tsc);
-	struct blame blame = blame_interrupted(final, watchdog);
+	u64 now = clock_time(clock, final_stack_callee(final, watchdog - 1)->tsc);
+	struct crash_site crash = locate_interrupted(final, watchdog);
 	size_t outer;
 
-	while (clock->mult && (outer = find_interrupted(final, blame.shown)) != blame.shown &&
-	       now - clock_time(clock, final_stack_link(final, outer)->tsc) < MIN_STUCK_NS)
-		blame.shown = blame.fault = outer;
-	return blame;
+	while (clock->mult &&
+	       (outer = find_interrupted(final, crash.top_depth)) != crash.top_depth &&
+	       now - clock_time(clock, final_stack_callee(final, outer)->tsc) < MIN_STUCK_NS)
+		crash.top_depth = crash.fault_depth = outer;
+	return crash;
 }
 
-struct blame fault_blame(const struct final_stack *final)
+struct crash_site fault_locate(const struct final_stack *final)
 {
 	size_t count = final_stack_depth(final), watchdog = 0;
 
@@ -85,75 +93,84 @@ struct blame fault_blame(const struct final_stack *final)
 			continue;
 		if (IS_AMONG(final, depth, watchdogs))
 			watchdog = depth;
-		if (IS_AMONG(final, depth, verdicts))
-			return blame_interrupted(final, depth);
-		if (IS_AMONG(final, depth, panics))
-			return watchdog ? blame_stuck(final, watchdog) :
-					  (struct blame){ true, depth, depth - !!depth, depth };
+		if (IS_AMONG(final, depth, oops_functions))
+			return locate_interrupted(final, depth);
+		if (IS_AMONG(final, depth, panic_functions))
+			return watchdog ?
+				       locate_stuck(final, watchdog) :
+				       (struct crash_site){ true, depth, depth - !!depth, depth };
 	}
 	for (size_t depth = 1; depth <= count; depth++)
-		if (IS_AMONG(final, depth, stoppers))
-			return (struct blame){ false, depth - 1, depth - 1 };
-	return (struct blame){ false, count, count };
+		if (IS_AMONG(final, depth, stop_handlers))
+			return (struct crash_site){ false, depth - 1, depth - 1 };
+	return (struct crash_site){ false, count, count };
 }
 
 bool fault_is_on_stack(const struct final_stack *final)
 {
 	for (size_t depth = 1; depth <= final_stack_depth(final); depth++) {
-		const struct frame *entry = final_stack_link(final, depth - 1);
+		const struct frame *entry = final_stack_callee(final, depth - 1);
 
-		if (entry->kind == FRAME_CALL &&
-		    (IS_AMONG(final, depth, verdicts) || IS_AMONG(final, depth, panics)))
+		if (entry->kind == FRAME_CALL && (IS_AMONG(final, depth, oops_functions) ||
+						  IS_AMONG(final, depth, panic_functions)))
 			return saved_on_stack(final, entry->resume) == PRESENCE_FOUND;
 	}
 	return false;
 }
 
-/* One that waits or is idle runs little between two interrupts. */
+/*
+ * A CPU that is idle or waiting runs few instructions between two interrupts, so
+ * pick the one that has run most since its last.
+ */
 const struct stream *fault_find_hung(const struct report *report)
 {
 	const struct stream_report *first = report->accounts.items, *busiest = first;
 
-	array_for_each(account, &report->accounts)
-		if (stream_is_cpu(account->stream) &&
-		    account->uninterrupted > busiest->uninterrupted)
-			busiest = account;
-	/* Only a hypervisor's dump has registers, but no cause. */
+	array_for_each(summary, &report->accounts)
+		if (stream_is_cpu(summary->stream) &&
+		    summary->uninterrupted > busiest->uninterrupted)
+			busiest = summary;
+	/* Saved registers with no crash mean a hypervisor's dump, which is taken of a hang. */
 	return busiest != first && report->recording->threads.count ? busiest->stream : NULL;
 }
 
-/* A trap leaves the next instruction, and a system call may be set to restart. */
-static bool is_at(const struct frame *tip, u64 ip)
+/*
+ * Does the trace end at the saved instruction pointer @ip?  After a trap, @ip is
+ * the next instruction.  In a system call that is to be restarted, it is the system
+ * call's own.
+ */
+static bool ends_at(const struct frame *end_frame, u64 ip)
 {
-	return (tip->resume || tip->asynchronous) &&
-	       (ip - tip->resume <= MAX_INT_SIZE || ip == tip->site);
+	return (end_frame->resume || end_frame->asynchronous) &&
+	       (ip - end_frame->resume <= MAX_INT_SIZE || ip == end_frame->site);
 }
 
-static enum check check(const struct final_stack *final, const struct frame *link)
+/* Check the place from which @callee was entered against the saved stack or registers. */
+static enum check cross_check(const struct final_stack *final, const struct frame *callee)
 {
-	struct saved saved;
+	struct saved_registers saved;
 
-	if (link->kind == FRAME_CALL)
-		return saved_on_stack(final, link->resume) == PRESENCE_FOUND ? CHECK_STACK :
-									       CHECK_NONE;
-	if (!final->thread || link->kind == FRAME_JUMP)
+	if (callee->kind == FRAME_CALL)
+		return saved_on_stack(final, callee->resume) == PRESENCE_FOUND ? CHECK_STACK :
+										 CHECK_NONE;
+	if (!final->thread || callee->kind == FRAME_JUMP)
 		return CHECK_NONE;
-	if (link == &final->tip && final->thread->cpu < 0)
-		return is_at(link, final->thread->ip) ? CHECK_REGISTERS : CHECK_DIFFERS;
-	return saved_find(final, link->resume, &saved) ? CHECK_REGISTERS : CHECK_NONE;
+	if (callee == &final->end_frame && final->thread->cpu < 0)
+		return ends_at(callee, final->thread->ip) ? CHECK_REGISTERS : CHECK_DIFFERS;
+	return saved_find_registers(final, callee->resume, &saved) ? CHECK_REGISTERS : CHECK_NONE;
 }
 
 struct fault fault_describe(const struct final_stack *final, size_t depth)
 {
-	const struct frame *link = final_stack_link(final, depth);
+	const struct frame *callee = final_stack_callee(final, depth);
 	struct fault fault = { true, .place = final_stack_place(final, depth),
-			       .check = check(final, link) };
+			       .check = cross_check(final, callee) };
 	u8 code[MAX_INSTRUCTION_SIZE];
 	size_t size;
 
 	if (fault.check == CHECK_DIFFERS)
 		fault.place = final_stack_look_up(final, final->thread->ip);
-	else if (!link->site && !fault.place.function.start && !depth)
+	else if (!callee->site && !fault.place.function.start && !depth)
 		return (struct fault){};
 	size = image_read(final->image, fault.place.address, code, sizeof(code));
 	if (size && fault.place.function.is_code)
@@ -164,56 +181,14 @@ struct fault fault_describe(const struct final_stack *final, size_t depth)
 
 bool fault_find_handled(const struct final_stack *final, size_t *depth)
 {
-	struct saved saved;
+	struct saved_registers saved;
 
 	for (*depth = 0; *depth < final_stack_depth(final); ++*depth) {
-		const struct frame *link = final_stack_link(final, *depth);
+		const struct frame *callee = final_stack_callee(final, *depth);
 
-		if (link->kind == FRAME_SIGNAL && link->asynchronous &&
-		    saved_find(final, link->resume, &saved) && saved.faulted)
+		if (callee->kind == FRAME_SIGNAL && callee->asynchronous &&
+		    saved_find_registers(final, callee->resume, &saved) && saved.faulted)
 			return true;
 	}
 	return false;
-}
-
-/* The log may also hold an oops that the kernel survived earlier. */
-static const char *find_warning(const struct log *log)
-{
-	for (size_t i = log->lines.count; i--;)
-		if (starts_with(log->lines.items[i].text, "WARNING: "))
-			return log->lines.items[i].text;
-	return NULL;
-}
-
-void fault_read_log(struct report *report)
-{
-	static const char *const headlines[] = {
-		"BUG: *",	    "kernel BUG at *",
-		"Oops: *",	    "general protection fault*",
-		"divide error: *",  "invalid opcode: *",
-		"watchdog: BUG: *", "Kernel panic - *",
-	};
-	const struct log *log = &report->recording->log;
-	size_t first = 0;
-	u64 time = 0;
-
-	if (report->recording->cause.reason == PTSNAP_REASON_WARN) {
-		report->oops = find_warning(log);
-		return;
-	}
-	for (size_t i = log->lines.count; i--;) {
-		const struct log_line *line = &log->lines.items[i];
-
-		if (time && line->time + MAX_PAUSE_NS < time)
-			break;
-		if (!name_is_among(line->text, headlines, ARRAY_SIZE(headlines)))
-			continue;
-		if (report->oops && starts_with(report->oops, "Kernel panic"))
-			report->panic = report->oops;
-		report->oops = line->text;
-		time = line->time;
-		first = i;
-	}
-	if (report->oops && !report->fault.is_traced)
-		logfault_find(report, first);
 }

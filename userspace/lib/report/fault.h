@@ -1,32 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the instruction at which a thread or the kernel crashed, and checking it. */
 #ifndef PTSNAP_REPORT_FAULT_H
 #define PTSNAP_REPORT_FAULT_H
 
 #include "report/final_stack.h"
 
-/* Depths in a stack. */
-struct blame {
+/*
+ * Where the crash is in a final stack.  If the stack shows no kernel crash, both
+ * depths are that of the function that was running when the task or CPU was
+ * stopped.
+ */
+struct crash_site {
 	bool crashed; /* the stack itself shows that the kernel was dying */
-	size_t shown; /* the backtrace starts here; deeper frames only handle the crash */
-	size_t fault; /* this function faulted, was interrupted, or called panic() */
-	bool reaches; /* the stack goes out as far as that function */
+	size_t top_depth; /* the backtrace starts here; deeper frames only handle the crash */
+	size_t fault_depth; /* this function faulted, was interrupted, or called panic() */
+	bool is_traced; /* that function is on the stack, and not older than the trace */
 };
 
-struct blame fault_blame(const struct final_stack *final);
+struct crash_site fault_locate(const struct final_stack *final);
 
-/* Does the saved stack have the call by which the kernel began to die? */
+/* Does the saved stack hold the return address of the call that began the oops or panic? */
 bool fault_is_on_stack(const struct final_stack *final);
 
-/* In a kernel that did not crash, the CPU that seems most stuck; NULL if it is the first. */
+/*
+ * For a dump of a kernel that did not crash, returns the CPU that seems most stuck.
+ * Returns NULL if that is already the report's first stream, or this is no such dump.
+ */
 const struct stream *fault_find_hung(const struct report *report);
 
-/* The instruction at which the function at @depth was left. */
+/* Describe the instruction that the function at @depth is at, and check it against the dump. */
 struct fault fault_describe(const struct final_stack *final, size_t depth);
 
-/* The depth of a fault that a signal's handler took; false if there is none. */
+/* Find the @depth of the outermost fault whose signal handler is still running, if any. */
 bool fault_find_handled(const struct final_stack *final, size_t *depth);
 
-/* What the kernel's log says of its last crash. */
-void fault_read_log(struct report *report);
+/*
+ * Set the report's oops and panic lines from the last crash in the kernel's log.
+ * Take its fault from there too, if the trace does not show it.
+ */
+void log_fault_read(struct report *report);
 
 #endif

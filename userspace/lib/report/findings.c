@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Branches that went wrong, and those that faulted because they were about to. */
+/*
+ * Findings: branches that went to the wrong place, and branches that faulted or
+ * were stopped because they were about to.
+ */
 #include <signal.h>
 
 #include "decode/instruction.h"
-#include "report/findings.h"
+#include "report/final_stack.h"
 #include "report/saved_state.h"
 
 const char *finding_name(enum finding_kind kind)
@@ -17,54 +20,62 @@ const char *finding_name(enum finding_kind kind)
 	return names[kind];
 }
 
-/* Code that is not what ran can lead the decoder past a call, and its return then seems wrong. */
-static void add_strays(struct report *report, const struct final_stack *final)
+/*
+ * Report the bad returns that the stack recorded.  If the code may not be what ran,
+ * the decoder may have missed a call, whose return then seems bad.  So only a
+ * return to where there is no code counts then.
+ */
+static void add_bad_returns(struct report *report, const struct final_stack *final)
 {
-	array_for_each(stray, &final->stack->strays) {
-		if (final->stream->code_in_doubt && stray->target.is_code)
+	array_for_each(bad, &final->stack->bad_returns) {
+		if (final->stream->code_in_doubt && bad->target.is_code)
 			continue;
 		*array_push(&report->findings) = (struct finding){
 			.kind = FINDING_CORRUPT_RETURN,
 			.branch = BRANCH_RETURN,
-			.place = { stray->site, stray->function },
+			.place = { bad->site, bad->function },
 			.taken = true,
 			.has_actual = true,
-			.actual = { stray->actual, stray->target },
-			.expected = { stray->expected, stray->caller },
+			.actual = { bad->actual, bad->target },
+			.expected = { bad->expected, bad->caller },
 		};
 	}
 }
 
-/* Where the function at @depth should return to, as far as the trace knows. */
+/* Returns where the function at @depth should return to; zero if its call was not seen. */
 static struct place find_caller(const struct final_stack *final, size_t depth)
 {
-	while (depth && final_stack_link(final, depth - 1)->kind == FRAME_JUMP)
+	while (depth && final_stack_callee(final, depth - 1)->kind == FRAME_JUMP)
 		depth--;
-	if (!depth || final_stack_link(final, depth - 1)->kind != FRAME_CALL)
+	if (!depth || final_stack_callee(final, depth - 1)->kind != FRAME_CALL)
 		return (struct place){};
-	return (struct place){ final_stack_link(final, depth - 1)->resume,
+	return (struct place){ final_stack_callee(final, depth - 1)->resume,
 			       *stack_function(final->stack, depth - 1) };
 }
 
-/* Unmapping leaves no record, but a fetch that faults does. */
-static bool could_not_fetch(const struct final_stack *final, const struct frame *link)
+/*
+ * Did the thread die fetching the instruction at which its trace ends?  perf does
+ * not record munmap(), so this is the only sign that code which was once mapped
+ * there is gone.
+ */
+static bool could_not_fetch(const struct final_stack *final, const struct frame *callee)
 {
 	const struct thread_state *thread = final->thread;
 
-	return link == &final->tip && thread && thread->has_siginfo && thread->signal_code > 0 &&
-	       final->recording->cause.signal == SIGSEGV && thread->ip == link->resume &&
-	       thread->signal_address == thread->ip;
+	return callee == &final->end_frame && thread && thread->has_siginfo &&
+	       thread->signal_code > 0 && final->recording->cause.signal == SIGSEGV &&
+	       thread->ip == callee->resume && thread->signal_address == thread->ip;
 }
 
-/* Was the function at @depth entered by a branch to where no code is? */
+/* Report a wild branch if the function at @depth is no code, and faulted as it was entered. */
 static void check_entry(struct report *report, const struct final_stack *final, size_t depth)
 {
-	const struct frame *entry = final_stack_link(final, depth - 1),
-			   *link = final_stack_link(final, depth);
+	const struct frame *entry = final_stack_callee(final, depth - 1),
+			   *callee = final_stack_callee(final, depth);
 
-	if ((entry->kind != FRAME_CALL && entry->kind != FRAME_JUMP) || !entry->unrun ||
-	    !link->asynchronous || !entry->site ||
-	    (entry->function.is_code && !could_not_fetch(final, link)))
+	if ((entry->kind != FRAME_CALL && entry->kind != FRAME_JUMP) || !entry->not_started ||
+	    !callee->asynchronous || !entry->site ||
+	    (entry->function.is_code && !could_not_fetch(final, callee)))
 		return;
 	*array_push(&report->findings) = (struct finding){
 		.kind = FINDING_WILD_BRANCH,
@@ -72,11 +83,12 @@ static void check_entry(struct report *report, const struct final_stack *final, 
 		.place = final_stack_place(final, depth - 1),
 		.taken = true,
 		.has_actual = true,
-		.actual = { link->resume, entry->function },
+		.actual = { callee->resume, entry->function },
 	};
 }
 
-static u64 value_of(const struct saved *saved, ZydisRegister reg, u64 next)
+/* The saved value of @reg, or 0 for no register.  As an operand, RIP is the address @next. */
+static u64 value_of(const struct saved_registers *saved, ZydisRegister reg, u64 next)
 {
 	u8 id = ZydisRegisterGetId(reg);
 
@@ -85,9 +97,12 @@ static u64 value_of(const struct saved *saved, ZydisRegister reg, u64 next)
 	return id < ARRAY_SIZE(saved->registers) ? saved->registers[id] : 0;
 }
 
-/* Where @instruction, which ends at @next, would have gone. */
+/*
+ * Work out where the branch @instruction, which ends at @next, would have gone.
+ * Returns false if that takes memory or a segment base that the dump lacks.
+ */
 static bool find_target(const struct final_stack *final, struct decoding *instruction, u64 next,
-			const struct saved *saved, u64 *target)
+			const struct saved_registers *saved, u64 *target)
 {
 	const ZydisDecodedOperand *operand = instruction_operands(instruction);
 
@@ -113,10 +128,13 @@ static bool is_canonical(u64 address)
 	return address + (UINT64_C(1) << 47) < UINT64_C(1) << 48;
 }
 
-/* The branch that a thunk's own RET or JMP stands for. */
-static enum branch meaning_of(const struct decoding *instruction, const struct frame *link)
+/*
+ * Returns the kind of branch that @instruction is in the source.  In a thunk, a RET
+ * or JMP stands for the branch that entered the thunk.
+ */
+static enum branch effective_branch(const struct decoding *instruction, const struct frame *callee)
 {
-	const struct pending_branch *thunk = &link->suspended;
+	const struct pending_branch *thunk = &callee->suspended;
 
 	switch (instruction->decoded.mnemonic) {
 	case ZYDIS_MNEMONIC_RET:
@@ -132,30 +150,35 @@ static enum branch meaning_of(const struct decoding *instruction, const struct f
 	}
 }
 
-/* A processor faults on a branch to an address that is not canonical, and sends no TIP. */
+/*
+ * Report a branch at @depth that faulted because its target is not canonical.  The
+ * processor faults before it branches, so no TIP has the target, which must come
+ * from the saved state.
+ */
 static void check_faulting_branch(struct report *report, const struct final_stack *final,
 				  size_t depth)
 {
-	const struct frame *link = final_stack_link(final, depth);
+	const struct frame *callee = final_stack_callee(final, depth);
 	struct finding finding = { .place = final_stack_place(final, depth) };
 	struct decoding instruction;
 	u8 code[MAX_INSTRUCTION_SIZE];
 	struct bytes bytes = { code };
-	struct saved saved;
+	struct saved_registers saved;
 	u64 target = 0;
 
-	if (!link->asynchronous || !finding.place.function.is_code)
+	if (!callee->asynchronous || !finding.place.function.is_code)
 		return;
-	bytes.size = image_read(final->image, link->resume, code, sizeof(code));
-	if (!instruction_decode_into(&instruction, bytes, link->resume, final->bits).length)
+	bytes.size = image_read(final->image, callee->resume, code, sizeof(code));
+	if (!instruction_decode_into(&instruction, bytes, callee->resume, final->bits).length)
 		return;
-	finding.branch = meaning_of(&instruction, link);
-	if (!finding.branch || !saved_find(final, link->resume, &saved) || !saved.faulted)
+	finding.branch = effective_branch(&instruction, callee);
+	if (!finding.branch || !saved_find_registers(final, callee->resume, &saved) ||
+	    !saved.faulted)
 		return;
 	finding.has_actual = find_target(final, &instruction,
-					 link->resume + instruction.decoded.length, &saved,
+					 callee->resume + instruction.decoded.length, &saved,
 					 &target);
-	/* A return also faults if a smashed frame pointer has become its stack pointer. */
+	/* A RET also faults if its stack is unreadable, as after a smashed frame pointer. */
 	if (finding.has_actual ? is_canonical(target) : finding.branch != BRANCH_RETURN)
 		return;
 
@@ -167,7 +190,11 @@ static void check_faulting_branch(struct report *report, const struct final_stac
 	*array_push(&report->findings) = finding;
 }
 
-/* The stack protector stops a function just before it returns. */
+/*
+ * Report a function that the stack protector stopped, if @depth is its
+ * __stack_chk_fail().  If the saved stack has lost the function's return address
+ * too, it is a corrupt return.
+ */
 static void check_canary(struct report *report, const struct final_stack *final, size_t depth)
 {
 	struct finding finding = { FINDING_SMASHED_CANARY, BRANCH_RETURN };
@@ -185,14 +212,14 @@ static void check_canary(struct report *report, const struct final_stack *final,
 
 void findings_collect(struct report *report, const struct final_stack *final, size_t depth)
 {
-	add_strays(report, final);
+	add_bad_returns(report, final);
 	for (size_t at = stack_floor(final->stack); at <= depth; at++) {
 		if (at) {
 			check_entry(report, final, at);
 			check_canary(report, final, at);
 		}
-		/* A kernel's other interrupts are no faults. */
-		if (at == depth || final_stack_link(final, at)->kind == FRAME_SIGNAL)
+		/* Only the innermost frame, or one that a signal interrupted, can have faulted. */
+		if (at == depth || final_stack_callee(final, at)->kind == FRAME_SIGNAL)
 			check_faulting_branch(report, final, at);
 	}
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fault as the kernel's log gives it, for a trace that cannot: with no hook,
- * waiting for a CPU that will not stop overwrites all of it.
+ * What the kernel's log says of a crash: its headlines, and the place of the fault
+ * if the trace does not show that.  When no hook stops the trace, the crashed CPU
+ * goes on tracing while it waits for the others to stop, and a long wait overwrites
+ * the whole ring.
  */
-#include "report/log_fault.h"
+#include "recording/clock.h"
+#include "report/fault.h"
+
+/* The headlines of one crash are no further apart in the log than this. */
+#define MAX_PAUSE_NS (5 * NS_PER_SECOND)
 
 #define KERNEL_RIP "RIP: 0010:"
 
-/* "function+0x1a/0x40 [module]".  A guess, which starts with "?", is none. */
+/* Parse "function+0x1a/0x40 [module]".  The unwinder's guesses, which start with "?", fail. */
 static bool parse_frame(const struct symbols *symbols, const char *text, struct place *place)
 {
 	size_t length;
@@ -35,7 +41,7 @@ static bool is_panic(const char *text)
 	return starts_with(text, "panic+") || starts_with(text, "vpanic+");
 }
 
-/* The first RIP in the kernel, or else the frame that called panic(). */
+/* After line @headline, find the first RIP in the kernel, or else the caller of panic(). */
 static bool find_place(const struct recording *recording, size_t headline, struct place *place)
 {
 	const struct symbols *symbols = &recording->kernel_symbols;
@@ -56,21 +62,65 @@ static bool find_place(const struct recording *recording, size_t headline, struc
 	return false;
 }
 
-void logfault_find(struct report *report, size_t headline)
+/* Replace the report's fault by that of the crash whose first line is @headline. */
+static void take_logged_fault(struct report *report, size_t headline)
 {
 	const struct recording *recording = report->recording;
 	const struct log_line *line = &recording->log.lines.items[headline];
 	struct place place;
 
-	/* The log also holds crashes that the kernel survived. */
+	/* Unless a panic or the recording's cause confirms the crash, the kernel survived it. */
 	if (!report->panic && !starts_with(line->text, "Kernel panic") &&
 	    recording->cause.reason != PTSNAP_REASON_OOPS)
 		return;
-	/* Somebody who asks about another CPU, or a thread, wants to know where that was. */
+	/* A report about a thread, or about another CPU, must show where that one was. */
 	if (!report->accounts.count ||
 	    report->accounts.items[0].stream != recording->streams.items[0] ||
 	    !stream_is_cpu(recording->streams.items[0]))
 		return;
 	if (find_place(recording, headline, &place))
 		report->fault = (struct fault){ true, .place = place, .check = CHECK_LOG };
+}
+
+/* Returns the log's last WARNING line, or NULL. */
+static const char *find_warning(const struct log *log)
+{
+	for (size_t i = log->lines.count; i--;)
+		if (starts_with(log->lines.items[i].text, "WARNING: "))
+			return log->lines.items[i].text;
+	return NULL;
+}
+
+void log_fault_read(struct report *report)
+{
+	static const char *const headlines[] = {
+		"BUG: *",	    "kernel BUG at *",
+		"Oops: *",	    "general protection fault*",
+		"divide error: *",  "invalid opcode: *",
+		"watchdog: BUG: *", "Kernel panic - *",
+	};
+	const struct log *log = &report->recording->log;
+	size_t first = 0;
+	u64 time = 0;
+
+	/* For a warning, any oops in the log is an earlier one that the kernel survived. */
+	if (report->recording->cause.reason == PTSNAP_REASON_WARN) {
+		report->oops = find_warning(log);
+		return;
+	}
+	for (size_t i = log->lines.count; i--;) {
+		const struct log_line *line = &log->lines.items[i];
+
+		if (time && line->time + MAX_PAUSE_NS < time)
+			break;
+		if (!name_is_among(line->text, headlines, ARRAY_SIZE(headlines)))
+			continue;
+		if (report->oops && starts_with(report->oops, "Kernel panic"))
+			report->panic = report->oops;
+		report->oops = line->text;
+		time = line->time;
+		first = i;
+	}
+	if (report->oops && !report->fault.is_traced)
+		take_logged_fault(report, first);
 }

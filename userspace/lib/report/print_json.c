@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report, for a program.  Documentation/report.md lists the members. */
+/* Printing a report as JSON.  Documentation/report.md lists the members. */
 #include <signal.h>
 
 #include "base/json.h"
@@ -89,6 +89,7 @@ static void add_finding(struct json_object *object, const struct report *report,
 	json_take_text(object, "message", word_finding(finding));
 }
 
+/* Add an object for each function that is inlined at @frame, and then one for the frame itself. */
 static void add_frame(struct json_object *array, const struct report *report,
 		      const struct backtrace_frame *frame, bool is_first)
 {
@@ -109,7 +110,7 @@ static void add_frame(struct json_object *array, const struct report *report,
 			json_add_flag(object, "inlined", true);
 		json_add_text(object, "binary", function->binary ? function->binary->path : NULL);
 	}
-	json_add_text(object, "left_by", is_first ? NULL : word_link(frame->link));
+	json_add_text(object, "left_by", is_first ? NULL : word_left_by(frame->left_by));
 	if (frame->repeats > 1)
 		json_add_number(object, "repeats", (int64_t)frame->repeats);
 	if (frame->omitted)
@@ -134,46 +135,46 @@ static void add_recent(struct json_object *array, const struct recent_calls *rec
 }
 
 static void add_reach(struct json_object *object, const struct report *report,
-		      const struct stream_report *account)
+		      const struct stream_report *summary)
 {
 	struct json_object *gaps;
 
-	json_add_number(object, "bytes", (int64_t)account->stream->trace.size);
-	json_add_number(object, "bytes_skipped", (int64_t)account->skipped);
-	json_add_number(object, "instructions", (int64_t)stream_report_instructions(account));
+	json_add_number(object, "bytes", (int64_t)summary->stream->trace.size);
+	json_add_number(object, "bytes_skipped", (int64_t)summary->skipped);
+	json_add_number(object, "instructions", (int64_t)stream_report_instructions(summary));
 	json_add_number(object, "nanoseconds",
-			(int64_t)stream_report_age(report, account, account->first_tsc));
+			(int64_t)stream_report_age(report, summary, summary->first_tsc));
 	gaps = json_add_array(object, "gaps");
-	array_for_each(gap, &account->gaps) {
+	array_for_each(gap, &summary->gaps) {
 		object = json_add_object(gaps, NULL);
 		json_add_number(object, "instructions_after",
-				(int64_t)(account->instructions - gap->instructions));
+				(int64_t)(summary->instructions - gap->instructions));
 		json_add_number(object, "nanoseconds_after",
-				(int64_t)stream_report_age(report, account, gap->tsc));
+				(int64_t)stream_report_age(report, summary, gap->tsc));
 		json_add_text(object, "reason", gap->problem);
 	}
 }
 
 static void add_stream(struct json_object *object, const struct report *report,
-		       const struct stream_report *account)
+		       const struct stream_report *summary)
 {
-	const struct stream *stream = account->stream;
+	const struct stream *stream = summary->stream;
 	struct json_object *frames;
 
 	if (stream_is_cpu(stream)) {
 		json_add_number(object, "cpu", stream->info.cpu);
-		json_add_text(object, "stop", word_stop(stream) ?: "none");
+		json_add_text(object, "stop", word_stop_key(stream) ?: "none");
 	}
-	if (account->tid >= 0)
-		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", account->tid);
-	json_add_text(object, "comm", tasks_name(report->recording, account->tid));
-	json_add_flag(object, "in_system_call", account->in_system_call);
+	if (summary->tid >= 0)
+		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", summary->tid);
+	json_add_text(object, "comm", tasks_name(report->recording, summary->tid));
+	json_add_flag(object, "in_system_call", summary->in_system_call);
 	frames = json_add_array(object, "backtrace");
-	array_for_each(frame, &account->backtrace.frames)
-		add_frame(frames, report, frame, frame == account->backtrace.frames.items);
-	json_add_flag(object, "older_frames_unknown", !account->backtrace.complete);
-	add_recent(json_add_array(object, "last_calls"), &account->recent);
-	add_reach(object, report, account);
+	array_for_each(frame, &summary->backtrace.frames)
+		add_frame(frames, report, frame, frame == summary->backtrace.frames.items);
+	json_add_flag(object, "older_frames_unknown", !summary->backtrace.complete);
+	add_recent(json_add_array(object, "last_calls"), &summary->recent);
+	add_reach(object, report, summary);
 }
 
 void reportjson_print(const struct report *report, FILE *file)
@@ -188,8 +189,8 @@ void reportjson_print(const struct report *report, FILE *file)
 	array_for_each(finding, &report->findings)
 		add_finding(json_add_object(array, NULL), report, finding);
 	array = json_add_array(root, "streams");
-	array_for_each(account, &report->accounts)
-		add_stream(json_add_object(array, NULL), report, account);
+	array_for_each(summary, &report->accounts)
+		add_stream(json_add_object(array, NULL), report, summary);
 	array = json_add_array(root, "missing");
 	array_for_each(loss, &report->recording->losses)
 		json_add_text(array, NULL, loss->text);

@@ -4,6 +4,7 @@
 
 #include "report/report.h"
 
+/* Print the whole report as one JSON object. */
 void reportjson_print(const struct report *report, FILE *file);
 
 #endif

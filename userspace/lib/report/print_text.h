@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-/* On one screen.  If @brief, only the crash itself. */
+/* Print the report as text.  With @brief, print only the crash, its backtrace and last calls. */
 void reporttext_print(const struct report *report, bool brief, FILE *file);
 
 #endif

@@ -1,33 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The last calls before a crash.  A call that returned is one line, whatever it
- * did, and a loop of them is one line too.
+ * The "Last calls" of a report: for each call that is still open, the calls that it
+ * has completed.  A completed call is one line, whatever it called in turn, and so
+ * is a loop of them.
  */
 #include "report/recent_calls.h"
 
 #define MAX_LINES 14
 #define MAX_LINES_PER_CALLER 5
 
+/* An open call, and the calls that it made which have returned, oldest first. */
 struct level {
-	const struct function *function; /* NULL in the first, which is older than the trace */
+	const struct function *function; /* NULL at level 0, whose call was not seen */
 	ARRAY(const struct function *) returned;
 };
 
 struct task {
-	ARRAY(struct level) levels; /* those past @depth are kept only for their memory */
+	ARRAY(struct level)
+	levels; /* those past @depth are unused, and keep their memory for reuse */
 	size_t depth;
-	bool in_gap;
+	bool in_gap; /* nothing was called since the last gap */
 };
 
-static const struct function *intern(struct recent *recent, const struct function *function)
+/* Returns the one shared copy of @function, so that calls can be compared by pointer. */
+static const struct function *intern(struct call_history *history, const struct function *function)
 {
-	struct function *copy = table_get(&recent->functions, function->start);
+	struct function *copy = table_get(&history->functions, function->start);
 
 	if (copy && copy->name == function->name && copy->binary == function->binary)
 		return copy;
 	copy = xmemdup(function, sizeof(*function));
-	*array_push(&recent->copies) = copy;
-	table_put(&recent->functions, function->start, copy);
+	*array_push(&history->copies) = copy;
+	table_put(&history->functions, function->start, copy);
 	return copy;
 }
 
@@ -45,23 +49,23 @@ static void enter_gap(void *task)
 	((struct task *)task)->in_gap = true;
 }
 
-void recent_take(void *context, const struct call *call)
+void recent_calls_take(void *context, const struct call *call)
 {
-	struct recent *recent = context;
-	struct task *task = table_get(&recent->tasks, call->tid);
+	struct call_history *history = context;
+	struct task *task = table_get(&history->tasks, call->tid);
 	struct level *levels;
 
 	if (call->kind == CALL_GAP) {
-		table_for_each(&recent->tasks, enter_gap);
+		table_for_each(&history->tasks, enter_gap);
 	} else if (call->kind == CALL_ENTER) {
 		if (!task) {
 			task = xzalloc(sizeof(*task));
-			table_put(&recent->tasks, call->tid, task);
+			table_put(&history->tasks, call->tid, task);
 		}
 		if (task->in_gap || !task->levels.count)
 			open_level(task, 0, NULL);
 		task->in_gap = false;
-		open_level(task, task->depth + 1, intern(recent, &call->function));
+		open_level(task, task->depth + 1, intern(history, &call->function));
 	} else if (call->kind == CALL_LEAVE && task && task->depth) {
 		levels = task->levels.items + --task->depth;
 		if (!call->was_resolver)
@@ -69,7 +73,11 @@ void recent_take(void *context, const struct call *call)
 	}
 }
 
-/* The loop that covers most of the calls before @end.  Returns how many that is. */
+/*
+ * Find the repeating sequence that covers most of the calls just before @end, and
+ * put its length in @length.  Returns how many calls it covers, which is 1 if
+ * nothing repeats.
+ */
 static size_t find_loop(const struct function *const *calls, size_t end, size_t *length)
 {
 	size_t best = 1;
@@ -100,7 +108,7 @@ static struct recent_call *add_line(struct recent_calls *calls, size_t depth,
 	return line;
 }
 
-/* Newest first. */
+/* Add lines for the calls that @level has completed, newest first. */
 static void list_returned(struct recent_calls *calls, const struct level *level, size_t depth)
 {
 	size_t limit = min_u64(calls->lines.count + MAX_LINES_PER_CALLER, MAX_LINES - 2);
@@ -109,7 +117,7 @@ static void list_returned(struct recent_calls *calls, const struct level *level,
 
 	for (; end && calls->lines.count < limit; end -= covered) {
 		covered = find_loop(returned, end, &length);
-		/* The round that was under way */
+		/* The loop's last round may be incomplete. */
 		if (covered % length)
 			add_line(calls, depth, returned + end - covered % length, covered % length);
 		add_line(calls, depth, returned + end - covered, length)->repeats = covered /
@@ -119,9 +127,10 @@ static void list_returned(struct recent_calls *calls, const struct level *level,
 		add_line(calls, depth, NULL, 0);
 }
 
-void recent_list(struct recent *recent, int tid, size_t depth, struct recent_calls *calls)
+void recent_calls_list(struct call_history *history, int tid, size_t depth,
+		       struct recent_calls *calls)
 {
-	const struct task *task = table_get(&recent->tasks, tid);
+	const struct task *task = table_get(&history->tasks, tid);
 	struct recent_call *lines, swapped;
 	size_t count;
 
@@ -140,6 +149,7 @@ void recent_list(struct recent *recent, int tid, size_t depth, struct recent_cal
 			break;
 	} while (depth-- && calls->lines.count < MAX_LINES - 2);
 
+	/* Put the oldest line first, and count depths from it. */
 	lines = calls->lines.items;
 	count = calls->lines.count;
 	for (size_t i = 0; i < count / 2; i++) {
@@ -161,11 +171,11 @@ static void destroy_task(void *data)
 	free(task);
 }
 
-void recent_release(struct recent *recent)
+void recent_calls_release(struct call_history *history)
 {
-	table_release(&recent->tasks, destroy_task);
-	table_release(&recent->functions, NULL);
-	array_for_each(copy, &recent->copies)
+	table_release(&history->tasks, destroy_task);
+	table_release(&history->functions, NULL);
+	array_for_each(copy, &history->copies)
 		free(*copy);
-	free(recent->copies.items);
+	free(history->copies.items);
 }

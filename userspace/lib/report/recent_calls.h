@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Collecting a stream's calls as it is decoded, and condensing the last of them for a report. */
 #ifndef PTSNAP_REPORT_RECENT_CALLS_H
 #define PTSNAP_REPORT_RECENT_CALLS_H
 
 #include "base/table.h"
 #include "report/report.h"
 
-/* What each open call has called so far.  Zeroed, it is empty. */
-struct recent {
-	struct table tasks;
-	struct table functions; /* one copy of each, so that a call costs only a pointer */
-	ARRAY(struct function *) copies;
+/* For each task, its open calls and what each has called so far.  Zeroed, it is empty. */
+struct call_history {
+	struct table tasks; /* by tid */
+	struct table functions; /* by address: one copy of each, so that a call costs a pointer */
+	ARRAY(struct function *) copies; /* all of those, to free them */
 };
 
-/* A call_fn. */
-void recent_take(void *recent, const struct call *call);
+/* Add @call to a struct call_history.  This is a call_fn. */
+void recent_calls_take(void *history, const struct call *call);
 
-/* The last calls of @tid, as far in as its stack's @depth. */
-void recent_list(struct recent *recent, int tid, size_t depth, struct recent_calls *calls);
-void recent_release(struct recent *recent);
+/* Fill the empty @calls with the last calls of @tid, leaving out open calls beyond @depth. */
+void recent_calls_list(struct call_history *history, int tid, size_t depth,
+		       struct recent_calls *calls);
+void recent_calls_release(struct call_history *history);
 
 #endif

@@ -1,61 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decoding each stream's end, and asking what its stack shows. */
+/*
+ * Making a report.  The end of each stream is decoded into a final stack, from
+ * which fault.c, findings.c and backtrace.c draw their conclusions.
+ */
 #include "calls/calls.h"
 #include "pt/packets.h"
 #include "recording/clock.h"
-#include "report/backtrace.h"
 #include "report/fault.h"
-#include "report/findings.h"
 #include "report/recent_calls.h"
-#include "report/signature.h"
 
 /*
- * A buffer of the default size is decoded whole.  Of a longer one, more than its
- * end would only add the outermost frames, and take time in an outage.
+ * A trace of up to WHOLE_SIZE, which covers the default buffer, is decoded whole.
+ * Of a longer one only the last END_SIZE is.  The rest would add only outer frames,
+ * and keep somebody waiting during an outage.
  */
 #define WHOLE_SIZE (UINT64_C(1) << 20)
 #define END_SIZE (UINT64_C(128) << 10)
 
-/* The other streams share this many bytes, but each gets a few PSB periods. */
+/* The streams after the first share OTHERS_SIZE, but each gets at least a few PSB periods. */
 #define OTHERS_SIZE (UINT64_C(4) << 20)
 #define MIN_SIZE (UINT64_C(16) << 10)
 
-struct study {
+/* The state of decoding one stream. */
+struct analysis {
 	struct recording *recording;
-	struct stream_report *account;
+	struct stream_report *summary;
 	struct image *image;
 	struct walker *walker;
 	struct flow *flow;
-	struct recent recent;
-	size_t sure; /* up to here, the trace has nothing older mixed in */
-	int bits;
-	const char *problem; /* of the gap that it is in */
-	bool in_doubt; /* a gap is now where the trace really ends */
-	bool ended;
+	struct call_history history;
+	size_t stale_start; /* the offset at which the stale tail starts, or the trace's size */
+	int bits; /* the mode of the last block */
+	const char *problem; /* the reason for the last gap, until an instruction runs */
+	bool in_stale_tail; /* in the stale tail, a gap marks the true end of the trace */
+	bool ended; /* that gap was reached, so ignore all later steps */
 };
 
 static void take_step(void *context, const struct flow_step *step)
 {
-	struct study *study = context;
-	struct stream_report *account = study->account;
+	struct analysis *analysis = context;
+	struct stream_report *summary = analysis->summary;
 
-	study->ended |= study->in_doubt && step->kind == FLOW_GAP;
-	if (study->ended)
+	analysis->ended |= analysis->in_stale_tail && step->kind == FLOW_GAP;
+	if (analysis->ended)
 		return;
-	account->last_tsc = step->tsc;
+	summary->last_tsc = step->tsc;
 	if (step->kind == FLOW_BLOCK) {
-		account->instructions += step->count;
-		account->uninterrupted += step->count;
-		study->bits = step->block->bits;
-		study->problem = NULL;
+		summary->instructions += step->count;
+		summary->uninterrupted += step->count;
+		analysis->bits = step->block->bits;
+		analysis->problem = NULL;
 	} else if (step->kind == FLOW_INTERRUPT || step->kind == FLOW_PAUSED) {
-		account->uninterrupted = 0;
-	} else if (step->kind == FLOW_GAP && step->is_loss && step->problem != study->problem) {
-		*array_push(&account->gaps) = (struct gap){ step->tsc, account->instructions,
+		summary->uninterrupted = 0;
+	} else if (step->kind == FLOW_GAP && step->is_loss && step->problem != analysis->problem) {
+		*array_push(&summary->gaps) = (struct gap){ step->tsc, summary->instructions,
 							    step->problem };
-		study->problem = step->problem;
+		analysis->problem = step->problem;
 	}
-	walker_take(study->walker, step);
+	walker_take(analysis->walker, step);
 }
 
 static const struct thread_state *find_thread(const struct recording *recording,
@@ -68,8 +70,9 @@ static const struct thread_state *find_thread(const struct recording *recording,
 	return NULL;
 }
 
+/* Fill in the report's fault and findings, from the stack of its first stream. */
 static void explain_crash(struct report *report, const struct final_stack *final,
-			  struct blame blame)
+			  struct crash_site crash)
 {
 	size_t handled;
 
@@ -78,87 +81,91 @@ static void explain_crash(struct report *report, const struct final_stack *final
 	    !(final->stream->info.flags & PTSNAP_STREAM_KERNEL))
 		return;
 	report->thread = final->thread;
-	report->fault = fault_describe(final, blame.fault);
-	report->fault.is_traced = blame.crashed && blame.reaches;
+	report->fault = fault_describe(final, crash.fault_depth);
+	report->fault.is_traced = crash.crashed && crash.is_traced;
 	if (fault_find_handled(final, &handled))
 		report->first_fault = fault_describe(final, handled);
-	findings_collect(report, final, blame.shown);
+	findings_collect(report, final, crash.top_depth);
 }
 
-static struct final_stack final_stack_of(const struct study *study)
+static struct final_stack final_stack_of(const struct analysis *analysis)
 {
 	static const struct stack empty = { .tid = -1 };
-	const struct stack *stack = walker_stack(study->walker) ?: &empty;
-	const struct stream *stream = study->account->stream;
+	const struct stack *stack = walker_stack(analysis->walker) ?: &empty;
+	const struct stream *stream = analysis->summary->stream;
 
 	return (struct final_stack){
-		.recording = study->recording,
+		.recording = analysis->recording,
 		.stream = stream,
 		.stack = stack,
-		.tip = walker_place(study->walker),
-		.image = study->image,
-		.bits = study->bits,
-		.thread = find_thread(study->recording, stream),
+		.end_frame = walker_interrupt_frame(analysis->walker),
+		.image = analysis->image,
+		.bits = analysis->bits,
+		.thread = find_thread(analysis->recording, stream),
 	};
 }
 
-/* Returns whether its stack shows the kernel dying. */
-static bool conclude(struct report *report, struct study *study, bool is_first)
+/*
+ * Complete the stream's summary from its final stack.  Returns whether that shows a
+ * kernel crash.
+ */
+static bool summarise(struct report *report, struct analysis *analysis, bool is_first)
 {
-	struct stream_report *account = study->account;
-	struct final_stack final = final_stack_of(study);
-	struct blame blame = fault_blame(&final);
+	struct stream_report *summary = analysis->summary;
+	struct final_stack final = final_stack_of(analysis);
+	struct crash_site crash = fault_locate(&final);
 	struct fault last;
 
-	account->tid = stream_is_cpu(account->stream) ? final.stack->tid :
-							account->stream->info.tid;
-	image_set_time(study->image, TIME_FINAL - 1);
-	last = fault_describe(&final, blame.shown);
-	account->in_system_call = final.tip.resume && !final.tip.asynchronous;
+	summary->tid = stream_is_cpu(summary->stream) ? final.stack->tid :
+							summary->stream->info.tid;
+	image_set_time(analysis->image, TIME_FINAL - 1);
+	last = fault_describe(&final, crash.top_depth);
+	summary->in_system_call = final.end_frame.resume && !final.end_frame.asynchronous;
 	if (last.check == CHECK_DIFFERS)
-		backtrace_of_place(&account->backtrace, last.place);
+		backtrace_of_place(&summary->backtrace, last.place);
 	else
-		backtrace_make(&account->backtrace, &final, blame.shown);
-	recent_list(&study->recent, account->tid, blame.shown, &account->recent);
+		backtrace_make(&summary->backtrace, &final, crash.top_depth);
+	recent_calls_list(&analysis->history, summary->tid, crash.top_depth, &summary->recent);
 	if (is_first)
-		explain_crash(report, &final, blame);
-	return blame.crashed;
+		explain_crash(report, &final, crash);
+	return crash.crashed;
 }
 
-/* Starts @account afresh, and decodes as far as no older trace can be mixed in. */
-static void begin_study(struct study *study, struct recording *recording,
-			struct stream_report *account)
+/* Decode the stream up to its stale tail, discarding any earlier counts in @summary. */
+static void analysis_begin(struct analysis *analysis, struct recording *recording,
+			   struct stream_report *summary)
 {
-	const struct stream *stream = account->stream;
+	const struct stream *stream = summary->stream;
 
-	account->instructions = account->uninterrupted = account->last_tsc = 0;
-	account->gaps.count = 0;
-	*study = (struct study){ recording, account, image_create(recording, stream), .bits = 64 };
-	study->walker = walker_create(recording, stream, recent_take, &study->recent);
-	study->flow = flow_create(recording, stream, study->image, take_step, study);
-	study->sure =
-		max_u64(account->skipped,
+	summary->instructions = summary->uninterrupted = summary->last_tsc = 0;
+	summary->gaps.count = 0;
+	*analysis = (struct analysis){ recording, summary, image_create(recording, stream),
+				       .bits = 64 };
+	analysis->walker = walker_create(recording, stream, recent_calls_take, &analysis->history);
+	analysis->flow = flow_create(recording, stream, analysis->image, take_step, analysis);
+	analysis->stale_start =
+		max_u64(summary->skipped,
 			stream->trace.size - min_u64(stream->stale_tail_bytes, stream->trace.size));
-	flow_run(study->flow, account->skipped, study->sure);
+	flow_run(analysis->flow, summary->skipped, analysis->stale_start);
 }
 
-static void end_study(struct study *study)
+static void analysis_end(struct analysis *analysis)
 {
-	flow_destroy(study->flow);
-	walker_destroy(study->walker);
-	recent_release(&study->recent);
-	image_destroy(study->image);
+	flow_destroy(analysis->flow);
+	walker_destroy(analysis->walker);
+	recent_calls_release(&analysis->history);
+	image_destroy(analysis->image);
 }
 
-/* Does it show a crash or a bad branch for which there is no other evidence? */
-static bool is_misled(const struct final_stack *final)
+/* Does @final show a crash or a finding that nothing but the trace vouches for? */
+static bool shows_unconfirmed_crash(const struct final_stack *final)
 {
 	struct report trial = {};
 	bool found;
 
 	if (recording_is_cause(final->recording, final->stream))
 		return false;
-	if (fault_blame(final).crashed)
+	if (fault_locate(final).crashed)
 		return final->thread && !fault_is_on_stack(final);
 	findings_collect(&trial, final, final_stack_depth(final));
 	found = trial.findings.count;
@@ -167,44 +174,50 @@ static bool is_misled(const struct final_stack *final)
 }
 
 /*
- * Older trace after the true end steers the decoder at random.  It would unwind a stack
- * that already shows the crash.  It can also send a return astray, or take a branch to
- * panic(); if it seems to have, this returns false.
+ * Decode the stale tail: the last PSB period of a ring that nothing stopped.
+ * Somewhere in it the newest trace ends, and the older packets after that steer the
+ * decoder at random.
+ *
+ * They would unwind a stack that already shows the crash, so in that case the tail
+ * is left out.  They can also fake a bad return, or a branch to panic().  If they
+ * seem to have, this returns false, and the caller must decode the stream again
+ * without its tail.
  */
-static bool decode_doubtful(struct study *study)
+static bool decode_stale_tail(struct analysis *analysis)
 {
-	const struct stream *stream = study->account->stream;
-	struct final_stack final = final_stack_of(study);
+	const struct stream *stream = analysis->summary->stream;
+	struct final_stack final = final_stack_of(analysis);
 
-	if (study->sure == stream->trace.size || fault_blame(&final).crashed)
+	if (analysis->stale_start == stream->trace.size || fault_locate(&final).crashed)
 		return true;
-	study->in_doubt = study->account->skipped < study->sure;
-	flow_run(study->flow, study->sure, stream->trace.size);
-	final = final_stack_of(study);
-	return !study->in_doubt || !is_misled(&final);
+	analysis->in_stale_tail = analysis->summary->skipped < analysis->stale_start;
+	flow_run(analysis->flow, analysis->stale_start, stream->trace.size);
+	final = final_stack_of(analysis);
+	return !analysis->in_stale_tail || !shows_unconfirmed_crash(&final);
 }
 
-static bool study_stream(struct report *report, const struct stream *stream, u64 size,
-			 bool is_first)
+/* Add a summary of about the last @size bytes of @stream.  Returns whether it shows a crash. */
+static bool analyse_stream(struct report *report, const struct stream *stream, u64 size,
+			   bool is_first)
 {
-	struct stream_report *account = array_push(&report->accounts);
-	struct study study;
+	struct stream_report *summary = array_push(&report->accounts);
+	struct analysis analysis;
 	bool crashed;
 
-	account->stream = stream;
-	account->skipped = packets_find_end(stream->trace, size);
-	account->first_tsc = packets_next_tsc(stream->trace, 0);
-	if (account->first_tsc)
-		account->first_tsc = clock_whole_tsc(&report->recording->clock, account->first_tsc);
+	summary->stream = stream;
+	summary->skipped = packets_find_end(stream->trace, size);
+	summary->first_tsc = packets_next_tsc(stream->trace, 0);
+	if (summary->first_tsc)
+		summary->first_tsc = clock_whole_tsc(&report->recording->clock, summary->first_tsc);
 
-	begin_study(&study, report->recording, account);
-	if (!decode_doubtful(&study)) {
-		end_study(&study);
-		begin_study(&study, report->recording, account);
+	analysis_begin(&analysis, report->recording, summary);
+	if (!decode_stale_tail(&analysis)) {
+		analysis_end(&analysis);
+		analysis_begin(&analysis, report->recording, summary);
 	}
-	account->last_tsc = account->first_tsc ? max_u64(account->first_tsc, account->last_tsc) : 0;
-	crashed = conclude(report, &study, is_first);
-	end_study(&study);
+	summary->last_tsc = summary->first_tsc ? max_u64(summary->first_tsc, summary->last_tsc) : 0;
+	crashed = summarise(report, &analysis, is_first);
+	analysis_end(&analysis);
 	return crashed;
 }
 
@@ -216,20 +229,25 @@ static u64 size_to_decode(const struct stream *stream, u64 allowed,
 	return min_u64(allowed, END_SIZE);
 }
 
-/* Returns another stream that the kernel died on, if this one shows no such thing. */
-static const struct stream *study_all(struct report *report, const struct stream *first,
-				      const struct report_options *options)
+/*
+ * Analyse every stream, with @first as the one that crashed.  If neither the user
+ * nor the recording says which one did, and another seems to have crashed or hung,
+ * returns that one, and the report must be made again.  Otherwise returns NULL.
+ */
+static const struct stream *analyse_streams(struct report *report, const struct stream *first,
+					    const struct report_options *options)
 {
 	const struct recording *recording = report->recording;
 	u64 share = max_u64(OTHERS_SIZE / recording->streams.count, MIN_SIZE);
-	bool found = study_stream(report, first, size_to_decode(first, WHOLE_SIZE, options),
-				  true) ||
+	bool found = analyse_stream(report, first, size_to_decode(first, WHOLE_SIZE, options),
+				    true) ||
 		     options->first || recording->cause.reason;
 
 	array_for_each(stream, &recording->streams) {
 		if (*stream == first || (found && options->only_first))
 			continue;
-		if (study_stream(report, *stream, size_to_decode(*stream, share, options), false) &&
+		if (analyse_stream(report, *stream, size_to_decode(*stream, share, options),
+				   false) &&
 		    !found)
 			return *stream;
 	}
@@ -244,25 +262,43 @@ void report_make(struct report *report, struct recording *recording,
 	*report = (struct report){ recording };
 	recording->binaries.wants_lines = true;
 	if (recording->streams.count)
-		again.first = study_all(report, options->first ?: recording->streams.items[0],
-					options);
+		again.first = analyse_streams(report, options->first ?: recording->streams.items[0],
+					      options);
 	if (recording->streams.count && again.first) {
 		report_release(report);
 		report->recording = recording;
-		study_all(report, again.first, &again);
+		analyse_streams(report, again.first, &again);
 	}
-	fault_read_log(report);
+	log_fault_read(report);
 	report->signature = signature_of(report);
 }
 
 void report_release(struct report *report)
 {
-	array_for_each(account, &report->accounts) {
-		free(account->backtrace.frames.items);
-		free(account->recent.lines.items);
-		free(account->gaps.items);
+	array_for_each(summary, &report->accounts) {
+		free(summary->backtrace.frames.items);
+		free(summary->recent.lines.items);
+		free(summary->gaps.items);
 	}
 	free(report->accounts.items);
 	free(report->findings.items);
 	memset(report, 0, sizeof(*report));
+}
+
+u64 stream_report_instructions(const struct stream_report *summary)
+{
+	u64 size = summary->stream->trace.size;
+
+	if (!summary->skipped)
+		return summary->instructions;
+	return (u64)((__uint128_t)summary->instructions * size / (size - summary->skipped));
+}
+
+u64 stream_report_age(const struct report *report, const struct stream_report *summary, u64 tsc)
+{
+	const struct ptsnap_clock *clock = &report->recording->clock;
+
+	if (!clock->mult || !tsc || tsc > summary->last_tsc)
+		return 0;
+	return clock_time(clock, summary->last_tsc) - clock_time(clock, tsc);
 }

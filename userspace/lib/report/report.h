@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A report says how a recording's crash happened: the fault, the branches that went
+ * wrong, and each stream's backtrace and last calls.  report_make() works out the
+ * facts, and print_text.c and print_json.c print them.
+ */
 #ifndef PTSNAP_REPORT_REPORT_H
 #define PTSNAP_REPORT_REPORT_H
 
 #include "calls/stack.h"
 
-/* An instruction, in its function. */
+/* The address of an instruction, and the function that it is in. */
 struct place {
 	u64 address;
 	struct function function;
@@ -13,39 +18,40 @@ struct place {
 struct backtrace_frame {
 	struct place place; /* the instruction that was running, or that made the call */
 	u64 address; /* as a debugger shows it: for a call, where it returns to */
-	enum frame_kind link; /* how the frame before this one was entered; unset in the first */
-	u64 repeats; /* how many times a runaway recursion has it in a row; else 1 */
+	enum frame_kind left_by; /* the kind of the next frame inwards; unused in the first */
+	u64 repeats; /* how many identical frames of a recursion it stands for; else 1 */
 	u64 omitted; /* frames left out after it, in a very deep stack */
 };
 
 struct backtrace {
 	ARRAY(struct backtrace_frame) frames; /* innermost first */
-	bool complete; /* else older frames are unknown */
+	bool complete; /* it reaches the task's entry point; else older frames are unknown */
 };
 
+/* The longest sequence of calls that is recognised as a loop. */
 #define MAX_LOOP 8
 
-/* One line of the last calls. */
+/* One line of the last calls: an open call, a completed one, or a loop of completed ones. */
 struct recent_call {
 	u32 depth;
-	bool open; /* it had not returned */
-	u64 repeats; /* of all of @functions in turn */
-	size_t count; /* 0 for earlier calls that are left out */
+	bool open; /* the call had not returned */
+	u64 repeats; /* how many times the sequence in @functions ran */
+	size_t count; /* of @functions; 0 in a line that stands for omitted calls */
 	struct function functions[MAX_LOOP];
 };
 
 struct recent_calls {
 	ARRAY(struct recent_call) lines; /* oldest first */
-	bool before_gap; /* nothing could be decoded after them */
+	bool before_gap; /* the task called nothing more after a gap */
 };
 
 struct gap {
 	u64 tsc;
-	u64 instructions; /* that were decoded before it */
+	u64 instructions; /* how many were decoded before the gap */
 	const char *problem;
 };
 
-/* What one stream shows. */
+/* The summary of one thread's or CPU's stream. */
 struct stream_report {
 	const struct stream *stream;
 	int tid; /* the task that was running at its end, or -1 */
@@ -53,24 +59,25 @@ struct stream_report {
 	struct backtrace backtrace;
 	struct recent_calls recent;
 	size_t skipped; /* bytes at its start, which were not decoded */
-	u64 instructions; /* in the rest */
+	u64 instructions; /* how many were decoded */
 	u64 uninterrupted; /* how many of those came after the last interrupt */
-	u64 first_tsc; /* of the whole trace; both are 0 if it has no time */
+	u64 first_tsc; /* of the whole trace; this and @last_tsc are 0 if it has no time */
 	u64 last_tsc;
 	ARRAY(struct gap) gaps;
 };
 
+/* How the place of a fault compares with the rest of the dump. */
 enum check {
 	CHECK_NONE, /* there is nothing to check the trace against */
-	CHECK_REGISTERS, /* they agree */
-	CHECK_STACK, /* it holds the return address */
+	CHECK_REGISTERS, /* the saved registers agree */
+	CHECK_STACK, /* the saved stack holds the call's return address */
 	CHECK_DIFFERS, /* the trace ends elsewhere, and the place is that of the registers */
 	CHECK_LOG, /* the trace does not show it, and the place is that of the log */
 };
 
 struct fault {
 	bool known;
-	bool is_traced; /* the trace shows the kernel dying of it */
+	bool is_traced; /* the trace shows both the kernel's crash and this place */
 	struct place place;
 	char instruction[160]; /* empty if there is no code */
 	enum check check;
@@ -86,18 +93,17 @@ struct finding {
 	enum finding_kind kind;
 	enum branch branch;
 	struct place place; /* the function at fault, and its branch */
-	bool taken; /* else it faulted, or was stopped, first */
+	bool taken; /* false if the branch faulted, or was stopped, before it was taken */
 	bool has_actual;
-	struct place actual;
-	struct place expected; /* of a return; its address is 0 if the call was not seen */
+	struct place actual; /* where the branch went or would have gone, if @has_actual */
+	struct place expected; /* a return's proper target; its address is 0 if unknown */
 };
 
-/* How a recording's crash happened. */
 struct report {
 	struct recording *recording;
-	const struct thread_state *thread; /* that crashed, or NULL */
-	const char *oops; /* the log's first line about it, or NULL */
-	const char *panic; /* and its last, if that is another */
+	const struct thread_state *thread; /* the first stream's saved registers, or NULL */
+	const char *oops; /* the first headline of the crash in the kernel's log, or NULL */
+	const char *panic; /* the "Kernel panic" line, if that is not @oops; else NULL */
 	struct fault fault;
 	struct fault first_fault; /* one that the program's handler took before it died */
 	ARRAY(struct finding) findings; /* the cause before its effects */
@@ -106,15 +112,26 @@ struct report {
 };
 
 struct report_options {
-	const struct stream *first; /* to treat as the crashing one, or NULL */
-	bool only_first;
+	const struct stream *first; /* the stream to treat as the crashing one, or NULL */
+	bool only_first; /* skip the other streams, once the crashing one is known */
 	bool whole; /* decode all of a long trace, and not only its end */
 };
 
+/* Decode @recording and fill in @report, which points into it.  Free with report_release(). */
 void report_make(struct report *report, struct recording *recording,
 		 const struct report_options *options);
 void report_release(struct report *report);
 
+/* The name that users see, such as "corrupt-return". */
 const char *finding_name(enum finding_kind kind);
+
+/* Returns a hash that the same crash gives in every run. */
+u64 signature_of(const struct report *report);
+
+/* Returns how many instructions the whole trace has: an estimate, if some of it was skipped. */
+u64 stream_report_instructions(const struct stream_report *summary);
+
+/* Returns the nanoseconds from @tsc to the end of the trace, or 0 if that is not known. */
+u64 stream_report_age(const struct report *report, const struct stream_report *summary, u64 tsc);
 
 #endif

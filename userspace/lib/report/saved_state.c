@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the dump's registers and stack can add to a trace, which has no data. */
+/*
+ * Reading the registers and the stack that the dump saved.  A trace has no data, so
+ * these are the only check on it, and the only source of a target that was never
+ * reached.
+ */
 #include <signal.h>
 
 #include "report/saved_state.h"
 
-/* How far up a stack to look. */
+/* How many bytes above the stack pointer are searched. */
 #define MAX_STACK (UINT64_C(1) << 20)
 
 #define USER_CS 0x33
 #define KERNEL_CS 0x10
 
-/* Where a frame has each register, in words from the instruction pointer. */
+/* Where a frame of saved registers has each one, in words from its instruction pointer. */
 struct frame_layout {
 	int8_t general[16];
 	int8_t cs;
-	u16 selector;
+	u16 selector; /* the value that CS must have */
 };
 
-/* struct sigcontext and struct pt_regs, which are both ABI. */
+/* The layouts of struct sigcontext and struct pt_regs on x86-64, which are both ABI. */
 static const struct frame_layout signal_frame = {
 	{ -3, -2, -4, -5, -1, -6, -7, -8, -16, -15, -14, -13, -12, -11, -10, -9 }, 2, USER_CS
 };
@@ -26,6 +30,7 @@ static const struct frame_layout exception_frame = {
 	{ -6, -5, -4, -11, 3, -12, -3, -2, -7, -8, -9, -10, -13, -14, -15, -16 }, 1, KERNEL_CS
 };
 
+/* Where struct sigcontext has trapno. */
 #define SIGNAL_FRAME_TRAP 4
 
 bool saved_read_word(const struct final_stack *final, u64 address, u64 *word)
@@ -36,7 +41,11 @@ bool saved_read_word(const struct final_stack *final, u64 address, u64 *word)
 	return memory && memory_read(memory, address, word, final->bits / 8);
 }
 
-/* The address of the next copy of @word on the stack, from @from on; else 0. */
+/*
+ * Returns the address of the next copy of @word on the stack, at or above @from.
+ * If there is none, returns 0, and sets @is_whole to whether the search reached the
+ * top of the stack.
+ */
 static u64 find_word(const struct final_stack *final, u64 from, u64 word, bool *is_whole)
 {
 	u64 found, end = final->thread->registers[REGISTER_SP] + MAX_STACK;
@@ -66,7 +75,8 @@ static u64 word_near(const struct final_stack *final, u64 address, int64_t dista
 	return word;
 }
 
-static bool find_frame(const struct final_stack *final, u64 address, struct saved *saved)
+/* Search the stack for a signal's or an exception's frame whose instruction pointer is @address. */
+static bool find_frame(const struct final_stack *final, u64 address, struct saved_registers *saved)
 {
 	const struct frame_layout *layout = is_kernel_address(final->thread->ip) ?
 						    &exception_frame :
@@ -79,7 +89,7 @@ static bool find_frame(const struct final_stack *final, u64 address, struct save
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(saved->registers); i++)
 			saved->registers[i] = word_near(final, at, layout->general[i]);
-		/* The number is that of the thread's last trap that sent a signal. */
+		/* trapno stays 0 until a trap sends the thread a signal. */
 		saved->faulted = layout == &exception_frame ||
 				 word_near(final, at, SIGNAL_FRAME_TRAP);
 		return true;
@@ -96,7 +106,8 @@ static bool is_fault_signal(const struct final_stack *final)
 	       final->thread->has_siginfo && final->thread->signal_code > 0;
 }
 
-bool saved_find(const struct final_stack *final, u64 address, struct saved *saved)
+bool saved_find_registers(const struct final_stack *final, u64 address,
+			  struct saved_registers *saved)
 {
 	const struct thread_state *thread = final->thread;
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The registers and the stack memory that a dump has for the task of a final stack. */
 #ifndef PTSNAP_REPORT_SAVED_STATE_H
 #define PTSNAP_REPORT_SAVED_STATE_H
 
@@ -6,25 +7,29 @@
 
 #define REGISTER_SP 4
 
-/* The registers with which the instruction at @address was interrupted. */
-struct saved {
-	u64 registers[16]; /* in the order of their encoding */
-	bool faulted; /* that instruction caused it */
+/* The registers at the moment that an instruction was interrupted. */
+struct saved_registers {
+	u64 registers[16]; /* in the order of their encoding: rax, rcx, rdx, rbx, rsp, ... */
+	bool faulted; /* the instruction itself caused the interruption */
 };
 
-/* From the thread's own, or from the frame that a signal or exception left on its stack. */
-bool saved_find(const struct final_stack *final, u64 address, struct saved *saved);
+/*
+ * Find the registers for the instruction at @address: the thread's own, or those in a
+ * frame that a signal or exception left on its stack.  Returns false if there are none.
+ */
+bool saved_find_registers(const struct final_stack *final, u64 address,
+			  struct saved_registers *saved);
 
-/* A word of the crashed task's memory. */
+/* Read a word, of the size that the task's mode has.  Returns false if the dump lacks it. */
 bool saved_read_word(const struct final_stack *final, u64 address, u64 *word);
 
 enum presence {
-	PRESENCE_UNKNOWN,
+	PRESENCE_UNKNOWN, /* the stack could not be searched to its top */
 	PRESENCE_FOUND,
 	PRESENCE_MISSING,
 };
 
-/* Is @word on the part of the stack that was in use? */
+/* Is @word on the stack, at or above the saved stack pointer? */
 enum presence saved_on_stack(const struct final_stack *final, u64 word);
 
 #endif

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A signature has no address, time or task in it.  It has few frames, because
- * how many are known depends on where the ring happened to wrap.
+ * A crash's signature: a hash that is the same each time the same crash happens.
+ * No address, time or task goes into it.  Only a few frames do, because how many
+ * are known depends on where the ring happened to wrap.
  */
 #include "base/hash.h"
-#include "report/signature.h"
+#include "report/report.h"
 
 #define FRAMES 3
 
-/* These end a program for a reason that lies in their callers. */
-static const char *const messengers[] = {
+/* Functions that end a program for a reason that lies in their callers. */
+static const char *const abort_functions[] = {
 	"abort",
 	"raise",
 	"gsignal",
@@ -35,16 +36,21 @@ static void add_function(u64 *hash, const struct function *function)
 	free(label);
 }
 
-static size_t first_to_blame(const struct report *report, const struct backtrace *backtrace)
+/*
+ * Returns the index of the first frame to hash.  It is outside the functions above,
+ * and outside the program's own handler of a fault.
+ */
+static size_t first_hashed_frame(const struct report *report, const struct backtrace *backtrace)
 {
 	size_t first = 0;
 
 	for (size_t i = 0; i < backtrace->frames.count; i++) {
 		const struct backtrace_frame *frame = &backtrace->frames.items[i];
 
-		if (report->first_fault.known && i && frame->link == FRAME_SIGNAL)
+		if (report->first_fault.known && i && frame->left_by == FRAME_SIGNAL)
 			first = i;
-		if (name_is_among(frame->place.function.name, messengers, ARRAY_SIZE(messengers)))
+		if (name_is_among(frame->place.function.name, abort_functions,
+				  ARRAY_SIZE(abort_functions)))
 			first = i + 1;
 	}
 	return first;
@@ -57,7 +63,10 @@ u64 signature_of(const struct report *report)
 	char signal[16];
 	size_t first;
 
-	/* What a wild address hits, and so the signal, differs from run to run. */
+	/*
+	 * With a finding, leave out the signal: it depends on what a wild address
+	 * happens to hit.
+	 */
 	if (report->findings.count) {
 		hash = hash_word(hash, finding_name(report->findings.items[0].kind));
 		add_function(&hash, &report->findings.items[0].place.function);
@@ -68,7 +77,7 @@ u64 signature_of(const struct report *report)
 	if (!report->accounts.count)
 		return hash;
 	backtrace = &report->accounts.items[0].backtrace;
-	first = first_to_blame(report, backtrace);
+	first = first_hashed_frame(report, backtrace);
 	for (size_t i = first; i < min_u64(first + FRAMES, backtrace->frames.count); i++)
 		add_function(&hash, &backtrace->frames.items[i].place.function);
 	return hash;

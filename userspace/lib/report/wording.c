@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting a report's facts into words. */
+/* Putting a report's facts into words, for both its text and its JSON. */
 #include <signal.h>
 
-#include "recording/clock.h"
 #include "recording/task_switches.h"
 #include "report/wording.h"
 
@@ -121,19 +120,19 @@ const char *word_check(enum check check)
 	return words[check];
 }
 
-const char *word_link(enum frame_kind link)
+const char *word_left_by(enum frame_kind left_by)
 {
 	static const char *const words[] = {
 		[FRAME_JUMP] = "tail-call",
 		[FRAME_INTERRUPT] = "interrupt",
 		[FRAME_SIGNAL] = "signal",
-		[FRAME_STRAY] = "corrupt-return",
+		[FRAME_BAD_RETURN] = "corrupt-return",
 	};
 
-	return words[link];
+	return words[left_by];
 }
 
-const char *word_stop(const struct stream *stream)
+const char *word_stop_key(const struct stream *stream)
 {
 	static const char *const words[] = {
 		[PTSNAP_HOOK_PROBE] = "probe", [PTSNAP_HOOK_NOTIFIER] = "notifier",
@@ -144,7 +143,7 @@ const char *word_stop(const struct stream *stream)
 	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "other";
 }
 
-const char *word_stopper(const struct stream *stream)
+const char *word_stop_phrase(const struct stream *stream)
 {
 	static const char *const words[] = {
 		[PTSNAP_HOOK_PROBE] = "our probe",
@@ -155,22 +154,4 @@ const char *word_stopper(const struct stream *stream)
 	};
 
 	return stream->stop.hook < ARRAY_SIZE(words) ? words[stream->stop.hook] : "another hook";
-}
-
-u64 stream_report_instructions(const struct stream_report *account)
-{
-	u64 size = account->stream->trace.size;
-
-	if (!account->skipped)
-		return account->instructions;
-	return (u64)((__uint128_t)account->instructions * size / (size - account->skipped));
-}
-
-u64 stream_report_age(const struct report *report, const struct stream_report *account, u64 tsc)
-{
-	const struct ptsnap_clock *clock = &report->recording->clock;
-
-	if (!clock->mult || !tsc || tsc > account->last_tsc)
-		return 0;
-	return clock_time(clock, account->last_tsc) - clock_time(clock, tsc);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report, on a trace that nothing stopped, and whose last period may be older trace. */
+/*
+ * The report on a trace with a stale tail: nothing stopped the ring, so its last
+ * PSB period may run into older trace.
+ */
 #include "make_kernel.h"
 #include "pt/packets.h"
 #include "report/saved_state.h"
@@ -8,14 +11,19 @@
 #define STACK_WITH_CALL AT(0x10)
 #define STACK_WITHOUT AT(0x18)
 
-/* f0 is "jnz .; call panic; nop", and panic() at 8 is "jnz .".  The two stacks follow. */
+/*
+ * f0 is "jnz .; call panic; nop", and panic() at 8 is "jnz .".  Two stacks follow,
+ * of which the first holds the return address of that call.
+ */
 #define MAY_PANIC \
 	CODE("\x75\xfe\xe8\x01\0\0\0\x90\x75\xfe\0\0\0\0\0\0\x07\0\0\x81\xff\xff\xff\xff" ZEROS)
 
 /* f0 is "call f1; nop", f1 is "jnz .; ret", and f2 is "nop; jnz .". */
-#define MAY_STRAY CODE("\xe8\x0b\0\0\0\x90\0\0" ZEROS "\x75\xfe\xc3\0\0\0\0\0" ZEROS "\x90\x75\xfe")
+#define MAY_RETURN_BADLY \
+	CODE("\xe8\x0b\0\0\0\x90\0\0" ZEROS "\x75\xfe\xc3\0\0\0\0\0" ZEROS "\x90\x75\xfe")
 
-static struct recording *doubt_its_end(struct recording *recording)
+/* Make all that follows the first PSB period the stale tail. */
+static struct recording *with_stale_tail(struct recording *recording)
 {
 	struct stream *stream = recording->streams.items[0];
 
@@ -23,19 +31,21 @@ static struct recording *doubt_its_end(struct recording *recording)
 	return recording;
 }
 
+/* The call of panic() is in the stale tail. */
 static struct recording *make_panic(void)
 {
 	struct recording *recording = make(MAY_PANIC,
 					   ENCODE(START(0, 1), TNT(1, 1), START(0, 2), TNT(2, 1)));
 
 	symbols_add(&recording->kernel_symbols, AT(8), 't', "panic");
-	return doubt_its_end(recording);
+	return with_stale_tail(recording);
 }
 
-static struct recording *make_stray(void)
+/* In the second PSB period, f1 returns into f2 and not to f0. */
+static struct recording *make_bad_return(void)
 {
-	return make(MAY_STRAY, ENCODE(START(0, 1), TNT(1, 1), START(0x10, 2), TNT(1, 0),
-				      TO(tip, AT(0x21)), TNT(1, 1)));
+	return make(MAY_RETURN_BADLY, ENCODE(START(0, 1), TNT(1, 1), START(0x10, 2), TNT(1, 0),
+					     TO(tip, AT(0x21)), TNT(1, 1)));
 }
 
 static void save_registers(struct recording *recording, int cpu, u64 stack)
@@ -44,6 +54,10 @@ static void save_registers(struct recording *recording, int cpu, u64 stack)
 								  .registers[REGISTER_SP] = stack };
 }
 
+/*
+ * Report on @recording, and destroy it.  @expected has the first CPU, its fault and
+ * the findings.
+ */
 static void assert_reports(struct recording *recording, const char *expected)
 {
 	struct report report;
@@ -61,7 +75,7 @@ static void assert_reports(struct recording *recording, const char *expected)
 	recording_destroy(recording);
 }
 
-static void a_panic_that_the_stack_has_is_believed(void **state UNUSED)
+static void a_panic_in_the_tail_counts_if_the_stack_has_it(void **state UNUSED)
 {
 	struct recording *recording = make_panic();
 
@@ -69,12 +83,12 @@ static void a_panic_that_the_stack_has_is_believed(void **state UNUSED)
 	assert_reports(recording, "cpu0 died in f0");
 }
 
-static void so_is_one_with_no_stack_to_ask(void **state UNUSED)
+static void a_panic_in_the_tail_counts_if_no_stack_was_saved(void **state UNUSED)
 {
 	assert_reports(make_panic(), "cpu0 died in f0");
 }
 
-static void one_that_the_stack_lacks_is_not(void **state UNUSED)
+static void a_panic_in_the_tail_is_ignored_if_the_stack_lacks_it(void **state UNUSED)
 {
 	struct recording *recording = make_panic();
 
@@ -82,7 +96,7 @@ static void one_that_the_stack_lacks_is_not(void **state UNUSED)
 	assert_reports(recording, "cpu0 was in f0");
 }
 
-static void nor_does_it_hide_the_cpu_that_died(void **state UNUSED)
+static void a_false_panic_does_not_hide_the_cpu_that_died(void **state UNUSED)
 {
 	struct recording *recording = make_panic();
 	struct stream *other = recording_stream(recording, 2);
@@ -94,15 +108,15 @@ static void nor_does_it_hide_the_cpu_that_died(void **state UNUSED)
 	assert_reports(recording, "cpu1 died in f0");
 }
 
-static void a_doubtful_return_is_no_finding(void **state UNUSED)
+static void a_bad_return_in_the_tail_is_ignored(void **state UNUSED)
 {
-	assert_reports(make_stray(), "cpu0 was in f2, corrupt-return");
-	assert_reports(doubt_its_end(make_stray()), "cpu0 was in f1");
+	assert_reports(make_bad_return(), "cpu0 was in f2, corrupt-return");
+	assert_reports(with_stale_tail(make_bad_return()), "cpu0 was in f1");
 }
 
-static void unless_that_cpu_is_known_to_have_crashed(void **state UNUSED)
+static void a_bad_return_in_the_tail_counts_on_the_crashed_cpu(void **state UNUSED)
 {
-	struct recording *recording = doubt_its_end(make_stray());
+	struct recording *recording = with_stale_tail(make_bad_return());
 
 	recording->cause.reason = PTSNAP_REASON_OOPS;
 	recording->streams.items[0]->described = true;
@@ -113,12 +127,12 @@ static void unless_that_cpu_is_known_to_have_crashed(void **state UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_panic_that_the_stack_has_is_believed),
-		cmocka_unit_test(so_is_one_with_no_stack_to_ask),
-		cmocka_unit_test(one_that_the_stack_lacks_is_not),
-		cmocka_unit_test(nor_does_it_hide_the_cpu_that_died),
-		cmocka_unit_test(a_doubtful_return_is_no_finding),
-		cmocka_unit_test(unless_that_cpu_is_known_to_have_crashed),
+		cmocka_unit_test(a_panic_in_the_tail_counts_if_the_stack_has_it),
+		cmocka_unit_test(a_panic_in_the_tail_counts_if_no_stack_was_saved),
+		cmocka_unit_test(a_panic_in_the_tail_is_ignored_if_the_stack_lacks_it),
+		cmocka_unit_test(a_false_panic_does_not_hide_the_cpu_that_died),
+		cmocka_unit_test(a_bad_return_in_the_tail_is_ignored),
+		cmocka_unit_test(a_bad_return_in_the_tail_counts_on_the_crashed_cpu),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
