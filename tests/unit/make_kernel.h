@@ -43,7 +43,7 @@ static void destroy_code(struct memory *memory)
 static struct recording *make(struct bytes code, struct pt_config config)
 {
 	struct recording *recording = recording_create("test");
-	struct program program = { { read_code, destroy_code }, code };
+	struct program program = { { .read = read_code, .destroy = destroy_code }, code };
 	struct stream *stream = recording_stream(recording, 1);
 	char name[] = "f0";
 
