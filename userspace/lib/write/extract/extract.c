@@ -11,7 +11,7 @@
 #include "format/notefile.h"
 #include "recording/lines.h"
 #include "write/extract/extract.h"
-#include "write/extract/needs.h"
+#include "write/extract/dependencies.h"
 
 /* A note's size has 32 bits. */
 #define MAX_TRACE_SIZE (UINT32_MAX - PAGE_BYTES)
@@ -21,7 +21,7 @@
 struct writer {
 	struct notefile out;
 	struct recording *recording;
-	struct needs needs;
+	struct dependencies deps;
 };
 
 /* Unless it is all zero, as a note is that the original lacked. */
@@ -94,35 +94,35 @@ static void put_binary(struct writer *writer, const struct binary *binary)
 {
 	u64 size = 0;
 
-	array_for_each(needs, &writer->needs.binaries)
-		if (needs->binary == binary)
+	array_for_each(used, &writer->deps.binaries)
+		if (used->binary == binary)
 			size = binary->contents.size;
 	notefile_row(&writer->out, 0, BINARIES,
 		     NUMBERS(number_of(&writer->recording->binaries, binary), size),
 		     TEXTS(bytes_of_text(binary->path), { binary->id.bytes, binary->id.size }));
 }
 
-static void put_excerpt(struct writer *writer, const struct binary_needs *needs)
+static void put_excerpt(struct writer *writer, const struct used_binary *used)
 {
-	u64 number = number_of(&writer->recording->binaries, needs->binary);
+	u64 number = number_of(&writer->recording->binaries, used->binary);
 
-	array_for_each(offset, &needs->pages)
+	array_for_each(offset, &used->pages)
 		notefile_row(&writer->out, 0, BINARY_BYTES, NUMBERS(number, *offset),
-			     TEXTS(bytes_slice(needs->binary->contents, *offset, PAGE_BYTES)));
-	array_for_each(symbol, &needs->symbols)
+			     TEXTS(bytes_slice(used->binary->contents, *offset, PAGE_BYTES)));
+	array_for_each(symbol, &used->symbols)
 		notefile_row(&writer->out, 0, BINARY_SYMBOLS,
 			     NUMBERS(number, symbol->start, symbol->end),
 			     TEXTS(bytes_of_text(symbol->name)));
 }
 
-static u64 offset_of(const struct needed_line *line)
+static u64 offset_of(const struct used_line *line)
 {
 	return line->function.offset + line->address - line->function.start;
 }
 
 static int compare_lines(const void *a, const void *b)
 {
-	const struct needed_line *first = a, *second = b;
+	const struct used_line *first = a, *second = b;
 	const struct binary *one = first->function.binary, *other = second->function.binary;
 
 	return compare_u64(offset_of(first), offset_of(second)) ?:
@@ -135,17 +135,16 @@ static void put_lines(struct writer *writer)
 	struct recording *recording = writer->recording;
 	struct source_line lines[MAX_INLINED];
 
-	array_sort(&writer->needs.lines, compare_lines);
-	array_for_each(needed, &writer->needs.lines) {
+	array_sort(&writer->deps.lines, compare_lines);
+	array_for_each(used, &writer->deps.lines) {
 		size_t count = 0;
 
-		if (needed == writer->needs.lines.items || compare_lines(needed - 1, needed))
-			count = lines_find(recording, &needed->function, needed->address, lines);
+		if (used == writer->deps.lines.items || compare_lines(used - 1, used))
+			count = lines_find(recording, &used->function, used->address, lines);
 		for (size_t depth = 0; depth < count && (count > 1 || lines[0].file); depth++)
 			notefile_row(&writer->out, 0, LINES,
-				     NUMBERS(number_of(&recording->binaries,
-						       needed->function.binary),
-					     offset_of(needed), depth, lines[depth].line),
+				     NUMBERS(number_of(&recording->binaries, used->function.binary),
+					     offset_of(used), depth, lines[depth].line),
 				     TEXTS(bytes_of_text(lines[depth].file),
 					   bytes_of_text(lines[depth].function)));
 	}
@@ -169,8 +168,8 @@ static void put_programs(struct writer *writer)
 		put_binary(writer, *binary);
 	array_for_each(binary, &binaries->given)
 		put_binary(writer, *binary);
-	array_for_each(needs, &writer->needs.binaries)
-		put_excerpt(writer, needs);
+	array_for_each(used, &writer->deps.binaries)
+		put_excerpt(writer, used);
 	put_lines(writer);
 
 	array_for_each(entry, &writer->recording->spaces) {
@@ -236,7 +235,7 @@ static void put_tasks(struct writer *writer)
 }
 
 /* Returns how much of it the dump has. */
-static size_t put_code(struct writer *writer, u64 address, size_t size)
+static size_t put_memory_piece(struct writer *writer, u64 address, size_t size)
 {
 	const struct ptsnap_code code = { .address = address };
 	struct memory *memory = writer->recording->memory;
@@ -244,7 +243,7 @@ static size_t put_code(struct writer *writer, u64 address, size_t size)
 
 	size = memory->read(memory, address, bytes, size);
 	for (size_t at = 0; at < size;) {
-		const struct span *kept = spans_from(&writer->needs.values, address + at);
+		const struct span *kept = spans_from(&writer->deps.reads.kept, address + at);
 		size_t end = kept ? min_u64(max_u64(kept->start, address + at) - address, size) :
 				    size;
 
@@ -260,7 +259,7 @@ static size_t put_code(struct writer *writer, u64 address, size_t size)
 
 static void put_memory(struct writer *writer)
 {
-	const struct spans *spans = &writer->needs.memory;
+	const struct spans *spans = &writer->deps.reads.readable;
 
 	for (size_t i = 0; i < spans->all.count; i++) {
 		u64 start = spans->all.items[i].start;
@@ -269,8 +268,9 @@ static void put_memory(struct writer *writer)
 		       spans->all.items[i + 1].start == spans->all.items[i].end)
 			i++;
 		for (u64 end = spans->all.items[i].end; start < end;)
-			start += put_code(writer, start, min_u64(end - start, NOTE_PIECE_SIZE)) ?:
-					 min_u64(end - start, PAGE_BYTES - start % PAGE_BYTES);
+			start +=
+				put_memory_piece(writer, start, min_u64(end - start, NOTE_PIECE_SIZE)) ?:
+					min_u64(end - start, PAGE_BYTES - start % PAGE_BYTES);
 	}
 	array_for_each(patch, &writer->recording->patches.all)
 		notefile_row(&writer->out, 0, PATCHES, NUMBERS(patch->time, patch->address),
@@ -389,15 +389,15 @@ bool extract_write(struct recording *recording, const char *path, mode_t mode)
 
 	if (!outfile_open(&file, path, mode))
 		return false;
-	needs_find(&writer.needs, recording);
+	dependencies_find(&writer.deps, recording);
 	notefile_begin(&writer.out, file.file);
 	whole = put_all(&writer);
 	notefile_end(&writer.out);
 
 	/* Not in the extract, whose reader will meet the same gaps or have the files. */
-	array_for_each(gap, &writer.needs.gaps)
+	array_for_each(gap, &writer.deps.gaps)
 		flow_miss(recording, gap->stream, gap->problem);
-	needs_release(&writer.needs);
+	dependencies_release(&writer.deps);
 	if (!whole)
 		outfile_discard(&file);
 	return whole && outfile_commit(&file);
