@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Using the cores that are there.  How work is cut up never depends on how many that is. */
+/* Threads are started for each loop, and take its indexes from one shared counter. */
 #include <pthread.h>
 #include <sched.h>
+#include <sys/queue.h>
 
 #include "base/alloc.h"
 #include "base/parallel.h"
@@ -15,11 +16,13 @@ struct team {
 	size_t next;
 	size_t started;
 	pthread_t threads[MAX_THREADS];
+	LIST_ENTRY(team) link; /* in background_teams */
 };
 
 static pthread_mutex_t lock;
 static u64 limit = MAX_THREADS;
-static size_t helpers; /* threads at work, in all teams, besides the first */
+static size_t helpers; /* threads at work in all teams, not counting the main one */
+static LIST_HEAD(, team) background_teams; /* begun and not yet ended; under the lock */
 
 static void __attribute__((constructor)) make_lock(void)
 {
@@ -57,7 +60,7 @@ static void *help(void *team)
 	return NULL;
 }
 
-/* If a thread cannot be had, the others do its share. */
+/* Failing to start a thread is no error: the others, or the caller, do its share. */
 static void start_helpers(struct team *team, size_t wanted)
 {
 	size_t width = parallel_width();
@@ -71,11 +74,16 @@ static void start_helpers(struct team *team, size_t wanted)
 	}
 }
 
+static void join_helpers(struct team *team)
+{
+	while (team->started)
+		pthread_join(team->threads[--team->started], NULL);
+}
+
 static void finish(struct team *team)
 {
 	take_work(team);
-	while (team->started)
-		pthread_join(team->threads[--team->started], NULL);
+	join_helpers(team);
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
@@ -90,6 +98,9 @@ struct team *parallel_begin(size_t count, void (*work)(void *context, size_t ind
 {
 	struct team *team = xmemdup(&(struct team){ work, context, count }, sizeof(*team));
 
+	parallel_lock();
+	LIST_INSERT_HEAD(&background_teams, team, link);
+	parallel_unlock();
 	start_helpers(team, min_u64(count, MAX_THREADS));
 	return team;
 }
@@ -99,7 +110,17 @@ void parallel_end(struct team *team, bool wanted)
 	if (!wanted)
 		__atomic_store_n(&team->next, team->count, __ATOMIC_RELAXED);
 	finish(team);
+	parallel_lock();
+	LIST_REMOVE(team, link);
+	parallel_unlock();
 	free(team);
+}
+
+/* Not under the lock, which a helper may need.  Background work begins and ends no team. */
+void parallel_join_all(void)
+{
+	for (struct team *team = LIST_FIRST(&background_teams); team; team = LIST_NEXT(team, link))
+		join_helpers(team);
 }
 
 void parallel_lock(void)

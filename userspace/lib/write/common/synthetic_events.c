@@ -4,7 +4,7 @@
  * tracer, which trace-cmd and KernelShark know by name.  Their fields differ between
  * kernels, and a file has one format for each name, so a vmcore's own are used.
  */
-
+#include "base/worker.h"
 #include "write/common/event_format.h"
 #include "write/common/synthetic_events.h"
 
@@ -81,55 +81,99 @@ static struct ftrace_format *find_or_add(struct ftrace *ftrace, const char *syst
 	return added;
 }
 
-static struct event_field place_field(struct tep_event *event, const char *name, u32 *size)
+/* Whether we can write a number into @field.  It must not overlap the common fields. */
+static bool is_writable(struct event_field field, u32 event_size)
 {
-	const struct tep_format_field *field = tep_find_field(event, name);
-
-	if (!field || field->offset < (int)sizeof(struct common_fields) || field->size <= 0 ||
-	    field->size > (int)sizeof(u64) || field->offset > MAX_EVENT_SIZE - field->size)
-		return (struct event_field){};
-	*size = max_u64(*size, field->offset + field->size);
-	return (struct event_field){ field->offset, field->size };
+	return field.offset >= sizeof(struct common_fields) && field.size &&
+	       field.size <= sizeof(u64) && (u64)field.offset + field.size <= event_size;
 }
 
-static bool parse_layout(const struct ftrace_format *format, struct event_layout *layout)
+/* Also raises @event_size to the field's end. */
+static struct event_field locate_field(struct tep_event *event, const char *name, u32 *event_size)
+{
+	const struct tep_format_field *found = tep_find_field(event, name);
+	struct event_field field = {};
+
+	if (found)
+		field = (struct event_field){ found->offset, found->size };
+	if (!is_writable(field, MAX_EVENT_SIZE))
+		return (struct event_field){};
+	*event_size = max_u64(*event_size, field.offset + field.size);
+	return field;
+}
+
+/* Fill a struct event_layout from a struct ftrace_format.  The types are those of a worker. */
+static void parse_layout(void *format, void *result)
 {
 	struct tep_handle *parser = must(tep_alloc());
-	struct tep_event *event = eventformat_parse(parser, format, false);
+	struct tep_event *event = event_format_parse(parser, format, true);
+	struct event_layout layout = {};
 
-	*layout = (struct event_layout){ .id = format->id };
 	if (event) {
 		for (const struct tep_format_field *field = event->format.fields; field;
 		     field = field->next)
-			place_field(event, field->name, &layout->size);
-		layout->function = place_field(event, "func", &layout->size);
-		layout->depth = place_field(event, "depth", &layout->size);
-		layout->call_time = place_field(event, "calltime", &layout->size);
-		layout->return_time = place_field(event, "rettime", &layout->size);
+			locate_field(event, field->name, &layout.size);
+		layout.function = locate_field(event, "func", &layout.size);
+		layout.depth = locate_field(event, "depth", &layout.size);
+		layout.call_time = locate_field(event, "calltime", &layout.size);
+		layout.return_time = locate_field(event, "rettime", &layout.size);
 	}
 	tep_free(parser);
-	return layout->function.size;
+	memcpy(result, &layout, sizeof(layout));
 }
 
-static void define_graph_event(struct ftrace *ftrace, const char *name, const char *body,
+static bool is_usable(const struct event_layout *layout)
+{
+	const struct event_field optional[] = { layout->depth, layout->call_time,
+						layout->return_time };
+
+	for (size_t i = 0; i < ARRAY_SIZE(optional); i++)
+		if ((optional[i].offset || optional[i].size) &&
+		    !is_writable(optional[i], layout->size))
+			return false;
+	return layout->size <= MAX_EVENT_SIZE && is_writable(layout->function, layout->size);
+}
+
+/* Returns false if the dump's @format is corrupt, or has no place for a function. */
+static bool parse_dump_layout(struct recording *recording, struct ftrace_format *format,
+			      struct event_layout *layout)
+{
+	enum worker_result result;
+	struct worker worker;
+
+	worker_init(&worker, parse_layout, format, sizeof(*layout));
+	result = worker_run(&worker);
+	if (result == WORKER_NOT_STARTED)
+		recording_miss(
+			recording,
+			"cannot start a process to read the format of %s: %m; the kernel's own such events may print wrongly, so raise 'ulimit -u'",
+			format->name);
+	memcpy(layout, worker.shared, sizeof(*layout));
+	worker_release(&worker);
+	return result == WORKER_DONE && is_usable(layout);
+}
+
+static void define_graph_event(struct recording *recording, const char *name, const char *body,
 			       struct event_layout *layout)
 {
-	struct ftrace_format *format = find_or_add(ftrace, "ftrace", name);
+	struct ftrace_format *format = find_or_add(&recording->ftrace, "ftrace", name);
 
-	if (format->text && parse_layout(format, layout))
-		return;
-	define(ftrace, format, body);
-	parse_layout(format, layout);
+	if (!format->text || !parse_dump_layout(recording, format, layout)) {
+		/* This text is all ours, so it is safe to parse in this process. */
+		define(&recording->ftrace, format, body);
+		parse_layout(format, layout);
+	}
+	layout->id = format->id;
 }
 
-void events_define(struct events *events, struct ftrace *ftrace)
+void events_define(struct events *events, struct recording *recording)
 {
 	struct ftrace_format *note;
 
-	define_graph_event(ftrace, "funcgraph_entry", entry_body, &events->entry);
-	define_graph_event(ftrace, "funcgraph_exit", exit_body, &events->exit);
-	note = find_or_add(ftrace, "ptsnap", "note");
-	define(ftrace, note, note_body);
+	define_graph_event(recording, "funcgraph_entry", entry_body, &events->entry);
+	define_graph_event(recording, "funcgraph_exit", exit_body, &events->exit);
+	note = find_or_add(&recording->ftrace, "ptsnap", "note");
+	define(&recording->ftrace, note, note_body);
 	events->note_id = note->id;
 }
 

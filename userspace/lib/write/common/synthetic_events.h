@@ -26,7 +26,7 @@ struct events {
 };
 
 /* Go by the kernel's own formats where @ftrace has them, and add the others. */
-void events_define(struct events *events, struct ftrace *ftrace);
+void events_define(struct events *events, struct recording *recording);
 
 /* Each fills @out, of MAX_EVENT_SIZE bytes, and returns the event's size. */
 size_t events_encode_call(const struct events *events, const struct call *call, u64 address,

@@ -191,7 +191,7 @@ void graph_write(struct datfile *dat, struct recording *recording, const char *c
 	struct batch batch = { recording, .tails = xzalloc(width * sizeof(struct last_calls)) };
 	u32 lane = first_lane(recording);
 
-	events_define(&graph.events, &recording->ftrace);
+	events_define(&graph.events, recording);
 	for (size_t i = 0; i < width; i++)
 		batch.tails[i].limit = limit;
 

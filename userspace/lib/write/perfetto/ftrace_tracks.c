@@ -13,7 +13,6 @@ struct writer {
 	struct timeline *timeline;
 	const struct ftrace *ftrace;
 	size_t log; /* which buffer that is, if there are so many */
-	struct describer *describer;
 	struct buffer_tracks *tracks;
 };
 
@@ -52,11 +51,11 @@ static u64 find_track(struct writer *writer, const struct merged_event *event, b
 	return tracks->cpus[event->cpu];
 }
 
-static void take_event(void *context, const struct merged_event *event)
+static void write_event(void *context, const struct merged_event *event,
+			const struct event_text *text)
 {
 	struct writer *writer = context;
 	bool is_log = event->buffer == writer->ftrace->buffers.items + writer->log;
-	struct event_text text = describe_event(writer->describer, event);
 	u64 track = find_track(writer, event, is_log), time = event->place & ~UNPLACED;
 
 	if (event->lost)
@@ -65,22 +64,28 @@ static void take_event(void *context, const struct merged_event *event)
 						 "earlier events were overwritten", -1 });
 	timeline_mark(writer->timeline, track,
 		      &(struct instant){ is_log ? CATEGORY_LOG : CATEGORY_FTRACE, time,
-					 is_log ? text.text : text.name, is_log ? NULL : text.text,
-					 event->tid, text.task });
+					 is_log ? text->text : text->name,
+					 is_log ? NULL : text->text, event->tid, text->task });
+}
+
+static void queue_event(void *printer, const struct merged_event *event)
+{
+	event_printer_add(printer, event);
 }
 
 void perfettoevents_write(struct timeline *timeline, struct recording *recording)
 {
 	struct writer writer = { timeline, &recording->ftrace, recording->ftrace.buffers.count };
+	struct event_printer *printer;
 
 	logbuffer_add(recording);
 	if (!ftrace_has_events(writer.ftrace))
 		return;
-	writer.describer = describer_create(recording);
 	writer.tracks = xzalloc(writer.ftrace->buffers.count * sizeof(*writer.tracks));
-	merge_events(recording, -1, take_event, &writer);
+	printer = event_printer_create(recording, write_event, &writer);
+	merge_events(recording, -1, queue_event, printer);
+	event_printer_finish(printer);
 	for (size_t i = 0; i < writer.ftrace->buffers.count; i++)
 		free(writer.tracks[i].cpus);
 	free(writer.tracks);
-	describer_destroy(writer.describer);
 }

@@ -14,7 +14,7 @@ struct listing {
 	u64 seen;
 	u64 skipped; /* how many come before the first that is printed */
 	size_t name_width;
-	struct describer *describer;
+	struct event_printer *printer;
 };
 
 static void put_right(const char *text, size_t width, FILE *file)
@@ -66,38 +66,44 @@ static void print_lines(char *text, FILE *file)
 	putc('\n', file);
 }
 
-static void take_event(void *context, const struct merged_event *event)
+static void print_event(void *context, const struct merged_event *event,
+			const struct event_text *text)
 {
-	struct listing *listing = context;
+	const struct listing *listing = context;
 	FILE *file = listing->file;
-	struct event_text words;
 
-	if ((listing->choice->tid >= 0 && event->tid != listing->choice->tid) ||
-	    listing->seen++ < listing->skipped || ferror(file))
-		return;
 	if (event->lost)
 		print_loss(listing, event);
-	words = describe_event(listing->describer, event);
 	print_instance(listing, event->buffer->name);
-	put_right(words.task, TASK_WIDTH, file);
+	put_right(text->task, TASK_WIDTH, file);
 	fprintf(file, "-%-7d [%03u] ", event->tid, event->cpu);
 	print_time(file, event);
-	put_text(words.name, file);
+	put_text(text->name, file);
 	fputs(": ", file);
-	print_lines(words.text, file);
+	print_lines(text->text, file);
+}
+
+static void filter_event(void *context, const struct merged_event *event)
+{
+	struct listing *listing = context;
+
+	if (listing->choice->tid >= 0 && event->tid != listing->choice->tid)
+		return;
+	if (listing->seen++ >= listing->skipped && !ferror(listing->file))
+		event_printer_add(listing->printer, event);
 }
 
 u64 eventlist_count(const struct recording *recording, const struct event_choice *choice)
 {
 	struct listing listing = { choice, .skipped = UINT64_MAX };
 
-	merge_events(recording, choice->cpu, take_event, &listing);
+	merge_events(recording, choice->cpu, filter_event, &listing);
 	return listing.seen;
 }
 
 void eventlist_print(struct recording *recording, const struct event_choice *choice, FILE *file)
 {
-	struct listing listing = { choice, file, .describer = describer_create(recording) };
+	struct listing listing = { choice, file };
 
 	if (choice->limit) {
 		listing.skipped = eventlist_count(recording, choice);
@@ -106,6 +112,7 @@ void eventlist_print(struct recording *recording, const struct event_choice *cho
 	array_for_each(buffer, &recording->ftrace.buffers)
 		if (buffer->cpus.count)
 			listing.name_width = max_u64(listing.name_width, strlen(buffer->name));
-	merge_events(recording, choice->cpu, take_event, &listing);
-	describer_destroy(listing.describer);
+	listing.printer = event_printer_create(recording, print_event, &listing);
+	merge_events(recording, choice->cpu, filter_event, &listing);
+	event_printer_finish(listing.printer);
 }
