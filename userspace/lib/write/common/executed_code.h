@@ -12,7 +12,7 @@ struct code_source {
 };
 
 struct code_page {
-	u64 address; /* first, since it is the key */
+	u64 address;
 	struct code_source origin;
 	bool is_in_file; /* its bytes are those of its binary */
 	u64 last_tsc; /* at which it ran; 0 if it only shares a function with one that did */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PT as a function graph in trace.dat: one of its CPUs for each stream. */
 #include <ctype.h>
-#include <search.h>
 
 #include "base/message.h"
 #include "base/parallel.h"
+#include "base/table.h"
 #include "calls/calls.h"
 #include "calls/last_calls.h"
 #include "format/ftrace_pages.h"
@@ -20,7 +20,6 @@
 #define MAX_TOLD 4
 
 struct known_function {
-	u64 address; /* first, since it is the key */
 	const char *name;
 	const struct binary *binary;
 };
@@ -30,7 +29,7 @@ struct graph {
 	struct ptsnap_clock clock;
 	struct events events;
 	struct graph_names *names;
-	void *known; /* by address */
+	struct table known; /* struct known_function, by its address in trace.dat */
 	const struct stream *stream;
 	struct page_writer pages;
 	char *preface; /* a note that is due before the stream's first event */
@@ -53,24 +52,24 @@ static void remove_spaces(char *label)
 /* The address under which trace.dat's symbols name @function. */
 static u64 register_function(struct graph *graph, const struct function *function)
 {
-	struct known_function key = { function->start, function->name, function->binary };
-	struct known_function **found;
+	const struct known_function self = { function->name, function->binary }, *known;
+	u64 address = function->start;
 	char *label;
 
-	if (function->name && is_kernel_address(function->start))
-		return function->start;
-	for (u64 alias = 1; (found = tfind(&key, &graph->known, compare_u64_at)); alias++) {
-		if (((*found)->name == key.name && (*found)->binary == key.binary) ||
+	if (function->name && is_kernel_address(address))
+		return address;
+	for (u64 alias = 1; (known = table_get(&graph->known, address)); alias++) {
+		if ((known->name == self.name && known->binary == self.binary) ||
 		    alias > MAX_ALIASES)
-			return key.address;
-		key.address = function->start ^ alias << ALIAS_SHIFT;
+			return address;
+		address = function->start ^ alias << ALIAS_SHIFT;
 	}
-	must(tsearch(xmemdup(&key, sizeof(key)), &graph->known, compare_u64_at));
+	table_put(&graph->known, address, xmemdup(&self, sizeof(self)));
 	label = function_label(function);
 	remove_spaces(label);
-	symbols_add(&graph->names->functions, key.address, 't', label);
+	symbols_add(&graph->names->functions, address, 't', label);
 	free(label);
-	return key.address;
+	return address;
 }
 
 static u64 convert(const struct graph *graph, u64 tsc)
@@ -216,6 +215,6 @@ void graph_write(struct datfile *dat, struct recording *recording, const char *c
 	if (bounded > MAX_TOLD)
 		complain("%zu more streams were shortened so, as trace.dat notes",
 			 bounded - MAX_TOLD);
-	tdestroy(graph.known, free);
+	table_release(&graph.known, free);
 	free(batch.tails);
 }

@@ -25,7 +25,7 @@
 
 /* A binary, where it was loaded. */
 struct module {
-	u64 last_tsc; /* first, since it is the key */
+	u64 last_tsc; /* when any of its code last ran */
 	struct code_source origin;
 	u64 start;
 	u64 end;
@@ -147,6 +147,13 @@ static bool fits(const struct bundle *bundle, const struct module *module)
 	return module->fits && is_32bit(module) == bundle->pages.is_32bit;
 }
 
+static int compare_last_run(const void *a, const void *b)
+{
+	const struct module *first = a, *second = b;
+
+	return compare_u64(first->last_tsc, second->last_tsc);
+}
+
 static void choose_modules(struct bundle *bundle)
 {
 	const struct codefile *pages = &bundle->pages;
@@ -154,7 +161,7 @@ static void choose_modules(struct bundle *bundle)
 	array_for_each(page, &pages->pages)
 		if ((*page)->is_in_file)
 			note_module(bundle, *page);
-	array_sort(&bundle->modules, compare_u64_at);
+	array_sort(&bundle->modules, compare_last_run);
 	bundle->pages.is_32bit = bundle->modules.count &&
 				 is_32bit(&bundle->modules.items[bundle->modules.count - 1]) &&
 				 pages->pages.items[pages->pages.count - 1]->address <= UINT32_MAX;

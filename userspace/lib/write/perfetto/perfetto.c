@@ -5,6 +5,7 @@
 
 #include "base/message.h"
 #include "base/outfile.h"
+#include "base/table.h"
 #include "calls/calls.h"
 #include "calls/last_calls.h"
 #include "recording/clock.h"
@@ -17,7 +18,6 @@
 
 /* The calls of one task in one stream. */
 struct track {
-	u64 tid; /* first, since it is the key */
 	u64 number;
 	size_t count;
 	u32 depths[MAX_DEPTH]; /* of those that are open */
@@ -39,7 +39,7 @@ struct perfetto {
 	const struct stream *stream;
 	u64 cpu_track;
 	u64 time; /* of its last event */
-	void *tracks_by_tid;
+	struct table tracks_by_tid;
 	ARRAY(struct track *) tracks;
 };
 
@@ -66,16 +66,13 @@ static u64 describe_track(struct perfetto *perfetto, int tid)
 
 static struct track *use_track(struct perfetto *perfetto, int tid)
 {
-	u64 key = (u32)tid;
-	struct track **found = tfind(&key, &perfetto->tracks_by_tid, compare_u64_at);
-	struct track *track;
+	struct track *track = table_get(&perfetto->tracks_by_tid, (u32)tid);
 
-	if (found)
-		return *found;
+	if (track)
+		return track;
 	track = xzalloc(sizeof(*track));
-	track->tid = key;
 	track->number = describe_track(perfetto, tid);
-	must(tsearch(track, &perfetto->tracks_by_tid, compare_u64_at));
+	table_put(&perfetto->tracks_by_tid, (u32)tid, track);
 	*array_push(&perfetto->tracks) = track;
 	return track;
 }
@@ -209,8 +206,7 @@ static void write_stream(struct perfetto *perfetto, const struct stream *stream,
 		mark_crash(perfetto, use_track(perfetto, recording->cause.tid)->number);
 	unwind_all(perfetto);
 
-	tdestroy(perfetto->tracks_by_tid, free);
-	perfetto->tracks_by_tid = NULL;
+	table_release(&perfetto->tracks_by_tid, free);
 	perfetto->tracks.count = 0;
 }
 
