@@ -5,18 +5,17 @@ ptsnap-y := module/main.o
 ptsnap-y += $(addprefix module/compat/, \
 	sysfile.o tracepoint.o)
 ptsnap-y += $(addprefix module/notes/, \
-	directory.o locator.o log.o machine.o mappings.o note.o note_file.o)
+	directory.o log.o machine.o mappings.o note.o note_file.o vmcoreinfo.o)
 ptsnap-y += $(addprefix module/record/, \
-	budget.o cpus.o events.o psb.o reaper.o recorder.o registry.o ring.o \
+	budget.o cpus.o events.o reaper.o recorder.o registry.o ring.o \
 	session.o span.o tasks.o)
 ptsnap-y += $(addprefix module/crash/, \
 	freeze.o hooks.o pt_scan.o reserved.o reserved_code.o reserved_file.o \
-	reserved_save.o reserved_write.o stop.o suspend.o)
+	reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
-	core_ntfile.o core_paths.o core_room.o core_shim.o coredump.o \
-	snapshot.o)
+	core_ntfile.o core_shim.o coredump.o snapshot.o)
 ptsnap-y += $(addprefix module/perffs/, \
-	detach.o event_file.o ioctl.o perffs.o)
+	event_file.o ioctl.o perffs.o)
 
 # For the rig alone.  The KUnit module is the real objects under another main.
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o

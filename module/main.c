@@ -17,7 +17,7 @@
 #include "record/reaper.h"
 #include "record/registry.h"
 #include "record/tasks.h"
-#include "save/core_paths.h"
+#include "save/core_ntfile.h"
 #include "save/coredump.h"
 
 /* What is left at rmmod: the CPUs of "cpus=", and tasks that got no buffer. */
@@ -34,14 +34,14 @@ static void remove_recorders(void)
 static const struct {
 	int (*init)(void);
 	void (*exit)(void);
-} parts[] = {
+} subsystems[] = {
 	{ pts_directory_init, pts_directory_exit },
 	{ NULL, pts_budget_exit },
-	{ pts_pathfile_init, pts_pathfile_exit },
+	{ pts_core_ntfile_init, pts_core_ntfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
 	{ pts_freeze_init, pts_freeze_exit },
 	{ pts_reserved_save_init, pts_reserved_save_exit },
-	{ pts_crash_init, pts_crash_exit },
+	{ pts_hooks_init, pts_hooks_exit },
 	{ pts_suspend_init, pts_suspend_exit },
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
@@ -55,7 +55,7 @@ static const struct {
 static void tear_down(size_t count)
 {
 	while (count--)
-		parts[count].exit();
+		subsystems[count].exit();
 }
 
 /* Not __init: with "cpus=" this code is in the trace, so it must stay. */
@@ -65,8 +65,8 @@ static int ptsnap_init(void)
 	int err;
 
 	pts_machine_init();
-	for (i = 0; i < ARRAY_SIZE(parts); i++) {
-		err = parts[i].init ? parts[i].init() : 0;
+	for (i = 0; i < ARRAY_SIZE(subsystems); i++) {
+		err = subsystems[i].init ? subsystems[i].init() : 0;
 		if (err) {
 			tear_down(i);
 			return err;
@@ -79,7 +79,7 @@ static int ptsnap_init(void)
 
 static void __exit ptsnap_exit(void)
 {
-	tear_down(ARRAY_SIZE(parts));
+	tear_down(ARRAY_SIZE(subsystems));
 }
 
 module_init(ptsnap_init);

@@ -13,7 +13,7 @@ static void match(struct tracepoint *candidate, void *data)
 }
 
 /* On return, none of the probes is running. */
-void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count)
+void pts_tracepoint_detach_all(struct pts_tracepoint *points, size_t count)
 {
 	while (count--)
 		tracepoint_probe_unregister(points[count].found, points[count].probe, NULL);
@@ -21,7 +21,7 @@ void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count)
 }
 
 /* All or none. */
-int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count)
+int pts_tracepoint_attach_all(struct pts_tracepoint *points, size_t count)
 {
 	size_t i;
 	int err;
@@ -34,7 +34,7 @@ int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count)
 		if (err) {
 			pr_err("cannot attach to the tracepoint %s (error %d)\n", points[i].name,
 			       err);
-			pts_tracepoints_detach(points, i);
+			pts_tracepoint_detach_all(points, i);
 			return err;
 		}
 	}

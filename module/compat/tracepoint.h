@@ -10,7 +10,7 @@ struct pts_tracepoint {
 	struct tracepoint *found;
 };
 
-int pts_tracepoints_attach(struct pts_tracepoint *points, size_t count);
-void pts_tracepoints_detach(struct pts_tracepoint *points, size_t count);
+int pts_tracepoint_attach_all(struct pts_tracepoint *points, size_t count);
+void pts_tracepoint_detach_all(struct pts_tracepoint *points, size_t count);
 
 #endif

@@ -30,7 +30,7 @@ enum state {
 };
 
 static atomic_t state;
-static atomic_t unsettled;
+static atomic_t pause_pending;
 static bool panicked;
 
 /* The list is fixed between init and exit. */
@@ -42,7 +42,7 @@ static struct ptsnap_ftrace ftrace_state;
 static DEFINE_MUTEX(freeze_lock);
 static bool ready;
 
-static void rewrite(u32 type, struct ptsnap_note *fixed, size_t size)
+static void rewrite_note(u32 type, struct ptsnap_note *fixed, size_t size)
 {
 	struct pts_note *note;
 
@@ -55,12 +55,12 @@ static void rewrite(u32 type, struct ptsnap_note *fixed, size_t size)
 }
 
 /* Any context. */
-void pts_freeze_note_clock(void)
+void pts_freeze_update_clock(void)
 {
 	struct ptsnap_clock clock;
 
 	pts_machine_read_clock(&clock);
-	rewrite(NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
+	rewrite_note(NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
 }
 
 static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
@@ -71,11 +71,11 @@ static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
 		.tid = reason ? current->pid : -1,
 		.time = time,
 	};
-	rewrite(NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
+	rewrite_note(NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
 	ftrace_state.stop_time = time;
 	ftrace_state.flags = ftrace_flags;
-	rewrite(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
-	pts_freeze_note_clock();
+	rewrite_note(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
+	pts_freeze_update_clock();
 }
 
 /*
@@ -113,7 +113,7 @@ void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 		set_cause(reason, time,
 			  PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0));
 	pts_stop_wait();
-	atomic_set_release(&unsettled, !fatal);
+	atomic_set_release(&pause_pending, !fatal);
 }
 
 /* Any context.  An orderly reboot halts CPUs too. */
@@ -143,44 +143,44 @@ static void set_kernel_traces_frozen(bool frozen)
 	}
 }
 
-static void settle(void)
+static void pause_events(void)
 {
-	if (!atomic_xchg(&unsettled, 0))
+	if (!atomic_xchg(&pause_pending, 0))
 		return;
 	set_kernel_traces_frozen(true);
 	/* An oops may have gone on to a panic, whose stops must stand. */
 	if (READ_ONCE(panicked))
 		return;
-	pts_stop_forget(false);
+	pts_stop_invalidate(false);
 	if (atomic_xchg(&state, STATE_FROZEN) != STATE_FROZEN && pts_events_any_frozen())
 		pr_notice(
 			"the kernel's traces are frozen; read them from perffs, then write N to /sys/module/ptsnap/parameters/frozen\n");
 }
 
 /* Tell perf of what a hook has stopped, if that is yet to be done.  May sleep. */
-void pts_freeze_settle(void)
+void pts_freeze_pause_events(void)
 {
 	mutex_lock(&freeze_lock);
-	settle();
+	pause_events();
 	mutex_unlock(&freeze_lock);
 }
 
-static void settle_in_worker(struct work_struct *work)
+static void pause_in_worker(struct work_struct *work)
 {
-	pts_freeze_settle();
+	pts_freeze_pause_events();
 }
 
-static DECLARE_WORK(settle_work, settle_in_worker);
+static DECLARE_WORK(pause_work, pause_in_worker);
 
 static void wake_worker(struct irq_work *work)
 {
-	schedule_work(&settle_work);
+	schedule_work(&pause_work);
 }
 
 static DEFINE_IRQ_WORK(wake_work, wake_worker);
 
 /* Any context.  Nothing follows until this CPU next takes an interrupt. */
-void pts_freeze_may_survive(void)
+void pts_freeze_schedule_pause(void)
 {
 	irq_work_queue(&wake_work);
 }
@@ -190,37 +190,37 @@ void pts_freeze_may_survive(void)
  * the cause, and add what else tells of it to @list.  May sleep; returns false if
  * out of memory.
  */
-bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *why)
+bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *out)
 {
 	struct ptsnap_stop stop = {};
 
 	mutex_lock(&freeze_lock);
 	if (cause.reason)
-		*why = cause;
+		*out = cause;
 	if (cpu >= 0)
-		stop = *pts_stop_of(cpu);
+		stop = *pts_stop_state(cpu);
 	mutex_unlock(&freeze_lock);
 
 	stop.output = 0;
 	stop.rtit_output_base = 0;
 	if (stop.hook && !pts_note_add(list, NT_PTSNAP_STOP, &stop.note, sizeof(stop), NULL, 0))
 		return false;
-	return !pts_caller_has(CAP_SYSLOG) || pts_log_add_note(list);
+	return !pts_capable(CAP_SYSLOG) || pts_log_add_note(list);
 }
 
 static void thaw(void)
 {
 	bool ftrace_was_on;
 
-	settle();
+	pause_events();
 	if (atomic_read(&state) != STATE_FROZEN)
 		return;
 	ftrace_was_on = ftrace_state.flags & PTSNAP_FTRACE_WAS_ON;
 	set_cause(PTSNAP_REASON_NONE, 0, 0);
-	pts_stop_forget(true);
+	pts_stop_invalidate(true);
 	atomic_set_release(&state, STATE_RUNNING);
 	set_kernel_traces_frozen(false);
-	pts_cpus_catch_up();
+	pts_cpus_restart_pending();
 	if (ftrace_was_on)
 		tracing_on();
 }
@@ -287,7 +287,7 @@ int pts_freeze_init(void)
 	int err = make_notes();
 
 	if (err) {
-		pts_notes_free(&notes);
+		pts_note_list_free(&notes);
 		return err;
 	}
 	pts_directory_publish(&notes);
@@ -300,8 +300,8 @@ void pts_freeze_exit(void)
 {
 	set_ready(false);
 	irq_work_sync(&wake_work);
-	cancel_work_sync(&settle_work);
+	cancel_work_sync(&pause_work);
 	pts_directory_withdraw(&notes);
 	pts_stop_exit();
-	pts_notes_free(&notes);
+	pts_note_list_free(&notes);
 }

@@ -7,11 +7,11 @@
 int pts_freeze_init(void);
 void pts_freeze_exit(void);
 void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address);
-void pts_freeze_may_survive(void);
+void pts_freeze_schedule_pause(void);
 void pts_freeze_halting_cpu(void);
-void pts_freeze_note_clock(void);
+void pts_freeze_update_clock(void);
 const struct ptsnap_cause *pts_freeze_cause(void);
-void pts_freeze_settle(void);
-bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *why);
+void pts_freeze_pause_events(void);
+bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *out);
 
 #endif

@@ -15,7 +15,7 @@
 #include "crash/hooks.h"
 #include "crash/reserved_save.h"
 #include "notes/directory.h"
-#include "notes/locator.h"
+#include "notes/vmcoreinfo.h"
 
 static bool freeze_on_warn;
 module_param(freeze_on_warn, bool, 0644);
@@ -50,7 +50,7 @@ static int probe_warn(struct kprobe *probe, struct pt_regs *regs)
 {
 	if (READ_ONCE(freeze_on_warn)) {
 		pts_freeze(PTSNAP_REASON_WARN, PTSNAP_HOOK_PROBE, probe->addr);
-		pts_freeze_may_survive();
+		pts_freeze_schedule_pause();
 	}
 	return 0;
 }
@@ -63,7 +63,7 @@ static int probe_halt(struct kprobe *probe, struct pt_regs *regs)
 
 static int probe_kexec(struct kprobe *probe, struct pt_regs *regs)
 {
-	pts_locator_add(pts_directory_address());
+	pts_vmcoreinfo_add_locator(pts_directory_address());
 	return 0;
 }
 
@@ -99,7 +99,7 @@ static int notify_oops(struct notifier_block *block, unsigned long code, void *a
 {
 	if (code == DIE_OOPS) {
 		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
-		pts_freeze_may_survive();
+		pts_freeze_schedule_pause();
 	}
 	return NOTIFY_DONE;
 }
@@ -111,7 +111,7 @@ static struct notifier_block panic_block = {
 
 static struct notifier_block oops_block = { .notifier_call = notify_oops };
 
-static bool report(const char *name, int err)
+static bool check_registered(const char *name, int err)
 {
 	if (err)
 		pr_warn("cannot probe %s (error %d); a vmcore will hold less\n", name, err);
@@ -126,12 +126,12 @@ static void register_hook(struct hook *hook)
 		hook->probe.symbol_name = hook->fallback;
 		err = register_kprobe(&hook->probe);
 	}
-	hook->registered = report(hook->probe.symbol_name, err);
+	hook->registered = check_registered(hook->probe.symbol_name, err);
 }
 
-int pts_crash_init(void)
+int pts_hooks_init(void)
 {
-	int i, err = pts_locator_add(pts_directory_address());
+	int i, err = pts_vmcoreinfo_add_locator(pts_directory_address());
 
 	if (err)
 		pr_warn("cannot extend vmcoreinfo (error %d); ptconvert will go by our symbols\n",
@@ -145,11 +145,12 @@ int pts_crash_init(void)
 	for (i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (!hooks[i].absent)
 			register_hook(&hooks[i]);
-	bug_probe_registered = report(bug_probe.kp.symbol_name, register_kretprobe(&bug_probe));
+	bug_probe_registered = check_registered(bug_probe.kp.symbol_name,
+						register_kretprobe(&bug_probe));
 	return 0;
 }
 
-void pts_crash_exit(void)
+void pts_hooks_exit(void)
 {
 	int i;
 
@@ -160,5 +161,5 @@ void pts_crash_exit(void)
 			unregister_kprobe(&hooks[i].probe);
 	unregister_die_notifier(&oops_block);
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_block);
-	pts_locator_remove();
+	pts_vmcoreinfo_remove_locator();
 }

@@ -2,7 +2,7 @@
 #ifndef PTSNAP_CRASH_HOOKS_H
 #define PTSNAP_CRASH_HOOKS_H
 
-int pts_crash_init(void);
-void pts_crash_exit(void);
+int pts_hooks_init(void);
+void pts_hooks_exit(void);
 
 #endif

@@ -61,7 +61,7 @@ static u64 time_of_psb(const struct pts_ring *ring, size_t position)
  * For a ring that nothing stopped: the first PSB after the newest, which is no more
  * than a period past the true head.  Returns false if the trace has no timestamps.
  */
-bool pts_scan_head(const struct pts_ring *ring, size_t *head)
+bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head)
 {
 	size_t position, newest = 0;
 	u64 time, latest = 0;
@@ -83,8 +83,8 @@ bool pts_scan_head(const struct pts_ring *ring, size_t *head)
 }
 
 /* Offer @seen what may be the kernel addresses that the trace jumped to. */
-void pts_scan_addresses(const struct pts_span *span,
-			void (*seen)(unsigned long address, void *context), void *context)
+void pts_pt_scan_addresses(const struct pts_span *span,
+			   void (*seen)(unsigned long address, void *context), void *context)
 {
 	size_t position;
 	u8 byte;

@@ -4,8 +4,8 @@
 
 #include "record/span.h"
 
-bool pts_scan_head(const struct pts_ring *ring, size_t *head);
-void pts_scan_addresses(const struct pts_span *span,
-			void (*seen)(unsigned long address, void *context), void *context);
+bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head);
+void pts_pt_scan_addresses(const struct pts_span *span,
+			   void (*seen)(unsigned long address, void *context), void *context);
 
 #endif

@@ -37,14 +37,14 @@ static int add_size(struct resource *resource, void *total)
 	return 0;
 }
 
-static bool is_reserved(const struct pts_reserved *region)
+static bool is_reserved(const struct pts_reserved *reserved)
 {
 	u64 total = 0;
 
-	walk_iomem_res_desc(IORES_DESC_RESERVED, IORESOURCE_MEM, region->start,
-			    region->start + region->size - 1, &total, add_size);
-	return total >= region->size &&
-	       region_intersects(region->start, region->size, IORESOURCE_SYSTEM_RAM,
+	walk_iomem_res_desc(IORES_DESC_RESERVED, IORESOURCE_MEM, reserved->start,
+			    reserved->start + reserved->size - 1, &total, add_size);
+	return total >= reserved->size &&
+	       region_intersects(reserved->start, reserved->size, IORESOURCE_SYSTEM_RAM,
 				 IORES_DESC_NONE) == REGION_DISJOINT;
 }
 
@@ -57,7 +57,7 @@ static bool read_map(unsigned int entry, const char *field, char text[static MAP
 }
 
 /* Before the command line took it away.  If not, it is the firmware's or a device's. */
-static bool was_ram(const struct pts_reserved *region)
+static bool was_ram(const struct pts_reserved *reserved)
 {
 	char text[MAP_TEXT];
 	unsigned int entry;
@@ -66,68 +66,68 @@ static bool was_ram(const struct pts_reserved *region)
 	for (entry = 0; read_map(entry, "type", text); entry++)
 		if (!strcmp(text, "System RAM") && read_map(entry, "start", text) &&
 		    !kstrtou64(text, 16, &first) && read_map(entry, "end", text) &&
-		    !kstrtou64(text, 16, &last) && first <= region->start &&
-		    region->start + region->size - 1 <= last)
+		    !kstrtou64(text, 16, &last) && first <= reserved->start &&
+		    reserved->start + reserved->size - 1 <= last)
 			return true;
 	return false;
 }
 
-static const char *check_bounds(const struct pts_reserved *region)
+static const char *check_bounds(const struct pts_reserved *reserved)
 {
-	if (!PAGE_ALIGNED(region->start | region->size) || region->size < MIN_SIZE ||
-	    region->size > MAX_SIZE || region->start + region->size < region->start)
+	if (!PAGE_ALIGNED(reserved->start | reserved->size) || reserved->size < MIN_SIZE ||
+	    reserved->size > MAX_SIZE || reserved->start + reserved->size < reserved->start)
 		return "it must be whole pages, from 64K to 1G";
 	return NULL;
 }
 
 /* These return NULL, or why the region is refused. */
-static const char *claim(struct pts_reserved *region, bool from_firmware)
+static const char *claim(struct pts_reserved *reserved, bool from_firmware)
 {
-	const char *problem = check_bounds(region);
+	const char *problem = check_bounds(reserved);
 
 	if (problem)
 		return problem;
-	if (!is_reserved(region))
+	if (!is_reserved(reserved))
 		return "it is not reserved; boot with memmap=SIZE$ADDRESS";
-	if (!from_firmware && !was_ram(region))
+	if (!from_firmware && !was_ram(reserved))
 		return "it is not RAM that memmap= reserved; choose from the System RAM in /sys/firmware/memmap";
-	if (!request_mem_region(region->start, region->size, KBUILD_MODNAME))
+	if (!request_mem_region(reserved->start, reserved->size, KBUILD_MODNAME))
 		return "a driver has it; see /proc/iomem";
-	region->claimed = true;
+	reserved->claimed = true;
 	/* Past the caches, which a reset does not write back. */
-	region->base = memremap(region->start, region->size, MEMREMAP_WC);
-	return region->base ? NULL : "it cannot be mapped";
+	reserved->base = memremap(reserved->start, reserved->size, MEMREMAP_WC);
+	return reserved->base ? NULL : "it cannot be mapped";
 }
 
-static const char *open_by_address(struct pts_reserved *region)
+static const char *open_by_address(struct pts_reserved *reserved)
 {
 	char *end;
 
-	region->start = mem_address;
+	reserved->start = mem_address;
 	if (!mem_address || !mem_size)
 		return "give both mem_address and mem_size";
-	region->size = memparse(mem_size, &end);
-	return *end ? "mem_size is not a size, such as 32M" : claim(region, false);
+	reserved->size = memparse(mem_size, &end);
+	return *end ? "mem_size is not a size, such as 32M" : claim(reserved, false);
 }
 
 /* This is System RAM, which can be neither claimed nor mapped uncached. */
-static const char *open_by_name(struct pts_reserved *region)
+static const char *open_by_name(struct pts_reserved *reserved)
 {
 	const char *problem;
 
 	if (mem_address || mem_size)
 		return "give mem_name, or mem_address and mem_size, but not both";
-	if (!reserve_mem_find_by_name(mem_name, &region->start, &region->size))
+	if (!reserve_mem_find_by_name(mem_name, &reserved->start, &reserved->size))
 		return "no reserve_mem=SIZE:ALIGN:NAME has that name; it needs Linux 6.12";
-	problem = check_bounds(region);
+	problem = check_bounds(reserved);
 	if (problem)
 		return problem;
-	region->base = memremap(region->start, region->size, MEMREMAP_WB);
-	return region->base ? NULL : "it cannot be mapped";
+	reserved->base = memremap(reserved->start, reserved->size, MEMREMAP_WB);
+	return reserved->base ? NULL : "it cannot be mapped";
 }
 
 /* x86 reads such a node but does not reserve it, so it is checked like any other. */
-static const char *open_by_node(struct pts_reserved *region)
+static const char *open_by_node(struct pts_reserved *reserved)
 {
 	struct device_node *node = of_find_compatible_node(NULL, NULL, COMPATIBLE);
 	struct resource resource;
@@ -141,55 +141,55 @@ static const char *open_by_node(struct pts_reserved *region)
 	of_node_put(node);
 	if (err)
 		return "its device-tree node has no valid reg";
-	region->start = resource.start;
-	region->size = resource_size(&resource);
-	return claim(region, true);
+	reserved->start = resource.start;
+	reserved->size = resource_size(&resource);
+	return claim(reserved, true);
 }
 
-/* Leaves @region->base NULL if there is none.  Fails only over what parameters asked for. */
-int pts_reserved_open(struct pts_reserved *region)
+/* Leaves @reserved->base NULL if there is none.  Fails only over what parameters asked for. */
+int pts_reserved_open(struct pts_reserved *reserved)
 {
 	bool asked = mem_name || mem_address || mem_size;
 	const char *problem;
 
 	if (mem_name)
-		problem = open_by_name(region);
+		problem = open_by_name(reserved);
 	else
-		problem = asked ? open_by_address(region) : open_by_node(region);
-	if (region->base && security_locked_down(LOCKDOWN_KCORE))
+		problem = asked ? open_by_address(reserved) : open_by_node(reserved);
+	if (reserved->base && security_locked_down(LOCKDOWN_KCORE))
 		problem = "lockdown keeps the kernel's memory confidential";
 	if (!problem)
 		return 0;
-	pr_err("cannot keep a crash in the %#llx bytes at %#llx: %s\n", region->size, region->start,
-	       problem);
-	pts_reserved_close(region);
+	pr_err("cannot keep a crash in the %#llx bytes at %#llx: %s\n", reserved->size,
+	       reserved->start, problem);
+	pts_reserved_close(reserved);
 	return asked ? -EINVAL : 0;
 }
 
-void pts_reserved_close(struct pts_reserved *region)
+void pts_reserved_close(struct pts_reserved *reserved)
 {
-	if (region->base)
-		memunmap(region->base);
-	if (region->claimed)
-		release_mem_region(region->start, region->size);
-	memset(region, 0, sizeof(*region));
+	if (reserved->base)
+		memunmap(reserved->base);
+	if (reserved->claimed)
+		release_mem_region(reserved->start, reserved->size);
+	memset(reserved, 0, sizeof(*reserved));
 }
 
 /* Make what was written there outlast a reset.  Any context. */
-void pts_reserved_flush(const struct pts_reserved *region, size_t offset, size_t size)
+void pts_reserved_flush(const struct pts_reserved *reserved, size_t offset, size_t size)
 {
-	if (!region->claimed)
-		clflush_cache_range(region->base + offset, size);
+	if (!reserved->claimed)
+		clflush_cache_range(reserved->base + offset, size);
 	/* Empties the write-combining buffers. */
 	wmb();
 }
 
 /* Zero the part that holds notes.  Any context. */
-void pts_reserved_clear(struct pts_reserved *region)
+void pts_reserved_clear(struct pts_reserved *reserved)
 {
-	size_t used = READ_ONCE(region->used);
+	size_t used = READ_ONCE(reserved->used);
 
-	memset(region->base, 0, used);
-	pts_reserved_flush(region, 0, used);
-	WRITE_ONCE(region->used, 0);
+	memset(reserved->base, 0, used);
+	pts_reserved_flush(reserved, 0, used);
+	WRITE_ONCE(reserved->used, 0);
 }

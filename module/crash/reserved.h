@@ -20,9 +20,9 @@ struct pts_reserved {
 	bool claimed;
 };
 
-int pts_reserved_open(struct pts_reserved *region);
-void pts_reserved_close(struct pts_reserved *region);
-void pts_reserved_flush(const struct pts_reserved *region, size_t offset, size_t size);
-void pts_reserved_clear(struct pts_reserved *region);
+int pts_reserved_open(struct pts_reserved *reserved);
+void pts_reserved_close(struct pts_reserved *reserved);
+void pts_reserved_flush(const struct pts_reserved *reserved, size_t offset, size_t size);
+void pts_reserved_clear(struct pts_reserved *reserved);
 
 #endif

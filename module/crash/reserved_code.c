@@ -33,12 +33,12 @@
 
 /* Bitmaps of those pages. */
 static struct {
-	DECLARE_BITMAP(entered[PTS_NEED_NONE], AREA_PAGES); /* by a trace */
-	DECLARE_BITMAP(taken, AREA_PAGES); /* some module's, or saved already */
+	DECLARE_BITMAP(entered[PTS_CODE_OTHER], AREA_PAGES); /* by a trace */
+	DECLARE_BITMAP(skip, AREA_PAGES); /* some module's, or saved already */
 } * pages;
 static unsigned long kernel_size;
 
-#define peek(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
+#define read_nofault(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
 
 struct module_view {
 	const struct module *module;
@@ -48,7 +48,7 @@ struct module_view {
 	unsigned int visited;
 };
 
-static bool in_area(unsigned long address)
+static bool in_module_area(unsigned long address)
 {
 	return address >= MODULES_VADDR && address < MODULES_END;
 }
@@ -65,21 +65,22 @@ static bool next_module(struct module_view *view)
 		node = &view->module->list;
 		/* The head is the one node that is in the kernel's own data. */
 		do {
-			if (++view->visited > MAX_MODULES || !peek(next, node->next) ||
+			if (++view->visited > MAX_MODULES || !read_nofault(next, node->next) ||
 			    next == &THIS_MODULE->list)
 				return false;
 			node = next;
-		} while (!in_area((unsigned long)node));
+		} while (!in_module_area((unsigned long)node));
 	}
 	view->visited++;
 	view->module = list_entry(node, struct module, list);
-	if (!peek(base, view->module->MODULE_TEXT_BASE) ||
-	    !peek(size, view->module->MODULE_TEXT_SIZE) ||
+	if (!read_nofault(base, view->module->MODULE_TEXT_BASE) ||
+	    !read_nofault(size, view->module->MODULE_TEXT_SIZE) ||
 	    copy_from_kernel_nofault(view->symbols.module, view->module->name, MODULE_NAME_LEN - 1))
 		return false;
 	view->start = (unsigned long)base;
 	view->end = PAGE_ALIGN(view->start + size);
-	if (!in_area(view->start) || !in_area(view->end - 1) || view->end < view->start)
+	if (!in_module_area(view->start) || !in_module_area(view->end - 1) ||
+	    view->end < view->start)
 		view->start = view->end = MODULES_VADDR;
 	return true;
 }
@@ -102,36 +103,35 @@ void pts_reserved_code_list_modules(struct pts_reserved_writer *writer)
 		};
 		pts_reserved_writer_note(writer, NT_PTSNAP_MAPPING, &mapping.note, sizeof(mapping),
 					 view.symbols.module, strlen(view.symbols.module));
-		bitmap_set(pages->taken, AREA_PAGE(view.start),
-			   (view.end - view.start) / PAGE_SIZE);
+		bitmap_set(pages->skip, AREA_PAGE(view.start), (view.end - view.start) / PAGE_SIZE);
 	}
 }
 
 static void mark(unsigned long address, void *bitmap)
 {
-	if (in_area(address))
+	if (in_module_area(address))
 		__set_bit(AREA_PAGE(address), bitmap);
 }
 
-/* The modules that @trace entered have at least that @need. */
-void pts_reserved_code_mark_entered(const struct pts_span *trace, enum pts_need need)
+/* The modules that @trace entered have at least that @priority. */
+void pts_reserved_code_mark_entered(const struct pts_span *trace, enum pts_code_priority priority)
 {
-	pts_scan_addresses(trace, mark, pages->entered[need]);
+	pts_pt_scan_addresses(trace, mark, pages->entered[priority]);
 }
 
-static enum pts_need need_of(const struct module_view *view)
+static enum pts_code_priority priority_of(const struct module_view *view)
 {
 	unsigned long end = AREA_PAGE(view->end);
-	enum pts_need need = PTS_NEED_FAULT;
+	enum pts_code_priority priority = PTS_CODE_AT_FAULT;
 	enum module_state state;
 
 	/* Its init code lies elsewhere. */
-	if (peek(state, view->module->state) && state != MODULE_STATE_LIVE)
-		return need;
-	while (need < PTS_NEED_NONE &&
-	       find_next_bit(pages->entered[need], end, AREA_PAGE(view->start)) >= end)
-		need++;
-	return need;
+	if (read_nofault(state, view->module->state) && state != MODULE_STATE_LIVE)
+		return priority;
+	while (priority < PTS_CODE_OTHER &&
+	       find_next_bit(pages->entered[priority], end, AREA_PAGE(view->start)) >= end)
+		priority++;
+	return priority;
 }
 
 /* Returns the size of the entries; they are written only if there is a @writer. */
@@ -144,13 +144,14 @@ static size_t put_symbols(struct pts_reserved_writer *writer, const struct mod_k
 	Elf_Sym entry;
 
 	for (i = 0; i < min_t(unsigned int, table->num_symtab, MAX_SYMBOLS); i++) {
-		if (!peek(entry, table->symtab[i]) || !peek(symbol.type, table->typetab[i]))
+		if (!read_nofault(entry, table->symtab[i]) ||
+		    !read_nofault(symbol.type, table->typetab[i]))
 			break;
 		if (ELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_size)
 			continue;
 		for (symbol.name_size = 0; symbol.name_size < sizeof(name); symbol.name_size++)
-			if (!peek(name[symbol.name_size],
-				  table->strtab[entry.st_name + symbol.name_size]) ||
+			if (!read_nofault(name[symbol.name_size],
+					  table->strtab[entry.st_name + symbol.name_size]) ||
 			    !name[symbol.name_size])
 				break;
 		symbol.start = entry.st_value;
@@ -171,7 +172,7 @@ static void save_symbols(struct pts_reserved_writer *writer, struct module_view 
 
 	if (copy_from_kernel_nofault(&pointer, (__force const void *)&view->module->kallsyms,
 				     sizeof(pointer)) ||
-	    !peek(table, *pointer) ||
+	    !read_nofault(table, *pointer) ||
 	    !pts_reserved_writer_begin(writer, NT_PTSNAP_SYMBOLS, &view->symbols.note,
 				       sizeof(view->symbols), put_symbols(NULL, &table)))
 		return;
@@ -215,38 +216,38 @@ static bool save_code(struct pts_reserved_writer *writer, unsigned long start, u
 	return true;
 }
 
-static bool save_modules(struct pts_reserved_writer *writer, enum pts_need need)
+static bool save_modules(struct pts_reserved_writer *writer, enum pts_code_priority priority)
 {
 	struct module_view view;
-	bool whole = true;
+	bool complete = true;
 
 	for_each_module(&view) {
-		if (need_of(&view) != need)
+		if (priority_of(&view) != priority)
 			continue;
 		save_symbols(writer, &view);
-		whole &= save_code(writer, view.start, view.end);
+		complete &= save_code(writer, view.start, view.end);
 	}
-	return whole;
+	return complete;
 }
 
 /* Stops early once it has used more than @share bytes. */
 static bool save_generated_code(struct pts_reserved_writer *writer, size_t share)
 {
-	size_t start = writer->region->used;
+	size_t start = writer->reserved->used;
 	unsigned long page, address;
 
-	for_each_clear_bit(page, pages->taken, AREA_PAGE(MODULES_END)) {
+	for_each_clear_bit(page, pages->skip, AREA_PAGE(MODULES_END)) {
 		address = MODULES_VADDR + page * PAGE_SIZE;
-		if (writer->region->used - start > share ||
+		if (writer->reserved->used - start > share ||
 		    !save_code(writer, address, address + PAGE_SIZE))
 			return false;
-		__set_bit(page, pages->taken);
+		__set_bit(page, pages->skip);
 	}
 	return true;
 }
 
 /* A call or jump that has been patched to lead into a module or a trampoline. */
-static bool leads_outside(const u8 *page)
+static bool branches_to_module_area(const u8 *page)
 {
 	unsigned long target;
 	const u8 *byte;
@@ -257,7 +258,7 @@ static bool leads_outside(const u8 *page)
 			continue;
 		memcpy(&distance, byte + 1, sizeof(distance));
 		target = (unsigned long)byte + BRANCH_SIZE + distance;
-		if (in_area(target) && is_executable(target))
+		if (in_module_area(target) && is_executable(target))
 			return true;
 	}
 	return false;
@@ -266,12 +267,12 @@ static bool leads_outside(const u8 *page)
 /* Those pages differ in the next boot, and our own probes are in them. */
 static void save_patched_pages(struct pts_reserved_writer *writer, unsigned long base, size_t share)
 {
-	size_t start = writer->region->used;
+	size_t start = writer->reserved->used;
 	unsigned long page;
 
-	for (page = base; page < base + kernel_size && writer->region->used - start < share;
+	for (page = base; page < base + kernel_size && writer->reserved->used - start < share;
 	     page += PAGE_SIZE)
-		if (is_executable(page) && leads_outside((const u8 *)page))
+		if (is_executable(page) && branches_to_module_area((const u8 *)page))
 			save_code(writer, page, page + PAGE_SIZE);
 }
 
@@ -279,14 +280,14 @@ static void save_patched_pages(struct pts_reserved_writer *writer, unsigned long
 bool pts_reserved_code_save(struct pts_reserved_writer *writer)
 {
 	unsigned long base = pts_machine_kernel_base();
-	bool whole = save_modules(writer, PTS_NEED_FAULT);
+	bool complete = save_modules(writer, PTS_CODE_AT_FAULT);
 
 	/* Every probe runs through a trampoline, but BPF programs can be many. */
 	save_generated_code(writer, pts_reserved_writer_room(writer, 0) / 2);
 	save_patched_pages(writer, base, pts_reserved_writer_room(writer, 0) / 2);
-	whole &= save_modules(writer, PTS_NEED_RECENT);
-	return whole && save_generated_code(writer, SIZE_MAX) &&
-	       save_code(writer, base, base + kernel_size) && save_modules(writer, PTS_NEED_NONE);
+	complete &= save_modules(writer, PTS_CODE_RECENT);
+	return complete && save_generated_code(writer, SIZE_MAX) &&
+	       save_code(writer, base, base + kernel_size) && save_modules(writer, PTS_CODE_OTHER);
 }
 
 int pts_reserved_code_init(void)

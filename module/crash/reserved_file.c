@@ -16,7 +16,7 @@
 
 /* Guards both.  May sleep; innermost. */
 static DEFINE_MUTEX(last_crash_lock);
-static struct pts_reserved *region;
+static struct pts_reserved *reserved;
 static size_t saved_size;
 
 /* Returns the size of the note that seems to start @bytes, or 0. */
@@ -31,12 +31,12 @@ static size_t size_of_note(const u8 *bytes, size_t room, bool *intact)
 	    memcmp(header + 1, PTSNAP_NOTE_OWNER, sizeof(PTSNAP_NOTE_OWNER)) ||
 	    header->n_descsz < sizeof(struct ptsnap_note) || pts_note_size(header->n_descsz) > room)
 		return 0;
-	*intact = pts_crc32(0, crc + 1, header->n_descsz - sizeof(*crc)) == *crc;
+	*intact = pts_note_crc32(0, crc + 1, header->n_descsz - sizeof(*crc)) == *crc;
 	return pts_note_size(header->n_descsz);
 }
 
 /* Where the last note in @bytes ends; 0 unless at least one is intact.  May sleep. */
-size_t pts_last_crash_measure(const u8 *bytes, size_t size)
+size_t pts_reserved_file_measure(const u8 *bytes, size_t size)
 {
 	size_t offset = 0, end = 0, length;
 	bool intact, any = false;
@@ -54,19 +54,19 @@ size_t pts_last_crash_measure(const u8 *bytes, size_t size)
 	return any ? end : 0;
 }
 
-bool pts_last_crash_exists(void)
+bool pts_reserved_file_exists(void)
 {
 	return READ_ONCE(saved_size);
 }
 
-int pts_last_crash_remove(void)
+int pts_reserved_file_remove(void)
 {
 	int err = -ENOENT;
 
 	mutex_lock(&last_crash_lock);
 	if (saved_size) {
 		WRITE_ONCE(saved_size, 0);
-		pts_reserved_clear(region);
+		pts_reserved_clear(reserved);
 		err = 0;
 	}
 	mutex_unlock(&last_crash_lock);
@@ -76,21 +76,21 @@ int pts_last_crash_remove(void)
 /* A copy, so that rm takes nothing from a reader. */
 static int last_crash_open(struct inode *inode, struct file *file)
 {
-	struct pts_note_file *contents = ERR_PTR(-ENOENT);
+	struct pts_note_file *note_file = ERR_PTR(-ENOENT);
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EPERM;
 	mutex_lock(&last_crash_lock);
 	if (saved_size)
-		contents = pts_note_file_create(saved_size);
-	if (!IS_ERR(contents))
-		pts_note_file_append(contents, region->base, saved_size);
+		note_file = pts_note_file_create(saved_size);
+	if (!IS_ERR(note_file))
+		pts_note_file_append(note_file, reserved->base, saved_size);
 	mutex_unlock(&last_crash_lock);
-	file->private_data = contents;
-	return PTR_ERR_OR_ZERO(contents);
+	file->private_data = note_file;
+	return PTR_ERR_OR_ZERO(note_file);
 }
 
-const struct file_operations pts_last_crash_operations = {
+const struct file_operations pts_reserved_file_operations = {
 	.owner = THIS_MODULE,
 	.open = last_crash_open,
 	.read = pts_note_file_read,
@@ -98,17 +98,17 @@ const struct file_operations pts_last_crash_operations = {
 	.release = pts_note_file_release,
 };
 
-int pts_last_crash_init(struct pts_reserved *reserved)
+int pts_reserved_file_init(struct pts_reserved *memory)
 {
 	/* The region may be uncached, so read it only once. */
-	u8 *copy = kvmalloc(reserved->size, GFP_KERNEL);
+	u8 *copy = kvmalloc(memory->size, GFP_KERNEL);
 
 	if (!copy)
 		return -ENOMEM;
-	memcpy(copy, reserved->base, reserved->size);
-	region = reserved;
-	region->used = pts_last_crash_measure(copy, region->size);
-	saved_size = region->used;
+	memcpy(copy, memory->base, memory->size);
+	reserved = memory;
+	reserved->used = pts_reserved_file_measure(copy, reserved->size);
+	saved_size = reserved->used;
 	kvfree(copy);
 	if (saved_size)
 		pr_notice("an earlier panic left its trace; read " PTS_MOUNT_POINT

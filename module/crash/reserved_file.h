@@ -6,11 +6,11 @@
 
 #include "crash/reserved.h"
 
-extern const struct file_operations pts_last_crash_operations;
+extern const struct file_operations pts_reserved_file_operations;
 
-int pts_last_crash_init(struct pts_reserved *reserved);
-size_t pts_last_crash_measure(const u8 *bytes, size_t size);
-bool pts_last_crash_exists(void);
-int pts_last_crash_remove(void);
+int pts_reserved_file_init(struct pts_reserved *memory);
+size_t pts_reserved_file_measure(const u8 *bytes, size_t size);
+bool pts_reserved_file_exists(void);
+int pts_reserved_file_remove(void);
 
 #endif

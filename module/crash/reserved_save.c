@@ -25,13 +25,13 @@
 #define RECENT_SIZE SZ_64K
 #define FAULT_SIZE SZ_8K
 
-static struct pts_reserved region;
+static struct pts_reserved reserved;
 static char *log_text;
 
-struct rescue {
+struct save_state {
 	struct pts_reserved_writer writer;
 	struct ptsnap_contents contents;
-	u64 crashed; /* the stream, or 0 */
+	u64 crashed_stream; /* the stream, or 0 */
 	unsigned int nr_notes; /* of the directory; other streams' after these are left out */
 	unsigned int nr_others; /* other streams that are yet to be saved */
 };
@@ -76,44 +76,44 @@ static bool is_worth_copying(const struct pts_note *note)
 	return stop.hook;
 }
 
-static bool is_first_in_need(const struct rescue *rescue, const struct pts_note *note)
+static bool is_essential(const struct save_state *save, const struct pts_note *note)
 {
-	return !stream_of(note) || stream_of(note) == rescue->crashed;
+	return !stream_of(note) || stream_of(note) == save->crashed_stream;
 }
 
 /* Thousands of tasks' notes must not leave their traces no room. */
-static void save_notes(struct rescue *rescue)
+static void save_notes(struct save_state *save)
 {
 	const struct pts_note *note;
 	unsigned int i;
 
 	for_each_note(note, i, MAX_NOTES)
-		if (is_first_in_need(rescue, note) && is_worth_copying(note))
-			pts_reserved_writer_copy(&rescue->writer, note);
-	pts_reserved_code_list_modules(&rescue->writer);
+		if (is_essential(save, note) && is_worth_copying(note))
+			pts_reserved_writer_copy(&save->writer, note);
+	pts_reserved_code_list_modules(&save->writer);
 
 	for_each_note(note, i, MAX_NOTES) {
-		if (is_first_in_need(rescue, note) || !is_worth_copying(note))
+		if (is_essential(save, note) || !is_worth_copying(note))
 			continue;
 		if (pts_note_type(note) == NT_PTSNAP_STREAM) {
-			if (region.used > region.size / 4) {
-				rescue->contents.flags |= PTSNAP_CONTENTS_FEWER_STREAMS;
+			if (reserved.used > reserved.size / 4) {
+				save->contents.flags |= PTSNAP_CONTENTS_FEWER_STREAMS;
 				break;
 			}
-			rescue->nr_others++;
+			save->nr_others++;
 		}
-		pts_reserved_writer_copy(&rescue->writer, note);
+		pts_reserved_writer_copy(&save->writer, note);
 	}
-	rescue->nr_notes = i;
+	save->nr_notes = i;
 }
 
-static void save_log(struct rescue *rescue)
+static void save_log(struct save_state *save)
 {
 	struct ptsnap_file file;
 
-	pts_log_read(&file, log_text, min_t(size_t, PTS_LOG_SIZE, region.size / 8));
-	pts_reserved_writer_note(&rescue->writer, NT_PTSNAP_FILE, &file.note, sizeof(file),
-				 log_text, file.size);
+	pts_log_read(&file, log_text, min_t(size_t, PTS_LOG_SIZE, reserved.size / 8));
+	pts_reserved_writer_note(&save->writer, NT_PTSNAP_FILE, &file.note, sizeof(file), log_text,
+				 file.size);
 }
 
 /* Where in @ring a hook found a CPU's output, if it did. */
@@ -125,7 +125,7 @@ static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		stop = pts_stop_of(cpu);
+		stop = pts_stop_state(cpu);
 		if (!stop->output || stop->tsc < newest ||
 		    (!is_cpu && (stop->flags & PTSNAP_STOP_SWITCHED)))
 			continue;
@@ -151,33 +151,33 @@ static struct pts_span find_trace(const struct pts_ring *ring)
 	/* The driver stores the head when it stops an event. */
 	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE)
 		return pts_span_of_trace(ring);
-	span = pts_scan_head(ring, &head) ? pts_span_of_trace_to(ring, head) :
-					    pts_span_of_trace(ring);
+	span = pts_pt_scan_head(ring, &head) ? pts_span_of_trace_to(ring, head) :
+					       pts_span_of_trace(ring);
 	span.flags |= PTSNAP_DATA_DOUBTFUL;
 	return span;
 }
 
-static void save_span(struct rescue *rescue, const struct pts_span *span, u64 stream, u32 buffer)
+static void save_span(struct save_state *save, const struct pts_span *span, u64 stream, u32 buffer)
 {
 	struct ptsnap_data data = { .note.stream = stream, .buffer = buffer, .flags = span->flags };
 	size_t offset, size;
-	const void *piece;
+	const void *chunk;
 
-	if (!pts_reserved_writer_begin(&rescue->writer, NT_PTSNAP_DATA, &data.note, sizeof(data),
+	if (!pts_reserved_writer_begin(&save->writer, NT_PTSNAP_DATA, &data.note, sizeof(data),
 				       span->size))
 		return;
 	for (offset = 0; offset < span->size; offset += size) {
-		size = pts_span_piece(span, offset, &piece);
-		pts_reserved_writer_put(&rescue->writer, piece, size);
+		size = pts_span_chunk(span, offset, &chunk);
+		pts_reserved_writer_put(&save->writer, chunk, size);
 	}
-	pts_reserved_writer_end(&rescue->writer);
+	pts_reserved_writer_end(&save->writer);
 }
 
 /* A stream's buffers, in about @share bytes.  @ring is its PT's. */
-static void save_buffers(struct rescue *rescue, const struct pts_ring *ring, u64 stream,
+static void save_buffers(struct save_state *save, const struct pts_ring *ring, u64 stream,
 			 size_t share)
 {
-	size_t spent, start = region.used;
+	size_t spent, start = reserved.used;
 	struct pts_span span;
 	int buffer;
 
@@ -189,17 +189,17 @@ static void save_buffers(struct rescue *rescue, const struct pts_ring *ring, u64
 			span.size = share / 8;
 			span.flags |= PTSNAP_DATA_WRAPPED;
 		}
-		save_span(rescue, &span, stream, buffer);
+		save_span(save, &span, stream, buffer);
 	}
 
 	span = find_trace(ring);
-	spent = region.used - start + pts_note_size(sizeof(struct ptsnap_data));
+	spent = reserved.used - start + pts_note_size(sizeof(struct ptsnap_data));
 	pts_span_keep_newest(&span, share - min(share, spent));
-	save_span(rescue, &span, stream, PTSNAP_BUFFER_PT);
+	save_span(save, &span, stream, PTSNAP_BUFFER_PT);
 	pts_span_keep_newest(&span, RECENT_SIZE);
-	pts_reserved_code_mark_entered(&span, PTS_NEED_RECENT);
-	pts_span_keep_newest(&span, stream == rescue->crashed ? FAULT_SIZE : 0);
-	pts_reserved_code_mark_entered(&span, PTS_NEED_FAULT);
+	pts_reserved_code_mark_entered(&span, PTS_CODE_RECENT);
+	pts_span_keep_newest(&span, stream == save->crashed_stream ? FAULT_SIZE : 0);
+	pts_reserved_code_mark_entered(&span, PTS_CODE_AT_FAULT);
 }
 
 static bool starts_trace(const struct pts_note *note)
@@ -216,70 +216,71 @@ static bool starts_trace(const struct pts_note *note)
  * A trace is no use without its modules' code, so a quarter of the room is kept
  * back.  The stream that crashed may have half of the rest.
  */
-static void save_traces(struct rescue *rescue)
+static void save_traces(struct save_state *save)
 {
-	size_t end = region.size - (region.size - region.used) / 4;
+	size_t end = reserved.size - (reserved.size - reserved.used) / 4;
 	const struct pts_note *note;
 	unsigned int i;
 
 	for_each_note(note, i, MAX_NOTES)
-		if (starts_trace(note) && stream_of(note) == rescue->crashed)
-			save_buffers(rescue, note->ring, rescue->crashed,
-				     (end - min(end, region.used)) / (rescue->nr_others ? 2 : 1));
-	for_each_note(note, i, rescue->nr_notes)
-		if (starts_trace(note) && stream_of(note) != rescue->crashed && rescue->nr_others)
-			save_buffers(rescue, note->ring, stream_of(note),
-				     (end - min(end, region.used)) / rescue->nr_others--);
+		if (starts_trace(note) && stream_of(note) == save->crashed_stream)
+			save_buffers(save, note->ring, save->crashed_stream,
+				     (end - min(end, reserved.used)) / (save->nr_others ? 2 : 1));
+	for_each_note(note, i, save->nr_notes)
+		if (starts_trace(note) && stream_of(note) != save->crashed_stream &&
+		    save->nr_others)
+			save_buffers(save, note->ring, stream_of(note),
+				     (end - min(end, reserved.used)) / save->nr_others--);
 }
 
 void pts_reserved_save(void)
 {
-	struct rescue rescue = {
-		.writer.region = &region,
+	struct save_state save = {
+		.writer.reserved = &reserved,
 		.contents = { .source = PTSNAP_SOURCE_RESERVED,
 			      .flags = PTSNAP_CONTENTS_UNFINISHED },
 	};
-	struct ptsnap_contents *contents = &rescue.contents;
+	struct ptsnap_contents *contents = &save.contents;
 	static atomic_t started;
 
 	/* A fault in here panics again, and what is saved by then is worth keeping. */
-	if (!region.base || atomic_xchg(&started, 1))
+	if (!reserved.base || atomic_xchg(&started, 1))
 		return;
 	/* An older crash's notes must not be read as this one's. */
-	pts_reserved_clear(&region);
-	pts_reserved_writer_note(&rescue.writer, NT_PTSNAP_CONTENTS, &contents->note,
+	pts_reserved_clear(&reserved);
+	pts_reserved_writer_note(&save.writer, NT_PTSNAP_CONTENTS, &contents->note,
 				 sizeof(*contents), NULL, 0);
 
-	rescue.crashed = find_crashed_stream();
-	save_notes(&rescue);
-	save_log(&rescue);
-	save_traces(&rescue);
-	if (!pts_reserved_code_save(&rescue.writer))
+	save.crashed_stream = find_crashed_stream();
+	save_notes(&save);
+	save_log(&save);
+	save_traces(&save);
+	if (!pts_reserved_code_save(&save.writer))
 		contents->flags |= PTSNAP_CONTENTS_LESS_CODE;
 
 	contents->flags &= ~PTSNAP_CONTENTS_UNFINISHED;
-	contents->size = region.used;
-	pts_note_format(region.base, NT_PTSNAP_CONTENTS, &contents->note, sizeof(*contents));
-	pts_reserved_flush(&region, 0, pts_note_size(sizeof(*contents)));
+	contents->size = reserved.used;
+	pts_note_format(reserved.base, NT_PTSNAP_CONTENTS, &contents->note, sizeof(*contents));
+	pts_reserved_flush(&reserved, 0, pts_note_size(sizeof(*contents)));
 }
 
 void pts_reserved_save_exit(void)
 {
 	pts_reserved_code_exit();
 	kfree(log_text);
-	pts_reserved_close(&region);
+	pts_reserved_close(&reserved);
 }
 
 int pts_reserved_save_init(void)
 {
-	int err = pts_reserved_open(&region);
+	int err = pts_reserved_open(&reserved);
 
-	if (err || !region.base)
+	if (err || !reserved.base)
 		return err;
 	log_text = kmalloc(PTS_LOG_SIZE, GFP_KERNEL);
 	err = log_text ? pts_reserved_code_init() : -ENOMEM;
 	if (!err)
-		err = pts_last_crash_init(&region);
+		err = pts_reserved_file_init(&reserved);
 	if (err)
 		pts_reserved_save_exit();
 	return err;

@@ -152,11 +152,11 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 /* Until the others have answered, but not for ever. */
 void pts_stop_wait(void)
 {
-	int cpu, self = smp_processor_id(), patience = NMI_WAIT_US;
+	int cpu, self = smp_processor_id(), wait_us = NMI_WAIT_US;
 
 	for_each_online_cpu(cpu)
 		while (cpu != self && atomic_read_acquire(&per_cpu(cpu_stops, cpu).request) &&
-		       patience-- > 0)
+		       wait_us-- > 0)
 			udelay(1);
 }
 
@@ -166,16 +166,16 @@ void pts_stop_halting_cpu(void)
 	stop_this_unit(PTSNAP_HOOK_HALT, 0, REQUEST_ANY_TRACE);
 }
 
-const struct ptsnap_stop *pts_stop_of(int cpu)
+const struct ptsnap_stop *pts_stop_state(int cpu)
 {
 	return &per_cpu(cpu_stops, cpu).state;
 }
 
 /*
  * The kernel lives on, so the output registers no longer say where any trace
- * ends.  With @wholly, forget that the CPUs were stopped at all.
+ * ends.  With @reset, forget that the CPUs were stopped at all.
  */
-void pts_stop_forget(bool wholly)
+void pts_stop_invalidate(bool reset)
 {
 	struct cpu_stop *stop;
 	int cpu;
@@ -185,7 +185,7 @@ void pts_stop_forget(bool wholly)
 		/* A hook that finds this taken gives up, so hold it briefly. */
 		preempt_disable();
 		if (!atomic_xchg(&stop->busy, 1)) {
-			if (wholly)
+			if (reset)
 				stop->state = (struct ptsnap_stop){ .cpu = cpu };
 			stop->state.output = 0;
 			publish(stop);
@@ -198,7 +198,7 @@ void pts_stop_forget(bool wholly)
 /* Adds each CPU's note to @notes, which must outlive pts_stop_exit(), and packs them all. */
 int pts_stop_init(struct list_head *notes)
 {
-	struct pts_packer packer = {};
+	struct pts_note_packer packer = {};
 	struct ptsnap_stop state;
 	struct pts_note *note;
 	int cpu;
@@ -209,7 +209,7 @@ int pts_stop_init(struct list_head *notes)
 		if (!pts_note_add(notes, NT_PTSNAP_STOP, &state.note, sizeof(state), NULL, 0))
 			return -ENOMEM;
 	}
-	pts_notes_pack(notes, &packer);
+	pts_note_list_pack(notes, &packer);
 	list_for_each_entry(note, notes, list) {
 		if (pts_note_type(note) != NT_PTSNAP_STOP)
 			continue;

@@ -9,7 +9,7 @@ void pts_stop_exit(void);
 void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal);
 void pts_stop_wait(void);
 void pts_stop_halting_cpu(void);
-const struct ptsnap_stop *pts_stop_of(int cpu);
-void pts_stop_forget(bool wholly);
+const struct ptsnap_stop *pts_stop_state(int cpu);
+void pts_stop_invalidate(bool reset);
 
 #endif

@@ -102,7 +102,7 @@ static void resume(SYSCORE_DATA)
 static DEFINE_SYSCORE(syscore, suspend, resume);
 
 /* A reader orders a trace, and finds its code, by times that now run backwards. */
-static void forget_traces(void)
+static void erase_traces(void)
 {
 	struct pts_recorder *recorder;
 	struct pts_events *events;
@@ -110,23 +110,23 @@ static void forget_traces(void)
 	pts_for_each_recorder(recorder, 0) {
 		events = pts_recorder_get_events(recorder);
 		if (events)
-			pts_events_forget(events);
+			pts_events_erase_trace(events);
 		pts_events_put(events);
 	}
 }
 
-static int notify_awake(struct notifier_block *block, unsigned long event, void *unused)
+static int notify_resumed(struct notifier_block *block, unsigned long event, void *unused)
 {
 	if (event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
 		return NOTIFY_DONE;
 	if (tsc_was_reset)
-		forget_traces();
+		erase_traces();
 	tsc_was_reset = false;
-	pts_freeze_note_clock();
+	pts_freeze_update_clock();
 	return NOTIFY_OK;
 }
 
-static struct notifier_block awake_block = { .notifier_call = notify_awake };
+static struct notifier_block resumed_block = { .notifier_call = notify_resumed };
 
 int pts_suspend_init(void)
 {
@@ -137,7 +137,7 @@ int pts_suspend_init(void)
 	if (hotplug_state < 0)
 		return hotplug_state;
 	register_syscore(&syscore);
-	register_pm_notifier(&awake_block);
+	register_pm_notifier(&resumed_block);
 	return 0;
 }
 
@@ -145,7 +145,7 @@ void pts_suspend_exit(void)
 {
 	if (!pts_machine_has_pt())
 		return;
-	unregister_pm_notifier(&awake_block);
+	unregister_pm_notifier(&resumed_block);
 	unregister_syscore(&syscore);
 	cpuhp_remove_state_nocalls(hotplug_state);
 }

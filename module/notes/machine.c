@@ -9,9 +9,9 @@
 #include <asm/tsc.h>
 
 #include "compat/sysfile.h"
-#include "notes/locator.h"
 #include "notes/machine.h"
 #include "notes/note.h"
+#include "notes/vmcoreinfo.h"
 
 #define PMU_TYPE_PATH "/sys/bus/event_source/devices/intel_pt/type"
 
@@ -56,7 +56,7 @@ int pts_machine_default_attr(struct perf_event_attr *attr)
 }
 
 /* What @read said, or would have, at the instant of @clock->tsc. */
-static u64 reading(const struct ptsnap_clock *clock, u64 (*read)(void))
+static u64 read_at_tsc(const struct ptsnap_clock *clock, u64 (*read)(void))
 {
 	u64 before, width, ns, best = U64_MAX, result = 0;
 	int i;
@@ -89,12 +89,12 @@ void pts_machine_read_clock(struct ptsnap_clock *clock)
 
 	preempt_disable_notrace();
 	clock->tsc = rdtsc_ordered();
-	clock->perf_ns = reading(clock, local_clock);
-	clock->sched_ns = reading(clock, sched_clock);
-	clock->monotonic_ns = reading(clock, ktime_get_mono_fast_ns);
-	clock->raw_ns = reading(clock, ktime_get_raw_fast_ns);
-	clock->boot_ns = reading(clock, ktime_get_boot_fast_ns);
-	clock->tai_ns = reading(clock, ktime_get_tai_fast_ns);
+	clock->perf_ns = read_at_tsc(clock, local_clock);
+	clock->sched_ns = read_at_tsc(clock, sched_clock);
+	clock->monotonic_ns = read_at_tsc(clock, ktime_get_mono_fast_ns);
+	clock->raw_ns = read_at_tsc(clock, ktime_get_raw_fast_ns);
+	clock->boot_ns = read_at_tsc(clock, ktime_get_boot_fast_ns);
+	clock->tai_ns = read_at_tsc(clock, ktime_get_tai_fast_ns);
 	preempt_enable_notrace();
 }
 

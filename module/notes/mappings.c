@@ -16,7 +16,7 @@
 #include "notes/note.h"
 
 /* Room for some 1,500 libraries, and a bound on a hostile process. */
-#define LAYOUT_MAX_SIZE SZ_256K
+#define MAX_NOTES_SIZE SZ_256K
 
 #define NT_GNU_BUILD_ID 3
 
@@ -138,7 +138,7 @@ int pts_mappings_add_notes(struct list_head *notes, struct mm_struct *mm, u64 st
 			break;
 		}
 		size += note->size;
-		if (size > LAYOUT_MAX_SIZE)
+		if (size > MAX_NOTES_SIZE)
 			break;
 	}
 	mmap_read_unlock(mm);

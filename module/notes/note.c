@@ -9,7 +9,7 @@
 #define CRC_SIZE sizeof_field(struct ptsnap_note, crc)
 
 /* Continue zlib's CRC-32.  Not for NMIs: the library may use the FPU. */
-u32 pts_crc32(u32 crc, const void *data, size_t size)
+u32 pts_note_crc32(u32 crc, const void *data, size_t size)
 {
 	return ~crc32_le(~crc, data, size);
 }
@@ -18,7 +18,7 @@ u32 pts_crc32(u32 crc, const void *data, size_t size)
 #define CRC_NIBBLE(n) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT(n##U))))
 
 /* The same, more slowly, in any context. */
-u32 pts_crc32_anywhere(u32 crc, const void *data, size_t size)
+u32 pts_note_crc32_nmi_safe(u32 crc, const void *data, size_t size)
 {
 	static const u32 table[] = {
 		CRC_NIBBLE(0),	CRC_NIBBLE(1),	CRC_NIBBLE(2),	CRC_NIBBLE(3),
@@ -60,7 +60,7 @@ static void put_header(void *out, u32 type, struct ptsnap_note *fixed, size_t si
 u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size, size_t payload_size)
 {
 	put_header(out, type, fixed, size, payload_size);
-	return pts_crc32_anywhere(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
+	return pts_note_crc32_nmi_safe(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
 }
 
 void pts_note_seal(void *out, u32 crc)
@@ -89,7 +89,7 @@ struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_n
 	crc = pts_note_begin(note->bytes, type, fixed, size, payload_size);
 	if (payload_size) {
 		memcpy(note->bytes + PTS_NOTE_HEAD + size, payload, payload_size);
-		crc = pts_crc32(crc, payload, payload_size);
+		crc = pts_note_crc32(crc, payload, payload_size);
 	}
 	pts_note_seal(note->bytes, crc);
 	list_add_tail(&note->list, notes);
@@ -110,7 +110,7 @@ static void free_note(struct pts_note *note)
  * to its page.  Lists that share @packer share pages.  Not once they are
  * published.  May sleep.
  */
-void pts_notes_pack(struct list_head *notes, struct pts_packer *packer)
+void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer)
 {
 	struct pts_note *note, *next, *copy;
 	size_t size;
@@ -122,7 +122,7 @@ void pts_notes_pack(struct list_head *notes, struct pts_packer *packer)
 		if (packer->page && packer->used + size <= PAGE_SIZE) {
 			get_page(packer->page);
 		} else {
-			*packer = (struct pts_packer){ alloc_page(GFP_KERNEL | __GFP_NOWARN) };
+			*packer = (struct pts_note_packer){ alloc_page(GFP_KERNEL | __GFP_NOWARN) };
 			if (!packer->page)
 				return;
 		}
@@ -135,7 +135,7 @@ void pts_notes_pack(struct list_head *notes, struct pts_packer *packer)
 	}
 }
 
-size_t pts_notes_size(const struct list_head *notes)
+size_t pts_note_list_size(const struct list_head *notes)
 {
 	const struct pts_note *note;
 	size_t size = 0;
@@ -145,7 +145,7 @@ size_t pts_notes_size(const struct list_head *notes)
 	return size;
 }
 
-void pts_notes_free(struct list_head *notes)
+void pts_note_list_free(struct list_head *notes)
 {
 	struct pts_note *note, *next;
 

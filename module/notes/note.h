@@ -31,8 +31,8 @@ struct pts_note {
 	u8 bytes[];
 };
 
-/* The page that pts_notes_pack() is filling.  Starts zeroed. */
-struct pts_packer {
+/* The page that pts_note_list_pack() is filling.  Starts zeroed. */
+struct pts_note_packer {
 	struct page *page;
 	size_t used;
 };
@@ -53,16 +53,16 @@ static inline size_t pts_note_size(size_t descriptor_size)
 	return PTS_NOTE_HEAD + ALIGN(descriptor_size, 4);
 }
 
-u32 pts_crc32(u32 crc, const void *data, size_t size);
-u32 pts_crc32_anywhere(u32 crc, const void *data, size_t size);
+u32 pts_note_crc32(u32 crc, const void *data, size_t size);
+u32 pts_note_crc32_nmi_safe(u32 crc, const void *data, size_t size);
 u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size,
 		   size_t payload_size);
 void pts_note_seal(void *out, u32 crc);
 void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size);
 struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
 			      size_t size, const void *payload, size_t payload_size);
-void pts_notes_pack(struct list_head *notes, struct pts_packer *packer);
-size_t pts_notes_size(const struct list_head *notes);
-void pts_notes_free(struct list_head *notes);
+void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer);
+size_t pts_note_list_size(const struct list_head *notes);
+void pts_note_list_free(struct list_head *notes);
 
 #endif

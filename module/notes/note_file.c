@@ -18,10 +18,10 @@ struct headers {
 /* A pts_emit_fn. */
 bool pts_note_file_append(void *context, const void *data, size_t size)
 {
-	struct pts_note_file *contents = context;
+	struct pts_note_file *note_file = context;
 
-	memcpy(contents->bytes + contents->size, data, size);
-	contents->size += size;
+	memcpy(note_file->bytes + note_file->size, data, size);
+	note_file->size += size;
 	return true;
 }
 
@@ -47,30 +47,30 @@ struct pts_note_file *pts_note_file_create(size_t size)
 			.p_align = 4,
 		},
 	};
-	struct pts_note_file *contents;
+	struct pts_note_file *note_file;
 
-	contents = kvmalloc(struct_size(contents, bytes, sizeof(headers) + size),
-			    GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!contents)
+	note_file = kvmalloc(struct_size(note_file, bytes, sizeof(headers) + size),
+			     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!note_file)
 		return ERR_PTR(-ENOMEM);
-	contents->size = 0;
-	pts_note_file_append(contents, &headers, sizeof(headers));
-	return contents;
+	note_file->size = 0;
+	pts_note_file_append(note_file, &headers, sizeof(headers));
+	return note_file;
 }
 
 /* For a file whose private_data is its contents. */
 ssize_t pts_note_file_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
 {
-	const struct pts_note_file *contents = file->private_data;
+	const struct pts_note_file *note_file = file->private_data;
 
-	return simple_read_from_buffer(buffer, size, position, contents->bytes, contents->size);
+	return simple_read_from_buffer(buffer, size, position, note_file->bytes, note_file->size);
 }
 
 loff_t pts_note_file_llseek(struct file *file, loff_t offset, int whence)
 {
-	const struct pts_note_file *contents = file->private_data;
+	const struct pts_note_file *note_file = file->private_data;
 
-	return fixed_size_llseek(file, offset, whence, contents->size);
+	return fixed_size_llseek(file, offset, whence, note_file->size);
 }
 
 int pts_note_file_release(struct inode *inode, struct file *file)

@@ -13,13 +13,13 @@
 #include "record/registry.h"
 #include "save/snapshot.h"
 
-static struct pts_note_file *render(const struct pts_snapshot *snapshot)
+static struct pts_note_file *write_snapshot(const struct pts_snapshot *snapshot)
 {
-	struct pts_note_file *contents = pts_note_file_create(pts_snapshot_size(snapshot));
+	struct pts_note_file *note_file = pts_note_file_create(pts_snapshot_size(snapshot));
 
-	if (!IS_ERR(contents))
-		pts_snapshot_write(snapshot, pts_note_file_append, contents);
-	return contents;
+	if (!IS_ERR(note_file))
+		pts_snapshot_write(snapshot, pts_note_file_append, note_file);
+	return note_file;
 }
 
 /* The task's mm, if any; but never that of a setuid program it has just run. */
@@ -42,7 +42,7 @@ static struct mm_struct *get_traced_mm(struct pts_recorder *recorder)
 }
 
 /* Takes the caller's reference. */
-static struct pts_note_file *save(struct pts_recorder *recorder)
+static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder)
 {
 	struct ptsnap_cause cause = {
 		.reason = PTSNAP_REASON_SNAPSHOT,
@@ -50,7 +50,7 @@ static struct pts_note_file *save(struct pts_recorder *recorder)
 		.tid = -1,
 	};
 	struct pts_snapshot *snapshot;
-	struct pts_note_file *contents;
+	struct pts_note_file *note_file;
 	struct mm_struct *mm;
 	int err;
 
@@ -62,11 +62,11 @@ static struct pts_note_file *save(struct pts_recorder *recorder)
 	pts_snapshot_add(snapshot, recorder);
 	mm = get_traced_mm(recorder);
 	err = PTR_ERR_OR_ZERO(mm) ?: pts_snapshot_take(snapshot, mm, &cause);
-	contents = err ? ERR_PTR(err) : render(snapshot);
+	note_file = err ? ERR_PTR(err) : write_snapshot(snapshot);
 	pts_snapshot_destroy(snapshot);
 	if (!IS_ERR_OR_NULL(mm))
 		mmput(mm);
-	return contents;
+	return note_file;
 }
 
 static int event_open(struct inode *inode, struct file *file)
@@ -81,7 +81,7 @@ static int event_open(struct inode *inode, struct file *file)
 		pts_recorder_put(recorder);
 		return -ENOENT;
 	}
-	file->private_data = save(recorder);
+	file->private_data = snapshot_recorder(recorder);
 	return PTR_ERR_OR_ZERO(file->private_data);
 }
 

@@ -1,14 +1,147 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls on the root of perffs; <linux/ptsnap.h> describes them. */
 #include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/magic.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "perffs/detach.h"
 #include "perffs/ioctl.h"
 #include "record/budget.h"
 #include "record/reaper.h"
 #include "record/registry.h"
+
+/* perf's file operations are private; no user can name an anonymous inode. */
+static bool is_perf_file(const struct file *file)
+{
+	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]");
+}
+
+/* Some PMUs have no name. */
+static bool is_pt_event(const struct perf_event *event)
+{
+	return event->pmu->name && !strcmp(event->pmu->name, "intel_pt");
+}
+
+static int check_event(const struct perf_event *event, bool inherit)
+{
+	int state = READ_ONCE(event->state);
+
+	if (state <= PERF_EVENT_STATE_EXIT)
+		return -ESRCH;
+	if (!is_pt_event(event) || state != PERF_EVENT_STATE_OFF || event->attr.inherit ||
+	    event->group_leader != event || event->nr_siblings || READ_ONCE(event->rb) ||
+	    !event->hw.target == (event->cpu < 0))
+		return -EINVAL;
+	/* No exported call gives a filter to an event that a module made. */
+	if (inherit && !list_empty(&event->addr_filters.list))
+		return -EOPNOTSUPP;
+	return 0;
+}
+
+/* Had the task's present recorder any events, the open would have failed. */
+static void replace_recorder(struct task_struct *task)
+{
+	struct pts_recorder *old = pts_registry_get_task(task);
+
+	if (old && pts_session_owner_or_capable(old->target.session))
+		pts_registry_remove(old);
+	pts_recorder_put(old);
+}
+
+static int adopt(struct pts_recorder *recorder, struct file *file)
+{
+	struct task_struct *task = recorder->target.task;
+	struct pts_events *events;
+	int err;
+
+	events = pts_events_create(&recorder->target, file, recorder->before_exec);
+	if (IS_ERR(events))
+		return PTR_ERR(events);
+	pts_recorder_attach(recorder, events);
+	if (task)
+		replace_recorder(task);
+	err = pts_registry_add(recorder, NULL);
+	if (err || !task)
+		return err;
+
+	/* Either the exit probe sees the recorder, or we see the exit. */
+	smp_mb();
+	if (!(READ_ONCE(task->flags) & PF_EXITING))
+		return 0;
+	pts_registry_remove(recorder);
+	return -ESRCH;
+}
+
+static int detach_event(struct file *file, struct ptsnap_detach *request)
+{
+	struct perf_event *event = file->private_data;
+	struct task_struct *task = event->hw.target;
+	bool inherit = task && !(request->flags & PTSNAP_DETACH_NO_INHERIT);
+	struct pts_recorder *recorder;
+	struct pts_session *session;
+	int err = check_event(event, inherit);
+
+	if (err)
+		return err;
+	session = pts_session_create(&event->attr, task, file->f_op->mmap, request->pages);
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	session->inherit = inherit;
+	session->pins_module = true;
+
+	recorder = pts_recorder_create(session, task, event->cpu, GFP_KERNEL);
+	pts_session_put(session);
+	if (!recorder)
+		return -ENOMEM;
+	recorder->before_exec = task && event->attr.enable_on_exec;
+	request->id = recorder->target.id;
+	err = adopt(recorder, file);
+	pts_recorder_put(recorder);
+	return err;
+}
+
+/* The lock keeps the task from gaining privilege between our check and use. */
+static int detach_without_exec(struct file *file, struct ptsnap_detach *request)
+{
+	struct task_struct *task = ((struct perf_event *)file->private_data)->hw.target;
+	int err;
+
+	if (!task)
+		return detach_event(file, request);
+	err = down_read_killable(&task->signal->exec_update_lock);
+	if (err)
+		return err;
+	err = detach_event(file, request);
+	up_read(&task->signal->exec_update_lock);
+	return err;
+}
+
+static int detach_fd(struct ptsnap_detach *request)
+{
+	struct file *file;
+	int err = -EBADF;
+
+	if (request->reserved || (request->flags & ~PTSNAP_DETACH_NO_INHERIT))
+		return -EINVAL;
+	file = fget(request->fd);
+	if (!file)
+		return err;
+	if (is_perf_file(file)) {
+		/* Two threads must not both adopt it; perf never seeks. */
+		err = mutex_lock_killable(&file->f_pos_lock);
+		if (!err) {
+			err = detach_without_exec(file, request);
+			mutex_unlock(&file->f_pos_lock);
+		}
+	}
+	fput(file);
+	/* Leave the event as it was, so that the caller can try again. */
+	if (err)
+		pts_reaper_wait();
+	return err;
+}
 
 static long ioctl_detach(struct ptsnap_detach __user *user)
 {
@@ -17,7 +150,7 @@ static long ioctl_detach(struct ptsnap_detach __user *user)
 	/* Writing it back first finds a bad pointer while nothing is done yet. */
 	if (copy_from_user(&request, user, sizeof(request)) || put_user(0, &user->id))
 		return -EFAULT;
-	return pts_detach(&request) ?: put_user(request.id, &user->id);
+	return detach_fd(&request) ?: put_user(request.id, &user->id);
 }
 
 static long ioctl_status(struct ptsnap_status __user *user)
@@ -27,9 +160,10 @@ static long ioctl_status(struct ptsnap_status __user *user)
 
 	/* What has exited should no longer count, or hold the PT unit. */
 	pts_reaper_wait();
-	pts_budget_status(&status, current_fsuid(), pts_caller_has(CAP_IPC_LOCK));
+	pts_budget_status(&status, current_fsuid(), pts_capable(CAP_IPC_LOCK));
 	pts_for_each_recorder(recorder, 0) {
-		if (READ_ONCE(recorder->skip) && pts_session_is_callers(recorder->target.session))
+		if (READ_ONCE(recorder->skip) &&
+		    pts_session_owner_or_capable(recorder->target.session))
 			status.waiting++;
 		cond_resched();
 	}
@@ -64,7 +198,7 @@ static long stop_tree(const struct pid *pid)
 	/* A child's id is above its parent's, so one pass catches late forks. */
 	pts_for_each_recorder(recorder, 0) {
 		if (in_tree(&recorder->target, pid) &&
-		    pts_session_is_callers(recorder->target.session))
+		    pts_session_owner_or_capable(recorder->target.session))
 			stopped += pts_registry_remove(recorder);
 		cond_resched();
 	}

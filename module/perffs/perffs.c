@@ -27,7 +27,7 @@
 
 static bool is_last_crash(const struct dentry *dentry)
 {
-	return !strcmp(dentry->d_name.name, PERFFS_LAST_CRASH) && pts_last_crash_exists();
+	return !strcmp(dentry->d_name.name, PERFFS_LAST_CRASH) && pts_reserved_file_exists();
 }
 
 /* A new reference, or NULL. */
@@ -68,7 +68,7 @@ static struct dentry *lookup_last_crash(struct inode *dir, struct dentry *dentry
 
 	if (!inode)
 		return ERR_PTR(-ENOMEM);
-	inode->i_fop = &pts_last_crash_operations;
+	inode->i_fop = &pts_reserved_file_operations;
 	return d_splice_alias(inode, dentry);
 }
 
@@ -101,7 +101,7 @@ static int perffs_unlink(struct inode *dir, struct dentry *dentry)
 		pts_registry_remove(recorder);
 		pts_recorder_put(recorder);
 		pts_reaper_wait();
-	} else if (!is_last_crash(dentry) || pts_last_crash_remove()) {
+	} else if (!is_last_crash(dentry) || pts_reserved_file_remove()) {
 		return -ENOENT;
 	}
 	clear_nlink(d_inode(dentry));
@@ -116,7 +116,7 @@ static int perffs_iterate(struct file *file, struct dir_context *context)
 	if (!dir_emit_dots(file, context))
 		return 0;
 	if (context->pos == LAST_CRASH_POSITION) {
-		if (pts_last_crash_exists() &&
+		if (pts_reserved_file_exists() &&
 		    !dir_emit(context, PERFFS_LAST_CRASH, strlen(PERFFS_LAST_CRASH), context->pos,
 			      DT_REG))
 			return 0;

@@ -21,7 +21,7 @@ module_param(user_budget_mb, uint, 0644);
 MODULE_PARM_DESC(user_budget_mb,
 		 "Memory for each user who lacks CAP_IPC_LOCK, in MiB (default 64)");
 
-struct pts_account {
+struct pts_budget_account {
 	struct list_head list;
 	kuid_t uid;
 	unsigned int references;
@@ -45,9 +45,9 @@ static size_t user_budget(void)
 	return (size_t)READ_ONCE(user_budget_mb) * SZ_1M;
 }
 
-static struct pts_account *find_account(kuid_t uid)
+static struct pts_budget_account *find_account(kuid_t uid)
 {
-	struct pts_account *account;
+	struct pts_budget_account *account;
 
 	list_for_each_entry(account, &accounts, list)
 		if (uid_eq(account->uid, uid))
@@ -56,9 +56,9 @@ static struct pts_account *find_account(kuid_t uid)
 }
 
 /* May sleep.  Returns NULL if out of memory. */
-struct pts_account *pts_account_get(kuid_t uid)
+struct pts_budget_account *pts_budget_account_get(kuid_t uid)
 {
-	struct pts_account *account, *fresh;
+	struct pts_budget_account *account, *fresh;
 
 	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
 	if (!fresh)
@@ -78,7 +78,7 @@ struct pts_account *pts_account_get(kuid_t uid)
 	return account;
 }
 
-void pts_account_put(struct pts_account *account)
+void pts_budget_account_put(struct pts_budget_account *account)
 {
 	spin_lock(&budget_lock);
 	if (!--account->references) {
@@ -92,7 +92,7 @@ void pts_account_put(struct pts_account *account)
  * Returns -EDQUOT if the user's budget is spent, unless @exempt from that, and
  * -ENOSPC if the machine's is.
  */
-int pts_budget_charge(struct pts_account *account, size_t size, bool exempt)
+int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exempt)
 {
 	int err = 0;
 
@@ -109,7 +109,7 @@ int pts_budget_charge(struct pts_account *account, size_t size, bool exempt)
 	return err;
 }
 
-void pts_budget_refund(struct pts_account *account, size_t size)
+void pts_budget_refund(struct pts_budget_account *account, size_t size)
 {
 	spin_lock(&budget_lock);
 	account->used -= size;
@@ -152,7 +152,7 @@ enum ptsnap_skip pts_budget_count_skip(int err)
 
 void pts_budget_status(struct ptsnap_status *status, kuid_t uid, bool exempt)
 {
-	struct pts_account *account;
+	struct pts_budget_account *account;
 	int i;
 
 	status->budget = machine_budget();

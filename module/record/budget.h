@@ -5,12 +5,12 @@
 #include <linux/ptsnap.h>
 #include <linux/uidgid.h>
 
-struct pts_account;
+struct pts_budget_account;
 
-struct pts_account *pts_account_get(kuid_t uid);
-void pts_account_put(struct pts_account *account);
-int pts_budget_charge(struct pts_account *account, size_t size, bool exempt);
-void pts_budget_refund(struct pts_account *account, size_t size);
+struct pts_budget_account *pts_budget_account_get(kuid_t uid);
+void pts_budget_account_put(struct pts_budget_account *account);
+int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exempt);
+void pts_budget_refund(struct pts_budget_account *account, size_t size);
 void pts_budget_exit(void);
 size_t pts_budget_used(void);
 enum ptsnap_skip pts_budget_count_skip(int err);

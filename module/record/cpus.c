@@ -21,7 +21,7 @@ module_param(cpus, charp, 0444);
 MODULE_PARM_DESC(cpus, "Record the kernel on these CPUs: \"all\", or a list such as 0-3,8");
 
 /* CPUs that came online since restart_cpus() last looked. */
-static struct cpumask returned;
+static struct cpumask pending_cpus;
 static int prepare_state, online_state;
 
 /* A per-CPU event stays dead after its CPU has been offline. */
@@ -40,7 +40,7 @@ static void restart_cpus(struct work_struct *work)
 		return;
 	kthread_use_mm(mm);
 	for_each_possible_cpu(cpu) {
-		if (!cpumask_test_and_clear_cpu(cpu, &returned))
+		if (!cpumask_test_and_clear_cpu(cpu, &pending_cpus))
 			continue;
 		pts_for_each_recorder(recorder, 0) {
 			if (recorder->target.cpu != cpu)
@@ -56,15 +56,15 @@ static void restart_cpus(struct work_struct *work)
 static DECLARE_WORK(restart_work, restart_cpus);
 
 /* Runs under the hotplug lock, which making an event takes as well. */
-static int cpu_returned(unsigned int cpu)
+static int cpu_is_online(unsigned int cpu)
 {
-	cpumask_set_cpu(cpu, &returned);
+	cpumask_set_cpu(cpu, &pending_cpus);
 	schedule_work(&restart_work);
 	return 0;
 }
 
 /* Record the CPUs that came online while traces were frozen.  May sleep. */
-void pts_cpus_catch_up(void)
+void pts_cpus_restart_pending(void)
 {
 	schedule_work(&restart_work);
 	flush_work(&restart_work);
@@ -85,7 +85,7 @@ static void wait_for_restart(struct callback_head *work)
  * Runs in the task that brings a CPU online.  That task waits, on its way back to
  * user mode, so that whatever it does next on that CPU is recorded.
  */
-static int cpu_coming(unsigned int cpu)
+static int cpu_prepare(unsigned int cpu)
 {
 	if ((current->flags & PF_KTHREAD) || !pts_budget_used() || !try_module_get(THIS_MODULE))
 		return 0;
@@ -230,11 +230,11 @@ int pts_cpus_init(void)
 	int err;
 
 	prepare_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/ptsnap:prepare",
-						  cpu_coming, NULL);
+						  cpu_prepare, NULL);
 	if (prepare_state < 0)
 		return prepare_state;
 	online_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perf/ptsnap:online",
-						 cpu_returned, NULL);
+						 cpu_is_online, NULL);
 	if (online_state < 0) {
 		cpuhp_remove_state_nocalls(prepare_state);
 		return online_state;

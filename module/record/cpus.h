@@ -4,6 +4,6 @@
 
 int pts_cpus_init(void);
 void pts_cpus_exit(void);
-void pts_cpus_catch_up(void);
+void pts_cpus_restart_pending(void);
 
 #endif

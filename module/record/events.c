@@ -29,12 +29,12 @@
  * A thread needs mappings of its own only if it goes on to exec.  That is not
  * worth making the start of a thread cost as much as a large process's fork.
  */
-#define THREAD_LAYOUT_MAX_AREAS 128
+#define THREAD_MAX_VMAS 128
 
 static atomic_t nr_frozen;
 
 /* A thread's tid and pid are as @ns numbers them. */
-void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
+void pts_events_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream)
 {
 	const struct perf_event_attr *attr = &target->session->attr;
@@ -157,7 +157,7 @@ static int open_buffers(struct pts_events *events, const struct pts_target *targ
 	return err;
 }
 
-static int add_layout(struct pts_events *events, const struct pts_target *target)
+static int add_mappings(struct pts_events *events, const struct pts_target *target)
 {
 	struct mm_struct *mm;
 	int err = 0;
@@ -165,33 +165,32 @@ static int add_layout(struct pts_events *events, const struct pts_target *target
 	mm = target->task ? get_task_mm(target->task) : NULL;
 	if (!mm)
 		return 0;
-	if (thread_group_leader(target->task) ||
-	    READ_ONCE(mm->map_count) <= THREAD_LAYOUT_MAX_AREAS)
-		err = pts_mappings_add_notes(&events->layout, mm, target->id, 0);
+	if (thread_group_leader(target->task) || READ_ONCE(mm->map_count) <= THREAD_MAX_VMAS)
+		err = pts_mappings_add_notes(&events->mappings, mm, target->id, 0);
 	mmput(mm);
-	return err ?: charge(events, pts_notes_size(&events->layout));
+	return err ?: charge(events, pts_note_list_size(&events->mappings));
 }
 
 static int publish(struct pts_events *events, const struct pts_target *target)
 {
-	struct pts_packer packer = {};
+	struct pts_note_packer packer = {};
 	struct ptsnap_stream stream;
 	int buffer, err = 0;
 
-	pts_target_describe(target, events, &init_pid_ns, &stream);
-	if (!pts_note_add(&events->physical, NT_PTSNAP_STREAM, &stream.note, sizeof(stream), NULL,
-			  0))
+	pts_events_describe(target, events, &init_pid_ns, &stream);
+	if (!pts_note_add(&events->vmcore_notes, NT_PTSNAP_STREAM, &stream.note, sizeof(stream),
+			  NULL, 0))
 		return -ENOMEM;
 	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
 		if (events->event[buffer])
-			err = pts_ring_add_notes(&events->ring[buffer], &events->physical,
+			err = pts_ring_add_notes(&events->ring[buffer], &events->vmcore_notes,
 						 target->id, buffer);
 	if (err)
 		return err;
-	pts_notes_pack(&events->physical, &packer);
-	pts_notes_pack(&events->layout, &packer);
-	pts_directory_publish(&events->physical);
-	pts_directory_publish(&events->layout);
+	pts_note_list_pack(&events->vmcore_notes, &packer);
+	pts_note_list_pack(&events->mappings, &packer);
+	pts_directory_publish(&events->vmcore_notes);
+	pts_directory_publish(&events->mappings);
 	events->published = true;
 	return 0;
 }
@@ -205,11 +204,11 @@ static void free_events(struct pts_release *release)
 	if (events->frozen)
 		atomic_dec(&nr_frozen);
 	if (events->published) {
-		pts_directory_withdraw(&events->layout);
-		pts_directory_withdraw(&events->physical);
+		pts_directory_withdraw(&events->mappings);
+		pts_directory_withdraw(&events->vmcore_notes);
 	}
-	pts_notes_free(&events->layout);
-	pts_notes_free(&events->physical);
+	pts_note_list_free(&events->mappings);
+	pts_note_list_free(&events->vmcore_notes);
 
 	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++) {
 		if (!events->event[buffer])
@@ -246,8 +245,8 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 		__module_get(THIS_MODULE);
 	kref_init(&events->kref);
 	events->release.free = free_events;
-	INIT_LIST_HEAD(&events->layout);
-	INIT_LIST_HEAD(&events->physical);
+	INIT_LIST_HEAD(&events->mappings);
+	INIT_LIST_HEAD(&events->vmcore_notes);
 	mutex_init(&events->lock);
 	kref_get(&target->session->kref);
 	events->session = target->session;
@@ -259,7 +258,7 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 
 	err = open_buffers(events, target, on_exec);
 	if (!err)
-		err = add_layout(events, target);
+		err = add_mappings(events, target);
 	if (!err)
 		err = publish(events, target);
 	if (err) {
@@ -337,7 +336,7 @@ bool pts_events_any_frozen(void)
 }
 
 /* Erase the trace so far, unless somebody is holding it still. */
-void pts_events_forget(struct pts_events *events)
+void pts_events_erase_trace(struct pts_events *events)
 {
 	const struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
 	size_t page;

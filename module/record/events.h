@@ -34,8 +34,8 @@ struct pts_target {
  * @ring: their buffers
  * @start_time: when it was made
  * @charged: bytes taken from the ledger
- * @layout: notes of the mappings at @start_time; published
- * @physical: notes that only a vmcore may see; published
+ * @mappings: notes of the mappings at @start_time; published
+ * @vmcore_notes: notes that only a vmcore may see; published
  * @published: those lists are in the directory
  * @psb_head: the PT head when a PSB was last asked for
  * @lock: guards @pauses and @paused; taken outside perf's locks
@@ -52,8 +52,8 @@ struct pts_events {
 	struct pts_ring ring[PTS_NR_BUFFERS];
 	u64 start_time;
 	size_t charged;
-	struct list_head layout;
-	struct list_head physical;
+	struct list_head mappings;
+	struct list_head vmcore_notes;
 	bool published;
 	u64 psb_head;
 	struct mutex lock; /* see above */
@@ -70,9 +70,9 @@ void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
 void pts_events_set_frozen(struct pts_events *events, bool frozen);
 bool pts_events_any_frozen(void);
-void pts_events_forget(struct pts_events *events);
+void pts_events_erase_trace(struct pts_events *events);
 bool pts_events_ended(const struct pts_events *events);
-void pts_target_describe(const struct pts_target *target, const struct pts_events *events,
+void pts_events_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream);
 
 #endif

@@ -9,11 +9,11 @@
 #include "record/reaper.h"
 
 static struct workqueue_struct *queue;
-static LLIST_HEAD(dead);
+static LLIST_HEAD(pending);
 
 static void reap(struct work_struct *work)
 {
-	struct llist_node *batch = llist_del_all(&dead);
+	struct llist_node *batch = llist_del_all(&pending);
 	struct pts_release *release, *next;
 
 	llist_for_each_entry_safe(release, next, batch, node) {
@@ -27,7 +27,7 @@ static DECLARE_DELAYED_WORK(reap_work, reap);
 /* A tick's delay spares most exits a switch to the worker.  Any context but NMI. */
 void pts_reaper_queue(struct pts_release *release)
 {
-	llist_add(&release->node, &dead);
+	llist_add(&release->node, &pending);
 	queue_delayed_work(queue, &reap_work, 1);
 }
 

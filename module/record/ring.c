@@ -45,7 +45,7 @@ struct request {
 	int err;
 };
 
-static int refuse(void)
+static int unknown_perf(void)
 {
 	pr_err_once("this kernel's perf maps buffers in an unknown way, so nothing is recorded\n");
 	return -EPROTO;
@@ -83,12 +83,12 @@ static int find_pages(struct request *request, struct vm_area_struct *vma)
 	if (request->area == AREA_DATA) {
 		ring->control = find_page(vma, first++);
 		if (!ring->control)
-			return refuse();
+			return unknown_perf();
 	}
 	for (i = first; i < vma_pages(vma); i++) {
 		ring->pages[i - first] = find_page(vma, i);
 		if (!ring->pages[i - first])
-			return refuse();
+			return unknown_perf();
 	}
 	return 0;
 }
@@ -101,7 +101,7 @@ static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 	file->private_data = request->event;
 	request->err = request->perf_mmap(file, vma);
 	if (!request->err && !(vma->vm_ops && vma->vm_ops->close)) {
-		request->err = refuse();
+		request->err = unknown_perf();
 	} else if (!request->err) {
 		memcpy(request->copy, vma, sizeof(*vma));
 		mmgrab(vma->vm_mm);
@@ -154,7 +154,7 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 	int err;
 
 	if (!perf_mmap || event->pmu->event_mapped || event->pmu->event_unmapped)
-		return refuse();
+		return unknown_perf();
 
 	ring->size = nr_pages * PAGE_SIZE;
 	ring->pages = kvcalloc(nr_pages, sizeof(*ring->pages), GFP_KERNEL);

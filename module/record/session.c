@@ -18,16 +18,10 @@ static unsigned int cpu_pages = 256;
 module_param(cpu_pages, uint, 0644);
 MODULE_PARM_DESC(cpu_pages, "Default size of a CPU's PT buffer, a power of two (default 256)");
 
-/* A "no" only changes what the caller gets, so it is not worth an audit. */
-bool pts_caller_has(int capability)
-{
-	return ns_capable_noaudit(&init_user_ns, capability);
-}
-
 /* The rule of a sticky directory, which is what perffs is. */
-bool pts_session_is_callers(const struct pts_session *session)
+bool pts_session_owner_or_capable(const struct pts_session *session)
 {
-	return uid_eq(session->cred->fsuid, current_fsuid()) || pts_caller_has(CAP_FOWNER);
+	return uid_eq(session->cred->fsuid, current_fsuid()) || pts_capable(CAP_FOWNER);
 }
 
 /*
@@ -50,7 +44,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
 	if (!session)
 		return ERR_PTR(-ENOMEM);
-	session->account = pts_account_get(current_fsuid());
+	session->account = pts_budget_account_get(current_fsuid());
 	if (!session->account) {
 		kfree(session);
 		return ERR_PTR(-ENOMEM);
@@ -62,8 +56,8 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session->root = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
 	session->perf_mmap = perf_mmap;
 	session->nr_pages = nr_pages;
-	session->exempt = pts_caller_has(CAP_IPC_LOCK);
-	session->privileged = pts_caller_has(CAP_SYS_ADMIN);
+	session->exempt = pts_capable(CAP_IPC_LOCK);
+	session->privileged = pts_capable(CAP_SYS_ADMIN);
 	/*
 	 * Only what selects the trace is passed on: the kernel checks nothing
 	 * in an event that a module makes.
@@ -88,7 +82,7 @@ static void release_session(struct kref *kref)
 	put_pid(session->root);
 	put_pid_ns(session->ns);
 	put_cred(session->cred);
-	pts_account_put(session->account);
+	pts_budget_account_put(session->account);
 	kfree(session);
 }
 

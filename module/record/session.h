@@ -2,6 +2,7 @@
 #ifndef PTSNAP_RECORD_SESSION_H
 #define PTSNAP_RECORD_SESSION_H
 
+#include <linux/capability.h>
 #include <linux/kref.h>
 #include <linux/ptsnap.h>
 
@@ -27,7 +28,7 @@ struct pts_session {
 	const struct cred *cred;
 	struct pid_namespace *ns;
 	struct pid *root;
-	struct pts_account *account;
+	struct pts_budget_account *account;
 	struct perf_event_attr attr;
 	pts_mmap_fn perf_mmap;
 	unsigned int nr_pages;
@@ -40,7 +41,12 @@ struct pts_session {
 struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
 				       pts_mmap_fn perf_mmap, unsigned int nr_pages);
 void pts_session_put(struct pts_session *session);
-bool pts_session_is_callers(const struct pts_session *session);
-bool pts_caller_has(int capability);
+bool pts_session_owner_or_capable(const struct pts_session *session);
+
+/* A "no" only changes what the caller gets, so it is not worth an audit. */
+static inline bool pts_capable(int capability)
+{
+	return ns_capable_noaudit(&init_user_ns, capability);
+}
 
 #endif

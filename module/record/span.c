@@ -5,7 +5,7 @@
 #include "record/span.h"
 
 /* Sets @data to the span's byte at @offset; returns how many are contiguous. */
-size_t pts_span_piece(const struct pts_span *span, size_t offset, const void **data)
+size_t pts_span_chunk(const struct pts_span *span, size_t offset, const void **data)
 {
 	size_t position = (span->start + offset) & (span->ring->size - 1);
 
@@ -30,7 +30,7 @@ struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 	size_t size;
 
 	while (span.size && !packet) {
-		size = pts_span_piece(&span, 0, &data);
+		size = pts_span_chunk(&span, 0, &data);
 		packet = memchr_inv(data, 0, size);
 		drop_oldest(&span, packet ? packet - data : size);
 	}

@@ -7,28 +7,58 @@
  */
 #include <linux/binfmts.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/task_work.h>
 #include <trace/events/sched.h>
 
 #include "compat/tracepoint.h"
 #include "record/budget.h"
-#include "record/psb.h"
 #include "record/registry.h"
 #include "record/tasks.h"
 
-static void start(struct pts_recorder *recorder)
+#define PSB_PERIOD(config) \
+	((u64)SZ_2K << (((config)&RTIT_CTL_PSB_FREQ) >> RTIT_CTL_PSB_FREQ_OFFSET))
+
+static u64 trace_head(const struct pts_events *events)
 {
-	pts_recorder_drop_events(recorder);
-	pts_recorder_start(recorder);
+	return READ_ONCE(events->ring[PTSNAP_BUFFER_PT].control->aux_head);
 }
 
+/* Has it written a whole period since we last asked?  Does not sleep. */
+static bool psb_is_due(const struct pts_events *events)
+{
+	size_t size = events->ring[PTSNAP_BUFFER_PT].size;
+
+	return ((trace_head(events) - events->psb_head) & (size - 1)) >=
+	       min_t(u64, PSB_PERIOD(events->session->attr.config), size / 2);
+}
+
+/*
+ * Tracing that starts with a byte count of zero starts with a PSB (SDM volume 3,
+ * "IA32_RTIT_STATUS MSR").  While the task's own event is paused, no other can
+ * be using this CPU's unit.  If we migrate, we only miss one PSB.  May sleep.
+ */
 static void request_psb(struct pts_recorder *recorder)
 {
 	struct pts_events *events = pts_recorder_get_events(recorder);
+	u64 status;
 
-	if (events)
-		pts_psb_request(events);
+	if (!events)
+		return;
+	pts_events_pause(events);
+	events->psb_head = trace_head(events);
+	preempt_disable();
+	if (!rdmsrq_safe(MSR_IA32_RTIT_STATUS, &status))
+		wrmsrq_safe(MSR_IA32_RTIT_STATUS, status & ~RTIT_STATUS_BYTECNT);
+	preempt_enable();
+	pts_events_resume(events);
 	pts_events_put(events);
+}
+
+static void restart_recorder(struct pts_recorder *recorder)
+{
+	pts_recorder_drop_events(recorder);
+	pts_recorder_start(recorder);
 }
 
 static void run_deferred(struct callback_head *work)
@@ -62,16 +92,16 @@ static bool queue_deferred(struct pts_recorder *recorder,
 
 static void queue_start(struct pts_recorder *recorder)
 {
-	if (!queue_deferred(recorder, start))
+	if (!queue_deferred(recorder, restart_recorder))
 		pts_registry_remove(recorder);
 }
 
-static void inherit(struct pts_recorder *parent, struct task_struct *task)
+static void record_child(struct pts_recorder *parent, struct task_struct *task)
 {
 	struct pts_events *events = pts_recorder_get_events(parent);
 	struct pts_recorder *child;
 
-	if (events && pts_psb_is_due(events))
+	if (events && psb_is_due(events))
 		queue_deferred(parent, request_psb);
 	pts_events_put(events);
 
@@ -95,7 +125,7 @@ static void probe_fork(void *data, struct task_struct *parent, struct task_struc
 		return;
 	if (recorder->target.session->inherit && child->mm &&
 	    !(child->flags & (PF_KTHREAD | PF_IO_WORKER)))
-		inherit(recorder, child);
+		record_child(recorder, child);
 	pts_recorder_put(recorder);
 }
 
@@ -149,7 +179,7 @@ static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
 }
 
 /* Exit comes first, so that no recorder can outlive its task unnoticed. */
-static struct pts_tracepoint points[] = {
+static struct pts_tracepoint tracepoints[] = {
 	{ "sched_process_exit", probe_exit },
 	{ "sched_process_exec", probe_exec },
 	{ "sched_process_fork", probe_fork },
@@ -160,11 +190,11 @@ int pts_tasks_init(void)
 	check_trace_callback_type_sched_process_exit(probe_exit);
 	check_trace_callback_type_sched_process_exec(probe_exec);
 	check_trace_callback_type_sched_process_fork(probe_fork);
-	return pts_tracepoints_attach(points, ARRAY_SIZE(points));
+	return pts_tracepoint_attach_all(tracepoints, ARRAY_SIZE(tracepoints));
 }
 
 void pts_tasks_exit(void)
 {
-	pts_tracepoints_detach(points, ARRAY_SIZE(points));
+	pts_tracepoint_detach_all(tracepoints, ARRAY_SIZE(tracepoints));
 	synchronize_rcu_tasks();
 }

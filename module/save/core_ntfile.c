@@ -3,12 +3,14 @@
  * Each thread's perffs file, listed in a core's NT_FILE as if it were mapped.
  * The kernel writes the entries, from the memory areas that we hand it.
  */
+#include <linux/file.h>
 #include <linux/moduleparam.h>
+#include <linux/mount.h>
+#include <linux/pseudo_fs.h>
 #include <linux/slab.h>
 
 #include "notes/note.h"
 #include "save/core_ntfile.h"
-#include "save/core_paths.h"
 
 static bool core_files = true;
 module_param(core_files, bool, 0644);
@@ -22,8 +24,67 @@ MODULE_PARM_DESC(core_files,
 #define ENTRY_SIZE \
 	(sizeof(struct elf64_phdr) + 3 * sizeof(u64) + sizeof(PTS_MOUNT_POINT) + PTS_NAME_SIZE)
 
+static struct vfsmount *path_mount;
+static struct inode *path_inode;
+
+static char *path_dname(struct dentry *dentry, char *buffer, int size)
+{
+	int length = sizeof(PTS_MOUNT_POINT "/") + dentry->d_name.len;
+
+	if (length > size)
+		return ERR_PTR(-ENAMETOOLONG);
+	/* Callers expect the path to end where the buffer does. */
+	buffer += size - length;
+	snprintf(buffer, length, PTS_MOUNT_POINT "/%s", dentry->d_name.name);
+	return buffer;
+}
+
+static const struct dentry_operations dentry_operations = {
+	.d_dname = path_dname,
+};
+
+static int path_init_context(struct fs_context *context)
+{
+	struct pseudo_fs_context *pseudo = init_pseudo(context, PERFFS_MAGIC);
+
+	if (!pseudo)
+		return -ENOMEM;
+	pseudo->dops = &dentry_operations;
+	return 0;
+}
+
+/* No owner, or our own mount would keep the module loaded for ever. */
+static struct file_system_type path_fs_type = {
+	.name = "perffs_paths",
+	.init_fs_context = path_init_context,
+	.kill_sb = kill_anon_super,
+};
+
+/*
+ * The recorder keeps the reference.  Only for the thread that dumps its
+ * process's core.  May sleep; returns NULL on failure.
+ */
+static struct file *path_file_of(struct pts_recorder *recorder)
+{
+	static const struct file_operations no_operations;
+	char name[PTS_NAME_SIZE];
+	struct file *file;
+
+	if (recorder->path_file)
+		return recorder->path_file;
+	pts_recorder_name(recorder, name);
+	ihold(path_inode);
+	file = alloc_file_pseudo(path_inode, path_mount, name, O_RDONLY, &no_operations);
+	if (IS_ERR(file)) {
+		iput(path_inode);
+		return NULL;
+	}
+	recorder->path_file = file;
+	return file;
+}
+
 /* By how much the entries can enlarge a core. */
-size_t pts_core_entries_room(const struct pts_snapshot *snapshot)
+size_t pts_core_ntfile_size(const struct pts_snapshot *snapshot)
 {
 	return ALIGN(snapshot->nr_saved * ENTRY_SIZE, ELF_EXEC_PAGESIZE);
 }
@@ -57,7 +118,7 @@ static unsigned long find_gap(const struct coredump_params *params, size_t size,
 static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_metadata *entry,
 			 unsigned long address)
 {
-	const struct pts_saved_stream *stream;
+	const struct pts_snapshot_stream *stream;
 	unsigned int i;
 
 	for (i = 0; i < snapshot->nr_saved; i++) {
@@ -68,7 +129,7 @@ static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_me
 			.start = address,
 			.end = address + stream->spans[PTSNAP_BUFFER_PT].ring->size,
 			.flags = VM_READ,
-			.file = pts_pathfile_of(stream->recorder),
+			.file = path_file_of(stream->recorder),
 		};
 		if (!entry->file)
 			return false;
@@ -78,7 +139,7 @@ static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_me
 }
 
 /* Adds none if anything fails.  The caller frees extras->areas with kvfree(). */
-void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_params *params)
+void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_params *params)
 {
 	const struct pts_snapshot *snapshot = extras->snapshot;
 	unsigned int i, first = 0, count = 0;
@@ -108,4 +169,22 @@ void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_
 	       (params->vma_count - first) * sizeof(*areas));
 	extras->first_entry = first;
 	extras->nr_entries = count;
+}
+
+int pts_core_ntfile_init(void)
+{
+	path_mount = kern_mount(&path_fs_type);
+	if (IS_ERR(path_mount))
+		return PTR_ERR(path_mount);
+	path_inode = alloc_anon_inode(path_mount->mnt_sb);
+	if (IS_ERR(path_inode))
+		kern_unmount(path_mount);
+	return PTR_ERR_OR_ZERO(path_inode);
+}
+
+/* After the last recorder has been freed. */
+void pts_core_ntfile_exit(void)
+{
+	iput(path_inode);
+	kern_unmount(path_mount);
 }

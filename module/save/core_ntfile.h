@@ -4,7 +4,9 @@
 
 #include "save/core_shim.h"
 
-size_t pts_core_entries_room(const struct pts_snapshot *snapshot);
-void pts_core_entries_add(struct pts_core_extras *extras, const struct coredump_params *params);
+int pts_core_ntfile_init(void);
+void pts_core_ntfile_exit(void);
+size_t pts_core_ntfile_size(const struct pts_snapshot *snapshot);
+void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_params *params);
 
 #endif

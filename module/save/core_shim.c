@@ -34,7 +34,7 @@ struct shim {
 	struct coredump_params *out; /* NULL in a dry run */
 	const struct pts_core_extras *extras;
 	bool count_written;
-	struct pts_core_shape shape;
+	struct pts_core_layout layout;
 	u64 headers_end; /* 0 until the PT_NOTE header has passed */
 	unsigned int nr_loads;
 	bool headers_seen;
@@ -45,12 +45,12 @@ struct shim {
 	void *buffer; /* one page */
 };
 
-static void load(const struct shim *shim, const union header *header, struct elf64_phdr *wide)
+static void load_phdr(const struct shim *shim, const union header *header, struct elf64_phdr *wide)
 {
 	const struct elf32_phdr *narrow = &header->program32;
 
 	*wide = header->program64;
-	if (shim->shape.is_32bit)
+	if (shim->layout.is_32bit)
 		*wide = (struct elf64_phdr){
 			.p_type = narrow->p_type,
 			.p_offset = narrow->p_offset,
@@ -59,9 +59,9 @@ static void load(const struct shim *shim, const union header *header, struct elf
 		};
 }
 
-static void store(const struct shim *shim, union header *header, const struct elf64_phdr *wide)
+static void store_phdr(const struct shim *shim, union header *header, const struct elf64_phdr *wide)
 {
-	if (!shim->shape.is_32bit) {
+	if (!shim->layout.is_32bit) {
 		header->program64 = *wide;
 		return;
 	}
@@ -70,7 +70,7 @@ static void store(const struct shim *shim, union header *header, const struct el
 	header->program32.p_align = wide->p_align;
 }
 
-static size_t shift(const struct shim *shim)
+static size_t data_shift(const struct shim *shim)
 {
 	return ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
 }
@@ -81,31 +81,31 @@ static bool edit_file_header(struct shim *shim, union header *header, size_t siz
 
 	if (size < EI_NIDENT || memcmp(header->file64.e_ident, ELFMAG, SELFMAG))
 		return false;
-	shim->shape.is_32bit = is_32bit;
+	shim->layout.is_32bit = is_32bit;
 	if (is_32bit) {
 		if (header->file32.e_shoff)
-			header->file32.e_shoff += shift(shim);
+			header->file32.e_shoff += data_shift(shim);
 		return header->file32.e_phoff == size;
 	}
 	/* There is a section header only with 65,535 segments or more. */
 	if (header->file64.e_shoff)
-		header->file64.e_shoff += shift(shim);
+		header->file64.e_shoff += data_shift(shim);
 	return size == sizeof(header->file64) && header->file64.e_phoff == size;
 }
 
 /* An entry of ours has no data of its own: it points into its stream's note. */
 static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
 {
-	const struct pts_saved_stream *stream;
+	const struct pts_snapshot_stream *stream;
 	size_t start, trace_offset;
 
 	do {
 		stream = &shim->extras->snapshot->streams[shim->next_stream++];
 		start = shim->next_stream_offset;
-		shim->next_stream_offset += pts_saved_stream_size(stream, &trace_offset);
+		shim->next_stream_offset += pts_snapshot_stream_size(stream, &trace_offset);
 	} while (!stream->events);
 
-	segment->p_offset = shim->shape.notes_end + start + trace_offset;
+	segment->p_offset = shim->layout.notes_end + start + trace_offset;
 	segment->p_filesz = stream->spans[PTSNAP_BUFFER_PT].size;
 	segment->p_align = 1;
 }
@@ -115,26 +115,26 @@ static bool edit_program_header(struct shim *shim, union header *header, size_t 
 	const struct pts_core_extras *extras = shim->extras;
 	struct elf64_phdr segment;
 
-	if (size != (shim->shape.is_32bit ? sizeof(header->program32) : sizeof(header->program64)))
+	if (size != (shim->layout.is_32bit ? sizeof(header->program32) : sizeof(header->program64)))
 		return false;
-	load(shim, header, &segment);
-	shim->shape.size = max(shim->shape.size, segment.p_offset + segment.p_filesz);
+	load_phdr(shim, header, &segment);
+	shim->layout.size = max(shim->layout.size, segment.p_offset + segment.p_filesz);
 
 	if (!shim->headers_end) {
 		if (segment.p_type != PT_NOTE || segment.p_filesz % 4 ||
 		    segment.p_offset < position + size)
 			return false;
 		shim->headers_end = segment.p_offset;
-		shim->shape.notes_end = shim->shape.size;
+		shim->layout.notes_end = shim->layout.size;
 		segment.p_filesz += shim->notes_size;
-	} else if (segment.p_offset < shim->shape.notes_end) {
+	} else if (segment.p_offset < shim->layout.notes_end) {
 		return false;
 	} else if (extras && shim->nr_loads++ - extras->first_entry < extras->nr_entries) {
 		point_at_trace(shim, &segment);
 	} else {
-		segment.p_offset += shift(shim);
+		segment.p_offset += data_shift(shim);
 	}
-	store(shim, header, &segment);
+	store_phdr(shim, header, &segment);
 	shim->headers_seen = position + size == shim->headers_end;
 	return true;
 }
@@ -145,23 +145,23 @@ static bool emit(void *params, const void *data, size_t size)
 }
 
 /* Move to where the dumper's @position is in our core, passing our notes. */
-static bool seek(struct shim *shim, u64 position)
+static bool seek_output(struct shim *shim, u64 position)
 {
-	if (!shim->headers_seen || position < shim->shape.notes_end) {
+	if (!shim->headers_seen || position < shim->layout.notes_end) {
 		dump_skip_to(shim->out, position);
 		return true;
 	}
 	if (!shim->notes_written) {
 		shim->notes_written = true;
-		dump_skip_to(shim->out, shim->shape.notes_end);
+		dump_skip_to(shim->out, shim->layout.notes_end);
 		if (!pts_snapshot_write(shim->extras->snapshot, emit, shim->out))
 			return false;
 	}
-	dump_skip_to(shim->out, position + shift(shim));
+	dump_skip_to(shim->out, position + data_shift(shim));
 	return true;
 }
 
-static bool pass(struct shim *shim, struct iov_iter *from, u64 position)
+static bool write_chunk(struct shim *shim, struct iov_iter *from, u64 position)
 {
 	size_t size = min_t(size_t, iov_iter_count(from), PAGE_SIZE);
 
@@ -175,7 +175,7 @@ static bool pass(struct shim *shim, struct iov_iter *from, u64 position)
 	    !(position ? edit_program_header(shim, shim->buffer, size, position) :
 			 edit_file_header(shim, shim->buffer, size)))
 		return false;
-	return !shim->out || (seek(shim, position) && emit(shim->out, shim->buffer, size));
+	return !shim->out || (seek_output(shim, position) && emit(shim->out, shim->buffer, size));
 }
 
 static ssize_t shim_write(struct kiocb *iocb, struct iov_iter *from)
@@ -183,8 +183,8 @@ static ssize_t shim_write(struct kiocb *iocb, struct iov_iter *from)
 	size_t size = iov_iter_count(from);
 
 	while (iov_iter_count(from))
-		if (!pass(iocb->ki_filp->private_data, from,
-			  iocb->ki_pos + size - iov_iter_count(from)))
+		if (!write_chunk(iocb->ki_filp->private_data, from,
+				 iocb->ki_pos + size - iov_iter_count(from)))
 			return -EIO;
 	iocb->ki_pos += size;
 	return size;
@@ -206,7 +206,7 @@ static const struct file_operations shim_operations = {
 };
 
 /* Returns what the dumper does, or an error if it was not called. */
-static int run(struct shim *shim, struct coredump_params *inner, pts_dump_fn dump)
+static int run_dumper(struct shim *shim, struct coredump_params *inner, pts_dump_fn dump)
 {
 	int result;
 
@@ -228,7 +228,7 @@ static int run(struct shim *shim, struct coredump_params *inner, pts_dump_fn dum
  * Returns -EPROTO if the dumper does not write as we expect.
  */
 int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump,
-			  bool count_written, struct pts_core_shape *shape)
+			  bool count_written, struct pts_core_layout *layout)
 {
 	struct shim shim = { .count_written = count_written };
 	struct coredump_params inner = *params;
@@ -238,18 +238,18 @@ int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump
 		return -EPROTO;
 	if (!count_written)
 		inner.limit = RLIM_INFINITY;
-	result = run(&shim, &inner, dump);
+	result = run_dumper(&shim, &inner, dump);
 	if (result < 0)
 		return result;
 	if (!shim.headers_seen)
 		return -EPROTO;
 
-	*shape = shim.shape;
+	*layout = shim.layout;
 	/* A core that ends in a hole has one more byte written, to mark its end. */
 	if (count_written)
-		shape->written = inner.pos + inner.to_skip >= shape->size ?
-					 inner.written + !!inner.to_skip :
-					 params->limit;
+		layout->written = inner.pos + inner.to_skip >= layout->size ?
+					  inner.written + !!inner.to_skip :
+					  params->limit;
 	return 0;
 }
 
@@ -262,7 +262,7 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 		.out = params,
 		.extras = extras,
 		.notes_size = pts_snapshot_size(extras->snapshot),
-		.next_stream_offset = pts_notes_size(&extras->snapshot->notes),
+		.next_stream_offset = pts_note_list_size(&extras->snapshot->notes),
 	};
 	int result;
 
@@ -271,10 +271,10 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 		inner.vma_meta = extras->areas;
 		inner.vma_count += extras->nr_entries;
 	}
-	result = run(&shim, &inner, dump);
+	result = run_dumper(&shim, &inner, dump);
 
 	/* Pass on a hole at the end, unless the dump was cut short. */
-	if (result > 0 && shim.headers_seen && inner.pos + inner.to_skip >= shim.shape.size)
-		seek(&shim, inner.pos + inner.to_skip);
+	if (result > 0 && shim.headers_seen && inner.pos + inner.to_skip >= shim.layout.size)
+		seek_output(&shim, inner.pos + inner.to_skip);
 	return result;
 }

@@ -9,14 +9,14 @@
 typedef int (*pts_dump_fn)(struct coredump_params *params);
 
 /**
- * struct pts_core_shape - a core as the kernel would write it
+ * struct pts_core_layout - a core as the kernel would write it
  * @is_32bit: its offsets have 32 bits
  * @notes_end: offset of the end of its notes
  * @size: offset of its end
  * @written: bytes that count against the limit, which holes do not.  Set only
  *	on request, and to the limit itself if the core would be cut there.
  */
-struct pts_core_shape {
+struct pts_core_layout {
 	bool is_32bit;
 	u64 notes_end;
 	u64 size;
@@ -38,7 +38,7 @@ struct pts_core_extras {
 };
 
 int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump,
-			  bool count_written, struct pts_core_shape *shape);
+			  bool count_written, struct pts_core_layout *layout);
 int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 			const struct pts_core_extras *extras);
 

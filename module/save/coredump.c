@@ -11,6 +11,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 #include <trace/events/signal.h>
@@ -18,8 +19,10 @@
 #include "compat/tracepoint.h"
 #include "record/registry.h"
 #include "save/core_ntfile.h"
-#include "save/core_room.h"
 #include "save/coredump.h"
+
+/* Offsets in a 32-bit core, and readers of a note segment, go no further. */
+#define MAX_ROOM ((u64)SZ_2G - SZ_16M)
 
 /* One for each binfmt that dumps cores: 64-bit and 32-bit ELF. */
 static struct wrapper {
@@ -32,6 +35,46 @@ static struct wrapper {
  * Taken inside siglock; innermost.
  */
 static DEFINE_SPINLOCK(wrapper_lock);
+
+/*
+ * A core that is cut anyway gives us half of what follows the kernel's notes.
+ * gdb rejects a core that is cut inside its notes, so they must all fit.
+ */
+static u64 room_in_cut_core(const struct pts_core_layout *layout, u64 limit)
+{
+	return limit > layout->notes_end ? (limit - layout->notes_end) / 2 : 0;
+}
+
+/* Whole pages, in bytes; or an error if the core must be left alone. */
+static ssize_t room_in_core(const struct coredump_params *params, pts_dump_fn dump)
+{
+	/* For a pipe the kernel lifts the limit, and the handler applies it. */
+	u64 room, limit = min(params->limit, rlimit(RLIMIT_CORE));
+	bool handler_cuts = params->limit > limit;
+	struct pts_core_layout layout;
+	int err;
+
+	err = pts_core_shim_measure(params, dump, false, &layout);
+	if (err)
+		return err;
+
+	if (layout.size <= limit) {
+		room = limit - layout.size;
+	} else if (handler_cuts) {
+		/* With a limit that low, a handler keeps either all or none. */
+		room = room_in_cut_core(&layout, limit) ?: MAX_ROOM;
+	} else {
+		/* Holes do not count, so it may fit after all. */
+		err = pts_core_shim_measure(params, dump, true, &layout);
+		if (err)
+			return err;
+		room = layout.written < limit ? limit - layout.written :
+						room_in_cut_core(&layout, limit);
+	}
+	if (layout.is_32bit)
+		room = min(room, layout.size < U32_MAX ? U32_MAX - layout.size : 0);
+	return ALIGN_DOWN(min(room, MAX_ROOM), ELF_EXEC_PAGESIZE);
+}
 
 /* The crashing thread goes first.  The others are parked, and none is born. */
 static struct pts_snapshot *collect_threads(void)
@@ -67,20 +110,20 @@ static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 		.tid = task_pid_vnr(current),
 		.nr_streams = snapshot->nr_streams,
 	};
-	ssize_t room, entries;
+	ssize_t room, ntfile_size;
 	int result;
 
 	result = pts_snapshot_take(snapshot, current->mm, &cause);
 	if (result)
 		return result;
-	room = pts_core_room(params, dump);
+	room = room_in_core(params, dump);
 	if (room < 0)
 		return room;
 
 	/* The trace matters more than its listing in NT_FILE. */
-	entries = pts_core_entries_room(snapshot);
-	if (pts_snapshot_size(snapshot) + entries <= room)
-		pts_core_entries_add(&extras, params);
+	ntfile_size = pts_core_ntfile_size(snapshot);
+	if (pts_snapshot_size(snapshot) + ntfile_size <= room)
+		pts_core_ntfile_add(&extras, params);
 	else if (!pts_snapshot_fit(snapshot, room))
 		return -EFBIG;
 
@@ -131,7 +174,7 @@ static int dump_1(struct coredump_params *params)
 	return wrapped_dump(params, &wrappers[1]);
 }
 
-static const pts_dump_fn entries[ARRAY_SIZE(wrappers)] = { dump_0, dump_1 };
+static const pts_dump_fn dumpers[ARRAY_SIZE(wrappers)] = { dump_0, dump_1 };
 
 static void wrap_binfmt(struct mm_struct *mm)
 {
@@ -147,7 +190,7 @@ static void wrap_binfmt(struct mm_struct *mm)
 		if (!wrapper->real) {
 			wrapper->real = real;
 			wrapper->binfmt.module = THIS_MODULE;
-			wrapper->binfmt.core_dump = entries[i];
+			wrapper->binfmt.core_dump = dumpers[i];
 			wrapper->binfmt.min_coredump = real->min_coredump;
 		}
 		if (wrapper->real == real) {
@@ -236,15 +279,15 @@ static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 	module_put(THIS_MODULE);
 }
 
-static struct pts_tracepoint point = { "signal_deliver", probe_signal };
+static struct pts_tracepoint tracepoint = { "signal_deliver", probe_signal };
 
 int pts_coredump_init(void)
 {
 	check_trace_callback_type_signal_deliver(probe_signal);
-	return pts_tracepoints_attach(&point, 1);
+	return pts_tracepoint_attach_all(&tracepoint, 1);
 }
 
 void pts_coredump_exit(void)
 {
-	pts_tracepoints_detach(&point, 1);
+	pts_tracepoint_detach_all(&tracepoint, 1);
 }

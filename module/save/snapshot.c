@@ -35,13 +35,13 @@ struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_na
 /* Takes the caller's reference.  Does not sleep. */
 void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *recorder)
 {
-	struct pts_saved_stream *stream = &snapshot->streams[snapshot->nr_streams++];
+	struct pts_snapshot_stream *stream = &snapshot->streams[snapshot->nr_streams++];
 
 	stream->recorder = recorder;
 	INIT_LIST_HEAD(&stream->notes);
 }
 
-static int add_filters(struct pts_saved_stream *stream)
+static int add_filters(struct pts_snapshot_stream *stream)
 {
 	struct perf_event *event = stream->events->event[PTSNAP_BUFFER_PT];
 	struct ptsnap_filter filters[MAX_FILTERS] = {};
@@ -69,7 +69,7 @@ static int add_filters(struct pts_saved_stream *stream)
 	return 0;
 }
 
-static int take_stream(const struct pts_snapshot *snapshot, struct pts_saved_stream *stream)
+static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_stream *stream)
 {
 	struct pts_recorder *recorder = stream->recorder;
 	bool withheld = snapshot->for_core && !recorder->target.session->attr.exclude_kernel;
@@ -82,7 +82,7 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_saved_str
 	if (stream->events)
 		pts_events_pause(stream->events);
 
-	pts_target_describe(&recorder->target, stream->events, snapshot->ns, &fixed);
+	pts_events_describe(&recorder->target, stream->events, snapshot->ns, &fixed);
 	fixed.skip = withheld ? PTSNAP_SKIP_KERNEL : READ_ONCE(recorder->skip);
 	fixed.error = READ_ONCE(recorder->error);
 	if (!pts_note_add(&stream->notes, NT_PTSNAP_STREAM, &fixed.note, sizeof(fixed), NULL, 0))
@@ -104,7 +104,7 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_saved_str
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause)
 {
-	struct pts_saved_stream *first = &snapshot->streams[0];
+	struct pts_snapshot_stream *first = &snapshot->streams[0];
 	bool for_kernel = !snapshot->for_core &&
 			  !first->recorder->target.session->attr.exclude_kernel;
 	u64 id = first->recorder->target.id;
@@ -112,7 +112,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	int err;
 
 	if (for_kernel)
-		pts_freeze_settle();
+		pts_freeze_pause_events();
 	for (i = 0; i < snapshot->nr_streams; i++) {
 		err = take_stream(snapshot, &snapshot->streams[i]);
 		if (err)
@@ -139,7 +139,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 /* Tracing goes on. */
 void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 {
-	struct pts_saved_stream *stream;
+	struct pts_snapshot_stream *stream;
 
 	while (snapshot->nr_streams--) {
 		stream = &snapshot->streams[snapshot->nr_streams];
@@ -147,10 +147,10 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 			pts_events_resume(stream->events);
 		pts_events_put(stream->events);
 		pts_recorder_put(stream->recorder);
-		pts_notes_free(&stream->notes);
+		pts_note_list_free(&stream->notes);
 		cond_resched();
 	}
-	pts_notes_free(&snapshot->notes);
+	pts_note_list_free(&snapshot->notes);
 	kvfree(snapshot);
 }
 
@@ -158,15 +158,15 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
  * The size of all a stream's notes.  Its PT comes last, so that a file that is
  * cut there has all that is needed to decode the rest; @trace_offset says where.
  */
-size_t pts_saved_stream_size(const struct pts_saved_stream *stream, size_t *trace_offset)
+size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t *trace_offset)
 {
-	size_t size = pts_notes_size(&stream->notes);
+	size_t size = pts_note_list_size(&stream->notes);
 	int buffer;
 
 	*trace_offset = 0;
 	if (!stream->events)
 		return size;
-	size += pts_notes_size(&stream->events->layout);
+	size += pts_note_list_size(&stream->events->mappings);
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--) {
 		if (!stream->spans[buffer].ring)
 			continue;
@@ -178,19 +178,19 @@ size_t pts_saved_stream_size(const struct pts_saved_stream *stream, size_t *trac
 
 size_t pts_snapshot_size(const struct pts_snapshot *snapshot)
 {
-	size_t unused, size = pts_notes_size(&snapshot->notes);
+	size_t unused, size = pts_note_list_size(&snapshot->notes);
 	unsigned int i;
 
 	for (i = 0; i < snapshot->nr_saved; i++)
-		size += pts_saved_stream_size(&snapshot->streams[i], &unused);
+		size += pts_snapshot_stream_size(&snapshot->streams[i], &unused);
 	return size;
 }
 
-static size_t size_without_trace(const struct pts_saved_stream *stream)
+static size_t size_without_trace(const struct pts_snapshot_stream *stream)
 {
 	size_t unused;
 
-	return pts_saved_stream_size(stream, &unused) -
+	return pts_snapshot_stream_size(stream, &unused) -
 	       ALIGN(stream->spans[PTSNAP_BUFFER_PT].size, 4);
 }
 
@@ -201,17 +201,17 @@ static size_t size_without_trace(const struct pts_saved_stream *stream)
 bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 {
 	struct pts_span *trace = &snapshot->streams[0].spans[PTSNAP_BUFFER_PT];
-	size_t reserved, size, share;
+	size_t first_share, size, share;
 	unsigned int i;
 
 	if (pts_snapshot_size(snapshot) <= room)
 		return true;
-	size = pts_notes_size(&snapshot->notes) + size_without_trace(&snapshot->streams[0]);
+	size = pts_note_list_size(&snapshot->notes) + size_without_trace(&snapshot->streams[0]);
 	if (size > room)
 		return false;
 	room = ALIGN_DOWN(room - size, 4);
-	reserved = min(ALIGN(trace->size, 4), ALIGN_DOWN(room / 2, 4));
-	room -= reserved;
+	first_share = min(ALIGN(trace->size, 4), ALIGN_DOWN(room / 2, 4));
+	room -= first_share;
 
 	for (i = 1; i < snapshot->nr_saved; i++) {
 		size = size_without_trace(&snapshot->streams[i]);
@@ -224,7 +224,7 @@ bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 	/* Backwards, so that the first stream gets what the others leave. */
 	while (i--) {
 		trace = &snapshot->streams[i].spans[PTSNAP_BUFFER_PT];
-		share = i ? ALIGN_DOWN(room / i, 4) : room + reserved;
+		share = i ? ALIGN_DOWN(room / i, 4) : room + first_share;
 		pts_span_keep_newest(trace, share);
 		room -= i ? ALIGN(trace->size, 4) : 0;
 	}
@@ -241,7 +241,7 @@ static bool write_notes(const struct list_head *notes, pts_emit_fn emit, void *c
 	return true;
 }
 
-static bool write_data(const struct pts_saved_stream *stream, int buffer, pts_emit_fn emit,
+static bool write_data(const struct pts_snapshot_stream *stream, int buffer, pts_emit_fn emit,
 		       void *context)
 {
 	const struct pts_span *span = &stream->spans[buffer];
@@ -258,8 +258,8 @@ static bool write_data(const struct pts_saved_stream *stream, int buffer, pts_em
 
 	crc = pts_note_begin(head, NT_PTSNAP_DATA, &fixed.note, sizeof(fixed), span->size);
 	for (offset = 0; offset < span->size; offset += size) {
-		size = pts_span_piece(span, offset, &data);
-		crc = pts_crc32(crc, data, size);
+		size = pts_span_chunk(span, offset, &data);
+		crc = pts_note_crc32(crc, data, size);
 		cond_resched();
 	}
 	pts_note_seal(head, crc);
@@ -267,7 +267,7 @@ static bool write_data(const struct pts_saved_stream *stream, int buffer, pts_em
 	if (!emit(context, head, sizeof(head)))
 		return false;
 	for (offset = 0; offset < span->size; offset += size) {
-		size = pts_span_piece(span, offset, &data);
+		size = pts_span_chunk(span, offset, &data);
 		if (!emit(context, data, size))
 			return false;
 		cond_resched();
@@ -276,7 +276,7 @@ static bool write_data(const struct pts_saved_stream *stream, int buffer, pts_em
 	return !size || emit(context, padding, size);
 }
 
-static bool write_stream(const struct pts_saved_stream *stream, pts_emit_fn emit, void *context)
+static bool write_stream(const struct pts_snapshot_stream *stream, pts_emit_fn emit, void *context)
 {
 	int buffer;
 
@@ -284,7 +284,7 @@ static bool write_stream(const struct pts_saved_stream *stream, pts_emit_fn emit
 		return false;
 	if (!stream->events)
 		return true;
-	if (!write_notes(&stream->events->layout, emit, context))
+	if (!write_notes(&stream->events->mappings, emit, context))
 		return false;
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
 		if (stream->spans[buffer].ring && !write_data(stream, buffer, emit, context))

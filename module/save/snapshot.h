@@ -6,13 +6,13 @@
 #include "record/span.h"
 
 /**
- * struct pts_saved_stream - one recorder's part of a snapshot
+ * struct pts_snapshot_stream - one recorder's part of a snapshot
  * @recorder: holds a reference
  * @events: paused, with a reference; NULL if there is no trace to save
  * @notes: its own, but for the buffers' contents
  * @spans: those contents, which are not copied until they are written
  */
-struct pts_saved_stream {
+struct pts_snapshot_stream {
 	struct pts_recorder *recorder;
 	struct pts_events *events;
 	struct list_head notes;
@@ -34,7 +34,7 @@ struct pts_snapshot {
 	bool for_core;
 	unsigned int nr_streams;
 	unsigned int nr_saved;
-	struct pts_saved_stream streams[];
+	struct pts_snapshot_stream streams[];
 };
 
 typedef bool (*pts_emit_fn)(void *context, const void *data, size_t size);
@@ -46,7 +46,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause);
 void pts_snapshot_destroy(struct pts_snapshot *snapshot);
 size_t pts_snapshot_size(const struct pts_snapshot *snapshot);
-size_t pts_saved_stream_size(const struct pts_saved_stream *stream, size_t *trace_offset);
+size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t *trace_offset);
 bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room);
 bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, void *context);
 

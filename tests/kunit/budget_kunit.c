@@ -18,8 +18,9 @@ static struct ptsnap_status status_of(kuid_t uid)
 
 static void each_user_has_a_budget(struct kunit *test)
 {
-	struct pts_account *alice = pts_account_get(ALICE), *again = pts_account_get(ALICE);
-	struct pts_account *bob = pts_account_get(BOB);
+	struct pts_budget_account *alice = pts_budget_account_get(ALICE),
+				  *again = pts_budget_account_get(ALICE);
+	struct pts_budget_account *bob = pts_budget_account_get(BOB);
 
 	KUNIT_ASSERT_TRUE(test, alice && bob && again == alice);
 	KUNIT_EXPECT_EQ(test, pts_budget_charge(alice, SZ_64M, false), 0);
@@ -31,14 +32,15 @@ static void each_user_has_a_budget(struct kunit *test)
 	pts_budget_refund(alice, SZ_64M);
 	pts_budget_refund(bob, SZ_1M);
 	KUNIT_EXPECT_EQ(test, pts_budget_used(), 0);
-	pts_account_put(alice);
-	pts_account_put(again);
-	pts_account_put(bob);
+	pts_budget_account_put(alice);
+	pts_budget_account_put(again);
+	pts_budget_account_put(bob);
 }
 
-static void nobody_is_exempt_from_the_machines(struct kunit *test)
+static void the_machine_budget_binds_exempt_users(struct kunit *test)
 {
-	struct pts_account *alice = pts_account_get(ALICE), *bob = pts_account_get(BOB);
+	struct pts_budget_account *alice = pts_budget_account_get(ALICE),
+				  *bob = pts_budget_account_get(BOB);
 	size_t budget = status_of(ALICE).budget;
 
 	KUNIT_ASSERT_TRUE(test, alice && bob);
@@ -49,8 +51,8 @@ static void nobody_is_exempt_from_the_machines(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, status_of(BOB).user_used, 0);
 
 	pts_budget_refund(alice, budget);
-	pts_account_put(alice);
-	pts_account_put(bob);
+	pts_budget_account_put(alice);
+	pts_budget_account_put(bob);
 }
 
 static void skips_are_counted_by_reason(struct kunit *test)
@@ -65,7 +67,7 @@ static void skips_are_counted_by_reason(struct kunit *test)
 
 static struct kunit_case budget_cases[] = {
 	KUNIT_CASE(each_user_has_a_budget),
-	KUNIT_CASE(nobody_is_exempt_from_the_machines),
+	KUNIT_CASE(the_machine_budget_binds_exempt_users),
 	KUNIT_CASE(skips_are_counted_by_reason),
 	{},
 };

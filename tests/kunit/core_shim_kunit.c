@@ -4,7 +4,7 @@
 #include <linux/file.h>
 #include <linux/shmem_fs.h>
 
-#include "fake_snapshot.h"
+#include "fakes.h"
 #include "notes/note.h"
 #include "save/core_shim.h"
 
@@ -58,26 +58,26 @@ static int dump_notes_last(struct coredump_params *params)
 static void a_dry_run_measures_the_core(struct kunit *test)
 {
 	struct coredump_params params = { .limit = 2 * PAGE_SIZE };
-	struct pts_core_shape shape;
+	struct pts_core_layout layout;
 
-	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &shape), 0);
-	KUNIT_EXPECT_EQ(test, shape.notes_end, sizeof(headers) + NOTES_SIZE);
-	KUNIT_EXPECT_EQ(test, shape.size, 3 * PAGE_SIZE);
-	KUNIT_EXPECT_EQ(test, shape.written, sizeof(headers) + 5 + PAGE_SIZE + 1);
+	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &layout), 0);
+	KUNIT_EXPECT_EQ(test, layout.notes_end, sizeof(headers) + NOTES_SIZE);
+	KUNIT_EXPECT_EQ(test, layout.size, 3 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, layout.written, sizeof(headers) + 5 + PAGE_SIZE + 1);
 
 	params.limit = PAGE_SIZE;
-	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &shape), 0);
-	KUNIT_EXPECT_EQ(test, shape.written, params.limit);
+	KUNIT_ASSERT_EQ(test, pts_core_shim_measure(&params, dump_as_expected, true, &layout), 0);
+	KUNIT_EXPECT_EQ(test, layout.written, params.limit);
 }
 
-static void another_dumper_is_left_alone(struct kunit *test)
+static void an_unexpected_dumper_is_refused(struct kunit *test)
 {
 	struct coredump_params params = { .limit = RLIM_INFINITY };
-	struct pts_core_shape shape;
+	struct pts_core_layout layout;
 
-	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_headers_at_once, false, &shape),
+	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_headers_at_once, false, &layout),
 			-EPROTO);
-	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_notes_last, false, &shape),
+	KUNIT_EXPECT_EQ(test, pts_core_shim_measure(&params, dump_notes_last, false, &layout),
 			-EPROTO);
 }
 
@@ -90,7 +90,7 @@ static void expect_at(struct kunit *test, struct file *file, loff_t offset, cons
 	KUNIT_EXPECT_MEMEQ(test, found, bytes, size);
 }
 
-static void notes_go_in_and_data_moves_up(struct kunit *test)
+static void notes_are_inserted_and_segments_move_up(struct kunit *test)
 {
 	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
 	const size_t ours = pts_snapshot_size(extras.snapshot);
@@ -118,7 +118,7 @@ static void notes_go_in_and_data_moves_up(struct kunit *test)
 	__fput_sync(params.file);
 }
 
-static void the_limit_still_cuts(struct kunit *test)
+static void the_size_limit_still_cuts_the_core(struct kunit *test)
 {
 	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
 	struct coredump_params params = { .limit = 1000 };
@@ -132,9 +132,9 @@ static void the_limit_still_cuts(struct kunit *test)
 
 static struct kunit_case core_shim_cases[] = {
 	KUNIT_CASE(a_dry_run_measures_the_core),
-	KUNIT_CASE(another_dumper_is_left_alone),
-	KUNIT_CASE(notes_go_in_and_data_moves_up),
-	KUNIT_CASE(the_limit_still_cuts),
+	KUNIT_CASE(an_unexpected_dumper_is_refused),
+	KUNIT_CASE(notes_are_inserted_and_segments_move_up),
+	KUNIT_CASE(the_size_limit_still_cuts_the_core),
 	{},
 };
 

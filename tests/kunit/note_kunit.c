@@ -2,7 +2,7 @@
 /* The note writer, and fitting a snapshot's notes into a given room. */
 #include <linux/prandom.h>
 
-#include "fake_snapshot.h"
+#include "fakes.h"
 #include "notes/note.h"
 
 /* The checksum was computed with zlib. */
@@ -12,7 +12,7 @@ static const u8 locator[] = {
 	0,   0,	  0,   0, 0,  0,    0,	  0x10, 0,    0, 0,    0,    0,	  0,
 };
 
-static void both_writers_give_the_known_bytes(struct kunit *test)
+static void format_and_add_give_the_known_bytes(struct kunit *test)
 {
 	struct ptsnap_locator fixed = { .root = 0x1000 };
 	u8 formatted[sizeof(locator)];
@@ -27,10 +27,10 @@ static void both_writers_give_the_known_bytes(struct kunit *test)
 	KUNIT_ASSERT_NOT_NULL(test, note);
 	KUNIT_EXPECT_EQ(test, note->size, sizeof(locator));
 	KUNIT_EXPECT_MEMEQ(test, note->bytes, locator, sizeof(locator));
-	pts_notes_free(&notes);
+	pts_note_list_free(&notes);
 }
 
-static void a_payload_is_summed_and_padded(struct kunit *test)
+static void a_payload_is_checksummed_and_padded(struct kunit *test)
 {
 	struct ptsnap_note fixed = {};
 	const struct elf64_note *header;
@@ -38,17 +38,43 @@ static void a_payload_is_summed_and_padded(struct kunit *test)
 	const u8 *descriptor;
 	LIST_HEAD(notes);
 
-	KUNIT_EXPECT_EQ(test, pts_crc32(0, "123456789", 9), 0xcbf43926);
+	KUNIT_EXPECT_EQ(test, pts_note_crc32(0, "123456789", 9), 0xcbf43926);
 	note = pts_note_add(&notes, NT_PTSNAP_FILE, &fixed, sizeof(fixed), "hello", 5);
 	KUNIT_ASSERT_NOT_NULL(test, note);
 	header = (const void *)note->bytes;
 	descriptor = note->bytes + PTS_NOTE_HEAD;
 	KUNIT_EXPECT_EQ(test, header->n_descsz, sizeof(fixed) + 5);
-	KUNIT_EXPECT_EQ(test, pts_notes_size(&notes), PTS_NOTE_HEAD + sizeof(fixed) + 8);
+	KUNIT_EXPECT_EQ(test, pts_note_list_size(&notes), PTS_NOTE_HEAD + sizeof(fixed) + 8);
 	KUNIT_EXPECT_MEMEQ(test, descriptor + sizeof(fixed), "hello\0\0", 8);
 	KUNIT_EXPECT_EQ(test, *(const u32 *)descriptor,
-			pts_crc32(0, descriptor + 4, header->n_descsz - 4));
-	pts_notes_free(&notes);
+			pts_note_crc32(0, descriptor + 4, header->n_descsz - 4));
+	pts_note_list_free(&notes);
+}
+
+static void packed_notes_leave_the_slab(struct kunit *test)
+{
+	struct pts_note_packer packer = {};
+	struct ptsnap_locator fixed;
+	struct pts_note *note;
+	LIST_HEAD(notes);
+	u64 i;
+
+	for (i = 0; i < 200; i++) {
+		fixed = (struct ptsnap_locator){ .root = i };
+		pts_note_add(&notes, NT_PTSNAP_LOCATOR, &fixed.note, sizeof(fixed), NULL, 0);
+	}
+	pts_note_list_pack(&notes, &packer);
+	i = 0;
+	list_for_each_entry(note, &notes, list) {
+		pts_note_read(note, &fixed, sizeof(fixed));
+		KUNIT_EXPECT_EQ(test, fixed.root, i++);
+		KUNIT_EXPECT_FALSE(test, PageSlab(virt_to_page(note)));
+	}
+	KUNIT_EXPECT_EQ(test, i, 200);
+	get_page(packer.page);
+	pts_note_list_free(&notes);
+	KUNIT_EXPECT_EQ(test, page_count(packer.page), 1);
+	put_page(packer.page);
 }
 
 static bool count_bytes(void *total, const void *data, size_t size)
@@ -57,7 +83,7 @@ static bool count_bytes(void *total, const void *data, size_t size)
 	return true;
 }
 
-static void a_snapshot_fits_any_room(struct kunit *test)
+static void a_snapshot_is_trimmed_to_any_size(struct kunit *test)
 {
 	struct pts_snapshot *snapshot;
 	size_t room, size, written;
@@ -83,9 +109,10 @@ static void a_snapshot_fits_any_room(struct kunit *test)
 }
 
 static struct kunit_case note_cases[] = {
-	KUNIT_CASE(both_writers_give_the_known_bytes),
-	KUNIT_CASE(a_payload_is_summed_and_padded),
-	KUNIT_CASE(a_snapshot_fits_any_room),
+	KUNIT_CASE(format_and_add_give_the_known_bytes),
+	KUNIT_CASE(a_payload_is_checksummed_and_padded),
+	KUNIT_CASE(packed_notes_leave_the_slab),
+	KUNIT_CASE(a_snapshot_is_trimmed_to_any_size),
 	{},
 };
 

@@ -3,7 +3,7 @@
 #include <linux/io.h>
 #include <linux/mman.h>
 
-#include "fake_ring.h"
+#include "fakes.h"
 #include "notes/note.h"
 #include "record/span.h"
 
@@ -14,14 +14,14 @@
 static void expect_newest(struct kunit *test, const struct pts_span *span, size_t written,
 			  size_t size)
 {
-	size_t offset, piece, i;
+	size_t offset, chunk, i;
 	const void *data;
 
 	KUNIT_ASSERT_EQ(test, span->size, size);
-	for (offset = 0; offset < size; offset += piece) {
-		piece = pts_span_piece(span, offset, &data);
-		KUNIT_ASSERT_GT(test, piece, 0);
-		for (i = 0; i < piece; i++)
+	for (offset = 0; offset < size; offset += chunk) {
+		chunk = pts_span_chunk(span, offset, &data);
+		KUNIT_ASSERT_GT(test, chunk, 0);
+		for (i = 0; i < chunk; i++)
 			KUNIT_ASSERT_EQ(test, ((const u8 *)data)[i],
 					fake_byte(written - size + offset + i));
 	}
@@ -49,7 +49,7 @@ static void trace_comes_oldest_first(struct kunit *test)
 	}
 }
 
-static void trimming_keeps_the_newest(struct kunit *test)
+static void trimming_keeps_the_newest_trace(struct kunit *test)
 {
 	struct pts_span span;
 	struct pts_ring ring;
@@ -65,7 +65,7 @@ static void trimming_keeps_the_newest(struct kunit *test)
 }
 
 /* The owner of a detached event can write anything there. */
-static void a_wild_head_stays_inside(struct kunit *test)
+static void a_corrupt_head_stays_inside_the_ring(struct kunit *test)
 {
 	struct pts_span span;
 	struct pts_ring ring;
@@ -77,7 +77,7 @@ static void a_wild_head_stays_inside(struct kunit *test)
 	expect_newest(test, &span, 100, 100);
 }
 
-static void records_start_at_the_head(struct kunit *test)
+static void sideband_records_start_at_the_head(struct kunit *test)
 {
 	struct pts_span span;
 	struct pts_ring ring;
@@ -89,7 +89,7 @@ static void records_start_at_the_head(struct kunit *test)
 	ring.control->data_head = -48;
 	span = pts_span_of_records(&ring);
 	KUNIT_EXPECT_EQ(test, span.flags, 0);
-	KUNIT_EXPECT_EQ(test, pts_span_piece(&span, 0, &data), 48);
+	KUNIT_EXPECT_EQ(test, pts_span_chunk(&span, 0, &data), 48);
 	KUNIT_EXPECT_PTR_EQ(test, data, ring.pages[NR_PAGES - 1] + PAGE_SIZE - 48);
 
 	ring.control->data_head = -(RING_SIZE + 48);
@@ -124,7 +124,7 @@ static void a_scattered_ring_is_listed_whole(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, page, 64);
 	KUNIT_EXPECT_GT(test, nr_notes, 1);
-	pts_notes_free(&notes);
+	pts_note_list_free(&notes);
 }
 
 /* In place of perf: handlers that map one page everywhere, and count closes. */
@@ -197,10 +197,14 @@ static void an_unknown_perf_is_refused(struct kunit *test)
 }
 
 static struct kunit_case ring_cases[] = {
-	KUNIT_CASE(a_ring_is_kept_with_no_mapping),   KUNIT_CASE(an_unknown_perf_is_refused),
-	KUNIT_CASE(trace_comes_oldest_first),	      KUNIT_CASE(trimming_keeps_the_newest),
-	KUNIT_CASE(a_wild_head_stays_inside),	      KUNIT_CASE(records_start_at_the_head),
-	KUNIT_CASE(a_scattered_ring_is_listed_whole), {},
+	KUNIT_CASE(a_ring_is_kept_with_no_mapping),
+	KUNIT_CASE(an_unknown_perf_is_refused),
+	KUNIT_CASE(trace_comes_oldest_first),
+	KUNIT_CASE(trimming_keeps_the_newest_trace),
+	KUNIT_CASE(a_corrupt_head_stays_inside_the_ring),
+	KUNIT_CASE(sideband_records_start_at_the_head),
+	KUNIT_CASE(a_scattered_ring_is_listed_whole),
+	{},
 };
 
 static struct kunit_suite ring_suite = { .name = "ptsnap_ring_kunit", .test_cases = ring_cases };

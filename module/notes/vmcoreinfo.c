@@ -10,8 +10,8 @@
 #include <linux/kexec.h>
 #include <linux/string.h>
 
-#include "notes/locator.h"
 #include "notes/note.h"
+#include "notes/vmcoreinfo.h"
 
 #define LINE_START "\n" PTSNAP_VMCOREINFO_KEY "="
 #define TEXT_OFFSET (sizeof(struct elf64_note) + ALIGN(sizeof(VMCOREINFO_NOTE_NAME), 4))
@@ -52,7 +52,7 @@ bool pts_vmcoreinfo_value(const char *key, char *value, size_t size)
 }
 
 /* Our line is always the last one.  Any context. */
-void pts_locator_remove(void)
+void pts_vmcoreinfo_remove_locator(void)
 {
 	struct elf64_note *info = find_vmcoreinfo();
 	char *text, *line;
@@ -68,7 +68,7 @@ void pts_locator_remove(void)
 }
 
 /* Any context. */
-int pts_locator_add(phys_addr_t root)
+int pts_vmcoreinfo_add_locator(phys_addr_t root)
 {
 	struct ptsnap_locator locator = { .root = root };
 	struct elf64_note *info = find_vmcoreinfo();
@@ -77,7 +77,7 @@ int pts_locator_add(phys_addr_t root)
 
 	if (!info)
 		return -ENOENT;
-	pts_locator_remove();
+	pts_vmcoreinfo_remove_locator();
 
 	length = scnprintf(line, sizeof(line), PTSNAP_VMCOREINFO_KEY "=%llx\n", locator.root);
 	end = ALIGN(info->n_descsz + length, 4);

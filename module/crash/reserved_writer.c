@@ -6,7 +6,7 @@
  */
 #include <linux/uaccess.h>
 
-#include "crash/reserved_write.h"
+#include "crash/reserved_writer.h"
 #include "notes/note.h"
 
 /* The region may be uncached, and is slow to read back for a checksum. */
@@ -17,7 +17,7 @@ static_assert(PTS_NOTE_HEAD + sizeof(struct ptsnap_symbols) <= sizeof(bounce));
 /* How large a payload still fits after a structure of @size. */
 size_t pts_reserved_writer_room(const struct pts_reserved_writer *writer, size_t size)
 {
-	size_t left = writer->region->size - writer->region->used;
+	size_t left = writer->reserved->size - writer->reserved->used;
 
 	return left - min(left, pts_note_size(size));
 }
@@ -26,43 +26,43 @@ size_t pts_reserved_writer_room(const struct pts_reserved_writer *writer, size_t
 bool pts_reserved_writer_begin(struct pts_reserved_writer *writer, u32 type,
 			       struct ptsnap_note *fixed, size_t size, size_t payload_size)
 {
-	struct pts_reserved *region = writer->region;
+	struct pts_reserved *reserved = writer->reserved;
 
-	if (pts_note_size(size + payload_size) > region->size - region->used)
+	if (pts_note_size(size + payload_size) > reserved->size - reserved->used)
 		return false;
 	writer->crc = pts_note_begin(bounce, type, fixed, size, payload_size);
-	writer->start = region->used;
-	writer->position = region->used + PTS_NOTE_HEAD + size;
+	writer->start = reserved->used;
+	writer->position = reserved->used + PTS_NOTE_HEAD + size;
 	writer->end = writer->position + payload_size;
-	region->used = ALIGN(writer->end, 4);
-	memcpy(region->base + writer->start, bounce, PTS_NOTE_HEAD + size);
+	reserved->used = ALIGN(writer->end, 4);
+	memcpy(reserved->base + writer->start, bounce, PTS_NOTE_HEAD + size);
 	return true;
 }
 
 /* Add to the payload.  Whatever cannot be read spoils the note's checksum. */
 void pts_reserved_writer_put(struct pts_reserved_writer *writer, const void *data, size_t size)
 {
-	size_t piece;
+	size_t chunk;
 
-	for (size = min(size, writer->end - writer->position); size; size -= piece) {
-		piece = min(size, sizeof(bounce));
-		if (copy_from_kernel_nofault(bounce, data, piece))
-			memset(bounce, 0, piece);
+	for (size = min(size, writer->end - writer->position); size; size -= chunk) {
+		chunk = min(size, sizeof(bounce));
+		if (copy_from_kernel_nofault(bounce, data, chunk))
+			memset(bounce, 0, chunk);
 		else
-			writer->crc = pts_crc32_anywhere(writer->crc, bounce, piece);
-		memcpy(writer->region->base + writer->position, bounce, piece);
-		writer->position += piece;
-		data += piece;
+			writer->crc = pts_note_crc32_nmi_safe(writer->crc, bounce, chunk);
+		memcpy(writer->reserved->base + writer->position, bounce, chunk);
+		writer->position += chunk;
+		data += chunk;
 	}
 }
 
 void pts_reserved_writer_end(struct pts_reserved_writer *writer)
 {
-	struct pts_reserved *region = writer->region;
+	struct pts_reserved *reserved = writer->reserved;
 
-	memset(region->base + writer->position, 0, region->used - writer->position);
-	pts_note_seal(region->base + writer->start, writer->crc);
-	pts_reserved_flush(region, writer->start, region->used - writer->start);
+	memset(reserved->base + writer->position, 0, reserved->used - writer->position);
+	pts_note_seal(reserved->base + writer->start, writer->crc);
+	pts_reserved_flush(reserved, writer->start, reserved->used - writer->start);
 }
 
 bool pts_reserved_writer_note(struct pts_reserved_writer *writer, u32 type,
@@ -79,12 +79,12 @@ bool pts_reserved_writer_note(struct pts_reserved_writer *writer, u32 type,
 /* One that is already made keeps its checksum, which shows if the crash damaged it. */
 bool pts_reserved_writer_copy(struct pts_reserved_writer *writer, const struct pts_note *note)
 {
-	struct pts_reserved *region = writer->region;
+	struct pts_reserved *reserved = writer->reserved;
 
-	if (note->size > region->size - region->used ||
-	    copy_from_kernel_nofault(region->base + region->used, note->bytes, note->size))
+	if (note->size > reserved->size - reserved->used ||
+	    copy_from_kernel_nofault(reserved->base + reserved->used, note->bytes, note->size))
 		return false;
-	pts_reserved_flush(region, region->used, note->size);
-	region->used += note->size;
+	pts_reserved_flush(reserved, reserved->used, note->size);
+	reserved->used += note->size;
 	return true;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_CRASH_RESERVED_WRITE_H
-#define PTSNAP_CRASH_RESERVED_WRITE_H
+#ifndef PTSNAP_CRASH_RESERVED_WRITER_H
+#define PTSNAP_CRASH_RESERVED_WRITER_H
 
 #include <linux/ptsnap.h>
 #include <linux/sizes.h>
@@ -11,14 +11,14 @@ struct pts_note;
 
 /**
  * struct pts_reserved_writer - a writer of notes into the reserved region
- * @region: whose used field says where the next note goes
+ * @reserved: whose used field says where the next note goes
  * @start: offset of the note that is open
  * @position: of the next byte of its payload
  * @end: of its payload
  * @crc: its checksum so far
  */
 struct pts_reserved_writer {
-	struct pts_reserved *region;
+	struct pts_reserved *reserved;
 	size_t start;
 	size_t position;
 	size_t end;

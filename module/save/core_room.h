@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PTSNAP_SAVE_CORE_ROOM_H
-#define PTSNAP_SAVE_CORE_ROOM_H
-
-#include "save/core_shim.h"
-
-ssize_t pts_core_room(const struct coredump_params *params, pts_dump_fn dump);
-
-#endif
