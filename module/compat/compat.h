@@ -35,24 +35,6 @@
 #error "ptsnap allocates in a tracepoint, which CONFIG_PREEMPT_RT does not allow"
 #endif
 
-#ifndef HAVE_PFNMAP_ARGS
-/* Kernels this old map perf's buffers through a fault handler. */
-struct follow_pfnmap_args {
-	struct vm_area_struct *vma;
-	unsigned long address;
-	unsigned long pfn;
-};
-
-static inline int follow_pfnmap_start(struct follow_pfnmap_args *args)
-{
-	return -EOPNOTSUPP;
-}
-
-static inline void follow_pfnmap_end(struct follow_pfnmap_args *args)
-{
-}
-#endif
-
 #ifndef HAVE_DEFAULT_D_OP
 static inline void set_default_d_op(struct super_block *sb, const struct dentry_operations *ops)
 {
@@ -117,6 +99,12 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 {
 	return 0;
 }
+#endif
+
+#ifdef HAVE_VPANIC
+#define PANIC_FUNCTION "vpanic"
+#else
+#define PANIC_FUNCTION "panic"
 #endif
 
 #ifdef HAVE_EXIT_GROUP_DEAD

@@ -65,6 +65,11 @@ static struct module_memory test __used;
 static typeof(reserve_mem_find_by_name) *test __used;
 #endif
 
+#ifdef TEST_VPANIC
+#include <linux/panic.h>
+static typeof(vpanic) *test __used;
+#endif
+
 #ifdef TEST_HEX_H
 #include <linux/hex.h>
 #endif

@@ -69,12 +69,11 @@ static int probe_kexec(struct kprobe *probe, struct pt_regs *regs)
 
 static struct hook {
 	struct kprobe probe;
-	const char *fallback;
 	bool absent; /* from a kernel that is configured as this one is */
 	bool registered;
 } hooks[] = {
 	/* With kdump loaded, the panic notifiers never run. */
-	{ { .symbol_name = "vpanic", .pre_handler = probe_panic }, "panic" },
+	{ { .symbol_name = PANIC_FUNCTION, .pre_handler = probe_panic } },
 	/* An oops reaches kdump without a panic, and prints before it notifies. */
 	{ { .symbol_name = "oops_enter", .pre_handler = probe_oops } },
 	/* This one prints a line even before the oops. */
@@ -120,13 +119,7 @@ static bool check_registered(const char *name, int err)
 
 static void register_hook(struct hook *hook)
 {
-	int err = register_kprobe(&hook->probe);
-
-	if (err == -ENOENT && hook->fallback) {
-		hook->probe.symbol_name = hook->fallback;
-		err = register_kprobe(&hook->probe);
-	}
-	hook->registered = check_registered(hook->probe.symbol_name, err);
+	hook->registered = check_registered(hook->probe.symbol_name, register_kprobe(&hook->probe));
 }
 
 int pts_hooks_init(void)

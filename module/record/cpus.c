@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recording CPUs: the "cpus=" parameter, and hotplug for any CPU's recorder. */
 #include <linux/cpu.h>
-#include <linux/kallsyms.h>
-#include <linux/kprobes.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/security.h>
-#include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "compat/perf.h"
 #include "notes/machine.h"
 #include "record/budget.h"
 #include "record/cpus.h"
@@ -99,39 +97,6 @@ static int cpu_prepare(unsigned int cpu)
 	return 0;
 }
 
-/*
- * With no descriptor to take perf's mmap handler from, ask kprobes where it is.
- * The probe is never armed.
- */
-static int find_perf_mmap(pts_mmap_fn *function)
-{
-	struct kprobe probe = {
-		.symbol_name = "perf_mmap",
-		.flags = KPROBE_FLAG_DISABLED,
-	};
-	unsigned long address, offset;
-	char *text;
-	int err;
-
-	err = register_kprobe(&probe);
-	if (err)
-		return err;
-	address = (unsigned long)probe.addr;
-	unregister_kprobe(&probe);
-
-	/* The probe sits after any ENDBR, at which an indirect call must land. */
-	text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
-	if (!text)
-		return -ENOMEM;
-	sprint_symbol(text, address);
-	if (sscanf(text, "perf_mmap+%lx/", &offset) == 1)
-		*function = (pts_mmap_fn)(address - offset);
-	else
-		err = -ENOENT;
-	kfree(text);
-	return err;
-}
-
 static struct pts_session *create_session(void)
 {
 	struct perf_event_attr attr;
@@ -150,7 +115,7 @@ static struct pts_session *create_session(void)
 		pr_err("cpus=: lockdown forbids tracing the kernel; load without it to record processes\n");
 		return ERR_PTR(err);
 	}
-	err = find_perf_mmap(&perf_mmap);
+	err = pts_perf_find_mmap(&perf_mmap);
 	if (err) {
 		pr_err("cpus=: needs kprobes (error %d); load without it and run 'ptsnap record -a'\n",
 		       err);

@@ -51,42 +51,18 @@ static int unknown_perf(void)
 	return -EPROTO;
 }
 
-/* Newer kernels fill the page tables in ->mmap(); older ones wait for faults. */
-static void *find_page(struct vm_area_struct *vma, unsigned long index)
-{
-	struct follow_pfnmap_args args = {
-		.vma = vma,
-		.address = vma->vm_start + index * PAGE_SIZE,
-	};
-	struct vm_fault fault = { .vma = vma, .pgoff = vma->vm_pgoff + index };
-	void *address;
-
-	if (vma->vm_flags & VM_PFNMAP) {
-		if (follow_pfnmap_start(&args))
-			return NULL;
-		address = pfn_valid(args.pfn) ? pfn_to_kaddr(args.pfn) : NULL;
-		follow_pfnmap_end(&args);
-		return address;
-	}
-	if (!vma->vm_ops->fault || vma->vm_ops->fault(&fault) || !fault.page)
-		return NULL;
-	address = page_address(fault.page);
-	put_page(fault.page);
-	return address;
-}
-
 static int find_pages(struct request *request, struct vm_area_struct *vma)
 {
 	struct pts_ring *ring = request->ring;
 	unsigned long i, first = 0;
 
 	if (request->area == AREA_DATA) {
-		ring->control = find_page(vma, first++);
+		ring->control = pts_perf_find_page(vma, first++);
 		if (!ring->control)
 			return unknown_perf();
 	}
 	for (i = first; i < vma_pages(vma); i++) {
-		ring->pages[i - first] = find_page(vma, i);
+		ring->pages[i - first] = pts_perf_find_page(vma, i);
 		if (!ring->pages[i - first])
 			return unknown_perf();
 	}

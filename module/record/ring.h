@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 #include <linux/ptsnap.h>
 
-typedef int (*pts_mmap_fn)(struct file *file, struct vm_area_struct *vma);
+#include "compat/perf.h"
 
 /**
  * struct pts_ring - a perf event's buffer, in overwrite mode
