@@ -17,7 +17,8 @@ ptsnap-y += $(addprefix module/save/, \
 ptsnap-y += $(addprefix module/perffs/, \
 	event_file.o ioctl.o perffs.o)
 
-# For the rig alone.  The KUnit module is the real objects under another main.
+# Only the tests build these.  The KUnit module is ptsnap.ko with the suites in
+# place of main.o.
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o

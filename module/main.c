@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ptsnap keeps Intel PT running in circular buffers, and puts it into every
- * core and vmcore.  Documentation/architecture.md is the map of this directory.
+ * ptsnap keeps Intel PT running in circular buffers, and puts it into every core and
+ * vmcore.  Documentation/architecture.md is the map of this directory.
+ *
+ * Each lock says what it protects, and where it comes in the order of locks, at its
+ * definition.  Each hook says what context it runs in.  "Any context" includes NMI and
+ * a kernel that is crashing: such code takes no lock, allocates nothing and asserts
+ * nothing, since a warning there would cost the dump.
+ *
+ * A comment that begins "Relies on" marks a use of something that the kernel does not
+ * promise.  Check each one when porting to a new kernel.
  */
 #include <linux/module.h>
 
@@ -20,7 +28,10 @@
 #include "save/core_ntfile.h"
 #include "save/coredump.h"
 
-/* What is left at rmmod: the CPUs of "cpus=", and tasks that got no buffer. */
+/*
+ * Two kinds of recorder do not pin the module, and so can be left at rmmod: those of
+ * "cpus=", and those of tasks that got no buffer.
+ */
 static void remove_recorders(void)
 {
 	struct pts_recorder *recorder;
@@ -46,9 +57,9 @@ static const struct {
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
 	{ pts_coredump_init, pts_coredump_exit },
-	/* After the hooks, which patch code that a trace should not straddle. */
+	/* After every hook: registering one patches code, which a trace should not straddle. */
 	{ pts_cpus_init, pts_cpus_exit },
-	/* Last, since nothing can be undone while a user has it mounted. */
+	/* Last, because a failed load could not be undone while a user has perffs mounted. */
 	{ pts_perffs_init, pts_perffs_exit },
 };
 
@@ -58,7 +69,7 @@ static void tear_down(size_t count)
 		subsystems[count].exit();
 }
 
-/* Not __init: with "cpus=" this code is in the trace, so it must stay. */
+/* Not __init: with "cpus=" this function is in the trace, and a decoder needs its code. */
 static int ptsnap_init(void)
 {
 	size_t i;

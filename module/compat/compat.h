@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The module is written for the newest kernel.  This header, which Kbuild puts
- * ahead of every source file, gives older ones the same interfaces.
+ * The module is written for the newest kernel.  This header, which Kbuild puts ahead
+ * of every source file, gives older ones the same interfaces.  Each HAVE_X comes from
+ * the compile test TEST_X in features.c.
  */
 #ifndef PTSNAP_COMPAT_H
 #define PTSNAP_COMPAT_H
@@ -42,6 +43,7 @@ static inline void set_default_d_op(struct super_block *sb, const struct dentry_
 }
 #endif
 
+/* The parameters that ->d_revalidate() has in front of the dentry. */
 #ifdef HAVE_REVALIDATE_PARENT
 #define REVALIDATE_PARENT struct inode *dir, const struct qstr *name,
 #else
@@ -74,6 +76,7 @@ static inline void simple_inode_init_ts(struct inode *inode)
 #include <linux/hex.h>
 #endif
 
+/* Newer kernels wrap syscore_ops in a struct syscore, and pass the callbacks an argument. */
 #ifdef HAVE_SYSCORE
 #define SYSCORE_DATA void *data
 #define DEFINE_SYSCORE(name, down, up)                                               \
@@ -86,6 +89,7 @@ static inline void simple_inode_init_ts(struct inode *inode)
 #define unregister_syscore unregister_syscore_ops
 #endif
 
+/* The members of struct module that say where its code is. */
 #ifdef HAVE_MODULE_MEMORY
 #define MODULE_TEXT_BASE mem[MOD_TEXT].base
 #define MODULE_TEXT_SIZE mem[MOD_TEXT].size
@@ -94,6 +98,7 @@ static inline void simple_inode_init_ts(struct inode *inode)
 #define MODULE_TEXT_SIZE core_layout.text_size
 #endif
 
+/* A kernel without reserve_mem= has no named memory to find. */
 #ifndef HAVE_RESERVE_MEM
 static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start, phys_addr_t *size)
 {
@@ -101,12 +106,14 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 }
 #endif
 
+/* The function that every panic enters.  Where vpanic() exists, panic() only calls it. */
 #ifdef HAVE_VPANIC
 #define PANIC_FUNCTION "vpanic"
 #else
 #define PANIC_FUNCTION "panic"
 #endif
 
+/* The parameter that sched_process_exit has after the task. */
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define EXIT_GROUP_DEAD , bool group_dead
 #else

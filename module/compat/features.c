@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Compile tests, run by probe.sh and never linked.  Stable and distribution
- * kernels backport freely, so a version number answers none of these.
+ * Compile tests, run by probe.sh and never linked.  Each TEST_X block that compiles
+ * defines HAVE_X in features.h.  Stable and distribution kernels backport freely, so a
+ * version number cannot tell which interfaces a kernel has.
  */
 #include <linux/kernel.h>
 

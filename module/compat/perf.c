@@ -8,8 +8,11 @@
 #include "compat/perf.h"
 
 /*
- * With no descriptor to take perf's mmap handler from, ask kprobes where it is.
- * The probe is never armed.
+ * Find perf's mmap handler, for a caller that has no perf descriptor to take it from.
+ * A kprobe that is never armed looks up the address.  May sleep; returns 0 or a
+ * negative errno.
+ *
+ * Relies on the handler being named perf_mmap.
  */
 int pts_perf_find_mmap(pts_mmap_fn *function)
 {
@@ -27,7 +30,7 @@ int pts_perf_find_mmap(pts_mmap_fn *function)
 	address = (unsigned long)probe.addr;
 	unregister_kprobe(&probe);
 
-	/* The probe sits after any ENDBR, at which an indirect call must land. */
+	/* kprobes moves the address past any ENDBR, but an indirect call must land on that. */
 	text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
@@ -72,6 +75,12 @@ static void *page_from_fault(struct vm_area_struct *vma, unsigned long index)
 	return address;
 }
 
+/*
+ * Returns the kernel address of page @index of @vma, which perf's handler has just
+ * mapped, or NULL.  The caller holds the mmap lock.
+ *
+ * Relies on perf providing its pages in one of the two ways above.
+ */
 void *pts_perf_find_page(struct vm_area_struct *vma, unsigned long index)
 {
 	if (vma->vm_flags & VM_PFNMAP)

@@ -7,7 +7,8 @@ set -eu
 source=$1 header=$2
 shift 2
 
-# If nothing compiles, every answer would be a wrong "no".
+# Fail if the file does not compile with no test selected: every answer would be
+# a wrong "no".
 "$@" -fsyntax-only "$source"
 
 sed -n 's/^#ifdef TEST_//p' "$source" | while read -r feature; do

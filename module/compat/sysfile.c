@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For what the kernel tells user space, but exports to no module. */
+/* Reading sysfs, for what the kernel tells user space but exports to no module. */
 #include <linux/fs.h>
 #include <linux/string.h>
 
 #include "compat/sysfile.h"
 
-/* The file's first line, without its newline.  May sleep. */
+/*
+ * Read the first line of the file at @path into @text, without its newline.  May
+ * sleep; returns 0 or a negative errno.
+ */
 int pts_sysfile_read(const char *path, char *text, size_t size)
 {
 	struct file *file = filp_open(path, O_RDONLY, 0);

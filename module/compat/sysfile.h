@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Reading sysfs from the kernel, for values that are exported to no module. */
 #ifndef PTSNAP_COMPAT_SYSFILE_H
 #define PTSNAP_COMPAT_SYSFILE_H
 

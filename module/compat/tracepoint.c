@@ -12,7 +12,7 @@ static void match(struct tracepoint *candidate, void *data)
 		point->found = candidate;
 }
 
-/* On return, none of the probes is running. */
+/* Detach in reverse order.  On return, none of the probes is running.  May sleep. */
 void pts_tracepoint_detach_all(struct pts_tracepoint *points, size_t count)
 {
 	while (count--)
@@ -20,7 +20,7 @@ void pts_tracepoint_detach_all(struct pts_tracepoint *points, size_t count)
 	tracepoint_synchronize_unregister();
 }
 
-/* All or none. */
+/* Attach every probe in order or, returning a negative errno, none.  May sleep. */
 int pts_tracepoint_attach_all(struct pts_tracepoint *points, size_t count)
 {
 	size_t i;

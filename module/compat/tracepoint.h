@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Attaching probes to tracepoints by name. */
 #ifndef PTSNAP_COMPAT_TRACEPOINT_H
 #define PTSNAP_COMPAT_TRACEPOINT_H
 
 #include <linux/tracepoint.h>
 
+/* The caller sets @name and @probe; pts_tracepoint_attach_all() sets @found. */
 struct pts_tracepoint {
 	const char *name;
 	void *probe;

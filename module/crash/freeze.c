@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The state of the recording across a crash, and the notes that tell it.
+ * The state of the recording across a kernel crash, and the notes that describe it.
  *
- * A hook stops the hardware behind perf's back.  If the kernel lives on, a worker
- * then pauses the same events through perf, so that nothing restarts them until
- * somebody writes N to the "frozen" parameter.
+ * A crash hook stops the hardware behind perf's back.  If the kernel lives on, a
+ * worker then pauses the same events through perf, so that nothing restarts them.
+ * They stay frozen until somebody thaws them, by writing N to the "frozen" parameter.
  */
 #include <linux/irq_work.h>
 #include <linux/moduleparam.h>
@@ -25,21 +25,33 @@
 
 enum state {
 	STATE_RUNNING,
-	STATE_CRASHING, /* whoever set this owns @cause and @ftrace_state */
-	STATE_FROZEN, /* and the kernel has lived on */
+	STATE_CRASHING, /* the hook that set this may write @cause and @ftrace_state */
+	STATE_FROZEN, /* the kernel survived, and the events are paused through perf */
 };
 
 static atomic_t state;
+/* A hook has stopped the hardware, and the events have yet to be paused through perf. */
 static atomic_t pause_pending;
 static bool panicked;
 
-/* The list is fixed between init and exit. */
+/*
+ * The notes about the whole machine.  Hooks rewrite them in place, and need no lock
+ * because the list itself is fixed between init and exit.
+ */
 static LIST_HEAD(notes);
 static struct ptsnap_cause cause;
 static struct ptsnap_ftrace ftrace_state;
 
-/* Serialises settling and thawing, and guards @ready; taken outside any events' lock. */
+/*
+ * Serialises pausing and thawing, and protects @ready and changes to every
+ * events->frozen.  The crash hooks never take it.
+ *
+ * It is the outermost of our locks.  Inside it come events->lock and, because a thaw
+ * waits for the worker in record/cpus.c, all that creating an event takes: the hotplug
+ * lock, an mmap lock and perf's locks.
+ */
 static DEFINE_MUTEX(freeze_lock);
+/* The "frozen" parameter can be written before init and after exit, when this is false. */
 static bool ready;
 
 static void rewrite_note(u32 type, struct ptsnap_note *fixed, size_t size)
@@ -54,7 +66,7 @@ static void rewrite_note(u32 type, struct ptsnap_note *fixed, size_t size)
 	}
 }
 
-/* Any context. */
+/* Rewrite the CLOCK note with the present instant.  Any context. */
 void pts_freeze_update_clock(void)
 {
 	struct ptsnap_clock clock;
@@ -79,8 +91,10 @@ static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
 }
 
 /*
- * The cause is the crash that the traces end at.  So the first one stands for as
- * long as any trace is frozen, and through the panic that an oops may end in.
+ * Returns true if this crash is to be recorded as the cause.
+ *
+ * The cause is the crash that the traces end at.  So the first crash remains the cause
+ * for as long as any trace is frozen, and through the panic that an oops may end in.
  */
 static bool claim_cause(void)
 {
@@ -94,7 +108,10 @@ static bool claim_cause(void)
 	return atomic_cmpxchg(&state, STATE_FROZEN, STATE_CRASHING) == STATE_FROZEN;
 }
 
-/* Any context, with preemption off. */
+/*
+ * Stop ftrace and the PT of every CPU for a crash, and record its cause.  @address is
+ * the function that @hook probes, or NULL.  Any context, with preemption off.
+ */
 void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 {
 	bool first = claim_cause(), ftrace_on = tracing_is_on();
@@ -108,7 +125,7 @@ void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 	/* With no buffer of ours, any trace that is running is not ours. */
 	if (pts_budget_used())
 		pts_stop_all_cpus(hook, (unsigned long)address, fatal);
-	/* Before the wait, since a CPU that is crashing too may halt this one. */
+	/* Set the cause before waiting, since another CPU that is crashing may halt this one. */
 	if (first)
 		set_cause(reason, time,
 			  PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0));
@@ -116,14 +133,17 @@ void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 	atomic_set_release(&pause_pending, !fatal);
 }
 
-/* Any context.  An orderly reboot halts CPUs too. */
+/*
+ * Stop the trace of this CPU, which the kernel is about to halt, if that is for a
+ * panic and not for an orderly reboot.  Any context.
+ */
 void pts_freeze_halting_cpu(void)
 {
 	if (READ_ONCE(panicked) && pts_budget_used())
 		pts_stop_halting_cpu();
 }
 
-/* Any context. */
+/* The cause, for a panic to read without the lock.  Any context. */
 const struct ptsnap_cause *pts_freeze_cause(void)
 {
 	return &cause;
@@ -148,7 +168,7 @@ static void pause_events(void)
 	if (!atomic_xchg(&pause_pending, 0))
 		return;
 	set_kernel_traces_frozen(true);
-	/* An oops may have gone on to a panic, whose stops must stand. */
+	/* The oops may have gone on to a panic, which needs the STOP notes as they are. */
 	if (READ_ONCE(panicked))
 		return;
 	pts_stop_invalidate(false);
@@ -157,7 +177,7 @@ static void pause_events(void)
 			"the kernel's traces are frozen; read them from perffs, then write N to /sys/module/ptsnap/parameters/frozen\n");
 }
 
-/* Tell perf of what a hook has stopped, if that is yet to be done.  May sleep. */
+/* Pause through perf the events that a hook has stopped, unless that is done.  May sleep. */
 void pts_freeze_pause_events(void)
 {
 	mutex_lock(&freeze_lock);
@@ -172,6 +192,7 @@ static void pause_in_worker(struct work_struct *work)
 
 static DECLARE_WORK(pause_work, pause_in_worker);
 
+/* Runs in a hard interrupt.  A hook may be in an NMI, and so cannot queue work itself. */
 static void wake_worker(struct irq_work *work)
 {
 	schedule_work(&pause_work);
@@ -179,16 +200,20 @@ static void wake_worker(struct irq_work *work)
 
 static DEFINE_IRQ_WORK(wake_work, wake_worker);
 
-/* Any context.  Nothing follows until this CPU next takes an interrupt. */
+/*
+ * Have a worker call pts_freeze_pause_events(), in case the kernel survives this
+ * crash.  Nothing happens until this CPU next takes an interrupt.  Any context.
+ */
 void pts_freeze_schedule_pause(void)
 {
 	irq_work_queue(&wake_work);
 }
 
 /*
- * For the snapshot of a frozen trace of @cpu, or of a thread if that is -1: give
- * the cause, and add what else tells of it to @list.  May sleep; returns false if
- * out of memory.
+ * Describe the crash for the snapshot of a frozen trace of @cpu, or of a thread if
+ * @cpu is -1.  Copies the cause to @out, and appends to @list the CPU's STOP note and,
+ * if the caller may read it, the kernel's log.  May sleep; returns false if out of
+ * memory.
  */
 bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *out)
 {
@@ -201,6 +226,7 @@ bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *o
 		stop = *pts_stop_state(cpu);
 	mutex_unlock(&freeze_lock);
 
+	/* A snapshot holds no physical address. */
 	stop.output = 0;
 	stop.rtit_output_base = 0;
 	if (stop.hook && !pts_note_add(list, NT_PTSNAP_STOP, &stop.note, sizeof(stop), NULL, 0))
@@ -247,7 +273,12 @@ static const struct kernel_param_ops frozen_operations = { .set = set_frozen, .g
 module_param_cb(frozen, &frozen_operations, NULL, 0644);
 MODULE_PARM_DESC(frozen, "Y after an oops or a WARN has stopped the traces; write N to go on");
 
-/* For a kernel whose kallsyms has no data symbols. */
+/*
+ * Returns the address of ftrace's top instance, or 0.  A reader needs it if the
+ * kernel's kallsyms has no data symbols.
+ *
+ * Relies on the private member trace_event_file.tr pointing to that instance.
+ */
 static unsigned long find_top_instance(void)
 {
 	struct trace_event_file *file;
@@ -295,7 +326,7 @@ int pts_freeze_init(void)
 	return 0;
 }
 
-/* After the hooks are gone. */
+/* Call this only after the crash hooks are unregistered. */
 void pts_freeze_exit(void)
 {
 	set_ready(false);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Freezing the traces at a kernel crash, and thawing them if the kernel survives it. */
 #ifndef PTSNAP_CRASH_FREEZE_H
 #define PTSNAP_CRASH_FREEZE_H
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hooks on a kernel crash.  The directory is complete without them; they
- * stop the traces early and say where each one ends.
+ * The hooks on a kernel crash.  A vmcore is usable without them, since the directory
+ * is always complete; they stop the traces early, and record where each one ends.
  *
- * Every hook runs in any context, NMI included, with preemption off.
+ * Every hook here runs in any context, NMI included, with preemption off.  None takes
+ * a lock, allocates or asserts.
  */
 #include <linux/kdebug.h>
 #include <linux/kprobes.h>
@@ -33,7 +34,10 @@ static int probe_oops(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* BUG() prints two lines before its oops, and only its table entry tells it from WARN(). */
+/*
+ * Runs as find_bug() returns.  BUG() prints two lines before its oops begins, and
+ * until then only its entry in the bug table tells it from a WARN().
+ */
 static int probe_bug(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct bug_entry *bug = (void *)regs_return_value(regs);
@@ -67,26 +71,34 @@ static int probe_kexec(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/*
+ * Relies on these functions, and find_bug(), keeping their names and being open to
+ * kprobes.  A probe that cannot be placed costs a warning at load, and a later stop.
+ */
 static struct hook {
 	struct kprobe probe;
-	bool absent; /* from a kernel that is configured as this one is */
+	bool absent; /* this kernel's configuration leaves the function out */
 	bool registered;
 } hooks[] = {
 	/* With kdump loaded, the panic notifiers never run. */
 	{ { .symbol_name = PANIC_FUNCTION, .pre_handler = probe_panic } },
 	/* An oops reaches kdump without a panic, and prints before it notifies. */
 	{ { .symbol_name = "oops_enter", .pre_handler = probe_oops } },
-	/* This one prints a line even before the oops. */
+	/* A stack overflow prints a line even before oops_enter(). */
 	{ { .symbol_name = "handle_stack_overflow", .pre_handler = probe_oops },
 	  .absent = !IS_ENABLED(CONFIG_VMAP_STACK) },
 	{ { .symbol_name = "__warn", .pre_handler = probe_warn } },
 	/* Without kdump, nothing else stops the trace of a CPU that a panic halts. */
 	{ { .symbol_name = "stop_this_cpu", .pre_handler = probe_halt } },
-	/* The kernel has just rebuilt the vmcoreinfo note, without our part. */
+	/* By this call the kernel has rebuilt the vmcoreinfo note, without our locator. */
 	{ { .symbol_name = "machine_kexec", .pre_handler = probe_kexec } },
 };
 
-/* kernel.ftrace_enabled=0 silences the probes; the notifiers come later. */
+/*
+ * The notifiers run later than the probes, but also when those are missing or
+ * kernel.ftrace_enabled=0 has silenced them.  By this one, the other CPUs have
+ * stopped.
+ */
 static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
 {
 	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
@@ -132,7 +144,7 @@ int pts_hooks_init(void)
 
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_block);
 	register_die_notifier(&oops_block);
-	/* Lockdown is checked by the tracing front ends, not by kprobes. */
+	/* The kernel's own users of kprobes check for lockdown; register_kprobe() does not. */
 	if (security_locked_down(LOCKDOWN_KPROBES))
 		return 0;
 	for (i = 0; i < ARRAY_SIZE(hooks); i++)

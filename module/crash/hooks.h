@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The probes and notifiers through which the module learns of a kernel crash. */
 #ifndef PTSNAP_CRASH_HOOKS_H
 #define PTSNAP_CRASH_HOOKS_H
 

@@ -13,10 +13,10 @@
 #define MTC 0x59
 #define MODE 0x99
 #define IS_CYC(byte) (((byte)&3) == 3)
-/* A TIP or FUP with at least 32 bits of address, as any entry into a module needs. */
+/* Does @byte start a TIP or FUP with at least 32 bits of address, as a jump into a module has? */
 #define HAS_FAR_IP(byte) (((byte)&0x0f) == 0x0d && (byte) >> 5 >= 2)
 
-/* The @size bytes from @position, round the ring, as a little-endian number. */
+/* Read @size bytes at @position as a little-endian number, wrapping round the ring's end. */
 static u64 number_at(const struct pts_ring *ring, size_t position, int size)
 {
 	u64 number = 0;
@@ -36,7 +36,7 @@ static bool is_psb(const struct pts_ring *ring, size_t position)
 	       number_at(ring, position + 8, 8) == PSB_HALF;
 }
 
-/* The timestamp among the first packets after a PSB, or 0. */
+/* Returns the TSC packet's value among the first packets after the PSB at @position, or 0. */
 static u64 time_of_psb(const struct pts_ring *ring, size_t position)
 {
 	size_t end = position + 4 * PSB_SIZE;
@@ -58,8 +58,9 @@ static u64 time_of_psb(const struct pts_ring *ring, size_t position)
 }
 
 /*
- * For a ring that nothing stopped: the first PSB after the newest, which is no more
- * than a period past the true head.  Returns false if the trace has no timestamps.
+ * Guess the head of a ring that no hook stopped.  @head is set to the PSB that follows
+ * the one with the latest timestamp, which is at most one PSB period past the true
+ * head.  Returns false if the trace has no timestamps.
  */
 bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head)
 {
@@ -82,7 +83,7 @@ bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head)
 	return true;
 }
 
-/* Offer @seen what may be the kernel addresses that the trace jumped to. */
+/* Call @seen with each value in @span that may be a kernel address that was jumped to. */
 void pts_pt_scan_addresses(const struct pts_span *span,
 			   void (*seen)(unsigned long address, void *context), void *context)
 {

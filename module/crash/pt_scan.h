@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Quick guesses from the raw bytes of a trace, for a panic that has no decoder. */
 #ifndef PTSNAP_CRASH_PT_SCAN_H
 #define PTSNAP_CRASH_PT_SCAN_H
 

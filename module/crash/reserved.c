@@ -37,6 +37,7 @@ static int add_size(struct resource *resource, void *total)
 	return 0;
 }
 
+/* Does /proc/iomem show the whole range as reserved, and none of it as System RAM? */
 static bool is_reserved(const struct pts_reserved *reserved)
 {
 	u64 total = 0;
@@ -48,6 +49,7 @@ static bool is_reserved(const struct pts_reserved *reserved)
 				 IORES_DESC_NONE) == REGION_DISJOINT;
 }
 
+/* Read one @field of an @entry in the firmware's memory map, which memmap= does not alter. */
 static bool read_map(unsigned int entry, const char *field, char text[static MAP_TEXT])
 {
 	char path[64];
@@ -56,7 +58,10 @@ static bool read_map(unsigned int entry, const char *field, char text[static MAP
 	return !pts_sysfile_read(path, text, MAP_TEXT);
 }
 
-/* Before the command line took it away.  If not, it is the firmware's or a device's. */
+/*
+ * Did the firmware report the range as RAM, before the command line reserved it?  If
+ * not, it belongs to the firmware or to a device.
+ */
 static bool was_ram(const struct pts_reserved *reserved)
 {
 	char text[MAP_TEXT];
@@ -80,7 +85,10 @@ static const char *check_bounds(const struct pts_reserved *reserved)
 	return NULL;
 }
 
-/* These return NULL, or why the region is refused. */
+/*
+ * Check, request and map a range that is outside System RAM.  This and the open_by
+ * functions return NULL, or a sentence that says why the memory is refused.
+ */
 static const char *claim(struct pts_reserved *reserved, bool from_firmware)
 {
 	const char *problem = check_bounds(reserved);
@@ -94,7 +102,7 @@ static const char *claim(struct pts_reserved *reserved, bool from_firmware)
 	if (!request_mem_region(reserved->start, reserved->size, KBUILD_MODNAME))
 		return "a driver has it; see /proc/iomem";
 	reserved->claimed = true;
-	/* Past the caches, which a reset does not write back. */
+	/* Bypass the caches, which a reset does not write back. */
 	reserved->base = memremap(reserved->start, reserved->size, MEMREMAP_WC);
 	return reserved->base ? NULL : "it cannot be mapped";
 }
@@ -110,7 +118,7 @@ static const char *open_by_address(struct pts_reserved *reserved)
 	return *end ? "mem_size is not a size, such as 32M" : claim(reserved, false);
 }
 
-/* This is System RAM, which can be neither claimed nor mapped uncached. */
+/* Memory from reserve_mem= is System RAM, which can be neither requested nor mapped uncached. */
 static const char *open_by_name(struct pts_reserved *reserved)
 {
 	const char *problem;
@@ -126,7 +134,10 @@ static const char *open_by_name(struct pts_reserved *reserved)
 	return reserved->base ? NULL : "it cannot be mapped";
 }
 
-/* x86 reads such a node but does not reserve it, so it is checked like any other. */
+/*
+ * x86 reads a device tree's reserved-memory node but does not reserve the range, so
+ * that is checked as a range from the parameters is.
+ */
 static const char *open_by_node(struct pts_reserved *reserved)
 {
 	struct device_node *node = of_find_compatible_node(NULL, NULL, COMPATIBLE);
@@ -146,7 +157,11 @@ static const char *open_by_node(struct pts_reserved *reserved)
 	return claim(reserved, true);
 }
 
-/* Leaves @reserved->base NULL if there is none.  Fails only over what parameters asked for. */
+/*
+ * Map the memory that the parameters or the device tree name, leaving @reserved->base
+ * NULL if there is none or it is refused.  Returns -EINVAL only if the parameters
+ * named memory that is refused.  May sleep.
+ */
 int pts_reserved_open(struct pts_reserved *reserved)
 {
 	bool asked = mem_name || mem_address || mem_size;
@@ -175,7 +190,7 @@ void pts_reserved_close(struct pts_reserved *reserved)
 	memset(reserved, 0, sizeof(*reserved));
 }
 
-/* Make what was written there outlast a reset.  Any context. */
+/* Make sure that @size bytes written at @offset have reached RAM.  Any context. */
 void pts_reserved_flush(const struct pts_reserved *reserved, size_t offset, size_t size)
 {
 	if (!reserved->claimed)

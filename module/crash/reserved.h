@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reserved memory: a range of RAM that the kernel leaves alone and a warm reboot
+ * preserves, so that a panic can leave its trace there on a machine without kdump.
+ */
 #ifndef PTSNAP_CRASH_RESERVED_H
 #define PTSNAP_CRASH_RESERVED_H
 
@@ -7,10 +11,10 @@
 /**
  * struct pts_reserved - memory that survives a warm reboot
  * @start: its physical address
- * @size: in bytes
+ * @size: its size in bytes
  * @base: where it is mapped, or NULL if the machine has none
- * @used: how much of it, from the start, may hold notes
- * @claimed: it is ours in /proc/iomem, and mapped write-combining
+ * @used: how many bytes, from the start, may hold notes
+ * @claimed: we requested it in /proc/iomem, and mapped it write-combining
  */
 struct pts_reserved {
 	phys_addr_t start;

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Saving the kernel's code at a panic.  It patches itself, so no file has the bytes
- * that ran.  What the next boot cannot supply goes first: the modules that the
+ * Saving the kernel's code at a panic.  The kernel patches itself, so no file has the
+ * bytes that ran.  What the next boot cannot supply goes first: the modules that the
  * traces entered, with their symbols, generated code, and the calls to those.
  *
- * The other CPUs have stopped.  Nothing here locks, and all is read so that a bad
- * pointer only ends a walk.
+ * All but init and exit run in the panic notifier, when the other CPUs have stopped.
+ * Nothing here locks, and pointers are followed with fault checks, so that a bad one
+ * only ends a walk.
+ *
+ * Relies on the private layout of the module list and of mod->kallsyms, and on all
+ * code outside the kernel's image lying between MODULES_VADDR and MODULES_END.
  */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
@@ -20,26 +24,27 @@
 #define MAX_MODULES 4096
 #define MAX_SYMBOLS SZ_256K
 #define MAX_KERNEL_TEXT SZ_128M
-/* Damage costs a whole note. */
+/* One damaged byte fails a whole note's checksum, so keep the notes small. */
 #define CODE_PER_NOTE SZ_64K
 #define INT3 0xcc
 #define CALL 0xe8
 #define JUMP 0xe9
 #define BRANCH_SIZE 5
 
-/* Modules, BPF programs and trampolines all lie in this area. */
+/* The pages of the module area, which holds modules, BPF programs and trampolines. */
 #define AREA_PAGES ((SZ_2G - KERNEL_IMAGE_SIZE) / PAGE_SIZE)
 #define AREA_PAGE(address) (((address)-MODULES_VADDR) / PAGE_SIZE)
 
-/* Bitmaps of those pages. */
+/* Bitmaps with a bit for each page of the module area. */
 static struct {
-	DECLARE_BITMAP(entered[PTS_CODE_OTHER], AREA_PAGES); /* by a trace */
-	DECLARE_BITMAP(skip, AREA_PAGES); /* some module's, or saved already */
+	DECLARE_BITMAP(entered[PTS_CODE_OTHER], AREA_PAGES); /* a trace jumped there */
+	DECLARE_BITMAP(skip, AREA_PAGES); /* part of a module, or saved already */
 } * pages;
 static unsigned long kernel_size;
 
 #define read_nofault(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
 
+/* A cursor in the module list, and a safe copy of what we need of the module that it is at. */
 struct module_view {
 	const struct module *module;
 	unsigned long start;
@@ -53,7 +58,10 @@ static bool in_module_area(unsigned long address)
 	return address >= MODULES_VADDR && address < MODULES_END;
 }
 
-/* The list's head is not exported, but we are on the list.  Start with @view zeroed. */
+/*
+ * Advance @view, which starts zeroed; returns false at the end.  The list's head is
+ * not exported, so the walk starts at this module and goes round.
+ */
 static bool next_module(struct module_view *view)
 {
 	const struct list_head *node = &THIS_MODULE->list;
@@ -63,7 +71,7 @@ static bool next_module(struct module_view *view)
 
 	if (view->visited) {
 		node = &view->module->list;
-		/* The head is the one node that is in the kernel's own data. */
+		/* Step over the list's head, the only node that is outside the module area. */
 		do {
 			if (++view->visited > MAX_MODULES || !read_nofault(next, node->next) ||
 			    next == &THIS_MODULE->list)
@@ -89,7 +97,7 @@ static_assert(sizeof_field(struct ptsnap_symbols, module) >= MODULE_NAME_LEN);
 
 #define for_each_module(view) for (memset(view, 0, sizeof(*(view))); next_module(view);)
 
-/* Adds a MAPPING note for each module. */
+/* Write a MAPPING note for each module, and mark its pages as not being generated code. */
 void pts_reserved_code_list_modules(struct pts_reserved_writer *writer)
 {
 	struct ptsnap_mapping mapping;
@@ -113,7 +121,7 @@ static void mark(unsigned long address, void *bitmap)
 		__set_bit(AREA_PAGE(address), bitmap);
 }
 
-/* The modules that @trace entered have at least that @priority. */
+/* Give at least @priority to each module that @trace appears to have entered. */
 void pts_reserved_code_mark_entered(const struct pts_span *trace, enum pts_code_priority priority)
 {
 	pts_pt_scan_addresses(trace, mark, pages->entered[priority]);
@@ -125,7 +133,7 @@ static enum pts_code_priority priority_of(const struct module_view *view)
 	enum pts_code_priority priority = PTS_CODE_AT_FAULT;
 	enum module_state state;
 
-	/* Its init code lies elsewhere. */
+	/* A module that is not live may be in its init code, whose pages are not in @view. */
 	if (read_nofault(state, view->module->state) && state != MODULE_STATE_LIVE)
 		return priority;
 	while (priority < PTS_CODE_OTHER &&
@@ -134,7 +142,7 @@ static enum pts_code_priority priority_of(const struct module_view *view)
 	return priority;
 }
 
-/* Returns the size of the entries; they are written only if there is a @writer. */
+/* Returns the size of the entries for @table's functions, and writes them if @writer is given. */
 static size_t put_symbols(struct pts_reserved_writer *writer, const struct mod_kallsyms *table)
 {
 	static char name[KSYM_NAME_LEN];
@@ -195,7 +203,7 @@ static bool holds_code(unsigned long page)
 	return is_executable(page) && memchr_inv((void *)page, INT3, PAGE_SIZE);
 }
 
-/* Returns false if the region is full. */
+/* Save the pages of code from @start to @end.  Returns false if they did not all fit. */
 static bool save_code(struct pts_reserved_writer *writer, unsigned long start, unsigned long end)
 {
 	struct ptsnap_code code = {};
@@ -216,6 +224,7 @@ static bool save_code(struct pts_reserved_writer *writer, unsigned long start, u
 	return true;
 }
 
+/* Save the modules that have exactly @priority.  Returns false if they did not all fit. */
 static bool save_modules(struct pts_reserved_writer *writer, enum pts_code_priority priority)
 {
 	struct module_view view;
@@ -230,7 +239,10 @@ static bool save_modules(struct pts_reserved_writer *writer, enum pts_code_prior
 	return complete;
 }
 
-/* Stops early once it has used more than @share bytes. */
+/*
+ * Save the code in the module area that is no module's and is not yet saved.  Returns
+ * false if it did not all fit, or if it took more than @share bytes.
+ */
 static bool save_generated_code(struct pts_reserved_writer *writer, size_t share)
 {
 	size_t start = writer->reserved->used;
@@ -246,7 +258,7 @@ static bool save_generated_code(struct pts_reserved_writer *writer, size_t share
 	return true;
 }
 
-/* A call or jump that has been patched to lead into a module or a trampoline. */
+/* Does @page seem to hold a call or jump that was patched to reach a module or a trampoline? */
 static bool branches_to_module_area(const u8 *page)
 {
 	unsigned long target;
@@ -264,7 +276,10 @@ static bool branches_to_module_area(const u8 *page)
 	return false;
 }
 
-/* Those pages differ in the next boot, and our own probes are in them. */
+/*
+ * Save, in about @share bytes, the pages of the kernel's text that branch to the
+ * module area.  They differ in the next boot, and our own probes are in them.
+ */
 static void save_patched_pages(struct pts_reserved_writer *writer, unsigned long base, size_t share)
 {
 	size_t start = writer->reserved->used;
@@ -276,13 +291,16 @@ static void save_patched_pages(struct pts_reserved_writer *writer, unsigned long
 			save_code(writer, page, page + PAGE_SIZE);
 }
 
-/* After the other two.  Returns false if some did not fit. */
+/*
+ * Fill the remaining room with code, most needed first.  The modules must have been
+ * listed, and the traces marked.  Returns false if some code did not fit.
+ */
 bool pts_reserved_code_save(struct pts_reserved_writer *writer)
 {
 	unsigned long base = pts_machine_kernel_base();
 	bool complete = save_modules(writer, PTS_CODE_AT_FAULT);
 
-	/* Every probe runs through a trampoline, but BPF programs can be many. */
+	/* Our probes run through trampolines, but many BPF programs must not take all the room. */
 	save_generated_code(writer, pts_reserved_writer_room(writer, 0) / 2);
 	save_patched_pages(writer, base, pts_reserved_writer_room(writer, 0) / 2);
 	complete &= save_modules(writer, PTS_CODE_RECENT);
@@ -294,7 +312,7 @@ int pts_reserved_code_init(void)
 {
 	unsigned long base = pts_machine_kernel_base();
 
-	/* _etext is not exported, but what follows it is not executable. */
+	/* _etext is not exported.  Relies on the page after it not being executable. */
 	while (base && kernel_size < MAX_KERNEL_TEXT && is_executable(base + kernel_size))
 		kernel_size += PAGE_SIZE;
 	pages = kvzalloc(sizeof(*pages), GFP_KERNEL);

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Saving the kernel's code into reserved memory.  A panic calls
+ * pts_reserved_code_list_modules() once, pts_reserved_code_mark_entered() for each
+ * trace, and then pts_reserved_code_save().
+ */
 #ifndef PTSNAP_CRASH_RESERVED_CODE_H
 #define PTSNAP_CRASH_RESERVED_CODE_H
 
 #include "crash/reserved_writer.h"
 #include "record/span.h"
 
-/* How much a module's code is needed, most first. */
+/* The order in which modules' code is saved. */
 enum pts_code_priority {
-	PTS_CODE_AT_FAULT, /* it ran just before the crash, on that CPU */
-	PTS_CODE_RECENT, /* it ran near the end of some trace */
+	PTS_CODE_AT_FAULT, /* the module ran just before the crash, in the stream that crashed */
+	PTS_CODE_RECENT, /* the module ran near the end of some trace */
 	PTS_CODE_OTHER,
 };
 

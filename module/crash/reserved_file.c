@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an earlier boot's panic left in the reserved region, as a file of perffs.
+ * What an earlier boot's panic left in reserved memory, as a file of perffs.
  *
- * The firmware may have overwritten any part, so this finds only where the notes
- * end.  The reader checks each one, and steps over what is damaged.
+ * The firmware may have overwritten any part, so this finds only where the notes end.
+ * The reader checks each one, and steps over what is damaged.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -14,12 +14,19 @@
 
 #define TYPE_FAMILY(type) ((type) >> 16)
 
-/* Guards both.  May sleep; innermost. */
+/*
+ * Protects @saved_size, and the notes in @reserved against removal while they are
+ * copied.  None of our other locks nests inside it.  A panic overwrites the notes
+ * without it.
+ */
 static DEFINE_MUTEX(last_crash_lock);
 static struct pts_reserved *reserved;
 static size_t saved_size;
 
-/* Returns the size of the note that seems to start @bytes, or 0. */
+/*
+ * Returns the size of the note that seems to start at @bytes, and sets @intact if its
+ * checksum is right.  Returns 0 if no note of ours starts there.
+ */
 static size_t size_of_note(const u8 *bytes, size_t room, bool *intact)
 {
 	const struct elf64_note *header = (const void *)bytes;
@@ -35,7 +42,7 @@ static size_t size_of_note(const u8 *bytes, size_t room, bool *intact)
 	return pts_note_size(header->n_descsz);
 }
 
-/* Where the last note in @bytes ends; 0 unless at least one is intact.  May sleep. */
+/* Returns the offset at which the last note in @bytes ends, or 0 if none is intact.  May sleep. */
 size_t pts_reserved_file_measure(const u8 *bytes, size_t size)
 {
 	size_t offset = 0, end = 0, length;
@@ -59,6 +66,7 @@ bool pts_reserved_file_exists(void)
 	return READ_ONCE(saved_size);
 }
 
+/* Erase the saved notes.  May sleep; returns -ENOENT if there are none. */
 int pts_reserved_file_remove(void)
 {
 	int err = -ENOENT;
@@ -73,7 +81,7 @@ int pts_reserved_file_remove(void)
 	return err;
 }
 
-/* A copy, so that rm takes nothing from a reader. */
+/* Each open file gets its own copy, so that removing the file takes nothing from a reader. */
 static int last_crash_open(struct inode *inode, struct file *file)
 {
 	struct pts_note_file *note_file = ERR_PTR(-ENOENT);
@@ -98,9 +106,10 @@ const struct file_operations pts_reserved_file_operations = {
 	.release = pts_note_file_release,
 };
 
+/* Look for an earlier boot's notes in @memory, which must outlive the file.  May sleep. */
 int pts_reserved_file_init(struct pts_reserved *memory)
 {
-	/* The region may be uncached, so read it only once. */
+	/* The memory may be uncached and slow, so read it only once. */
 	u8 *copy = kvmalloc(memory->size, GFP_KERNEL);
 
 	if (!copy)

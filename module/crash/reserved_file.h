@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The file "last-crash" of perffs, which holds what a panic left in reserved memory. */
 #ifndef PTSNAP_CRASH_RESERVED_FILE_H
 #define PTSNAP_CRASH_RESERVED_FILE_H
 

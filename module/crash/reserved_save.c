@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Saving the recording into reserved memory at a panic, in order of need: the
- * notes, the end of the log, the newest part of each trace, and code.
+ * Saving the recording into reserved memory at a panic, most needed first: the notes,
+ * the end of the log, the newest part of each trace, and code.
  *
- * This runs in the panic notifier, when the other CPUs have stopped.  It takes no
- * lock and allocates nothing, and the region's size bounds its work.
+ * All but init and exit run in the panic notifier, when the other CPUs have stopped.
+ * They take no lock and allocate nothing, and the memory's size bounds their work.
  */
 #include <linux/slab.h>
 
@@ -19,9 +19,9 @@
 #include "notes/note.h"
 #include "record/events.h"
 
-/* Ends the walk of a directory that the crash has made into a loop. */
+/* This bound ends the walk of a directory that the crash has turned into a loop. */
 #define MAX_NOTES SZ_4M
-/* How much of the end of each trace decides which modules are wanted first. */
+/* How much of the end of a trace is scanned for PTS_CODE_RECENT and PTS_CODE_AT_FAULT. */
 #define RECENT_SIZE SZ_64K
 #define FAULT_SIZE SZ_8K
 
@@ -31,9 +31,9 @@ static char *log_text;
 struct save_state {
 	struct pts_reserved_writer writer;
 	struct ptsnap_contents contents;
-	u64 crashed_stream; /* the stream, or 0 */
-	unsigned int nr_notes; /* of the directory; other streams' after these are left out */
-	unsigned int nr_others; /* other streams that are yet to be saved */
+	u64 crashed_stream; /* the id of the stream that crashed, or 0 if none did */
+	unsigned int nr_notes; /* the other streams are saved only from this many notes */
+	unsigned int nr_others; /* how many of the other streams' traces are yet to be saved */
 };
 
 #define for_each_note(note, index, limit)                                         \
@@ -65,7 +65,10 @@ static u64 find_crashed_stream(void)
 	return 0;
 }
 
-/* A ring's note gives way to its contents, and most possible CPUs do not exist. */
+/*
+ * A RING note is left out because the ring's contents are saved instead.  So is the
+ * STOP note of a CPU that no hook ran on, since most possible CPUs do not exist.
+ */
 static bool is_worth_copying(const struct pts_note *note)
 {
 	struct ptsnap_stop stop;
@@ -76,12 +79,16 @@ static bool is_worth_copying(const struct pts_note *note)
 	return stop.hook;
 }
 
+/* Is @note about the whole recording, or about the stream that crashed? */
 static bool is_essential(const struct save_state *save, const struct pts_note *note)
 {
 	return !stream_of(note) || stream_of(note) == save->crashed_stream;
 }
 
-/* Thousands of tasks' notes must not leave their traces no room. */
+/*
+ * Copy the essential notes, and then those of other streams until a quarter of the
+ * memory is used: the notes of thousands of tasks must leave room for their traces.
+ */
 static void save_notes(struct save_state *save)
 {
 	const struct pts_note *note;
@@ -116,7 +123,10 @@ static void save_log(struct save_state *save)
 				 file.size);
 }
 
-/* Where in @ring a hook found a CPU's output, if it did. */
+/*
+ * If a hook stopped a CPU while it was writing to @ring, set @head to the offset at
+ * which the latest such stop left the output, and return true.
+ */
 static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *head)
 {
 	const struct ptsnap_stop *stop;
@@ -139,6 +149,7 @@ static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *
 	return newest;
 }
 
+/* The PT in @ring, up to the best head known: a hook's, the driver's, or else a guess. */
 static struct pts_span find_trace(const struct pts_ring *ring)
 {
 	const struct pts_events *events = container_of(ring, struct pts_events, ring[0]);
@@ -173,7 +184,10 @@ static void save_span(struct save_state *save, const struct pts_span *span, u64 
 	pts_reserved_writer_end(&save->writer);
 }
 
-/* A stream's buffers, in about @share bytes.  @ring is its PT's. */
+/*
+ * Save a stream's buffers in about @share bytes, and mark the modules that its trace
+ * entered.  @ring is its PT ring, which is the first in its array of rings.
+ */
 static void save_buffers(struct save_state *save, const struct pts_ring *ring, u64 stream,
 			 size_t share)
 {
@@ -202,6 +216,7 @@ static void save_buffers(struct save_state *save, const struct pts_ring *ring, u
 	pts_reserved_code_mark_entered(&span, PTS_CODE_AT_FAULT);
 }
 
+/* Is @note the first RING note of a PT buffer?  Each stream has one such. */
 static bool starts_trace(const struct pts_note *note)
 {
 	struct ptsnap_ring ring;
@@ -213,8 +228,8 @@ static bool starts_trace(const struct pts_note *note)
 }
 
 /*
- * A trace is no use without its modules' code, so a quarter of the room is kept
- * back.  The stream that crashed may have half of the rest.
+ * A trace is of no use without its modules' code, so a quarter of the room is kept
+ * back for that.  The stream that crashed may have half of the rest.
  */
 static void save_traces(struct save_state *save)
 {
@@ -233,6 +248,7 @@ static void save_traces(struct save_state *save)
 				     (end - min(end, reserved.used)) / save->nr_others--);
 }
 
+/* Write the recording to reserved memory, if there is any.  Only for the panic notifier. */
 void pts_reserved_save(void)
 {
 	struct save_state save = {
@@ -243,7 +259,7 @@ void pts_reserved_save(void)
 	struct ptsnap_contents *contents = &save.contents;
 	static atomic_t started;
 
-	/* A fault in here panics again, and what is saved by then is worth keeping. */
+	/* A fault in here panics again, and a second run would erase what the first has saved. */
 	if (!reserved.base || atomic_xchg(&started, 1))
 		return;
 	/* An older crash's notes must not be read as this one's. */

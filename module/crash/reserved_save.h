@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Saving the whole recording into reserved memory at a panic. */
 #ifndef PTSNAP_CRASH_RESERVED_SAVE_H
 #define PTSNAP_CRASH_RESERVED_SAVE_H
 

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writing notes into the reserved region, at a panic.  Each is flushed as it ends,
- * so a reset at any moment leaves whole notes and at most one that fails its
- * checksum.  Any context; no source is trusted to be mapped.
+ * Writing notes into reserved memory, at a panic.  Each is flushed as it ends, so a
+ * reset at any moment leaves whole notes and at most one that fails its checksum.
+ *
+ * Any context, but one writer at a time.  The crash may have corrupted any pointer, so
+ * payloads are read with fault checks.
  */
 #include <linux/uaccess.h>
 
 #include "crash/reserved_writer.h"
 #include "notes/note.h"
 
-/* The region may be uncached, and is slow to read back for a checksum. */
+/* Data is checksummed here, because reserved memory may be uncached and slow to read back. */
 static u8 bounce[SZ_1K];
 
 static_assert(PTS_NOTE_HEAD + sizeof(struct ptsnap_symbols) <= sizeof(bounce));
 
-/* How large a payload still fits after a structure of @size. */
+/* Returns the size of the largest payload that still fits after a structure of @size bytes. */
 size_t pts_reserved_writer_room(const struct pts_reserved_writer *writer, size_t size)
 {
 	size_t left = writer->reserved->size - writer->reserved->used;
@@ -22,7 +24,10 @@ size_t pts_reserved_writer_room(const struct pts_reserved_writer *writer, size_t
 	return left - min(left, pts_note_size(size));
 }
 
-/* Returns false, having written nothing, if the note does not fit. */
+/*
+ * Start a note whose payload will have @payload_size bytes.  Returns false, having
+ * written nothing, if the note does not fit.
+ */
 bool pts_reserved_writer_begin(struct pts_reserved_writer *writer, u32 type,
 			       struct ptsnap_note *fixed, size_t size, size_t payload_size)
 {
@@ -39,7 +44,7 @@ bool pts_reserved_writer_begin(struct pts_reserved_writer *writer, u32 type,
 	return true;
 }
 
-/* Add to the payload.  Whatever cannot be read spoils the note's checksum. */
+/* Append to the payload.  Bytes that cannot be read become zeros, and fail the checksum. */
 void pts_reserved_writer_put(struct pts_reserved_writer *writer, const void *data, size_t size)
 {
 	size_t chunk;
@@ -56,6 +61,7 @@ void pts_reserved_writer_put(struct pts_reserved_writer *writer, const void *dat
 	}
 }
 
+/* Pad the note, store its checksum and flush it to RAM. */
 void pts_reserved_writer_end(struct pts_reserved_writer *writer)
 {
 	struct pts_reserved *reserved = writer->reserved;
@@ -65,6 +71,7 @@ void pts_reserved_writer_end(struct pts_reserved_writer *writer)
 	pts_reserved_flush(reserved, writer->start, reserved->used - writer->start);
 }
 
+/* Write a whole note.  Returns false, having written nothing, if it does not fit. */
 bool pts_reserved_writer_note(struct pts_reserved_writer *writer, u32 type,
 			      struct ptsnap_note *fixed, size_t size, const void *payload,
 			      size_t payload_size)
@@ -76,7 +83,10 @@ bool pts_reserved_writer_note(struct pts_reserved_writer *writer, u32 type,
 	return true;
 }
 
-/* One that is already made keeps its checksum, which shows if the crash damaged it. */
+/*
+ * Copy a finished @note with the checksum that it has, which shows whether the crash
+ * damaged it.  Returns false if it does not fit or cannot be read.
+ */
 bool pts_reserved_writer_copy(struct pts_reserved_writer *writer, const struct pts_note *note)
 {
 	struct pts_reserved *reserved = writer->reserved;

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Appending notes to reserved memory.  A note is written by one call, or by a begin,
+ * any number of puts and an end.
+ */
 #ifndef PTSNAP_CRASH_RESERVED_WRITER_H
 #define PTSNAP_CRASH_RESERVED_WRITER_H
 
@@ -10,11 +14,11 @@
 struct pts_note;
 
 /**
- * struct pts_reserved_writer - a writer of notes into the reserved region
- * @reserved: whose used field says where the next note goes
- * @start: offset of the note that is open
- * @position: of the next byte of its payload
- * @end: of its payload
+ * struct pts_reserved_writer - a writer of notes into reserved memory
+ * @reserved: the memory, whose count of used bytes says where the next note goes
+ * @start: offset of the note that is being written
+ * @position: offset of the next byte of its payload
+ * @end: offset of the end of its payload
  * @crc: its checksum so far
  */
 struct pts_reserved_writer {

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stopping every CPU's PT unit at a kernel crash, before the printing of the
- * crash overwrites the way to it.
+ * Stopping every CPU's PT unit at a kernel crash, before the printing of the crash
+ * overwrites the trace that led to it.
  *
- * The driver is not called: the crash or our NMI may have interrupted it, and
- * its stop is not reentrant.  Clearing TraceEn flushes the packets to memory
- * and leaves the output registers at the head (SDM volume 3, "Flushing Trace
- * Output").  If the kernel lives on, the driver finds those registers as it
- * would after its own stop.
+ * The driver is not called: the crash or our NMI may have interrupted it, and its stop
+ * is not reentrant.  Clearing TraceEn flushes the packets to memory and leaves the
+ * output registers at the head (SDM volume 3, "Flushing Trace Output").
  *
- * All but init and exit run in any context, NMI included: they take no lock,
- * allocate nothing and wait for a bounded time.
+ * Relies on the driver accepting that, if the kernel lives on: it finds those
+ * registers as it would after its own stop.
+ *
+ * All but init and exit run in any context, NMI included: they take no lock, allocate
+ * nothing and wait for a bounded time.
  */
 #include <linux/delay.h>
 #include <linux/io.h>
@@ -30,12 +31,17 @@
 #define TOPA_ADDRESS(entry) ((entry)&GENMASK_ULL(51, 12))
 #define OUTPUT_OFFSET(mask) ((mask) >> 32)
 
+/* Which traces a CPU is asked to stop. */
 enum request {
 	REQUEST_NONE,
 	REQUEST_KERNEL_TRACE,
 	REQUEST_ANY_TRACE
 };
 
+/*
+ * @request is set by the CPU that crashed, and cleared by this CPU's NMI handler.
+ * @busy is a try-lock on @state and @note: whoever finds it taken gives up.
+ */
 struct cpu_stop {
 	struct ptsnap_stop state;
 	struct pts_note *note;
@@ -54,6 +60,7 @@ static u64 read_topa_entry(u64 table, u64 index)
 	return entry;
 }
 
+/* Returns the physical address at which the next byte of trace would go, or 0 if unknown. */
 static u64 output_address(const struct ptsnap_stop *state)
 {
 	u64 offset = OUTPUT_OFFSET(state->rtit_output_mask);
@@ -77,7 +84,7 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 {
 	struct ptsnap_stop *last = &stop->state;
 
-	/* An oops often ends in a panic, and the first stop is the true one. */
+	/* An oops often ends in a panic.  If nothing was traced in between, keep the first stop. */
 	if (last->hook && !now->output && now->rtit_output_base == last->rtit_output_base &&
 	    now->rtit_output_mask == last->rtit_output_mask) {
 		if (now->tid != last->tid)
@@ -88,6 +95,7 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 	publish(stop);
 }
 
+/* Stop this CPU's trace if @request covers it, and record the unit's state in its note. */
 static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
 {
 	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
@@ -99,7 +107,7 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum re
 	if (rdmsrq_safe(MSR_IA32_RTIT_CTL, &now.rtit_ctl))
 		goto out;
 	if (now.rtit_ctl & RTIT_CTL_TRACEEN) {
-		/* Printing an oops costs a user-only trace nothing. */
+		/* A trace of user mode alone is not overwritten by the printing of an oops. */
 		if (request != REQUEST_ANY_TRACE && !(now.rtit_ctl & RTIT_CTL_OS))
 			goto out;
 		stopped = !wrmsrq_safe(MSR_IA32_RTIT_CTL, now.rtit_ctl & ~RTIT_CTL_TRACEEN);
@@ -119,6 +127,7 @@ out:
 	atomic_set_release(&stop->busy, 0);
 }
 
+/* NMI handler.  It claims only an NMI that comes while this CPU has a request pending. */
 static int stop_on_request(unsigned int type, struct pt_regs *regs)
 {
 	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
@@ -149,7 +158,7 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 			__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
 }
 
-/* Until the others have answered, but not for ever. */
+/* Wait for the other CPUs to answer their NMIs, for at most NMI_WAIT_US in all. */
 void pts_stop_wait(void)
 {
 	int cpu, self = smp_processor_id(), wait_us = NMI_WAIT_US;
@@ -160,20 +169,21 @@ void pts_stop_wait(void)
 			udelay(1);
 }
 
-/* For a CPU that missed our NMI, or whose driver has started a trace since. */
+/* Stop this CPU's trace, in case it missed our NMI or its driver has started one since. */
 void pts_stop_halting_cpu(void)
 {
 	stop_this_unit(PTSNAP_HOOK_HALT, 0, REQUEST_ANY_TRACE);
 }
 
+/* The state of @cpu's unit at its last stop.  Its hook is 0 if there has been none. */
 const struct ptsnap_stop *pts_stop_state(int cpu)
 {
 	return &per_cpu(cpu_stops, cpu).state;
 }
 
 /*
- * The kernel lives on, so the output registers no longer say where any trace
- * ends.  With @reset, forget that the CPUs were stopped at all.
+ * Clear each STOP note's output address: the kernel lives on, so that no longer says
+ * where a trace ends.  With @reset, clear the rest of each note too.
  */
 void pts_stop_invalidate(bool reset)
 {
@@ -182,7 +192,10 @@ void pts_stop_invalidate(bool reset)
 
 	for_each_possible_cpu(cpu) {
 		stop = &per_cpu(cpu_stops, cpu);
-		/* A hook that finds this taken gives up, so hold it briefly. */
+		/*
+		 * A hook that finds @busy taken gives up, so do not be preempted while
+		 * holding it.
+		 */
 		preempt_disable();
 		if (!atomic_xchg(&stop->busy, 1)) {
 			if (reset)
@@ -195,7 +208,10 @@ void pts_stop_invalidate(bool reset)
 	}
 }
 
-/* Adds each CPU's note to @notes, which must outlive pts_stop_exit(), and packs them all. */
+/*
+ * Append each CPU's STOP note to @notes, pack the whole list, and register the NMI
+ * handler.  @notes must outlive pts_stop_exit().
+ */
 int pts_stop_init(struct list_head *notes)
 {
 	struct pts_note_packer packer = {};

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Stopping the PT unit of every CPU at a crash, and the STOP notes that say where each was. */
 #ifndef PTSNAP_CRASH_STOP_H
 #define PTSNAP_CRASH_STOP_H
 

@@ -2,10 +2,13 @@
 /*
  * Carrying the PT unit across suspend, which resets its registers.
  *
- * The driver does not know that.  It leaves the boot CPU's event active with
- * TraceEn clear, and on every CPU it skips writing an output or filter register
- * whose value it believes is there already: the next trace could then go to
- * physical address 0.  So we put back what each CPU had.
+ * The driver does not know of the reset.  It leaves the boot CPU's event active with
+ * TraceEn clear, and on every CPU it skips writing an output or filter register whose
+ * value it believes is there already: the next trace could then go to physical address
+ * 0.  So we put back what each CPU had.
+ *
+ * Relies on the driver doing nothing about suspend itself.  If it restores the
+ * registers first, we leave them alone.
  */
 #include <linux/cpu.h>
 #include <linux/percpu.h>
@@ -20,7 +23,7 @@
 
 #ifdef CONFIG_PM_SLEEP
 
-/* The output base first, since it tells whether they were reset. */
+/* The output base comes first, because it shows whether the registers were reset. */
 static const u32 registers[] = {
 	MSR_IA32_RTIT_OUTPUT_BASE, MSR_IA32_RTIT_OUTPUT_MASK, MSR_IA32_RTIT_ADDR0_A,
 	MSR_IA32_RTIT_ADDR0_B,	   MSR_IA32_RTIT_ADDR1_A,     MSR_IA32_RTIT_ADDR1_B,
@@ -29,8 +32,8 @@ static const u32 registers[] = {
 };
 
 struct unit {
-	u64 control; /* if we cleared its TraceEn; else 0 */
-	u64 values[ARRAY_SIZE(registers)]; /* 0 for one that this processor lacks */
+	u64 control; /* IA32_RTIT_CTL, if we cleared its TraceEn; else 0 */
+	u64 values[ARRAY_SIZE(registers)]; /* 0 for a register that this processor lacks */
 };
 
 static DEFINE_PER_CPU(struct unit, units);
@@ -38,7 +41,11 @@ static int hotplug_state;
 static u64 tsc_at_suspend;
 static bool tsc_was_reset;
 
-/* On the CPU, before perf stops its events; the driver then reads the same values. */
+/*
+ * Stop the trace of @cpu and save its registers.  This runs on that CPU, as a hotplug
+ * callback or from suspend().  It comes before perf stops the CPU's events, and the
+ * driver then reads the same values.
+ */
 static int save_unit(unsigned int cpu)
 {
 	struct unit *unit = &per_cpu(units, cpu);
@@ -61,7 +68,7 @@ static int save_unit(unsigned int cpu)
 	return 0;
 }
 
-/* Returns 0 if the registers are as they were saved. */
+/* Write the registers back if they were reset.  Returns 0 if they are then as they were saved. */
 static int restore_registers(const struct unit *unit)
 {
 	int i, err;
@@ -76,14 +83,14 @@ static int restore_registers(const struct unit *unit)
 	return err;
 }
 
-/* Its events died with it, so the trace is not started. */
+/* Hotplug callback, on @cpu.  Its events died when it went offline, so no trace is started. */
 static int restore_unit(unsigned int cpu)
 {
 	restore_registers(&per_cpu(units, cpu));
 	return 0;
 }
 
-/* These two run on the last CPU, with interrupts off. */
+/* The syscore callbacks run on the one CPU that stays online, with interrupts off. */
 static int suspend(SYSCORE_DATA)
 {
 	tsc_at_suspend = rdtsc();
@@ -101,7 +108,10 @@ static void resume(SYSCORE_DATA)
 
 static DEFINE_SYSCORE(syscore, suspend, resume);
 
-/* A reader orders a trace, and finds its code, by times that now run backwards. */
+/*
+ * A reader orders a trace, and finds its code, by timestamps.  After a reset of the
+ * TSC those would run backwards, so the trace from before the suspend has to go.
+ */
 static void erase_traces(void)
 {
 	struct pts_recorder *recorder;
@@ -115,6 +125,7 @@ static void erase_traces(void)
 	}
 }
 
+/* PM notifier, in the task that asked for the suspend.  May sleep. */
 static int notify_resumed(struct notifier_block *block, unsigned long event, void *unused)
 {
 	if (event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)

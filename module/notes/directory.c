@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The notes that a vmcore needs, kept in memory as a ring of physical
- * addresses.  A dump can be taken at any instruction, with none of our hooks
- * run, so each change leaves both directions of the ring walkable.
+ * The notes that a vmcore needs, kept in a circular list whose links are physical
+ * addresses.  A dump can be taken at any instruction, with none of our hooks run, so
+ * each change leaves the list walkable in both directions.
  */
 #include <linux/gfp.h>
 #include <linux/io.h>
@@ -12,10 +12,13 @@
 #include "notes/directory.h"
 #include "notes/note.h"
 
-/* ptconvert finds this by name if the crash erased our vmcoreinfo line. */
+/* ptconvert looks up this symbol if the crash erased our line of vmcoreinfo.  Keep its name. */
 static struct ptsnap_root *ptsnap_root;
 
-/* Guards @published and every link.  Process context; innermost. */
+/*
+ * Protects @published and every physical link.  Process context only; no other lock
+ * nests inside it.  A panic reads the links without it.
+ */
 static DEFINE_SPINLOCK(directory_lock);
 static LIST_HEAD(published);
 
@@ -26,6 +29,10 @@ static struct ptsnap_link *link_of(struct list_head *node)
 	return &list_entry(node, struct pts_note, published)->link;
 }
 
+/*
+ * Add @notes to the end of the directory.  The caller still owns them, and must
+ * withdraw them before it frees them.
+ */
 void pts_directory_publish(struct list_head *notes)
 {
 	struct ptsnap_link *last;
@@ -44,6 +51,7 @@ void pts_directory_publish(struct list_head *notes)
 	spin_unlock(&directory_lock);
 }
 
+/* Take @notes, all of which are published, out of the directory. */
 void pts_directory_withdraw(struct list_head *notes)
 {
 	struct pts_note *note;
@@ -58,9 +66,11 @@ void pts_directory_withdraw(struct list_head *notes)
 }
 
 /*
- * The note after @note, or the first if that is NULL.  Takes no lock, so it is
- * only for a panic, once the other CPUs have stopped; the ring may be corrupt by
- * then, and the caller bounds its walk.
+ * Returns the note after @note, or the first if @note is NULL.  Returns NULL at the
+ * end, and at a link that does not lead to a note.
+ *
+ * This takes no lock, so it is only for a panic, once the other CPUs have stopped.
+ * The crash may have turned the list into a loop, so the caller bounds its walk.
  */
 const struct pts_note *pts_directory_next(const struct pts_note *note)
 {
@@ -79,6 +89,7 @@ const struct pts_note *pts_directory_next(const struct pts_note *note)
 	return note;
 }
 
+/* The physical address of the root.  Any context. */
 phys_addr_t pts_directory_address(void)
 {
 	return ptsnap_root->self;

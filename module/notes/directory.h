@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The directory: the notes that a vmcore needs, linked by physical address from a root
+ * page, so that a reader needs neither symbols nor page tables to find them.
+ */
 #ifndef PTSNAP_NOTES_DIRECTORY_H
 #define PTSNAP_NOTES_DIRECTORY_H
 

@@ -7,8 +7,10 @@
 #include "notes/note.h"
 
 /*
- * Fill @text with the newest whole lines that fit, and @file to describe them.
- * Any context: readers of the log take no lock.
+ * Fill @text with the newest whole lines that fit, and @file to describe them.  Any
+ * context.
+ *
+ * Relies on kmsg_dump_get_buffer() working outside a dumper, and taking no lock.
  */
 void pts_log_read(struct ptsnap_file *file, char *text, size_t size)
 {
@@ -20,7 +22,7 @@ void pts_log_read(struct ptsnap_file *file, char *text, size_t size)
 	*file = (struct ptsnap_file){ .size = length, .name = "log" };
 }
 
-/* May sleep; returns false if out of memory. */
+/* Append the end of the log to @notes.  May sleep; returns false if out of memory. */
 bool pts_log_add_note(struct list_head *notes)
 {
 	char *text = kmalloc(PTS_LOG_SIZE, GFP_KERNEL | __GFP_NOWARN);

@@ -31,7 +31,7 @@ bool pts_machine_has_pt(void)
 	return machine.flags & PTSNAP_MACHINE_HAS_PT;
 }
 
-/* The PMU's number is dynamic, and only sysfs tells it. */
+/* The PMU's type number is assigned at boot, and only sysfs shows it. */
 static int read_pmu_type(u32 *type)
 {
 	char text[16];
@@ -39,7 +39,10 @@ static int read_pmu_type(u32 *type)
 	return pts_sysfile_read(PMU_TYPE_PATH, text, sizeof(text)) ?: kstrtou32(text, 10, type);
 }
 
-/* The event that "cpus=" records with: the kernel only, with timestamps. */
+/*
+ * Set @attr to the event that "cpus=" records with: the kernel only, with timestamps.
+ * May sleep; returns 0 or a negative errno.
+ */
 int pts_machine_default_attr(struct perf_event_attr *attr)
 {
 	unsigned long periods;
@@ -55,13 +58,13 @@ int pts_machine_default_attr(struct perf_event_attr *attr)
 	return read_pmu_type(&attr->type);
 }
 
-/* What @read said, or would have, at the instant of @clock->tsc. */
+/* Returns what the clock @read would have shown at the instant of @clock->tsc. */
 static u64 read_at_tsc(const struct ptsnap_clock *clock, u64 (*read)(void))
 {
 	u64 before, width, ns, best = U64_MAX, result = 0;
 	int i;
 
-	/* The narrowest bracket is the one that nothing interrupted. */
+	/* Keep the quickest reading, which is the least likely to have been interrupted. */
 	for (i = 0; i < CLOCK_TRIES; i++) {
 		before = rdtsc_ordered();
 		ns = read();
@@ -75,13 +78,16 @@ static u64 read_at_tsc(const struct ptsnap_clock *clock, u64 (*read)(void))
 	return result;
 }
 
-/* Any context. */
+/* Fill @clock with one instant on every clock.  Any context. */
 void pts_machine_read_clock(struct ptsnap_clock *clock)
 {
 	memset(clock, 0, sizeof(*clock));
 	if (tsc_khz)
 		clocks_calc_mult_shift(&clock->mult, &clock->shift, tsc_khz, NSEC_PER_MSEC, 0);
-	/* Rounded as sched_clock() rounds, so that the two never drift apart. */
+	/*
+	 * Relies on sched_clock() rounding in this same way; otherwise times that are
+	 * converted from the TSC would drift away from it.
+	 */
 	if (clock->shift == 32) {
 		clock->shift--;
 		clock->mult >>= 1;
@@ -105,8 +111,9 @@ unsigned long pts_machine_kernel_base(void)
 }
 
 /*
- * Adds the machine and clock notes, which place the kernel only @for_kernel: for
- * a reader who may trace it.  Returns false if out of memory.
+ * Append the MACHINE and CLOCK notes to @notes.  The kernel's address and build-id are
+ * given only @for_kernel, that is, to a reader who may trace the kernel.  May sleep;
+ * returns false if out of memory.
  */
 bool pts_machine_add_notes(struct list_head *notes, bool for_kernel)
 {
@@ -123,7 +130,10 @@ bool pts_machine_add_notes(struct list_head *notes, bool for_kernel)
 	return pts_note_add(notes, NT_PTSNAP_CLOCK, &clock.note, sizeof(clock), NULL, 0);
 }
 
-/* Neither is exported, but vmcoreinfo has both. */
+/*
+ * Find the kernel's build-id and address, neither of which is exported.  Relies on
+ * vmcoreinfo having both; one that it lacks stays zero.
+ */
 static void identify_kernel(void)
 {
 	char text[2 * sizeof(machine.kernel_build_id) + 1] = "";

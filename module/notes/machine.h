@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Facts about the processor, the kernel and the clocks, and the notes that hold them. */
 #ifndef PTSNAP_NOTES_MACHINE_H
 #define PTSNAP_NOTES_MACHINE_H
 

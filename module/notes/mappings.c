@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A process's executable mappings.  Sideband reports only changes, so it says
- * nothing of what a task inherited or had before it was recorded.
+ * A process's executable mappings.  perf's sideband reports only changes, so it says
+ * nothing of what a task inherited, or had mapped before it was recorded.
  *
- * Everything here may sleep, but none of it waits for a file: that would let a
- * stalled filesystem hold up a fork or a core.
+ * Everything here may sleep, but none of it waits for a file: that would let a stalled
+ * filesystem hold up a fork or a core.  So a build-id is read only if the file's first
+ * page is in the page cache.
  */
 #include <linux/highmem.h>
 #include <linux/pagemap.h>
@@ -15,11 +16,12 @@
 #include "notes/mappings.h"
 #include "notes/note.h"
 
-/* Room for some 1,500 libraries, and a bound on a hostile process. */
+/* Room for some 1,500 libraries, and a bound on what a hostile process can make us keep. */
 #define MAX_NOTES_SIZE SZ_256K
 
 #define NT_GNU_BUILD_ID 3
 
+/* Look for a build-id among the @size bytes of ELF notes at @offset in @page. */
 static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page, u64 offset, u64 size)
 {
 	struct elf64_note header;
@@ -45,7 +47,10 @@ static void find_build_id_note(struct ptsnap_mapping *mapping, const u8 *page, u
 	}
 }
 
-/* Its owner can change @page under us, so each field is read only once. */
+/*
+ * Set @mapping's build-id from @page, the first of an ELF file.  The file's owner can
+ * change the page under us, so each field is read only once.
+ */
 static void find_build_id(struct ptsnap_mapping *mapping, const u8 *page)
 {
 	bool is64 = page[EI_CLASS] == ELFCLASS64;
@@ -88,6 +93,12 @@ static const char *describe_file(struct ptsnap_mapping *mapping, struct vm_area_
 	return IS_ERR(path) ? "//toolong" : path;
 }
 
+/*
+ * Fill in @mapping, and return its name, which may be in the PATH_MAX bytes of
+ * @buffer.
+ *
+ * Relies on x86's mm->context to say where the vDSO is, and what it holds.
+ */
 static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struct *vma,
 			    char *buffer)
 {
@@ -103,7 +114,10 @@ static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struc
 	return "[vdso]";
 }
 
-/* Adds a mapping note with @flags for each executable area of @mm. */
+/*
+ * Append a MAPPING note with @flags for each executable VMA of @mm.  Takes the mmap
+ * lock.  Returns 0 or a negative errno, leaving in @notes whatever was added by then.
+ */
 int pts_mappings_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags)
 {
 	char *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
@@ -147,7 +161,10 @@ free_buffer:
 	return err;
 }
 
-/* The vDSO is in no file, and the reader may be on another kernel.  If memory allows. */
+/*
+ * Append a copy of @mm's vDSO, which is in no file and differs on the reader's kernel.
+ * The note is left out if there is no memory for it.
+ */
 void pts_mappings_add_vdso(struct list_head *notes, struct mm_struct *mm, u64 stream)
 {
 	const struct vdso_image *image = mm->context.vdso_image;

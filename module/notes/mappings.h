@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Notes that say where a process's code is, and which files it came from. */
 #ifndef PTSNAP_NOTES_MAPPINGS_H
 #define PTSNAP_NOTES_MAPPINGS_H
 

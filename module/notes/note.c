@@ -8,7 +8,7 @@
 
 #define CRC_SIZE sizeof_field(struct ptsnap_note, crc)
 
-/* Continue zlib's CRC-32.  Not for NMIs: the library may use the FPU. */
+/* Continue a CRC-32 as zlib computes it.  Not for NMIs: the kernel's code may use the FPU. */
 u32 pts_note_crc32(u32 crc, const void *data, size_t size)
 {
 	return ~crc32_le(~crc, data, size);
@@ -17,7 +17,7 @@ u32 pts_note_crc32(u32 crc, const void *data, size_t size)
 #define CRC_BIT(crc) ((crc) >> 1 ^ ((crc)&1 ? CRC32_POLY_LE : 0))
 #define CRC_NIBBLE(n) CRC_BIT(CRC_BIT(CRC_BIT(CRC_BIT(n##U))))
 
-/* The same, more slowly, in any context. */
+/* A slower pts_note_crc32() for any context, which takes four bits at a time. */
 u32 pts_note_crc32_nmi_safe(u32 crc, const void *data, size_t size)
 {
 	static const u32 table[] = {
@@ -63,18 +63,22 @@ u32 pts_note_begin(void *out, u32 type, struct ptsnap_note *fixed, size_t size, 
 	return pts_note_crc32_nmi_safe(0, out + PTS_NOTE_HEAD + CRC_SIZE, size - CRC_SIZE);
 }
 
+/* Store the final checksum in the note that pts_note_begin() wrote at @out.  Any context. */
 void pts_note_seal(void *out, u32 crc)
 {
 	memcpy(out + PTS_NOTE_HEAD, &crc, CRC_SIZE);
 }
 
-/* Write, or rewrite, a note that has no payload.  Any context. */
+/* Write a whole note that has no payload to @out, or rewrite it there.  Any context. */
 void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size)
 {
 	pts_note_seal(out, pts_note_begin(out, type, fixed, size, 0));
 }
 
-/* Append a new note to @notes.  May sleep; returns NULL if out of memory. */
+/*
+ * Append a new note to @notes, which owns it until pts_note_list_free().  May sleep;
+ * returns NULL if out of memory.
+ */
 struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
 			      size_t size, const void *payload, size_t payload_size)
 {
@@ -105,10 +109,12 @@ static void free_note(struct pts_note *note)
 }
 
 /*
- * A makedumpfile older than its kernel drops slab pages that are in use, so move
- * @notes into plain pages, as far as there are any.  Each note holds a reference
- * to its page.  Lists that share @packer share pages.  Not once they are
- * published.  May sleep.
+ * Move @notes from the slab into plain pages, because a makedumpfile that is older
+ * than its kernel drops slab pages that are in use.  A note stays where it is if it is
+ * larger than a page, or if no page can be had.
+ *
+ * Each note holds a reference to its page, and lists that share @packer share pages.
+ * The notes change address, so they must not be published yet.  May sleep.
  */
 void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer)
 {
@@ -135,6 +141,7 @@ void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer)
 	}
 }
 
+/* The number of bytes that @notes take up in a file. */
 size_t pts_note_list_size(const struct list_head *notes)
 {
 	const struct pts_note *note;
@@ -145,6 +152,7 @@ size_t pts_note_list_size(const struct list_head *notes)
 	return size;
 }
 
+/* Free every note, leaving @notes empty.  They must not be in the directory. */
 void pts_note_list_free(struct list_head *notes)
 {
 	struct pts_note *note, *next;

@@ -1,4 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * ELF notes, the only form in which the module gives out a recording.
+ *
+ * A note's descriptor is a structure from <linux/ptsnap.h>, followed by an optional
+ * payload.  Functions take that structure as @fixed, a pointer to its common header,
+ * and @size, the size of the whole structure.  They fill in the header's version and
+ * size.
+ */
 #ifndef PTSNAP_NOTES_NOTE_H
 #define PTSNAP_NOTES_NOTE_H
 
@@ -8,16 +16,16 @@
 
 #define PTS_MOUNT_POINT "/sys/kernel/perf"
 
-/* The ELF note header and the padded owner, which precede a descriptor. */
+/* The size of what precedes a descriptor: the ELF note header and the padded owner. */
 #define PTS_NOTE_HEAD (sizeof(struct elf64_note) + ALIGN(sizeof(PTSNAP_NOTE_OWNER), 4))
 
 /**
  * struct pts_note - a finished note, in physically contiguous memory
- * @list: in its owner's list
- * @published: in the directory, if it is there
- * @size: of @bytes
- * @packed: it is not in the slab
- * @ring: the buffer that it is the first RING note of, or NULL
+ * @list: entry in its owner's list of notes
+ * @published: entry in the directory, once the note is published
+ * @size: the size of @bytes
+ * @packed: the note is in a plain page, not in the slab
+ * @ring: in a buffer's first RING note, that buffer; else NULL
  * @link: what a reader of the vmcore follows; @bytes must come next
  * @bytes: the note, exactly as in an ELF file
  */
@@ -31,7 +39,7 @@ struct pts_note {
 	u8 bytes[];
 };
 
-/* The page that pts_note_list_pack() is filling.  Starts zeroed. */
+/* The page that pts_note_list_pack() is filling.  Zero this before its first use. */
 struct pts_note_packer {
 	struct page *page;
 	size_t used;
@@ -42,12 +50,13 @@ static inline u32 pts_note_type(const struct pts_note *note)
 	return ((const struct elf64_note *)note->bytes)->n_type;
 }
 
-/* Copy out the start of its structure, which is not aligned where it lies. */
+/* Copy out the first @size bytes of @note's descriptor, which is only 4-byte aligned. */
 static inline void pts_note_read(const struct pts_note *note, void *fixed, size_t size)
 {
 	memcpy(fixed, note->bytes + PTS_NOTE_HEAD, size);
 }
 
+/* The size of a whole note, padding included, whose descriptor has @descriptor_size bytes. */
 static inline size_t pts_note_size(size_t descriptor_size)
 {
 	return PTS_NOTE_HEAD + ALIGN(descriptor_size, 4);

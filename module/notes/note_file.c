@@ -15,7 +15,10 @@ struct headers {
 	struct elf64_phdr notes;
 };
 
-/* A pts_emit_fn. */
+/*
+ * Append to the note file @context, within the size that it was created with.  This is
+ * a pts_emit_fn, which always succeeds.
+ */
 bool pts_note_file_append(void *context, const void *data, size_t size)
 {
 	struct pts_note_file *note_file = context;
@@ -25,7 +28,11 @@ bool pts_note_file_append(void *context, const void *data, size_t size)
 	return true;
 }
 
-/* The headers, with room to append @size bytes of notes.  May sleep. */
+/*
+ * Make a file that holds the ELF headers, with room for the caller to append exactly
+ * @size bytes of notes.  pts_note_file_release() frees it.  May sleep; returns an
+ * ERR_PTR() on failure.
+ */
 struct pts_note_file *pts_note_file_create(size_t size)
 {
 	const struct headers headers = {
@@ -58,7 +65,6 @@ struct pts_note_file *pts_note_file_create(size_t size)
 	return note_file;
 }
 
-/* For a file whose private_data is its contents. */
 ssize_t pts_note_file_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
 {
 	const struct pts_note_file *note_file = file->private_data;

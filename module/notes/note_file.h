@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An ELF file in memory whose only segment holds notes.  Each open file of perffs has
+ * one as its private_data, and uses the read, llseek and release operations declared
+ * here.
+ */
 #ifndef PTSNAP_NOTES_NOTE_FILE_H
 #define PTSNAP_NOTES_NOTE_FILE_H
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The pointer to our directory in a vmcore's own notes.
+ * The locator: the address of our directory, in a vmcore's own notes.
  *
- * The only note memory that a module can reach, and that kdump and hypervisors
- * both save, is the buffer of the vmcoreinfo note.  We add a line to its text,
- * which is all that QEMU keeps, and a note of our own after it.
+ * The only note memory that a module can reach, and that kdump and hypervisors both
+ * save, is the buffer of the vmcoreinfo note.  We add a line to its text, which is all
+ * that QEMU keeps, and a note of our own after it.
+ *
+ * Relies on that buffer being writable, having room to spare and being saved whole.
+ * Without the locator, a reader falls back on the symbol ptsnap_root.
  */
 #include <linux/io.h>
 #include <linux/kexec.h>
@@ -16,7 +19,7 @@
 #define LINE_START "\n" PTSNAP_VMCOREINFO_KEY "="
 #define TEXT_OFFSET (sizeof(struct elf64_note) + ALIGN(sizeof(VMCOREINFO_NOTE_NAME), 4))
 
-/* The vmcoreinfo note, or NULL if it is not what we expect. */
+/* Returns the vmcoreinfo note, or NULL if its header is not what we expect. */
 static struct elf64_note *find_vmcoreinfo(void)
 {
 	struct elf64_note *info = phys_to_virt(paddr_vmcoreinfo_note());
@@ -28,7 +31,10 @@ static struct elf64_note *find_vmcoreinfo(void)
 	return info;
 }
 
-/* Copy the value on the kernel's own line for @key.  Returns false if it has none. */
+/*
+ * Copy the value on the line for @key into @value.  Returns false if there is no such
+ * line, or if the value does not fit in @size bytes.
+ */
 bool pts_vmcoreinfo_value(const char *key, char *value, size_t size)
 {
 	struct elf64_note *info = find_vmcoreinfo();
@@ -51,7 +57,7 @@ bool pts_vmcoreinfo_value(const char *key, char *value, size_t size)
 	return true;
 }
 
-/* Our line is always the last one.  Any context. */
+/* Erase our line, which is always the last, and our note after it.  Any context. */
 void pts_vmcoreinfo_remove_locator(void)
 {
 	struct elf64_note *info = find_vmcoreinfo();
@@ -67,7 +73,10 @@ void pts_vmcoreinfo_remove_locator(void)
 	memset(line + 1, 0, VMCOREINFO_NOTE_SIZE - TEXT_OFFSET - info->n_descsz);
 }
 
-/* Any context. */
+/*
+ * Add the line and the note that point to @root, in place of any earlier ones.  Any
+ * context; returns 0 or a negative errno.
+ */
 int pts_vmcoreinfo_add_locator(phys_addr_t root)
 {
 	struct ptsnap_locator locator = { .root = root };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the kernel's vmcoreinfo note, and adding the directory's address to it. */
 #ifndef PTSNAP_NOTES_VMCOREINFO_H
 #define PTSNAP_NOTES_VMCOREINFO_H
 

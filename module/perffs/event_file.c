@@ -22,7 +22,11 @@ static struct pts_note_file *write_snapshot(const struct pts_snapshot *snapshot)
 	return note_file;
 }
 
-/* The task's mm, if any; but never that of a setuid program it has just run. */
+/*
+ * Returns a reference to the recorded task's mm, NULL if there is none, or an
+ * ERR_PTR().  exec_update_lock ensures that it is never the mm of a setuid program
+ * that the task has just run, whose mappings the reader has no right to see.
+ */
 static struct mm_struct *get_traced_mm(struct pts_recorder *recorder)
 {
 	struct task_struct *task = recorder->target.task;
@@ -41,7 +45,7 @@ static struct mm_struct *get_traced_mm(struct pts_recorder *recorder)
 	return mm;
 }
 
-/* Takes the caller's reference. */
+/* Returns the contents of @recorder's file, or an ERR_PTR().  Drops the caller's reference. */
 static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder)
 {
 	struct ptsnap_cause cause = {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The file operations of a recorder's file in perffs. */
 #ifndef PTSNAP_PERFFS_EVENT_FILE_H
 #define PTSNAP_PERFFS_EVENT_FILE_H
 

@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls on the root of perffs; <linux/ptsnap.h> describes them. */
+/*
+ * The ioctls on the root of perffs; <linux/ptsnap.h> describes them.
+ *
+ * PTSNAP_IOC_DETACH takes over an event that a user has opened.  perf_event_open() has
+ * made all its permission checks by then, so we grant nothing that it would refuse.
+ *
+ * A detach takes the event file's f_pos_lock, then the task's exec_update_lock, and
+ * inside those all that creating events takes: the hotplug lock, mmap locks,
+ * events->lock and perf's locks.
+ */
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/magic.h>
@@ -11,7 +20,13 @@
 #include "record/reaper.h"
 #include "record/registry.h"
 
-/* perf's file operations are private; no user can name an anonymous inode. */
+/*
+ * perf's file operations are not exported, so its files are known by their name, which
+ * no user can give to an anonymous inode.
+ *
+ * Relies on that name, on private_data being the event, and on f_op->mmap being perf's
+ * mmap handler.
+ */
 static bool is_perf_file(const struct file *file)
 {
 	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
@@ -24,6 +39,7 @@ static bool is_pt_event(const struct perf_event *event)
 	return event->pmu->name && !strcmp(event->pmu->name, "intel_pt");
 }
 
+/* Returns 0 if @event is as struct ptsnap_detach requires, or else the ioctl's error. */
 static int check_event(const struct perf_event *event, bool inherit)
 {
 	int state = READ_ONCE(event->state);
@@ -40,7 +56,11 @@ static int check_event(const struct perf_event *event, bool inherit)
 	return 0;
 }
 
-/* Had the task's present recorder any events, the open would have failed. */
+/*
+ * Remove @task's recorder, if the caller may, to make way for a new one.  No trace is
+ * lost: had that recorder any events, the caller's perf_event_open() would have
+ * failed.
+ */
 static void replace_recorder(struct task_struct *task)
 {
 	struct pts_recorder *old = pts_registry_get_task(task);
@@ -50,6 +70,7 @@ static void replace_recorder(struct task_struct *task)
 	pts_recorder_put(old);
 }
 
+/* Give @recorder events, with the one in @file for PT, and register it. */
 static int adopt(struct pts_recorder *recorder, struct file *file)
 {
 	struct task_struct *task = recorder->target.task;
@@ -102,7 +123,7 @@ static int detach_event(struct file *file, struct ptsnap_detach *request)
 	return err;
 }
 
-/* The lock keeps the task from gaining privilege between our check and use. */
+/* Hold off an exec, by which the task could gain privilege between our check and our use. */
 static int detach_without_exec(struct file *file, struct ptsnap_detach *request)
 {
 	struct task_struct *task = ((struct perf_event *)file->private_data)->hw.target;
@@ -129,7 +150,10 @@ static int detach_fd(struct ptsnap_detach *request)
 	if (!file)
 		return err;
 	if (is_perf_file(file)) {
-		/* Two threads must not both adopt it; perf never seeks. */
+		/*
+		 * Two threads must not both adopt the event.  Relies on f_pos_lock being
+		 * initialised, and otherwise unused, in a perf file.
+		 */
 		err = mutex_lock_killable(&file->f_pos_lock);
 		if (!err) {
 			err = detach_without_exec(file, request);
@@ -137,7 +161,7 @@ static int detach_fd(struct ptsnap_detach *request)
 		}
 	}
 	fput(file);
-	/* Leave the event as it was, so that the caller can try again. */
+	/* Wait until any ring that we gave the event is gone, so that the caller can try again. */
 	if (err)
 		pts_reaper_wait();
 	return err;
@@ -147,7 +171,7 @@ static long ioctl_detach(struct ptsnap_detach __user *user)
 {
 	struct ptsnap_detach request;
 
-	/* Writing it back first finds a bad pointer while nothing is done yet. */
+	/* Writing the id now finds a read-only buffer while there is still nothing to undo. */
 	if (copy_from_user(&request, user, sizeof(request)) || put_user(0, &user->id))
 		return -EFAULT;
 	return detach_fd(&request) ?: put_user(request.id, &user->id);
@@ -158,7 +182,7 @@ static long ioctl_status(struct ptsnap_status __user *user)
 	struct ptsnap_status status = {};
 	struct pts_recorder *recorder;
 
-	/* What has exited should no longer count, or hold the PT unit. */
+	/* Tasks that have exited should no longer count, or hold the PT unit. */
 	pts_reaper_wait();
 	pts_budget_status(&status, current_fsuid(), pts_capable(CAP_IPC_LOCK));
 	pts_for_each_recorder(recorder, 0) {
@@ -183,13 +207,17 @@ static bool descends_from(struct task_struct *task, const struct pid *pid)
 	return found;
 }
 
-/* An orphan is no longer a descendant, but still belongs to its recording. */
+/*
+ * Is @target in the process tree of @pid?  A NULL @pid matches all.  An orphan is no
+ * longer a descendant, but still belongs to the session that was made for @pid.
+ */
 static bool in_tree(const struct pts_target *target, const struct pid *pid)
 {
 	return !pid || target->session->root == pid ||
 	       (target->task && descends_from(target->task, pid));
 }
 
+/* Remove the recorders in @pid's tree that the caller may stop, and return how many. */
 static long stop_tree(const struct pid *pid)
 {
 	struct pts_recorder *recorder;

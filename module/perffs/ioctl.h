@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The ioctl handler of perffs's root directory. */
 #ifndef PTSNAP_PERFFS_IOCTL_H
 #define PTSNAP_PERFFS_IOCTL_H
 

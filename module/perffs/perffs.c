@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perffs: one directory, with a file for each recorder that has buffers, and
- * one for the last crash if reserved memory holds it.
+ * perffs: one directory, with a file for each recorder that has buffers, and one for
+ * the last crash if reserved memory holds it.
  *
- * Like procfs it stores nothing and asks the registry each time.  So a file is
- * gone the moment that its task exits, and the events outlive any mount.
+ * Like procfs, it stores nothing: it asks the registry each time.  So a file is gone
+ * the moment that its task exits, and the events outlive any mount.
  */
 #include <linux/cred.h>
 #include <linux/fs_context.h>
@@ -21,7 +21,10 @@
 #include "record/registry.h"
 
 #define ROOT_INODE 1
-/* Positions 0 and 1 are the dots, and ids start at 1.  Each is also an inode's number. */
+/*
+ * A file's position in the directory is also its inode number.  Positions 0 and 1 are
+ * "." and "..", and recorders' ids start at 1.
+ */
 #define LAST_CRASH_POSITION 2
 #define POSITION_OF(id) ((id) + LAST_CRASH_POSITION)
 
@@ -30,7 +33,7 @@ static bool is_last_crash(const struct dentry *dentry)
 	return !strcmp(dentry->d_name.name, PERFFS_LAST_CRASH) && pts_reserved_file_exists();
 }
 
-/* A new reference, or NULL. */
+/* Returns a new reference to the recorder whose file is called @name, or NULL. */
 static struct pts_recorder *get_named(const char *name)
 {
 	const char *digits = strrchr(name, ':');
@@ -92,7 +95,10 @@ static struct dentry *perffs_lookup(struct inode *dir, struct dentry *dentry, un
 	return inode ? d_splice_alias(inode, dentry) : ERR_PTR(-ENOMEM);
 }
 
-/* The directory is sticky, so the VFS has checked who may do this. */
+/*
+ * Stop a recorder, or erase the last crash.  The directory is sticky, so the VFS has
+ * checked that the caller may.
+ */
 static int perffs_unlink(struct inode *dir, struct dentry *dentry)
 {
 	struct pts_recorder *recorder = get_named(dentry->d_name.name);
@@ -194,7 +200,7 @@ static int perffs_fill_super(struct super_block *sb, struct fs_context *context)
 	root->i_fop = &root_operations;
 	set_nlink(root, 2);
 	sb->s_root = d_make_root(root);
-	/* Only now, since the root needs none of it. */
+	/* Set these after making the root, whose dentry needs no revalidation. */
 	set_default_d_op(sb, &dentry_operations);
 	return sb->s_root ? 0 : -ENOMEM;
 }
@@ -222,6 +228,7 @@ static struct file_system_type perffs_type = {
 };
 MODULE_ALIAS_FS("perffs");
 
+/* Relies on the kernel having no /sys/kernel/perf, and no perffs, of its own. */
 int pts_perffs_init(void)
 {
 	int err = sysfs_create_mount_point(kernel_kobj, kbasename(PTS_MOUNT_POINT));

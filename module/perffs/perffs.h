@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* perffs, the file system through which user space starts, reads and stops recordings. */
 #ifndef PTSNAP_PERFFS_PERFFS_H
 #define PTSNAP_PERFFS_PERFFS_H
 

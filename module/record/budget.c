@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The limits on our memory.  perf's own limit is per address space, root has
- * none, and its pages escape the memory cgroup; so a fork loop would otherwise
- * take the machine.
+ * The limits on the memory that buffers take.  perf's own limit is per address space,
+ * root has none, and its pages are not charged to a memory cgroup.  Without ours, a
+ * recorded fork loop could use up the machine's memory.
  */
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
@@ -21,6 +21,7 @@ module_param(user_budget_mb, uint, 0644);
 MODULE_PARM_DESC(user_budget_mb,
 		 "Memory for each user who lacks CAP_IPC_LOCK, in MiB (default 64)");
 
+/* The bytes that are charged to one user.  Each of that user's sessions holds a reference. */
 struct pts_budget_account {
 	struct list_head list;
 	kuid_t uid;
@@ -28,7 +29,10 @@ struct pts_budget_account {
 	size_t used;
 };
 
-/* Guards the accounts and @used.  Process context; innermost. */
+/*
+ * Protects @accounts, every account on it, and changes to @used.  Process context
+ * only; none of our other locks nests inside it.
+ */
 static DEFINE_SPINLOCK(budget_lock);
 static LIST_HEAD(accounts);
 static size_t used;
@@ -55,7 +59,10 @@ static struct pts_budget_account *find_account(kuid_t uid)
 	return NULL;
 }
 
-/* May sleep.  Returns NULL if out of memory. */
+/*
+ * Returns a reference to the account of @uid, which is created if need be, or NULL if
+ * out of memory.  May sleep.
+ */
 struct pts_budget_account *pts_budget_account_get(kuid_t uid)
 {
 	struct pts_budget_account *account, *fresh;
@@ -89,8 +96,9 @@ void pts_budget_account_put(struct pts_budget_account *account)
 }
 
 /*
- * Returns -EDQUOT if the user's budget is spent, unless @exempt from that, and
- * -ENOSPC if the machine's is.
+ * Charge @size bytes to @account and to the machine.  Returns -EDQUOT if that would
+ * exceed the user's budget, unless the user is @exempt, and -ENOSPC if it would exceed
+ * the machine's.
  */
 int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exempt)
 {
@@ -117,7 +125,7 @@ void pts_budget_refund(struct pts_budget_account *account, size_t size)
 	spin_unlock(&budget_lock);
 }
 
-/* Any context. */
+/* The bytes charged to all users; 0 means that we have no buffer.  Any context. */
 size_t pts_budget_used(void)
 {
 	return READ_ONCE(used);
@@ -141,7 +149,7 @@ static enum ptsnap_skip skip_reason(int err)
 	}
 }
 
-/* Count a task that @err left without a buffer.  Any context. */
+/* Count a task that the error @err left without a buffer, and return the reason.  Any context. */
 enum ptsnap_skip pts_budget_count_skip(int err)
 {
 	enum ptsnap_skip reason = skip_reason(err);
@@ -150,6 +158,7 @@ enum ptsnap_skip pts_budget_count_skip(int err)
 	return reason;
 }
 
+/* Fill in all of @status but its count of waiting tasks, as the user @uid should see it. */
 void pts_budget_status(struct ptsnap_status *status, kuid_t uid, bool exempt)
 {
 	struct pts_budget_account *account;
@@ -167,7 +176,7 @@ void pts_budget_status(struct ptsnap_status *status, kuid_t uid, bool exempt)
 	spin_unlock(&budget_lock);
 }
 
-/* Every recorder holds an origin and every origin an account, so any leak shows here. */
+/* Every recorder holds a session, and every session an account, so any leak shows here. */
 void pts_budget_exit(void)
 {
 	WARN_ON(used || !list_empty(&accounts));

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Accounting for the memory of all buffers, per user and for the whole machine. */
 #ifndef PTSNAP_RECORD_BUDGET_H
 #define PTSNAP_RECORD_BUDGET_H
 

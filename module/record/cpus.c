@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Recording CPUs: the "cpus=" parameter, and hotplug for any CPU's recorder. */
+/*
+ * Recording CPUs: the "cpus=" parameter, and hotplug for any CPU's recorder.
+ *
+ * A per-CPU event stays dead once its CPU has been offline, so a CPU that comes back
+ * needs new events.  A hotplug callback cannot create them, because it runs under the
+ * hotplug lock, which creating an event takes too.  A worker does it.
+ */
 #include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -18,21 +24,28 @@ static char *cpus;
 module_param(cpus, charp, 0444);
 MODULE_PARM_DESC(cpus, "Record the kernel on these CPUs: \"all\", or a list such as 0-3,8");
 
-/* CPUs that came online since restart_cpus() last looked. */
+/* The CPUs that have come online, and that restart_cpus() has yet to handle. */
 static struct cpumask pending_cpus;
 static int prepare_state, online_state;
 
-/* A per-CPU event stays dead after its CPU has been offline. */
+/*
+ * Give new events to the recorders of the pending CPUs.  Runs in a worker, and may
+ * sleep.  A thaw waits for this with freeze_lock held, so it must never take that
+ * lock.
+ */
 static void restart_cpus(struct work_struct *work)
 {
 	struct pts_recorder *recorder;
 	struct mm_struct *mm;
 	int cpu;
 
-	/* A frozen trace is worth more than a new one. */
+	/* New events would replace a frozen trace.  The thaw runs this again. */
 	if (pts_events_any_frozen())
 		return;
-	/* Buffers are made in an mm, and this one is always there. */
+	/*
+	 * Mapping a ring needs an mm.  Relies on being able to borrow init's, which
+	 * outlives all others.
+	 */
 	mm = get_task_mm(init_pid_ns.child_reaper);
 	if (!mm)
 		return;
@@ -53,7 +66,7 @@ static void restart_cpus(struct work_struct *work)
 
 static DECLARE_WORK(restart_work, restart_cpus);
 
-/* Runs under the hotplug lock, which making an event takes as well. */
+/* Hotplug callback.  Runs on @cpu under the hotplug lock, and may sleep. */
 static int cpu_is_online(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &pending_cpus);
@@ -61,27 +74,30 @@ static int cpu_is_online(unsigned int cpu)
 	return 0;
 }
 
-/* Record the CPUs that came online while traces were frozen.  May sleep. */
+/* Record the CPUs that came online while traces were frozen, and wait for that.  May sleep. */
 void pts_cpus_restart_pending(void)
 {
 	schedule_work(&restart_work);
 	flush_work(&restart_work);
 }
 
+/* There is one such work, so one task at a time can wait; @wait_queued says that it is taken. */
 static struct callback_head wait_work;
 static atomic_t wait_queued;
 
+/* Task work, in the task that brought a CPU online.  May sleep. */
 static void wait_for_restart(struct callback_head *work)
 {
 	atomic_set_release(&wait_queued, 0);
 	flush_work(&restart_work);
-	/* pts_tasks_exit() waits for the few instructions after this. */
+	/* pts_tasks_exit() keeps the module's code in place until this function has returned. */
 	module_put(THIS_MODULE);
 }
 
 /*
- * Runs in the task that brings a CPU online.  That task waits, on its way back to
- * user mode, so that whatever it does next on that CPU is recorded.
+ * Hotplug callback.  Runs under the hotplug lock in the task that brings @cpu online,
+ * and may sleep.  It makes that task wait for the new events on its way back to user
+ * mode, so that whatever the task does next on that CPU is recorded.
  */
 static int cpu_prepare(unsigned int cpu)
 {
@@ -109,7 +125,7 @@ static struct pts_session *create_session(void)
 		pr_err("cpus=: sysfs shows no intel_pt driver (error %d); is /sys mounted?\n", err);
 		return ERR_PTR(err);
 	}
-	/* The tracing front ends check this for their probes; kprobes does not. */
+	/* The kernel's own users of kprobes check for lockdown; register_kprobe() does not. */
 	err = security_locked_down(LOCKDOWN_KPROBES);
 	if (err) {
 		pr_err("cpus=: lockdown forbids tracing the kernel; load without it to record processes\n");
@@ -127,7 +143,7 @@ static struct pts_session *create_session(void)
 	return session;
 }
 
-/* An offline CPU gets its events when it comes online. */
+/* Register a recorder for @cpu.  If the CPU is offline, it gets events when it comes online. */
 static int record_cpu(struct pts_session *session, int cpu)
 {
 	struct pts_recorder *recorder;
@@ -189,7 +205,7 @@ static int record_listed_cpus(void)
 	return err;
 }
 
-/* On failure, the caller removes any recorders that were made. */
+/* On failure, the caller removes any recorders that were registered. */
 int pts_cpus_init(void)
 {
 	int err;

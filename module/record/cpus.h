@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Recording whole CPUs from module load, and again after CPU hotplug. */
 #ifndef PTSNAP_RECORD_CPUS_H
 #define PTSNAP_RECORD_CPUS_H
 

@@ -26,14 +26,18 @@
 #define EXTRA_PAGES 2
 
 /*
- * A thread needs mappings of its own only if it goes on to exec.  That is not
- * worth making the start of a thread cost as much as a large process's fork.
+ * A new thread needs its own notes of the mappings only if it goes on to exec.  In a
+ * process with more VMAs than this we leave them out, or else starting a thread would
+ * cost as much as a fork.
  */
 #define THREAD_MAX_VMAS 128
 
 static atomic_t nr_frozen;
 
-/* A thread's tid and pid are as @ns numbers them. */
+/*
+ * Fill in a STREAM note's structure for @target, whose @events may be NULL.  The pid
+ * and tid are as @ns numbers them.
+ */
 void pts_events_describe(const struct pts_target *target, const struct pts_events *events,
 			 struct pid_namespace *ns, struct ptsnap_stream *stream)
 {
@@ -56,7 +60,7 @@ void pts_events_describe(const struct pts_target *target, const struct pts_event
 		get_task_comm(stream->comm, task);
 }
 
-/* The size of one of the target's rings, or 0 if it needs none of that kind. */
+/* The number of pages in one of the target's rings, or 0 if it needs none of that kind. */
 static unsigned int buffer_pages(const struct pts_target *target, int buffer)
 {
 	if (buffer == PTSNAP_BUFFER_PT)
@@ -104,6 +108,7 @@ static void sideband_attr(const struct pts_session *session, int buffer,
 	}
 }
 
+/* Create the event for one kind of @buffer, unless it was adopted, and give it a ring. */
 static int open_buffer(struct pts_events *events, const struct pts_target *target, int buffer,
 		       bool on_exec)
 {
@@ -122,7 +127,11 @@ static int open_buffer(struct pts_events *events, const struct pts_target *targe
 							 NULL);
 		if (IS_ERR(event))
 			return PTR_ERR(event);
-		/* Only the system call sets this; records overlap without it. */
+		/*
+		 * Relies on setting this private field as perf_event_open() does.  The
+		 * kernel leaves it 0 in an event that a module creates, and the event's
+		 * records then overlap.
+		 */
 		event->id_header_size = hweight64(attr.sample_type) * sizeof(u64);
 		events->event[buffer] = event;
 	}
@@ -139,6 +148,7 @@ static int charge(struct pts_events *events, size_t size)
 	return err;
 }
 
+/* Runs with the session's credentials, so that perf charges the locked memory to its creator. */
 static int open_buffers(struct pts_events *events, const struct pts_target *target, bool on_exec)
 {
 	const struct cred *own;
@@ -171,6 +181,7 @@ static int add_mappings(struct pts_events *events, const struct pts_target *targ
 	return err ?: charge(events, pts_note_list_size(&events->mappings));
 }
 
+/* Put the notes that a vmcore needs for this stream into the directory. */
 static int publish(struct pts_events *events, const struct pts_target *target)
 {
 	struct pts_note_packer packer = {};
@@ -195,6 +206,7 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 	return 0;
 }
 
+/* Runs in the reaper.  Also undoes a pts_events_create() that failed part of the way. */
 static void free_events(struct pts_release *release)
 {
 	struct pts_events *events = container_of(release, struct pts_events, release);
@@ -229,8 +241,11 @@ static void free_events(struct pts_release *release)
 }
 
 /*
- * Make the events, disabled, using the current task's mm.  @adopted, if given,
- * is the PT event.  With @on_exec, the target's next exec enables them.
+ * Create @target's events, disabled, and map their rings through the current task's
+ * mm.  @adopted, if given, is the file of a user's event to use for PT.  With
+ * @on_exec, the target's next exec enables the events.
+ *
+ * Returns a reference to drop with pts_events_put(), or an ERR_PTR().
  */
 struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
 				     bool on_exec)
@@ -240,7 +255,7 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 
 	if (!events)
 		return ERR_PTR(-ENOMEM);
-	/* The caller's own reference keeps the module until we have this one. */
+	/* The caller has a reference to the module, so taking another cannot fail. */
 	if (target->session->pins_module)
 		__module_get(THIS_MODULE);
 	kref_init(&events->kref);
@@ -268,7 +283,10 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 	return events;
 }
 
-/* Sideband first, so that no traced instruction lacks its mapping. */
+/*
+ * Enable the events whose bits are set in @which: sideband first, so that no traced
+ * instruction lacks its mapping.
+ */
 static void enable(struct pts_events *events, unsigned long which)
 {
 	int buffer;
@@ -278,6 +296,7 @@ static void enable(struct pts_events *events, unsigned long which)
 			perf_event_enable(events->event[buffer]);
 }
 
+/* Start recording or, if the events are paused, have the last resume start it. */
 void pts_events_enable(struct pts_events *events)
 {
 	mutex_lock(&events->lock);
@@ -288,7 +307,7 @@ void pts_events_enable(struct pts_events *events)
 	mutex_unlock(&events->lock);
 }
 
-/* Flush the trace and hold the buffers still, until pts_events_resume(). */
+/* Flush the trace and hold the buffers still, until pts_events_resume().  Pauses nest. */
 void pts_events_pause(struct pts_events *events)
 {
 	struct perf_event *event;
@@ -316,7 +335,10 @@ void pts_events_resume(struct pts_events *events)
 	mutex_unlock(&events->lock);
 }
 
-/* A pause that lasts until it is undone.  crash/freeze.c serialises the calls. */
+/*
+ * Begin or end the pause for a crash that the kernel survived.  The caller holds
+ * freeze_lock, which crash/freeze.c asserts.
+ */
 void pts_events_set_frozen(struct pts_events *events, bool frozen)
 {
 	if (events->frozen == frozen)
@@ -329,13 +351,13 @@ void pts_events_set_frozen(struct pts_events *events, bool frozen)
 		pts_events_resume(events);
 }
 
-/* Any context. */
+/* Is any trace frozen?  Any context. */
 bool pts_events_any_frozen(void)
 {
 	return atomic_read(&nr_frozen);
 }
 
-/* Erase the trace so far, unless somebody is holding it still. */
+/* Zero the PT ring, unless somebody else has paused it in order to read it. */
 void pts_events_erase_trace(struct pts_events *events)
 {
 	const struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
@@ -351,7 +373,11 @@ void pts_events_erase_trace(struct pts_events *events)
 	pts_events_resume(events);
 }
 
-/* Has the kernel ended them, at an exit or a privileged exec?  Any context. */
+/*
+ * Has perf ended the events, at the task's exit or a privileged exec?  Any context.
+ *
+ * Relies on perf showing that in the event's state, which is private to it.
+ */
 bool pts_events_ended(const struct pts_events *events)
 {
 	return READ_ONCE(events->event[PTSNAP_BUFFER_PT]->state) <= PERF_EVENT_STATE_EXIT;
@@ -362,7 +388,7 @@ static void queue_release(struct kref *kref)
 	pts_reaper_queue(&container_of(kref, struct pts_events, kref)->release);
 }
 
-/* Any context but NMI. */
+/* Drop a reference to @events, which may be NULL.  Any context but NMI. */
 void pts_events_put(struct pts_events *events)
 {
 	if (events)

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The perf events that record one thread or CPU: one for PT, and up to three for
+ * sideband, the perf records that say which code and which task the trace was of.
+ */
 #ifndef PTSNAP_RECORD_EVENTS_H
 #define PTSNAP_RECORD_EVENTS_H
 
@@ -11,11 +15,11 @@
 #define PTS_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 /**
- * struct pts_target - what is recorded
- * @session: on whose behalf
- * @task: the thread, or NULL
- * @cpu: the CPU, or -1
- * @id: numbers its stream and its file
+ * struct pts_target - the thread or CPU that is recorded
+ * @session: the request that it is recorded for
+ * @task: the thread, or NULL for a CPU
+ * @cpu: the CPU, or -1 for a thread
+ * @id: the number of its stream in notes, and of its file in perffs
  */
 struct pts_target {
 	struct pts_session *session;
@@ -26,22 +30,25 @@ struct pts_target {
 
 /**
  * struct pts_events - a target's perf events and their buffers
- * @kref: its recorder, and snapshots in progress
- * @release: frees it, in a context that may sleep
- * @session: holds a reference
- * @adopted: the user's descriptor for the PT event, or NULL if we made it
- * @event: by &enum ptsnap_buffer; NULL for a kind that it does not need
- * @ring: their buffers
- * @start_time: when it was made
- * @charged: bytes taken from the ledger
- * @mappings: notes of the mappings at @start_time; published
- * @vmcore_notes: notes that only a vmcore may see; published
- * @published: those lists are in the directory
- * @psb_head: the PT head when a PSB was last asked for
- * @lock: guards @pauses and @paused; taken outside perf's locks
- * @pauses: how many readers need the buffers to stand still
- * @paused: a bit for each event that they stopped
- * @frozen: one of the pauses is for a crash that the kernel survived
+ * @kref: held by the recorder, and by each snapshot in progress
+ * @release: has the reaper free this
+ * @session: the target's session; holds a reference
+ * @adopted: the user's file for the PT event, or NULL if we created that event
+ * @event: indexed by &enum ptsnap_buffer; NULL for a kind that is not needed
+ * @ring: the buffer of each event
+ * @start_time: local_clock() when the events were created
+ * @charged: bytes charged to the session's account
+ * @mappings: notes of the task's executable mappings at @start_time
+ * @vmcore_notes: the STREAM and RING notes.  These hold physical addresses and
+ *	global pids, so they never go into a core or a perffs file.
+ * @published: @mappings and @vmcore_notes are in the directory
+ * @psb_head: the PT head when a PSB was last forced; only the task uses this
+ * @lock: protects @pauses and @paused.  It nests inside freeze_lock and
+ *	exec_update_lock, and outside perf's locks.  Nobody holds two at once.
+ * @pauses: how many callers need the buffers to stand still
+ * @paused: a bit for each event to enable when the last pause ends
+ * @frozen: one of the pauses is for a crash that the kernel survived.  Changed
+ *	under freeze_lock.
  */
 struct pts_events {
 	struct kref kref;
@@ -56,7 +63,7 @@ struct pts_events {
 	struct list_head vmcore_notes;
 	bool published;
 	u64 psb_head;
-	struct mutex lock; /* see above */
+	struct mutex lock; /* protects pauses and paused */
 	unsigned int pauses;
 	unsigned long paused;
 	bool frozen;

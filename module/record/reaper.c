@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where objects are freed.  Most die in a tracepoint, which cannot sleep, and
- * only a kernel thread may drop a file synchronously.
+ * Deferred freeing of recorders and events.  Most lose their last reference in a
+ * tracepoint, which cannot sleep, and only a kernel thread may close a file
+ * synchronously.
  */
 #include <linux/sched.h>
 #include <linux/workqueue.h>
@@ -24,14 +25,20 @@ static void reap(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(reap_work, reap);
 
-/* A tick's delay spares most exits a switch to the worker.  Any context but NMI. */
+/*
+ * Have the object freed soon.  The delay of one tick spares most exiting tasks a
+ * switch to the worker.  Any context but NMI.
+ */
 void pts_reaper_queue(struct pts_release *release)
 {
 	llist_add(&release->node, &pending);
 	queue_delayed_work(queue, &reap_work, 1);
 }
 
-/* On return, what was queued before the call has let go of the PT unit. */
+/*
+ * Wait until everything that is queued has been freed, and so has let go of the PT
+ * unit and its budget.  May sleep; not for the reaper itself.
+ */
 void pts_reaper_wait(void)
 {
 	flush_delayed_work(&reap_work);

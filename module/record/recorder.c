@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of one recorded thread or CPU. */
+/* Creating a recorder, giving it events or taking them away, and freeing it. */
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/sched/task.h>
@@ -23,7 +23,11 @@ static void free_recorder(struct pts_release *release)
 	kfree_rcu(recorder, rcu);
 }
 
-/* Sleeps only if @gfp allows it. */
+/*
+ * Make a recorder, with no events and not yet registered, for @task or else for @cpu.
+ * Sleeps only if @gfp allows it.  Returns a reference to drop with pts_recorder_put(),
+ * or NULL if out of memory.
+ */
 struct pts_recorder *pts_recorder_create(struct pts_session *session, struct task_struct *task,
 					 int cpu, gfp_t gfp)
 {
@@ -55,13 +59,14 @@ static void queue_release(struct kref *kref)
 	pts_reaper_queue(&recorder->release);
 }
 
-/* Any context but NMI. */
+/* Drop a reference to @recorder, which may be NULL.  Any context but NMI. */
 void pts_recorder_put(struct pts_recorder *recorder)
 {
 	if (recorder)
 		kref_put(&recorder->kref, queue_release);
 }
 
+/* Replace the recorder's events.  @err, unless 0, is why it gets none. */
 static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
 {
 	spin_lock(&recorder->lock);
@@ -72,7 +77,10 @@ static void set_events(struct pts_recorder *recorder, struct pts_events *events,
 	pts_events_put(events);
 }
 
-/* Takes the caller's reference to @events, and starts them.  May sleep. */
+/*
+ * Give @recorder the caller's reference to @events, and enable them unless they are to
+ * wait for an exec.  May sleep.
+ */
 void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
 {
 	set_events(recorder, events, 0);
@@ -81,8 +89,12 @@ void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *event
 }
 
 /*
- * Give it events, or else note why not.  The caller has an mm, may sleep, and
- * is the only one to start this recorder or to drop its events.
+ * Create and attach the recorder's events.  On failure, keep the reason for its STREAM
+ * note and return a negative errno.  May sleep.
+ *
+ * The caller has an mm, and is the only one to start this recorder or to drop its
+ * events: the recorded task itself, the hotplug worker for a CPU, or the creator of a
+ * recorder that is not yet registered.
  */
 int pts_recorder_start(struct pts_recorder *recorder)
 {
@@ -97,7 +109,10 @@ int pts_recorder_start(struct pts_recorder *recorder)
 	return 0;
 }
 
-/* Discard its trace, and wait until it can be started afresh.  May sleep. */
+/*
+ * Discard the recorder's trace, and wait for the reaper, since the PT driver allows a
+ * target no second event.  May sleep.
+ */
 void pts_recorder_drop_events(struct pts_recorder *recorder)
 {
 	if (!pts_recorder_has_file(recorder))
@@ -106,7 +121,7 @@ void pts_recorder_drop_events(struct pts_recorder *recorder)
 	pts_reaper_wait();
 }
 
-/* A new reference, or NULL.  Does not sleep. */
+/* Returns a new reference to the recorder's events, or NULL if it has none.  Does not sleep. */
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder)
 {
 	struct pts_events *events;
@@ -119,7 +134,11 @@ struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder)
 	return events;
 }
 
-/* Its file's name, in PTS_NAME_SIZE bytes.  An exec can change a tid. */
+/*
+ * Write the name of the recorder's perffs file to the PTS_NAME_SIZE bytes at @name,
+ * and return its length.  The name is not stored, because an exec can change a
+ * thread's tid.
+ */
 int pts_recorder_name(const struct pts_recorder *recorder, char *name)
 {
 	const struct pts_target *target = &recorder->target;

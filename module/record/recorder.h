@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A recorder is one recorded thread or CPU.  It lasts as long as the wish to record
+ * that target does, while its events may be missing or be replaced.
+ */
 #ifndef PTSNAP_RECORD_RECORDER_H
 #define PTSNAP_RECORD_RECORDER_H
 
@@ -8,29 +12,32 @@
 
 /**
  * struct pts_recorder - a thread or CPU that somebody wants recorded
- * @target: which; holds references
- * @kref: the registry, and whoever looked it up
- * @by_id: in the registry
- * @by_task: in the registry's hash, if it is for a thread
- * @lock: guards @events, @skip and @error; innermost, and never in an IRQ
- * @events: NULL before it starts, and if it got no buffers.  It then has no
- *	file, but stays registered so that its children may try again.
- * @skip: why it got none
- * @error: the same, as a positive errno
+ * @target: the thread or CPU; holds references to the task and the session
+ * @kref: held by the registry, and by whoever has looked the recorder up
+ * @by_id: node in the registry's tree; empty when not registered
+ * @by_task: node in the registry's hash table, for a thread
+ * @lock: protects changes to @events, @skip and @error, and taking a reference
+ *	to @events.  Process context only; no other lock nests inside it.
+ * @events: NULL before recording starts, and if the target got no buffers.  The
+ *	recorder then has no file, but stays registered so that the task's
+ *	children may try again.
+ * @skip: why the target got no buffers
+ * @error: the positive errno behind @skip
  * @before_exec: recording starts at the task's next exec
- * @euid: of the task when its trace began
- * @deferred: for the task to run before it next enters user mode, or NULL
- * @work: which runs it
- * @path_file: stands for its perffs file in a core's NT_FILE
- * @release: frees it, in a context that may sleep
- * @rcu: and only once the hash's readers are done
+ * @euid: the task's effective uid when its trace began
+ * @deferred: what the task must run before it next enters user mode, or NULL.
+ *	Only the task uses this, or its parent before the task first runs.
+ * @work: the task work that calls @deferred
+ * @path_file: represents the recorder's perffs file in a core's NT_FILE
+ * @release: has the reaper free this
+ * @rcu: delays the final kfree() until the hash table's readers are done
  */
 struct pts_recorder {
 	struct pts_target target;
 	struct kref kref;
 	struct rb_node by_id;
 	struct hlist_node by_task;
-	spinlock_t lock; /* see above */
+	spinlock_t lock; /* protects events, skip and error */
 	struct pts_events *events;
 	enum ptsnap_skip skip;
 	int error;
@@ -43,7 +50,7 @@ struct pts_recorder {
 	struct rcu_head rcu;
 };
 
-/* "intel_pt:task-4194304:", up to 16 digits, ".event" and a NUL */
+/* Room for the longest file name: "intel_pt:task-4194304:", 16 digits, ".event" and a NUL. */
 #define PTS_NAME_SIZE 48
 
 struct pts_recorder *pts_recorder_create(struct pts_session *session, struct task_struct *task,
@@ -55,6 +62,7 @@ void pts_recorder_drop_events(struct pts_recorder *recorder);
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder);
 int pts_recorder_name(const struct pts_recorder *recorder, char *name);
 
+/* Only a recorder that has events appears in perffs. */
 static inline bool pts_recorder_has_file(const struct pts_recorder *recorder)
 {
 	return READ_ONCE(recorder->events);

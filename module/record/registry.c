@@ -7,7 +7,10 @@
 
 #include "record/registry.h"
 
-/* Guards changes to both.  Never in an IRQ; takes no other lock. */
+/*
+ * Protects the tree @by_id, and changes to the hash table @by_task, which is read
+ * under RCU.  Process context only; no other lock nests inside it.
+ */
 static DEFINE_SPINLOCK(registry_lock);
 static struct rb_root by_id;
 static DEFINE_HASHTABLE(by_task, 10);
@@ -19,7 +22,10 @@ static bool id_less(struct rb_node *a, const struct rb_node *b)
 	return recorder_of(a)->target.id < recorder_of(b)->target.id;
 }
 
-/* Under RCU.  This is all that a task which nobody records pays us. */
+/*
+ * Returns @task's recorder, or NULL, for a caller in an RCU read-side section.  This
+ * lookup is all that the module costs a task that is not recorded.
+ */
 struct pts_recorder *pts_registry_find_task(const struct task_struct *task)
 {
 	struct pts_recorder *recorder;
@@ -30,7 +36,7 @@ struct pts_recorder *pts_registry_find_task(const struct task_struct *task)
 	return NULL;
 }
 
-/* A new reference, or NULL. */
+/* Returns a new reference to @task's recorder, or NULL. */
 struct pts_recorder *pts_registry_get_task(const struct task_struct *task)
 {
 	struct pts_recorder *recorder;
@@ -44,8 +50,9 @@ struct pts_recorder *pts_registry_get_task(const struct task_struct *task)
 }
 
 /*
- * Takes a reference of its own.  Returns -EEXIST if the task has a recorder,
- * and -ESRCH if @parent has been removed: no child escapes a stop.
+ * Register @recorder; the registry takes a reference of its own.  Returns -EEXIST if
+ * the task has a recorder already.  Returns -ESRCH if @parent is given and has been
+ * removed, so that a child that is forked during a stop does not escape it.
  */
 int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent)
 {
@@ -69,7 +76,10 @@ int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *p
 	return err;
 }
 
-/* The caller holds a reference.  Returns false if somebody else was first. */
+/*
+ * Unregister @recorder, to which the caller holds a reference.  Returns false if it
+ * was not registered.
+ */
 bool pts_registry_remove(struct pts_recorder *recorder)
 {
 	bool registered;
@@ -87,7 +97,7 @@ bool pts_registry_remove(struct pts_recorder *recorder)
 	return registered;
 }
 
-/* A new reference to the recorder with @id or else the next one, or NULL. */
+/* Returns a new reference to the first recorder whose id is at least @id, or NULL. */
 struct pts_recorder *pts_registry_get_from(u64 id)
 {
 	struct pts_recorder *found = NULL;
@@ -109,7 +119,7 @@ struct pts_recorder *pts_registry_get_from(u64 id)
 	return found;
 }
 
-/* Trades a reference to @recorder for one to its successor. */
+/* Put @recorder, and return a new reference to the one with the next higher id, or NULL. */
 struct pts_recorder *pts_registry_next(struct pts_recorder *recorder)
 {
 	u64 id = recorder->target.id;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The registry: the set of all live recorders.  Removing one from it stops its recording. */
 #ifndef PTSNAP_RECORD_REGISTRY_H
 #define PTSNAP_RECORD_REGISTRY_H
 
@@ -11,7 +12,10 @@ struct pts_recorder *pts_registry_get_task(const struct task_struct *task);
 struct pts_recorder *pts_registry_get_from(u64 id);
 struct pts_recorder *pts_registry_next(struct pts_recorder *recorder);
 
-/* In order of id, holding a reference.  Put it to leave the loop early. */
+/*
+ * Visit the recorders in order of id, holding a reference and no lock, so the body may
+ * sleep.  To leave the loop early, put the reference.
+ */
 #define pts_for_each_recorder(recorder, first_id)                  \
 	for (recorder = pts_registry_get_from(first_id); recorder; \
 	     recorder = pts_registry_next(recorder))

@@ -9,7 +9,7 @@
  * keeps the buffer until we call ->close() on the copy.  The mmap lock is held
  * throughout, so no other thread sees any of this.
  *
- * This relies on three things:
+ * Relies on these things, which the kernel does not promise:
  *  - a VMA whose ->mmap() failed is not closed;
  *  - perf's ->close() reads only vm_file->private_data, vm_pgoff and
  *    vm_mm->pinned_vm from the VMA, unless the PMU has ->event_mapped(),
@@ -28,7 +28,7 @@
 #include "notes/note.h"
 #include "record/ring.h"
 
-/* Keeps a note, whatever the size of its ring, a small allocation. */
+/* This limit keeps each RING note a small allocation, whatever the size of its ring. */
 #define EXTENTS_PER_NOTE 16
 
 enum {
@@ -36,6 +36,7 @@ enum {
 	AREA_AUX
 };
 
+/* What map_area() passes to abort_mmap() through the file, and the result that comes back. */
 struct request {
 	struct pts_ring *ring;
 	struct perf_event *event;
@@ -69,6 +70,10 @@ static int find_pages(struct request *request, struct vm_area_struct *vma)
 	return 0;
 }
 
+/*
+ * Our file's ->mmap(), called under the mmap lock.  It always fails, with -ECANCELED;
+ * the real result goes into the request.
+ */
 static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	const struct vm_operations_struct *ops = vma->vm_ops;
@@ -89,7 +94,7 @@ static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 	return -ECANCELED;
 }
 
-/* No owner: the recorders are gone, and their files, before the module is. */
+/* No .owner is needed: every ring, and so every such file, is freed before the module is. */
 static const struct file_operations ring_fops = { .mmap = abort_mmap };
 
 static int map_area(struct request *request, int area, size_t offset, size_t size)
@@ -141,7 +146,7 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 		return PTR_ERR(file);
 	ring->file = file;
 
-	/* Beside AUX there is no data ring: it would hold only AUX records. */
+	/* A PT event gets no data pages, since they would hold only PERF_RECORD_AUX. */
 	err = map_area(&request, AREA_DATA, 0, PAGE_SIZE + (aux ? 0 : ring->size));
 	if (err || !aux)
 		return err;
@@ -150,7 +155,7 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 	return map_area(&request, AREA_AUX, PAGE_SIZE, ring->size);
 }
 
-/* From a kernel thread, before the event is released. */
+/* Free the ring.  Call this from a kernel thread, and before the event is released. */
 void pts_ring_unmap(struct pts_ring *ring)
 {
 	struct vm_area_struct *vma;
@@ -170,7 +175,10 @@ void pts_ring_unmap(struct pts_ring *ring)
 	memset(ring, 0, sizeof(*ring));
 }
 
-/* The ring's page list, for a reader of physical memory. */
+/*
+ * Append RING notes that tell a reader of a vmcore where the ring's pages are in
+ * physical memory.  Returns 0 or -ENOMEM.
+ */
 int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
 		       enum ptsnap_buffer buffer)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A ring is a perf event's circular buffer, which the module keeps with no process mapping it. */
 #ifndef PTSNAP_RECORD_RING_H
 #define PTSNAP_RECORD_RING_H
 
@@ -9,12 +10,13 @@
 
 /**
  * struct pts_ring - a perf event's buffer, in overwrite mode
- * @control: its user page.  The owner of a detached event can write this page,
- *	so mask whatever is read from it.
+ * @control: perf's user page, which holds the heads.  The owner of a detached
+ *	event can write this page, so mask whatever is read from it.
  * @pages: kernel addresses of the ring's pages
- * @size: of the ring, in bytes
- * @file: stands for the event in @areas
- * @areas: what perf believes is mapped: the user page and data, then AUX
+ * @size: the size of the ring in bytes, a power of two; 0 if there is no ring
+ * @file: our file, which takes the place of the event's in @areas
+ * @areas: copies of the VMAs that perf believes are mapped: one for the user page
+ *	and the data buffer, and one for the AUX buffer
  */
 struct pts_ring {
 	struct perf_event_mmap_page *control;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who asked for a recording, and of what kind.  Everything here may sleep. */
+/* Creating and freeing sessions, and deciding who may stop one. */
 #include <linux/cred.h>
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
@@ -18,15 +18,17 @@ static unsigned int cpu_pages = 256;
 module_param(cpu_pages, uint, 0644);
 MODULE_PARM_DESC(cpu_pages, "Default size of a CPU's PT buffer, a power of two (default 256)");
 
-/* The rule of a sticky directory, which is what perffs is. */
+/* May the current task stop @session?  The rule is that of a sticky directory, as perffs is. */
 bool pts_session_owner_or_capable(const struct pts_session *session)
 {
 	return uid_eq(session->cred->fsuid, current_fsuid()) || pts_capable(CAP_FOWNER);
 }
 
 /*
- * The current task asks to record @task, or CPUs if that is NULL, with buffers
- * of @nr_pages, or of the default size if that is 0.
+ * Make a session in which the current task records @task, or CPUs if that is NULL.
+ * Each PT buffer has @nr_pages, or the default size if that is 0.
+ *
+ * May sleep.  Returns a reference to drop with pts_session_put(), or an ERR_PTR().
  */
 struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
 				       pts_mmap_fn perf_mmap, unsigned int nr_pages)
@@ -37,7 +39,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 		nr_pages = task ? READ_ONCE(task_pages) : READ_ONCE(cpu_pages);
 	if (!is_power_of_2(nr_pages) || nr_pages > PTSNAP_MAX_PAGES)
 		return ERR_PTR(-EINVAL);
-	/* perf itself asks this only about samples of registers. */
+	/* perf checks for lockdown only when an event samples registers, which PT does not. */
 	if (!attr->exclude_kernel && security_locked_down(LOCKDOWN_PERF))
 		return ERR_PTR(-EACCES);
 
@@ -59,8 +61,8 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session->exempt = pts_capable(CAP_IPC_LOCK);
 	session->privileged = pts_capable(CAP_SYS_ADMIN);
 	/*
-	 * Only what selects the trace is passed on: the kernel checks nothing
-	 * in an event that a module makes.
+	 * Copy only the fields that select what is traced, because the kernel checks
+	 * no permission for an event that a module creates.
 	 */
 	session->attr = (struct perf_event_attr){
 		.type = attr->type,
@@ -86,6 +88,7 @@ static void release_session(struct kref *kref)
 	kfree(session);
 }
 
+/* Drop a reference to @session.  Process context only. */
 void pts_session_put(struct pts_session *session)
 {
 	kref_put(&session->kref, release_session);

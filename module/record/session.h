@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A session is one request to record: who made it, with what rights, and what to trace. */
 #ifndef PTSNAP_RECORD_SESSION_H
 #define PTSNAP_RECORD_SESSION_H
 
@@ -9,19 +10,20 @@
 #include "record/ring.h"
 
 /**
- * struct pts_session - one request to record; all who inherit it share this
- * @kref: its recorders
- * @cred: of its creator, with whose rights every buffer is made
- * @ns: the creator's PID namespace, which numbers the files
- * @root: the process that it was made for, or NULL for CPUs
- * @account: pays for the buffers
- * @attr: of each PT event
+ * struct pts_session - one request to record, shared by all tasks that inherit it
+ * @kref: held by each of its recorders and their events
+ * @cred: the creator's credentials, with which every buffer is made
+ * @ns: the creator's PID namespace, which numbers the files in perffs
+ * @root: the process that the request named, or NULL for CPUs
+ * @account: what the buffers are charged to
+ * @attr: the attributes of each PT event
  * @perf_mmap: perf's mmap handler, which is not exported
- * @nr_pages: of each PT buffer
+ * @nr_pages: the size of each PT buffer
  * @inherit: children and new threads are recorded too
- * @exempt: from the budget per user
- * @privileged: the creator may watch any task
- * @pins_module: false for "cpus=", which rmmod undoes
+ * @exempt: the creator has CAP_IPC_LOCK, so the budget per user does not apply
+ * @privileged: the creator has CAP_SYS_ADMIN, and so may watch any task
+ * @pins_module: its events keep the module loaded; false for "cpus=", which rmmod
+ *	undoes
  */
 struct pts_session {
 	struct kref kref;
@@ -43,7 +45,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 void pts_session_put(struct pts_session *session);
 bool pts_session_owner_or_capable(const struct pts_session *session);
 
-/* A "no" only changes what the caller gets, so it is not worth an audit. */
+/* capable() without an audit record: lacking @capability only changes what the caller gets. */
 static inline bool pts_capable(int capability)
 {
 	return ns_capable_noaudit(&init_user_ns, capability);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a stopped ring in order.  Any context. */
+/* Finding the data in a stopped ring, and reading it in order.  Any context. */
 #include <linux/string.h>
 
 #include "record/span.h"
 
-/* Sets @data to the span's byte at @offset; returns how many are contiguous. */
+/* Point @data at the span's byte at @offset, and return how many bytes are contiguous there. */
 size_t pts_span_chunk(const struct pts_span *span, size_t offset, const void **data)
 {
 	size_t position = (span->start + offset) & (span->ring->size - 1);
@@ -20,8 +20,10 @@ static void drop_oldest(struct pts_span *span, size_t size)
 }
 
 /*
- * PT, oldest byte first.  Nothing counts the ring's wraps, but it starts out
- * zeroed, and zeros before the first packet are padding that nobody needs.
+ * The PT in @ring, from its oldest byte up to the offset @head.
+ *
+ * Nothing counts the ring's wraps.  Relies on perf zeroing a new ring: zeros before
+ * the first packet were never written, or are PAD packets that nobody needs.
  */
 struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 {
@@ -39,13 +41,16 @@ struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 	return span;
 }
 
-/* The same, to the head that the driver stored. */
+/*
+ * The PT in @ring, whose event is stopped.  Relies on the driver storing the head in
+ * aux_head as it stops an event in overwrite mode.
+ */
 struct pts_span pts_span_of_trace(const struct pts_ring *ring)
 {
 	return pts_span_of_trace_to(ring, READ_ONCE(ring->control->aux_head) & (ring->size - 1));
 }
 
-/* perf records, newest first: the head of a backward ring counts down from 0. */
+/* The sideband in @ring, newest first.  The head of a backward ring counts down from 0. */
 struct pts_span pts_span_of_records(const struct pts_ring *ring)
 {
 	u64 head = READ_ONCE(ring->control->data_head);
@@ -56,7 +61,7 @@ struct pts_span pts_span_of_records(const struct pts_ring *ring)
 	return span;
 }
 
-/* For a span of PT. */
+/* Shorten a span of PT to at most its newest @size bytes. */
 void pts_span_keep_newest(struct pts_span *span, size_t size)
 {
 	if (span->size <= size)

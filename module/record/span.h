@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A span is the part of a stopped ring that holds data, in the order in which it is saved. */
 #ifndef PTSNAP_RECORD_SPAN_H
 #define PTSNAP_RECORD_SPAN_H
 
@@ -6,8 +7,8 @@
 
 /**
  * struct pts_span - the part of a stopped ring that is worth saving
- * @ring: the ring, or NULL if the stream has none of this kind
- * @start: offset of the first byte; the span may wrap
+ * @ring: the ring that it is in, or NULL if the stream has none of this kind
+ * @start: offset of the first byte; the span may wrap round the ring's end
  * @size: in bytes
  * @flags: PTSNAP_DATA_*
  */

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following tasks through fork, exec and exit.  perf's own inheritance cannot
- * serve: it refuses a buffer to a per-task event that is inherited.
+ * Following tasks through fork, exec and exit.  perf's own inheritance cannot serve:
+ * it refuses a buffer to a per-task event that is inherited.
  *
- * The probes run in the task concerned and cannot sleep.
+ * The probes cannot sleep, so they leave whatever must sleep to task work, which the
+ * recorded task runs before it next enters user mode.
+ *
+ * Relies on each of the three tracepoints running in the task that forks, execs or
+ * exits, and on the fork's running before the child is woken.  Also relies on
+ * task_work_add() being exported, which takes a patch that Debian and Ubuntu carry.
  */
 #include <linux/binfmts.h>
 #include <linux/module.h>
@@ -16,6 +21,7 @@
 #include "record/registry.h"
 #include "record/tasks.h"
 
+/* The bytes of trace between two PSB packets, for an event with @config. */
 #define PSB_PERIOD(config) \
 	((u64)SZ_2K << (((config)&RTIT_CTL_PSB_FREQ) >> RTIT_CTL_PSB_FREQ_OFFSET))
 
@@ -24,7 +30,14 @@ static u64 trace_head(const struct pts_events *events)
 	return READ_ONCE(events->ring[PTSNAP_BUFFER_PT].control->aux_head);
 }
 
-/* Has it written a whole period since we last asked?  Does not sleep. */
+/*
+ * Has the task written a whole PSB period since request_psb() last ran?
+ *
+ * A ring can be decoded only from a PSB packet.  The processor sends one every so many
+ * bytes, but it counts them for the CPU and not for the task, and the driver zeroes
+ * the count at each new event's first start.  A task that starts threads in a loop can
+ * thus fill its whole ring and never get one.
+ */
 static bool psb_is_due(const struct pts_events *events)
 {
 	size_t size = events->ring[PTSNAP_BUFFER_PT].size;
@@ -34,9 +47,13 @@ static bool psb_is_due(const struct pts_events *events)
 }
 
 /*
+ * Force a PSB into the current task's trace.  May sleep.
+ *
  * Tracing that starts with a byte count of zero starts with a PSB (SDM volume 3,
- * "IA32_RTIT_STATUS MSR").  While the task's own event is paused, no other can
- * be using this CPU's unit.  If we migrate, we only miss one PSB.  May sleep.
+ * "IA32_RTIT_STATUS MSR").  While the task's own event is paused, no other can be
+ * using this CPU's unit.  If the task migrates meanwhile, it only misses one PSB.
+ *
+ * Relies on the driver leaving the count alone when it restarts the event.
  */
 static void request_psb(struct pts_recorder *recorder)
 {
@@ -55,12 +72,14 @@ static void request_psb(struct pts_recorder *recorder)
 	pts_events_put(events);
 }
 
+/* Give the current task new events, in place of any that it has.  May sleep. */
 static void restart_recorder(struct pts_recorder *recorder)
 {
 	pts_recorder_drop_events(recorder);
 	pts_recorder_start(recorder);
 }
 
+/* Task work, in the recorded task, on its way to user mode or as it exits.  May sleep. */
 static void run_deferred(struct callback_head *work)
 {
 	struct pts_recorder *recorder = container_of(work, struct pts_recorder, work);
@@ -69,11 +88,15 @@ static void run_deferred(struct callback_head *work)
 		recorder->deferred(recorder);
 	recorder->deferred = NULL;
 	pts_recorder_put(recorder);
-	/* pts_tasks_exit() waits for the few instructions after this. */
+	/* pts_tasks_exit() keeps the module's code in place until this function has returned. */
 	module_put(THIS_MODULE);
 }
 
-/* Have the task run @deferred, which may sleep, before its next user instruction. */
+/*
+ * Have the recorded task call @deferred, which may sleep, before its next user
+ * instruction.  Returns false if it has such a call pending already, or if the task or
+ * the module is on its way out.
+ */
 static bool queue_deferred(struct pts_recorder *recorder,
 			   void (*deferred)(struct pts_recorder *recorder))
 {
@@ -90,12 +113,14 @@ static bool queue_deferred(struct pts_recorder *recorder,
 	return false;
 }
 
+/* If the task cannot be given new events, stop recording it: it must not keep its old ones. */
 static void queue_start(struct pts_recorder *recorder)
 {
 	if (!queue_deferred(recorder, restart_recorder))
 		pts_registry_remove(recorder);
 }
 
+/* Give @task, which @parent's task has just forked, a recorder in the same session. */
 static void record_child(struct pts_recorder *parent, struct task_struct *task)
 {
 	struct pts_events *events = pts_recorder_get_events(parent);
@@ -116,7 +141,10 @@ static void record_child(struct pts_recorder *parent, struct task_struct *task)
 	pts_recorder_put(child);
 }
 
-/* The child has not run yet, so it is traced from its first instruction. */
+/*
+ * Runs in the parent, and cannot sleep.  The child has not run yet, so it is traced
+ * from its first instruction.
+ */
 static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(parent);
@@ -144,6 +172,7 @@ static bool exec_ends_recording(struct pts_recorder *recorder, const struct linu
 	return bprm->secureexec && !recorder->target.session->privileged;
 }
 
+/* Runs in the task, once the new program is loaded, and cannot sleep. */
 static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
@@ -158,8 +187,8 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		pts_registry_remove(recorder);
 	} else if (!uid_eq(recorder->euid, current_euid())) {
 		/*
-		 * As after login or sshd: the new user gets this task's core,
-		 * which must not show what ran as the old one.
+		 * The user has changed, as after login or sshd.  The new user gets this
+		 * task's core, which must not show what ran as the old one.
 		 */
 		recorder->euid = current_euid();
 		if (had_trace)
@@ -168,6 +197,7 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 	pts_recorder_put(recorder);
 }
 
+/* Runs in the task that is exiting, and cannot sleep. */
 static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(task);
@@ -178,7 +208,7 @@ static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
 	pts_recorder_put(recorder);
 }
 
-/* Exit comes first, so that no recorder can outlive its task unnoticed. */
+/* The exit probe is attached first, so that no recorder can outlive its task unnoticed. */
 static struct pts_tracepoint tracepoints[] = {
 	{ "sched_process_exit", probe_exit },
 	{ "sched_process_exec", probe_exec },
@@ -196,5 +226,10 @@ int pts_tasks_init(void)
 void pts_tasks_exit(void)
 {
 	pts_tracepoint_detach_all(tracepoints, ARRAY_SIZE(tracepoints));
+	/*
+	 * Our task works, here and in cpus.c and save/coredump.c, end by dropping a
+	 * reference to the module, and still have to return after that.  Relies on an
+	 * RCU-tasks grace period outlasting those few instructions.
+	 */
 	synchronize_rcu_tasks();
 }

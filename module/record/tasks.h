@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoint probes that follow recorded tasks through fork, exec and exit. */
 #ifndef PTSNAP_RECORD_TASKS_H
 #define PTSNAP_RECORD_TASKS_H
 

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Each thread's perffs file, listed in a core's NT_FILE as if it were mapped.
- * The kernel writes the entries, from the memory areas that we hand it.
+ *
+ * The kernel writes the entries itself, from a list of VMAs into which we insert ours.
+ * It takes each path from an open file, but perffs may not be mounted, least of all in
+ * the namespace of the process that crashed.  So the files are on a private mount, and
+ * exist only to have a path.
+ *
+ * Relies on the dumper making its program headers and NT_FILE from
+ * coredump_params.vma_meta alone.
  */
 #include <linux/file.h>
 #include <linux/moduleparam.h>
@@ -17,10 +24,10 @@ module_param(core_files, bool, 0644);
 MODULE_PARM_DESC(core_files,
 		 "List perffs files in a core's NT_FILE; gdb warns once for each (default Y)");
 
-/* The kernel drops all of NT_FILE when it nears 4 MiB, at 64 bytes an area. */
+/* The kernel drops all of NT_FILE when it nears 4 MiB, and reckons 64 bytes for each VMA. */
 #define MAX_AREAS 32768
 
-/* A program header, three words of NT_FILE and a path. */
+/* What one entry adds to a core: a program header, three words of NT_FILE and a path. */
 #define ENTRY_SIZE \
 	(sizeof(struct elf64_phdr) + 3 * sizeof(u64) + sizeof(PTS_MOUNT_POINT) + PTS_NAME_SIZE)
 
@@ -53,7 +60,7 @@ static int path_init_context(struct fs_context *context)
 	return 0;
 }
 
-/* No owner, or our own mount would keep the module loaded for ever. */
+/* This has no .owner, or our own mount would keep the module loaded for ever. */
 static struct file_system_type path_fs_type = {
 	.name = "perffs_paths",
 	.init_fs_context = path_init_context,
@@ -61,8 +68,9 @@ static struct file_system_type path_fs_type = {
 };
 
 /*
- * The recorder keeps the reference.  Only for the thread that dumps its
- * process's core.  May sleep; returns NULL on failure.
+ * Returns the file that has @recorder's path, or NULL on failure.  The recorder keeps
+ * the reference.  Only the thread that dumps its process's core calls this, so no lock
+ * is needed.
  */
 static struct file *path_file_of(struct pts_recorder *recorder)
 {
@@ -83,15 +91,16 @@ static struct file *path_file_of(struct pts_recorder *recorder)
 	return file;
 }
 
-/* By how much the entries can enlarge a core. */
+/* The most by which the entries for @snapshot can enlarge a core. */
 size_t pts_core_ntfile_size(const struct pts_snapshot *snapshot)
 {
 	return ALIGN(snapshot->nr_saved * ENTRY_SIZE, ELF_EXEC_PAGESIZE);
 }
 
 /*
- * Addresses for @size bytes, far from all the process's own: the middle of its
- * widest gap.  Sets @index to the area that follows; returns 0 on failure.
+ * Choose addresses for @size bytes that are far from all the process's own: the middle
+ * of its widest gap.  Returns the first, or 0 on failure, and sets @index to the VMA
+ * that follows.
  */
 static unsigned long find_gap(const struct coredump_params *params, size_t size,
 			      unsigned int *index)
@@ -108,7 +117,7 @@ static unsigned long find_gap(const struct coredump_params *params, size_t size,
 		start = areas[i - 1].end + ALIGN_DOWN((widest - size) / 2, PAGE_SIZE);
 		*index = i;
 	}
-	/* With kernel.core_sort_vma, neighbours in the list need not be so. */
+	/* kernel.core_sort_vma sorts the list by size, so a gap in the list may be in use. */
 	for (i = 0; i < params->vma_count; i++)
 		if (areas[i].start < start + size && areas[i].end > start)
 			return 0;
@@ -138,7 +147,10 @@ static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_me
 	return true;
 }
 
-/* Adds none if anything fails.  The caller frees extras->areas with kvfree(). */
+/*
+ * Add to @extras an entry for each stream of its snapshot that has a trace, or none if
+ * anything fails.  May sleep.  The caller frees extras->areas with kvfree().
+ */
 void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_params *params)
 {
 	const struct pts_snapshot *snapshot = extras->snapshot;
@@ -182,7 +194,7 @@ int pts_core_ntfile_init(void)
 	return PTR_ERR_OR_ZERO(path_inode);
 }
 
-/* After the last recorder has been freed. */
+/* Call this only after the last recorder, and so the last file, has been freed. */
 void pts_core_ntfile_exit(void)
 {
 	iput(path_inode);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Listing the recorded threads' perffs files in a core's NT_FILE note. */
 #ifndef PTSNAP_SAVE_CORE_NTFILE_H
 #define PTSNAP_SAVE_CORE_NTFILE_H
 

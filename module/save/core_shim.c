@@ -2,14 +2,15 @@
 /*
  * Adding notes to a core, for which the kernel has no interface.
  *
- * The kernel's ELF dumper is run with a file of ours in place of the real one.
- * We adjust its program headers as they pass, put our notes after its own, and
- * move all later data up by whole pages.  Everything leaves through
- * dump_emit(), so pipes, holes and the size limit remain the kernel's job.
+ * The kernel's ELF dumper is run with a file of ours in place of the real one.  We
+ * adjust its program headers as they pass, put our notes after its own, and move all
+ * later data up by whole pages.  Everything leaves through dump_emit(), so pipes,
+ * holes and the size limit remain the kernel's job.
  *
- * This relies on one write for the ELF header and one for each program header,
- * of which PT_NOTE is the first.  A dry run checks that before a byte is
- * written, so a dumper that differs is left to write its core alone.
+ * Relies on the dumper being safe to run more than once, on a copy of its parameters.
+ * Also relies on one write for the ELF header and one for each program header, of
+ * which PT_NOTE is the first.  A dry run checks that before a byte is written, so a
+ * dumper that differs is left to write its core alone.
  *
  * Everything here may sleep.
  */
@@ -31,20 +32,21 @@ union header {
 };
 
 struct shim {
-	struct coredump_params *out; /* NULL in a dry run */
+	struct coredump_params *out; /* the real dump; NULL in a dry run */
 	const struct pts_core_extras *extras;
 	bool count_written;
 	struct pts_core_layout layout;
-	u64 headers_end; /* 0 until the PT_NOTE header has passed */
+	u64 headers_end; /* where the program headers end; 0 until PT_NOTE's has passed */
 	unsigned int nr_loads;
 	bool headers_seen;
-	size_t notes_size;
+	size_t notes_size; /* of our notes */
 	bool notes_written;
-	unsigned int next_stream;
-	size_t next_stream_offset;
+	unsigned int next_stream; /* the next one for point_at_trace() to look at */
+	size_t next_stream_offset; /* where that stream starts within our notes */
 	void *buffer; /* one page */
 };
 
+/* Read a program header of either class into @wide; store_phdr() writes it back. */
 static void load_phdr(const struct shim *shim, const union header *header, struct elf64_phdr *wide)
 {
 	const struct elf32_phdr *narrow = &header->program32;
@@ -70,11 +72,13 @@ static void store_phdr(const struct shim *shim, union header *header, const stru
 	header->program32.p_align = wide->p_align;
 }
 
+/* How far our notes move everything that follows them. */
 static size_t data_shift(const struct shim *shim)
 {
 	return ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
 }
 
+/* This and edit_program_header() return false if the write is not the header expected. */
 static bool edit_file_header(struct shim *shim, union header *header, size_t size)
 {
 	bool is_32bit = size == sizeof(header->file32);
@@ -93,7 +97,10 @@ static bool edit_file_header(struct shim *shim, union header *header, size_t siz
 	return size == sizeof(header->file64) && header->file64.e_phoff == size;
 }
 
-/* An entry of ours has no data of its own: it points into its stream's note. */
+/*
+ * The segment of one of our NT_FILE entries has no data of its own.  Point it at the
+ * PT inside its stream's DATA note.
+ */
 static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
 {
 	const struct pts_snapshot_stream *stream;
@@ -144,7 +151,10 @@ static bool emit(void *params, const void *data, size_t size)
 	return dump_emit(params, data, size);
 }
 
-/* Move to where the dumper's @position is in our core, passing our notes. */
+/*
+ * Seek the real core to where the dumper's @position belongs.  The first time that
+ * this passes the end of the kernel's notes, write ours.
+ */
 static bool seek_output(struct shim *shim, u64 position)
 {
 	if (!shim->headers_seen || position < shim->layout.notes_end) {
@@ -161,6 +171,7 @@ static bool seek_output(struct shim *shim, u64 position)
 	return true;
 }
 
+/* Handle up to a page of what the dumper writes at @position.  Returns false to end the dump. */
 static bool write_chunk(struct shim *shim, struct iov_iter *from, u64 position)
 {
 	size_t size = min_t(size_t, iov_iter_count(from), PAGE_SIZE);
@@ -190,7 +201,7 @@ static ssize_t shim_write(struct kiocb *iocb, struct iov_iter *from)
 	return size;
 }
 
-/* The dumper only skips forward; the next write tells the real file. */
+/* The dumper only skips forward.  The real file follows at the next write. */
 static loff_t shim_llseek(struct file *file, loff_t offset, int whence)
 {
 	if (whence != SEEK_CUR || offset < 0)
@@ -205,7 +216,7 @@ static const struct file_operations shim_operations = {
 	.llseek = shim_llseek,
 };
 
-/* Returns what the dumper does, or an error if it was not called. */
+/* Returns the dumper's result, or a negative errno if it could not be called. */
 static int run_dumper(struct shim *shim, struct coredump_params *inner, pts_dump_fn dump)
 {
 	int result;
@@ -224,8 +235,9 @@ static int run_dumper(struct shim *shim, struct coredump_params *inner, pts_dump
 }
 
 /*
- * A dry run, which ends after the headers unless it must @count_written.
- * Returns -EPROTO if the dumper does not write as we expect.
+ * Fill in @layout from a dry run of @dump, which writes nothing.  The run ends after
+ * the headers, unless it must @count_written.  Returns 0, -EPROTO if the dumper does
+ * not write as we expect, or another negative errno.
  */
 int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump,
 			  bool count_written, struct pts_core_layout *layout)
@@ -253,7 +265,10 @@ int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump
 	return 0;
 }
 
-/* Returns what the dumper does, or an error if nothing has been written. */
+/*
+ * Write the core with @extras added, after pts_core_shim_measure() has accepted @dump.
+ * Returns the dumper's result, or a negative errno if nothing has been written.
+ */
 int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 			const struct pts_core_extras *extras)
 {

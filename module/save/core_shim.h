@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Running the kernel's ELF core dumper through a file of ours, to measure or extend a core. */
 #ifndef PTSNAP_SAVE_CORE_SHIM_H
 #define PTSNAP_SAVE_CORE_SHIM_H
 
@@ -6,14 +7,15 @@
 
 #include "save/snapshot.h"
 
+/* A binfmt's ->core_dump(). */
 typedef int (*pts_dump_fn)(struct coredump_params *params);
 
 /**
  * struct pts_core_layout - a core as the kernel would write it
- * @is_32bit: its offsets have 32 bits
+ * @is_32bit: the core is ELFCLASS32, so its offsets have 32 bits
  * @notes_end: offset of the end of its notes
  * @size: offset of its end
- * @written: bytes that count against the limit, which holes do not.  Set only
+ * @written: bytes that count against the size limit, which holes do not.  Set only
  *	on request, and to the limit itself if the core would be cut there.
  */
 struct pts_core_layout {
@@ -25,10 +27,10 @@ struct pts_core_layout {
 
 /**
  * struct pts_core_extras - what to add to a core
- * @snapshot: its notes go after the kernel's
- * @areas: the dump's memory areas, ours included
- * @first_entry: index of the first of ours
- * @nr_entries: 0, or one for each saved stream that has events, in order
+ * @snapshot: the recording, whose notes go after the kernel's
+ * @areas: the dump's list of VMAs, with our entries for NT_FILE inserted
+ * @first_entry: index in @areas of the first of our entries
+ * @nr_entries: 0, or one for each saved stream that has events, in their order
  */
 struct pts_core_extras {
 	const struct pts_snapshot *snapshot;

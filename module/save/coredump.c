@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Getting control of a recorded process's core dump.
+ * Getting control of a recorded process's core dump, and deciding how much to add.
  *
- * The kernel writes a core through the binfmt of the process's mm.  Just before
- * it does, we swap in a copy of that binfmt whose dumper wraps the real one.
- * If anything of ours fails, the real one runs as if we were not there.
+ * The kernel writes a core through the binfmt of the process's mm.  Just before it
+ * does, we swap in a copy of that binfmt whose dumper wraps the real one.  If anything
+ * of ours fails, the real one runs as if we were not there.
+ *
+ * Relies on the tracepoint signal_deliver firing before the kernel reads mm->binfmt
+ * for the dump, and on the kernel using only the members that wrap_binfmt() sets.
  */
 #include <linux/binfmts.h>
 #include <linux/module.h>
@@ -21,31 +24,37 @@
 #include "save/core_ntfile.h"
 #include "save/coredump.h"
 
-/* Offsets in a 32-bit core, and readers of a note segment, go no further. */
+/* The most that we add: under 2 GiB, for a 32-bit core's offsets and for readers of notes. */
 #define MAX_ROOM ((u64)SZ_2G - SZ_16M)
 
-/* One for each binfmt that dumps cores: 64-bit and 32-bit ELF. */
+/* There is a wrapper for each binfmt that dumps cores: 64-bit and 32-bit ELF. */
 static struct wrapper {
 	struct linux_binfmt binfmt;
 	struct linux_binfmt *real;
 } wrappers[2];
 
 /*
- * Guards @wrappers, and mm->binfmt against another process that shares the mm.
- * Taken inside siglock; innermost.
+ * Protects @wrappers, and mm->binfmt against another process that shares the mm.  It
+ * nests inside siglock, so it is always taken with interrupts off.  No other lock
+ * nests inside it.
  */
 static DEFINE_SPINLOCK(wrapper_lock);
 
 /*
- * A core that is cut anyway gives us half of what follows the kernel's notes.
- * gdb rejects a core that is cut inside its notes, so they must all fit.
+ * The room in a core that @limit cuts short even without us: half of what follows the
+ * kernel's notes.  gdb rejects a core that is cut inside its notes, so ours must all
+ * fit.
  */
 static u64 room_in_cut_core(const struct pts_core_layout *layout, u64 limit)
 {
 	return limit > layout->notes_end ? (limit - layout->notes_end) / 2 : 0;
 }
 
-/* Whole pages, in bytes; or an error if the core must be left alone. */
+/*
+ * Returns how many bytes, in whole pages, we may add without pushing a core that would
+ * have fitted over its size limit.  Returns a negative errno if the core must be left
+ * alone.
+ */
 static ssize_t room_in_core(const struct coredump_params *params, pts_dump_fn dump)
 {
 	/* For a pipe the kernel lifts the limit, and the handler applies it. */
@@ -61,10 +70,13 @@ static ssize_t room_in_core(const struct coredump_params *params, pts_dump_fn du
 	if (layout.size <= limit) {
 		room = limit - layout.size;
 	} else if (handler_cuts) {
-		/* With a limit that low, a handler keeps either all or none. */
+		/*
+		 * A handler whose limit is within the kernel's notes keeps the whole core or
+		 * none.
+		 */
 		room = room_in_cut_core(&layout, limit) ?: MAX_ROOM;
 	} else {
-		/* Holes do not count, so it may fit after all. */
+		/* Holes do not count against the limit, so the core may fit after all. */
 		err = pts_core_shim_measure(params, dump, true, &layout);
 		if (err)
 			return err;
@@ -76,7 +88,11 @@ static ssize_t room_in_core(const struct coredump_params *params, pts_dump_fn du
 	return ALIGN_DOWN(min(room, MAX_ROOM), ELF_EXEC_PAGESIZE);
 }
 
-/* The crashing thread goes first.  The others are parked, and none is born. */
+/*
+ * Make a snapshot of the process's recorded threads, with the one that crashed first.
+ * The others are parked for the dump, so the list cannot change.  Returns NULL if out
+ * of memory.
+ */
 static struct pts_snapshot *collect_threads(void)
 {
 	unsigned int max = get_nr_threads(current);
@@ -98,7 +114,7 @@ static struct pts_snapshot *collect_threads(void)
 	return snapshot;
 }
 
-/* Returns what the dumper does, or an error if nothing has been written. */
+/* Returns the dumper's result, or a negative errno if nothing has been written. */
 static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 			   struct pts_snapshot *snapshot)
 {
@@ -143,7 +159,7 @@ static void report_no_trace(int err)
 				    current->tgid, err);
 }
 
-/* Runs in the thread that dumps, and may sleep. */
+/* The wrapper's ->core_dump().  Runs in the thread that dumps, and may sleep. */
 static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 {
 	pts_dump_fn dump = wrapper->real->core_dump;
@@ -163,7 +179,7 @@ static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 	return result;
 }
 
-/* The dumper is not told its binfmt, so each wrapper has an entry of its own. */
+/* ->core_dump() is not told its binfmt, so each wrapper has a function of its own. */
 static int dump_0(struct coredump_params *params)
 {
 	return wrapped_dump(params, &wrappers[0]);
@@ -176,13 +192,14 @@ static int dump_1(struct coredump_params *params)
 
 static const pts_dump_fn dumpers[ARRAY_SIZE(wrappers)] = { dump_0, dump_1 };
 
+/* Replace the binfmt of @mm, which is the current task's, with its wrapper. */
 static void wrap_binfmt(struct mm_struct *mm)
 {
 	struct linux_binfmt *real = mm->binfmt;
 	struct wrapper *wrapper;
 	int i;
 
-	/* A modular binfmt, ours included, could go while we point at it. */
+	/* A binfmt in a module could be unloaded under us.  This also skips our own wrappers. */
 	if (!real || !real->core_dump || real->module)
 		return;
 	for (i = 0; i < ARRAY_SIZE(wrappers); i++) {
@@ -205,7 +222,10 @@ struct unwrap {
 	struct mm_struct *mm;
 };
 
-/* Runs as the task exits, by when it has left the mm, and may sleep. */
+/*
+ * Task work that puts the real binfmt back.  Runs as the task exits, by when it has
+ * left the mm, and may sleep.
+ */
 static void unwrap_binfmt(struct callback_head *work)
 {
 	struct unwrap *unwrap = container_of(work, struct unwrap, work);
@@ -222,13 +242,15 @@ static void unwrap_binfmt(struct callback_head *work)
 	}
 	mmdrop(mm);
 	kfree(unwrap);
-	/* pts_tasks_exit() waits for the few instructions after this. */
+	/* pts_tasks_exit() keeps the module's code in place until this function has returned. */
 	module_put(THIS_MODULE);
 }
 
 /*
- * An mm lets go of its binfmt when it dies, but a parent waiting in vfork keeps
- * this one alive.  If this fails, the module is pinned until that parent exits.
+ * The wrapper pins the module until the mm is freed, and another process, such as a
+ * parent waiting in vfork, can keep this mm alive.  So have the task unwrap it as it
+ * exits.  If that cannot be queued, the module stays pinned until the other process
+ * lets go.
  */
 static void queue_unwrap(struct mm_struct *mm)
 {
@@ -262,8 +284,8 @@ static bool process_is_recorded(void)
 }
 
 /*
- * The last tracepoint before a core dump, in the thread that will write it.
- * Runs under siglock, with interrupts off.
+ * The last tracepoint before a core dump, in the thread that will write it.  Runs
+ * under siglock, with interrupts off, and cannot sleep.
  */
 static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 			 struct k_sigaction *action)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The hook that puts a recorded process's trace into its core dump. */
 #ifndef PTSNAP_SAVE_COREDUMP_H
 #define PTSNAP_SAVE_COREDUMP_H
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Recorders as a run of self-contained notes, for a core or a perffs file.  No
- * note written here holds a physical address, and only a trace of the kernel
- * comes with any of the kernel's.
+ * Recorders as a run of self-contained notes, for a core or a perffs file.  No note
+ * written here holds a physical address, and kernel addresses are given only with a
+ * trace of the kernel.
  *
- * Everything here may sleep.
+ * Everything here may sleep, unless it says otherwise.
  */
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
@@ -18,6 +18,7 @@
 #define MAX_FILTERS 4
 #define DATA_HEAD (PTS_NOTE_HEAD + sizeof(struct ptsnap_data))
 
+/* Returns an empty snapshot to free with pts_snapshot_destroy(), or NULL if out of memory. */
 struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_namespace *ns,
 					 bool for_core)
 {
@@ -32,7 +33,10 @@ struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_na
 	return snapshot;
 }
 
-/* Takes the caller's reference.  Does not sleep. */
+/*
+ * Add a stream, which takes over the caller's reference to @recorder.  The caller adds
+ * no more than the snapshot was created for.  Does not sleep.
+ */
 void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *recorder)
 {
 	struct pts_snapshot_stream *stream = &snapshot->streams[snapshot->nr_streams++];
@@ -41,6 +45,12 @@ void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *record
 	INIT_LIST_HEAD(&stream->notes);
 }
 
+/*
+ * Add a FILTER note for each address filter of the stream's PT event.
+ *
+ * Relies on perf's private addr_filter_ranges being in the order of its list of
+ * filters.
+ */
 static int add_filters(struct pts_snapshot_stream *stream)
 {
 	struct perf_event *event = stream->events->event[PTSNAP_BUFFER_PT];
@@ -100,7 +110,11 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 	return add_filters(stream);
 }
 
-/* Pause the streams that were added.  @mm, if given, is their process's. */
+/*
+ * Pause the streams, of which there is at least one, and make their notes.  @mm, if
+ * given, is their process's.  @cause gets its time here or, for a frozen trace, is
+ * replaced by the crash's.  Returns 0 or -ENOMEM.
+ */
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause)
 {
@@ -128,7 +142,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||
 	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
 		return -ENOMEM;
-	/* Without these the sideband still places most code, so go on regardless. */
+	/* Ignore a failure here: without these notes, the sideband still places most code. */
 	if (mm) {
 		pts_mappings_add_notes(&first->notes, mm, id, PTSNAP_MAPPING_FINAL);
 		pts_mappings_add_vdso(&first->notes, mm, id);
@@ -136,7 +150,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	return 0;
 }
 
-/* Tracing goes on. */
+/* Resume the streams that were paused, drop their references and free @snapshot. */
 void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 {
 	struct pts_snapshot_stream *stream;
@@ -155,8 +169,9 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 }
 
 /*
- * The size of all a stream's notes.  Its PT comes last, so that a file that is
- * cut there has all that is needed to decode the rest; @trace_offset says where.
+ * Returns the size of all a stream's notes, and sets @trace_offset to where its PT
+ * begins among them.  The PT comes last, so that a file that is cut inside it still
+ * has all that is needed to decode what is left.
  */
 size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t *trace_offset)
 {
@@ -176,6 +191,7 @@ size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t
 	return size;
 }
 
+/* The number of bytes that pts_snapshot_write() will emit. */
 size_t pts_snapshot_size(const struct pts_snapshot *snapshot)
 {
 	size_t unused, size = pts_note_list_size(&snapshot->notes);
@@ -195,8 +211,9 @@ static size_t size_without_trace(const struct pts_snapshot_stream *stream)
 }
 
 /*
- * Leave out whole streams and the oldest trace until the rest fits in @room.
- * The first stream may have half of it.  Returns false if nothing fits.
+ * Leave out whole streams, and the oldest part of each trace, until the rest fits in
+ * @room bytes.  Half of the room is kept for the first stream's trace.  Returns false
+ * if not even the first stream's other notes fit.
  */
 bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 {
@@ -221,7 +238,7 @@ bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
 	}
 	snapshot->nr_saved = i;
 
-	/* Backwards, so that the first stream gets what the others leave. */
+	/* Share out the room backwards, so that the first stream gets what the others leave. */
 	while (i--) {
 		trace = &snapshot->streams[i].spans[PTSNAP_BUFFER_PT];
 		share = i ? ALIGN_DOWN(room / i, 4) : room + first_share;
@@ -241,6 +258,7 @@ static bool write_notes(const struct list_head *notes, pts_emit_fn emit, void *c
 	return true;
 }
 
+/* Emit a DATA note.  The checksum comes before the payload, so the ring is read twice. */
 static bool write_data(const struct pts_snapshot_stream *stream, int buffer, pts_emit_fn emit,
 		       void *context)
 {
@@ -292,7 +310,7 @@ static bool write_stream(const struct pts_snapshot_stream *stream, pts_emit_fn e
 	return true;
 }
 
-/* Gives @emit exactly pts_snapshot_size() bytes, unless it fails. */
+/* Pass the snapshot's notes to @emit, in pieces.  Returns false as soon as @emit does. */
 bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, void *context)
 {
 	unsigned int i;

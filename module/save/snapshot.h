@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A snapshot is a set of recorders, paused so that they can be written as notes.
+ *
+ * Create it, add the recorders, and take it, which pauses them.  It can then be
+ * measured, trimmed to fit and written.  Destroying it lets the recorders go on.
+ */
 #ifndef PTSNAP_SAVE_SNAPSHOT_H
 #define PTSNAP_SAVE_SNAPSHOT_H
 
@@ -7,10 +13,10 @@
 
 /**
  * struct pts_snapshot_stream - one recorder's part of a snapshot
- * @recorder: holds a reference
- * @events: paused, with a reference; NULL if there is no trace to save
- * @notes: its own, but for the buffers' contents
- * @spans: those contents, which are not copied until they are written
+ * @recorder: the recorder; holds a reference
+ * @events: its events, paused and with a reference; NULL if there is no trace to save
+ * @notes: the stream's notes, except for those that hold its buffers' contents
+ * @spans: those contents, which stay in the rings until they are written
  */
 struct pts_snapshot_stream {
 	struct pts_recorder *recorder;
@@ -21,12 +27,12 @@ struct pts_snapshot_stream {
 
 /**
  * struct pts_snapshot - a recording, held still to be written as notes
- * @notes: those about the whole of it
- * @ns: numbers its threads
- * @for_core: a user may get it who has no right to see the kernel
- * @nr_streams: the length of @streams
+ * @notes: the notes about the whole recording
+ * @ns: the PID namespace that numbers its threads
+ * @for_core: it goes into a core, whose reader may have no right to see the kernel
+ * @nr_streams: how many of @streams have been added
  * @nr_saved: how many of them, from the first, will be written
- * @streams: most wanted first
+ * @streams: the streams, most wanted first
  */
 struct pts_snapshot {
 	struct list_head notes;
@@ -37,6 +43,7 @@ struct pts_snapshot {
 	struct pts_snapshot_stream streams[];
 };
 
+/* Receives the next @size bytes of a snapshot.  Returns false to end the writing. */
 typedef bool (*pts_emit_fn)(void *context, const void *data, size_t size);
 
 struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_namespace *ns,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ledger, with its default budgets.  Nothing is really allocated. */
+/* The accounting of buffer memory, with the default budgets.  Nothing is really allocated. */
 #include <kunit/test.h>
 #include <linux/sizes.h>
 

@@ -11,7 +11,7 @@
 #define TRACE_SIZE 5001
 #define NOTES_SIZE 8
 
-/* Its one area is a page of data and then a page of hole. */
+/* The headers of a core whose only segment is a page of data and then a page of hole. */
 static const struct core {
 	struct elf64_hdr file;
 	struct elf64_phdr note, load;
@@ -27,7 +27,7 @@ static int dump_body(struct coredump_params *params)
 {
 	static const u8 page[PAGE_SIZE] = "memory";
 
-	/* As the kernel does, it leaves a note's padding to the next write. */
+	/* Like the kernel's dumper, this leaves a note's padding to the next write. */
 	if (!dump_emit(params, "notes", 5))
 		return 1;
 	dump_skip_to(params, PAGE_SIZE);

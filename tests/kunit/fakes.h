@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Rings and snapshots for the KUnit suites, made without perf or PT hardware. */
 #ifndef PTSNAP_KUNIT_FAKES_H
 #define PTSNAP_KUNIT_FAKES_H
 
@@ -23,13 +24,13 @@ static inline void fake_ring(struct kunit *test, struct pts_ring *ring, size_t n
 	}
 }
 
-/* The nth byte of trace, which is never padding. */
+/* Byte @n of a fake trace.  It is never 0, which would count as padding. */
 static inline u8 fake_byte(size_t n)
 {
 	return n % 251 + 1;
 }
 
-/* As the hardware would write @size bytes of trace into a fresh ring. */
+/* Write @size bytes of trace into a fresh @ring, and set its head, as the driver would. */
 static inline void fake_trace(struct pts_ring *ring, size_t size)
 {
 	size_t n;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The note writer, and fitting a snapshot's notes into a given room. */
+/* Making and packing notes, and trimming a snapshot's notes to a given size. */
 #include <linux/prandom.h>
 
 #include "fakes.h"
 #include "notes/note.h"
 
-/* The checksum was computed with zlib. */
+/* A LOCATOR note for a root at 0x1000.  Its checksum was computed with zlib. */
 static const u8 locator[] = {
 	7,   0,	  0,   0, 24, 0,    0,	  0,	1,    0, 0x54, 0x50, 'P', 'T', 'S',
 	'N', 'A', 'P', 0, 0,  0x11, 0xce, 0x9e, 0x34, 1, 0,    24,   0,	  0,   0,

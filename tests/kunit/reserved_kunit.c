@@ -17,7 +17,7 @@ static size_t note_size(void)
 	return pts_note_size(sizeof(struct ptsnap_code) + PAYLOAD_SIZE);
 }
 
-/* Returns how many notes fitted. */
+/* Allocate @reserved, fill it with notes, and return how many fitted. */
 static int fill(struct kunit *test, struct pts_reserved *reserved)
 {
 	u8 *payload = kunit_kmalloc(test, PAYLOAD_SIZE, GFP_KERNEL);
@@ -74,7 +74,7 @@ static void an_unreadable_payload_fails_its_checksum(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pts_reserved_file_measure(reserved.base, RESERVED_SIZE), 0);
 }
 
-/* The nth byte of a trace that has a PSB, a PAD and a TSC every PERIOD bytes. */
+/* Byte @n of a trace that has a PSB, a PAD and a TSC packet every PSB_PERIOD bytes. */
 static u8 timed_byte(size_t n)
 {
 	size_t at = n % PSB_PERIOD;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rings: getting them, reading them in order, and listing their pages. */
+/* Mapping rings, reading them in order, and listing their pages. */
 #include <linux/io.h>
 #include <linux/mman.h>
 
@@ -10,7 +10,7 @@
 #define NR_PAGES 4
 #define RING_SIZE (NR_PAGES * PAGE_SIZE)
 
-/* The span holds the last @size of the @written bytes. */
+/* Check that @span holds the last @size of the @written bytes of a fake trace. */
 static void expect_newest(struct kunit *test, const struct pts_span *span, size_t written,
 			  size_t size)
 {
@@ -64,7 +64,7 @@ static void trimming_keeps_the_newest_trace(struct kunit *test)
 	expect_newest(test, &span, RING_SIZE + 10, 5000);
 }
 
-/* The owner of a detached event can write anything there. */
+/* The owner of a detached event can write any value to the head in its user page. */
 static void a_corrupt_head_stays_inside_the_ring(struct kunit *test)
 {
 	struct pts_span span;
@@ -127,7 +127,7 @@ static void a_scattered_ring_is_listed_whole(struct kunit *test)
 	pts_note_list_free(&notes);
 }
 
-/* In place of perf: handlers that map one page everywhere, and count closes. */
+/* The fake_ handlers take the place of perf's: they map one page everywhere, and count closes. */
 static const struct vm_operations_struct *operations;
 static unsigned int closes;
 
@@ -149,7 +149,7 @@ static int fake_mmap(struct file *file, struct vm_area_struct *vma)
 	return 0;
 }
 
-/* Map an AUX ring through @with, and unmap it.  Returns what the mapping did. */
+/* Map an AUX ring whose VMAs get the operations @with, and unmap it.  Returns the map's result. */
 static int map_through(struct kunit *test, const struct vm_operations_struct *with)
 {
 	struct perf_event *event = kunit_kzalloc(test, sizeof(*event), GFP_KERNEL);
@@ -159,7 +159,7 @@ static int map_through(struct kunit *test, const struct vm_operations_struct *wi
 	KUNIT_ASSERT_NOT_NULL(test, event);
 	event->pmu = (void *)get_zeroed_page(GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, event->pmu);
-	/* This gives the test's thread an mm. */
+	/* A KUnit thread has no mm until it maps something. */
 	KUNIT_ASSERT_TRUE(test, kunit_vm_mmap(test, NULL, 0, PAGE_SIZE, PROT_READ,
 					      MAP_PRIVATE | MAP_ANONYMOUS, 0));
 	areas = current->mm->map_count;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Kills a guest's kernel in the way that is written to "by".  In each, the function
- * to blame is named die_by_<way>, and is marked so that the compiler neither clones
- * it nor splits off a cold part.
+ * Crashes a guest's kernel in the way whose name is written to the parameter "by".
+ * The function that a report should blame is named die_by_<way>, and is marked so that
+ * the compiler neither clones it nor splits off a cold part.
  */
 #include <linux/delay.h>
 #include <linux/io.h>
@@ -24,7 +24,7 @@ static int *nowhere;
 static void (*bad_pointer)(void) = (void *)0xffffffff00001000;
 static atomic_t arrived;
 
-/* Once it has paused for the dump, the guest goes on. */
+/* Have QEMU pause the guest and dump its memory.  The guest then goes on. */
 static __always_inline void ask_for_dump(void)
 {
 	outb(1, PVPANIC_PORT);
@@ -74,7 +74,7 @@ static noinline __noclone __cold void die_by_overflow(void)
 	barrier_data(frame);
 }
 
-/* An interrupt could otherwise be what takes the last of the stack. */
+/* Interrupts are off, so that the recursion, and not a handler, overflows the stack. */
 static void overflow(void)
 {
 	local_irq_disable();
@@ -87,13 +87,13 @@ static noinline __noclone __cold void die_by_pointer(void)
 	barrier();
 }
 
-/* Each branch costs trace, and a real loop does some work between two. */
+/* Work without branches, as a real loop does, so that spinning does not flood the trace. */
 static __always_inline void spin(void)
 {
 	asm volatile(".rept 64; nop; .endr");
 }
 
-/* The caller has interrupts off.  With kernel.unknown_nmi_panic set. */
+/* Spin, with interrupts off, until an NMI panics the kernel.  Needs kernel.unknown_nmi_panic. */
 static noinline __noclone __cold void die_by_nmi(void)
 {
 	atomic_inc(&arrived);
@@ -121,7 +121,7 @@ static void nmi(void)
 	die_by_nmi();
 }
 
-/* With kernel.softlockup_panic set. */
+/* Spin until the watchdog panics the kernel.  Needs kernel.softlockup_panic. */
 static noinline __noclone __cold void die_by_lockup(void)
 {
 	preempt_disable();
@@ -129,7 +129,7 @@ static noinline __noclone __cold void die_by_lockup(void)
 		spin();
 }
 
-/* With no help from a watchdog. */
+/* Spin with interrupts off, and have the guest dumped halfway, with no crash hook run. */
 static noinline __noclone __cold void die_by_hang(void)
 {
 	unsigned long turns = 0;
@@ -174,7 +174,7 @@ static void two(void)
 	smp_call_function_single(smp_processor_id(), die_by_two, NULL, false);
 }
 
-/* The script has just brought this CPU online. */
+/* The test's script runs this on a CPU that it has just brought online. */
 static noinline __noclone __cold void die_by_hotplug(void)
 {
 	panic("on a CPU that has just come online");
@@ -199,7 +199,7 @@ static int start_dying(const char *value, const struct kernel_param *parameter)
 
 	for (i = 0; i < ARRAY_SIZE(ways); i++) {
 		if (sysfs_streq(value, ways[i].name)) {
-			/* A task that oopses would keep this lock for ever. */
+			/* A task that oopses would hold the parameters' lock for ever. */
 			kernel_param_unlock(THIS_MODULE);
 			ways[i].start();
 			kernel_param_lock(THIS_MODULE);
@@ -213,7 +213,7 @@ static const struct kernel_param_ops by_operations = { .set = start_dying };
 module_param_cb(by, &by_operations, NULL, 0200);
 MODULE_PARM_DESC(by, "Write the name of a way to die");
 
-/* As if the kernel had deadlocked here, on its way to the hooks. */
+/* Have the guest dumped as if it had deadlocked here, before ptsnap's notifiers. */
 static void hang_once(void)
 {
 	static atomic_t done;

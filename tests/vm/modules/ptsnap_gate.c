@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holds the next module between the check of its signature and its parameters.  So a test
- * can lock the kernel down there, and see what a signed module would do.
+ * Holds up the next module to be loaded, after its signature is checked and before its
+ * parameters are parsed.  A test can lock the kernel down at that point, and so see
+ * what a signed module would do under lockdown.
  */
 #include <linux/completion.h>
 #include <linux/module.h>

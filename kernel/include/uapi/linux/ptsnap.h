@@ -37,7 +37,7 @@
  * struct ptsnap_note - the start of every note's descriptor
  * @crc: CRC-32, as zlib computes it, of all the descriptor after this field
  * @version: raised only by a change that older readers must not ignore
- * @size: of the note's structure, this header included.  Structures grow at
+ * @size: bytes in the note's structure, this header included.  Structures grow at
  *	their end; the payload runs from @size to the end of the descriptor.
  * @stream: the stream that the note describes, or 0 for the whole recording
  */
@@ -49,7 +49,7 @@ struct ptsnap_note {
 };
 
 /**
- * struct ptsnap_locator - in a vmcore's own notes, leads to all the others
+ * struct ptsnap_locator - the note in a vmcore's headers that leads to the others
  * @note: the common header
  * @root: physical address of the &struct ptsnap_root
  */
@@ -58,12 +58,12 @@ struct ptsnap_locator {
 	__u64 root;
 };
 
-/* The same address, in hexadecimal, is on the vmcoreinfo line with this key. */
+/* The root's address is also on the vmcoreinfo line with this key, in hexadecimal. */
 #define PTSNAP_VMCOREINFO_KEY	"PTSNAP"
 #define PTSNAP_ROOT_MAGIC	"PTSNAP notes v1\n"
 
 /**
- * struct ptsnap_link - a member of the ring of notes in a kernel's memory
+ * struct ptsnap_link - a node in the circular list of notes in a kernel's memory
  * @next: physical address of the next link
  * @prev: physical address of the previous link
  *
@@ -76,7 +76,7 @@ struct ptsnap_link {
 };
 
 /**
- * struct ptsnap_root - where that ring starts and ends; page-aligned
+ * struct ptsnap_root - the head of the list of notes; page-aligned
  * @link: the first and the last note
  * @magic: PTSNAP_ROOT_MAGIC, with no NUL
  * @self: its own physical address, which tells it from a copy
@@ -134,7 +134,7 @@ struct ptsnap_machine {
  * @boot_ns: CLOCK_BOOTTIME
  * @tai_ns: CLOCK_TAI
  * @mult: a span of n ticks is (n * @mult) >> @shift nanoseconds
- * @shift: see @mult
+ * @shift: the shift that goes with @mult
  *
  * Every field named "time" in this file is on the clock of @perf_ns.
  */
@@ -154,7 +154,7 @@ struct ptsnap_clock {
 enum ptsnap_reason {
 	PTSNAP_REASON_NONE = 0, /* no hook has run */
 	PTSNAP_REASON_SIGNAL = 1, /* a process dumped core */
-	PTSNAP_REASON_SNAPSHOT = 2, /* somebody asked */
+	PTSNAP_REASON_SNAPSHOT = 2, /* saved on request; nothing crashed */
 	PTSNAP_REASON_PANIC = 3,
 	PTSNAP_REASON_OOPS = 4,
 	PTSNAP_REASON_WARN = 5,
@@ -167,7 +167,7 @@ enum ptsnap_reason {
  * @signal: with PTSNAP_REASON_SIGNAL, its number
  * @cpu: the CPU that crashed, or -1
  * @tid: the task that crashed, or -1
- * @time: when
+ * @time: when it happened
  * @nr_streams: how many streams there were, whether or not all could be
  *	saved; 0 if not counted
  * @reserved: zero
@@ -187,12 +187,12 @@ struct ptsnap_cause {
 enum ptsnap_skip {
 	PTSNAP_SKIP_NONE = 0,
 	PTSNAP_SKIP_BUDGET = 1, /* the machine's budget was spent */
-	PTSNAP_SKIP_USER_BUDGET = 2, /* its creator's was */
-	PTSNAP_SKIP_MEMLOCK = 3, /* perf's limit on locked memory */
-	PTSNAP_SKIP_NO_MEMORY = 4, /* or no room under RLIMIT_AS */
+	PTSNAP_SKIP_USER_BUDGET = 2, /* the budget of the user who asked was spent */
+	PTSNAP_SKIP_MEMLOCK = 3, /* perf's limit on locked memory was reached */
+	PTSNAP_SKIP_NO_MEMORY = 4, /* no memory, or no room under RLIMIT_AS */
 	PTSNAP_SKIP_BUSY = 5, /* another event has the PT unit */
-	PTSNAP_SKIP_ERROR = 6, /* anything else */
-	PTSNAP_SKIP_KERNEL = 7, /* it traces the kernel, and this is a core */
+	PTSNAP_SKIP_ERROR = 6, /* any other error */
+	PTSNAP_SKIP_KERNEL = 7, /* a trace of the kernel is withheld from a core */
 };
 
 #define PTSNAP_NR_SKIPS		16 /* room for reasons to come */
@@ -212,7 +212,7 @@ enum ptsnap_skip {
  * @config: perf_event_attr.config, whose bits are those of IA32_RTIT_CTL
  * @sample_type: the PERF_SAMPLE_* fields that end each sideband record
  * @start_time: when recording began
- * @ring_size: of the PT buffer, in bytes
+ * @ring_size: the size of the PT buffer, in bytes
  * @comm: the thread's name when the note was written, padded with NULs
  */
 struct ptsnap_stream {
@@ -240,7 +240,7 @@ enum ptsnap_buffer {
 
 #define PTSNAP_DATA_WRAPPED	(1U << 0) /* older bytes were overwritten */
 #define PTSNAP_DATA_TRIMMED	(1U << 1) /* older bytes were left out */
-#define PTSNAP_DATA_DOUBTFUL	(1U << 2) /* it was still being written */
+#define PTSNAP_DATA_DOUBTFUL	(1U << 2) /* still being written; the head is uncertain */
 
 /**
  * struct ptsnap_data - a buffer's contents, which are the payload
@@ -263,7 +263,7 @@ struct ptsnap_data {
  * @buffer: &enum ptsnap_buffer
  * @reserved: zero
  * @control: physical address of its struct perf_event_mmap_page
- * @size: of the whole ring, in bytes; a power of two
+ * @size: the size of the whole ring, in bytes; a power of two
  * @offset: where in the ring this note's first extent belongs
  *
  * The payload is an array of &struct ptsnap_extent, in ring order.  A long
@@ -278,12 +278,13 @@ struct ptsnap_ring {
 	__u64 offset;
 };
 
+/* A physically contiguous part of a ring: its physical address, and its size in bytes. */
 struct ptsnap_extent {
 	__u64 address;
 	__u64 size;
 };
 
-#define PTSNAP_MAPPING_FINAL	(1U << 0) /* as saved; else at start_time */
+#define PTSNAP_MAPPING_FINAL	(1U << 0) /* seen when saved; else at start_time */
 #define PTSNAP_MAPPING_KERNEL	(1U << 1) /* a kernel module */
 
 /**
@@ -291,7 +292,7 @@ struct ptsnap_extent {
  * @note: the common header
  * @start: first address
  * @end: one past the last
- * @offset: of @start in the file, in bytes
+ * @offset: where @start is in the file, in bytes
  * @flags: PTSNAP_MAPPING_*
  * @build_id_size: 0 if the file's build-id is unknown
  * @build_id: the file's GNU build-id
@@ -332,12 +333,12 @@ struct ptsnap_filter {
 };
 
 enum ptsnap_hook {
-	PTSNAP_HOOK_NONE = 0, /* nothing of ours ran on this CPU */
+	PTSNAP_HOOK_NONE = 0, /* no hook ran on this CPU */
 	PTSNAP_HOOK_PROBE = 1, /* on entry to the crash, before any printing */
 	PTSNAP_HOOK_NOTIFIER = 2, /* after the crash was printed */
-	PTSNAP_HOOK_NMI = 3, /* asked by the CPU that crashed */
+	PTSNAP_HOOK_NMI = 3, /* in the NMI from the CPU that crashed */
 	PTSNAP_HOOK_HALT = 4, /* as the kernel halted this CPU */
-	PTSNAP_HOOK_KDUMP = 5, /* nothing of ours, but the kernel's own kdump code */
+	PTSNAP_HOOK_KDUMP = 5, /* no hook ran, but the kernel's own kdump code did */
 };
 
 /* The CPU has since switched tasks, so @output no longer holds for a task. */
@@ -346,19 +347,19 @@ enum ptsnap_hook {
 /**
  * struct ptsnap_stop - one CPU's PT unit at a kernel crash
  * @note: the common header
- * @cpu: which
+ * @cpu: the CPU's number
  * @hook: &enum ptsnap_hook
  * @tid: the task that was running
  * @flags: PTSNAP_STOP_*
- * @tsc: just after tracing was stopped
- * @address: of the probed function, or of the instruction that the NMI
+ * @tsc: the time-stamp counter, just after tracing was stopped
+ * @address: the probed function, or the instruction that the NMI
  *	interrupted; else 0
  * @output: physical address at which the next byte of trace would have gone,
  *	or 0 if the unit was not tracing, or the driver has since stored the head
  * @rtit_ctl: IA32_RTIT_CTL, before the stop
- * @rtit_status: IA32_RTIT_STATUS, after it
- * @rtit_output_base: IA32_RTIT_OUTPUT_BASE, after it
- * @rtit_output_mask: IA32_RTIT_OUTPUT_MASK_PTRS, after it
+ * @rtit_status: IA32_RTIT_STATUS, after the stop
+ * @rtit_output_base: IA32_RTIT_OUTPUT_BASE, after the stop
+ * @rtit_output_mask: IA32_RTIT_OUTPUT_MASK_PTRS, after the stop
  */
 struct ptsnap_stop {
 	struct ptsnap_note note;
@@ -375,8 +376,8 @@ struct ptsnap_stop {
 	__u64 rtit_output_mask;
 };
 
-#define PTSNAP_FTRACE_STOPPED	(1U << 0) /* we turned the top instance off */
-#define PTSNAP_FTRACE_WAS_ON	(1U << 1) /* and it had been on */
+#define PTSNAP_FTRACE_STOPPED	(1U << 0) /* a hook turned the top instance off */
+#define PTSNAP_FTRACE_WAS_ON	(1U << 1) /* it was on until the hook ran */
 
 /**
  * struct ptsnap_ftrace - the state of ftrace
@@ -397,8 +398,8 @@ struct ptsnap_ftrace {
 /**
  * struct ptsnap_file - a piece of a named file, which is the payload
  * @note: the common header
- * @offset: of this piece in the file
- * @size: of the whole file
+ * @offset: where this piece starts in the file
+ * @size: the size of the whole file
  * @name: padded with NULs; Documentation/format.md lists the names
  */
 struct ptsnap_file {
@@ -412,9 +413,9 @@ struct ptsnap_file {
  * struct ptsnap_code - instructions as they were in memory, the payload
  * @note: the common header; stream 0 means the memory that the dump had, which
  *	is the kernel's or else the one process's
- * @address: of the first byte
- * @from_time: they hold from this time, or from the start if it is 0
- * @until_time: until this one, or to the end if it is 0
+ * @address: the virtual address of the first byte
+ * @from_time: when these bytes became valid, or 0 if they were from the start
+ * @until_time: when they ceased to be valid, or 0 if they were to the end
  */
 struct ptsnap_code {
 	struct ptsnap_note note;
@@ -429,15 +430,15 @@ enum ptsnap_source {
 };
 
 #define PTSNAP_CONTENTS_UNFINISHED	(1U << 0) /* the writer never got to the end */
-#define PTSNAP_CONTENTS_FEWER_STREAMS	(1U << 1) /* some did not fit */
-#define PTSNAP_CONTENTS_LESS_CODE	(1U << 2) /* some did not fit */
+#define PTSNAP_CONTENTS_FEWER_STREAMS	(1U << 1) /* some streams did not fit */
+#define PTSNAP_CONTENTS_LESS_CODE	(1U << 2) /* some code did not fit */
 
 /**
  * struct ptsnap_contents - the first note of a recording that has no dump
  * @note: the common header
  * @source: &enum ptsnap_source
  * @flags: PTSNAP_CONTENTS_*
- * @size: of all the notes, this one included; 0 while unfinished
+ * @size: bytes in all the notes, this one included; 0 while unfinished
  */
 struct ptsnap_contents {
 	struct ptsnap_note note;
@@ -449,7 +450,7 @@ struct ptsnap_contents {
 /**
  * struct ptsnap_symbols - names for the kernel's code
  * @note: the common header
- * @module: that they belong to, padded with NULs; empty for the kernel itself
+ * @module: their module's name, padded with NULs; empty for the kernel itself
  *
  * The payload is a run of &struct ptsnap_symbol, each followed at once by its
  * name, with no NUL and no padding.
@@ -460,10 +461,10 @@ struct ptsnap_symbols {
 };
 
 /**
- * struct ptsnap_symbol - one name
+ * struct ptsnap_symbol - one symbol in a SYMBOLS note
  * @start: first address
  * @end: one past the last
- * @name_size: in bytes
+ * @name_size: the length of the name that follows, in bytes
  * @type: a letter, as nm shows it
  * @reserved: zero
  */
@@ -475,7 +476,7 @@ struct ptsnap_symbol {
 	__u8 reserved[3];
 };
 
-/* Documentation/format.md lists the columns of each. */
+/* Documentation/format.md lists the columns of each kind of table. */
 enum ptsnap_table_kind {
 	PTSNAP_TABLE_STREAM = 1,
 	PTSNAP_TABLE_SWITCHES = 2,
@@ -499,8 +500,8 @@ enum ptsnap_table_kind {
  * struct ptsnap_table - what ptconvert learnt from a dump, for an extract
  * @note: the common header
  * @kind: &enum ptsnap_table_kind
- * @nr_numbers: in each row; a later version may add some
- * @nr_texts: likewise
+ * @nr_numbers: how many numbers each row has; a later version may add some
+ * @nr_texts: how many texts each row has; a later version may add some
  *
  * The payload is a run of rows, with no padding.  Each is @nr_numbers of __u64,
  * signed ones extended, and then @nr_texts of a __u32 size and that many bytes.
@@ -517,12 +518,12 @@ struct ptsnap_table {
 
 #define PERFFS_MAGIC		0x50455246 /* "PERF", in statfs() */
 
-/* The file there that holds what the last panic left in reserved memory. */
+/* The file of perffs that holds what the last panic left in reserved memory. */
 #define PERFFS_LAST_CRASH	"last-crash"
 
 #define PTSNAP_DETACH_NO_INHERIT (1U << 0)
 
-/* The largest PT buffer. */
+/* The size of the largest PT buffer, in pages. */
 #define PTSNAP_MAX_PAGES	(1U << 18)
 
 /**
@@ -553,10 +554,10 @@ struct ptsnap_detach {
 
 /**
  * struct ptsnap_status - what the module holds
- * @budget: for the machine, in bytes
- * @used: of that
- * @user_budget: for the caller, or 0 if only @budget applies
- * @user_used: by the caller's recordings
+ * @budget: the machine's limit on buffer memory, in bytes
+ * @used: bytes of @budget that are in use
+ * @user_budget: the caller's own limit, or 0 if only @budget applies
+ * @user_used: bytes that the caller's recordings use
  * @waiting: live tasks of the caller's (root: anybody's) that have no buffer
  * @skipped: tasks that got no buffer since the module was loaded, by
  *	&enum ptsnap_skip
