@@ -83,6 +83,8 @@ static void *page_from_fault(struct vm_area_struct *vma, unsigned long index)
  */
 void *pts_perf_find_page(struct vm_area_struct *vma, unsigned long index)
 {
+	mmap_assert_locked(vma->vm_mm);
+
 	if (vma->vm_flags & VM_PFNMAP)
 		return page_from_page_table(vma, index);
 	return page_from_fault(vma, index);

@@ -7,6 +7,7 @@
  * They stay frozen until somebody thaws them, by writing N to the "frozen" parameter.
  */
 #include <linux/irq_work.h>
+#include <linux/lockdep.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/clock.h>
 #include <linux/security.h>
@@ -154,6 +155,8 @@ static void set_kernel_traces_frozen(bool frozen)
 	struct pts_recorder *recorder;
 	struct pts_events *events;
 
+	lockdep_assert_held(&freeze_lock);
+
 	pts_for_each_recorder(recorder, 0) {
 		events = pts_recorder_get_events(recorder);
 		if (events && !events->session->attr.exclude_kernel)
@@ -165,6 +168,8 @@ static void set_kernel_traces_frozen(bool frozen)
 
 static void pause_events(void)
 {
+	lockdep_assert_held(&freeze_lock);
+
 	if (!atomic_xchg(&pause_pending, 0))
 		return;
 	set_kernel_traces_frozen(true);
@@ -237,6 +242,8 @@ bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *o
 static void thaw(void)
 {
 	bool ftrace_was_on;
+
+	lockdep_assert_held(&freeze_lock);
 
 	pause_events();
 	if (atomic_read(&state) != STATE_FROZEN)

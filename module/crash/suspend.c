@@ -11,6 +11,7 @@
  * registers first, we leave them alone.
  */
 #include <linux/cpu.h>
+#include <linux/lockdep.h>
 #include <linux/percpu.h>
 #include <linux/suspend.h>
 #include <linux/syscore_ops.h>
@@ -52,6 +53,8 @@ static int save_unit(unsigned int cpu)
 	u64 control;
 	int i;
 
+	lockdep_assert(cpu == raw_smp_processor_id());
+
 	memset(unit, 0, sizeof(*unit));
 	if (rdmsrq_safe(MSR_IA32_RTIT_CTL, &control))
 		return 0;
@@ -86,6 +89,8 @@ static int restore_registers(const struct unit *unit)
 /* Hotplug callback, on @cpu.  Its events died when it went offline, so no trace is started. */
 static int restore_unit(unsigned int cpu)
 {
+	lockdep_assert(cpu == raw_smp_processor_id());
+
 	restore_registers(&per_cpu(units, cpu));
 	return 0;
 }
@@ -93,6 +98,8 @@ static int restore_unit(unsigned int cpu)
 /* The syscore callbacks run on the one CPU that stays online, with interrupts off. */
 static int suspend(SYSCORE_DATA)
 {
+	lockdep_assert_irqs_disabled();
+
 	tsc_at_suspend = rdtsc();
 	return save_unit(smp_processor_id());
 }
@@ -100,6 +107,8 @@ static int suspend(SYSCORE_DATA)
 static void resume(SYSCORE_DATA)
 {
 	const struct unit *unit = this_cpu_ptr(&units);
+
+	lockdep_assert_irqs_disabled();
 
 	tsc_was_reset |= rdtsc() < tsc_at_suspend;
 	if (!restore_registers(unit) && unit->control)

@@ -6,6 +6,7 @@
  */
 #include <linux/gfp.h>
 #include <linux/io.h>
+#include <linux/lockdep.h>
 #include <linux/spinlock.h>
 #include <linux/uaccess.h>
 
@@ -24,6 +25,8 @@ static LIST_HEAD(published);
 
 static struct ptsnap_link *link_of(struct list_head *node)
 {
+	lockdep_assert_held(&directory_lock);
+
 	if (node == &published)
 		return &ptsnap_root->link;
 	return &list_entry(node, struct pts_note, published)->link;
@@ -37,6 +40,8 @@ void pts_directory_publish(struct list_head *notes)
 {
 	struct ptsnap_link *last;
 	struct pts_note *note;
+
+	lockdep_assert(in_task());
 
 	spin_lock(&directory_lock);
 	list_for_each_entry(note, notes, list) {
@@ -55,6 +60,8 @@ void pts_directory_publish(struct list_head *notes)
 void pts_directory_withdraw(struct list_head *notes)
 {
 	struct pts_note *note;
+
+	lockdep_assert(in_task());
 
 	spin_lock(&directory_lock);
 	list_for_each_entry_reverse(note, notes, list) {

@@ -104,6 +104,8 @@ static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struc
 {
 	const mm_context_t *context = &vma->vm_mm->context;
 
+	mmap_assert_locked(vma->vm_mm);
+
 	mapping->start = vma->vm_start;
 	mapping->end = vma->vm_end;
 	if (vma->vm_file)

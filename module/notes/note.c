@@ -2,6 +2,7 @@
 /* Turning the structures of <linux/ptsnap.h> into ELF notes. */
 #include <linux/crc32.h>
 #include <linux/crc32poly.h>
+#include <linux/lockdep.h>
 #include <linux/slab.h>
 
 #include "notes/note.h"
@@ -11,6 +12,8 @@
 /* Continue a CRC-32 as zlib computes it.  Not for NMIs: the kernel's code may use the FPU. */
 u32 pts_note_crc32(u32 crc, const void *data, size_t size)
 {
+	lockdep_assert(!in_nmi());
+
 	return ~crc32_le(~crc, data, size);
 }
 
@@ -120,6 +123,8 @@ void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer)
 {
 	struct pts_note *note, *next, *copy;
 	size_t size;
+
+	might_sleep();
 
 	list_for_each_entry_safe(note, next, notes, list) {
 		size = ALIGN(struct_size(note, bytes, note->size), __alignof__(*note));

@@ -11,6 +11,7 @@
  */
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/lockdep.h>
 #include <linux/magic.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
@@ -102,8 +103,13 @@ static int detach_event(struct file *file, struct ptsnap_detach *request)
 	bool inherit = task && !(request->flags & PTSNAP_DETACH_NO_INHERIT);
 	struct pts_recorder *recorder;
 	struct pts_session *session;
-	int err = check_event(event, inherit);
+	int err;
 
+	lockdep_assert_held(&file->f_pos_lock);
+	if (task)
+		lockdep_assert_held_read(&task->signal->exec_update_lock);
+
+	err = check_event(event, inherit);
 	if (err)
 		return err;
 	session = pts_session_create(&event->attr, task, file->f_op->mmap, request->pages);

@@ -4,6 +4,7 @@
  * root has none, and its pages are not charged to a memory cgroup.  Without ours, a
  * recorded fork loop could use up the machine's memory.
  */
+#include <linux/lockdep.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -53,6 +54,8 @@ static struct pts_budget_account *find_account(kuid_t uid)
 {
 	struct pts_budget_account *account;
 
+	lockdep_assert_held(&budget_lock);
+
 	list_for_each_entry(account, &accounts, list)
 		if (uid_eq(account->uid, uid))
 			return account;
@@ -87,6 +90,8 @@ struct pts_budget_account *pts_budget_account_get(kuid_t uid)
 
 void pts_budget_account_put(struct pts_budget_account *account)
 {
+	lockdep_assert(in_task());
+
 	spin_lock(&budget_lock);
 	if (!--account->references) {
 		list_del(&account->list);
@@ -104,6 +109,8 @@ int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exem
 {
 	int err = 0;
 
+	lockdep_assert(in_task());
+
 	spin_lock(&budget_lock);
 	if (!exempt && account->used + size > user_budget()) {
 		err = -EDQUOT;
@@ -119,6 +126,8 @@ int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exem
 
 void pts_budget_refund(struct pts_budget_account *account, size_t size)
 {
+	lockdep_assert(in_task());
+
 	spin_lock(&budget_lock);
 	account->used -= size;
 	WRITE_ONCE(used, used - size);
@@ -163,6 +172,8 @@ void pts_budget_status(struct ptsnap_status *status, kuid_t uid, bool exempt)
 {
 	struct pts_budget_account *account;
 	int i;
+
+	lockdep_assert(in_task());
 
 	status->budget = machine_budget();
 	status->user_budget = exempt ? 0 : user_budget();

@@ -7,6 +7,7 @@
  */
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/lockdep.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
@@ -291,6 +292,8 @@ static void enable(struct pts_events *events, unsigned long which)
 {
 	int buffer;
 
+	lockdep_assert_held(&events->lock);
+
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
 		if (events->event[buffer] && (which & BIT(buffer)))
 			perf_event_enable(events->event[buffer]);
@@ -328,6 +331,7 @@ void pts_events_pause(struct pts_events *events)
 void pts_events_resume(struct pts_events *events)
 {
 	mutex_lock(&events->lock);
+	lockdep_assert(events->pauses);
 	if (!--events->pauses) {
 		enable(events, events->paused);
 		events->paused = 0;
@@ -341,6 +345,8 @@ void pts_events_resume(struct pts_events *events)
  */
 void pts_events_set_frozen(struct pts_events *events, bool frozen)
 {
+	might_sleep();
+
 	if (events->frozen == frozen)
 		return;
 	WRITE_ONCE(events->frozen, frozen);
@@ -391,6 +397,8 @@ static void queue_release(struct kref *kref)
 /* Drop a reference to @events, which may be NULL.  Any context but NMI. */
 void pts_events_put(struct pts_events *events)
 {
+	lockdep_assert(!in_nmi());
+
 	if (events)
 		kref_put(&events->kref, queue_release);
 }

@@ -4,6 +4,7 @@
  * tracepoint, which cannot sleep, and only a kernel thread may close a file
  * synchronously.
  */
+#include <linux/lockdep.h>
 #include <linux/sched.h>
 #include <linux/workqueue.h>
 
@@ -31,6 +32,8 @@ static DECLARE_DELAYED_WORK(reap_work, reap);
  */
 void pts_reaper_queue(struct pts_release *release)
 {
+	lockdep_assert(!in_nmi());
+
 	llist_add(&release->node, &pending);
 	queue_delayed_work(queue, &reap_work, 1);
 }
@@ -41,6 +44,9 @@ void pts_reaper_queue(struct pts_release *release)
  */
 void pts_reaper_wait(void)
 {
+	might_sleep();
+	lockdep_assert(current_work() != &reap_work.work);
+
 	flush_delayed_work(&reap_work);
 }
 

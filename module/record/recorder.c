@@ -2,6 +2,7 @@
 /* Creating a recorder, giving it events or taking them away, and freeing it. */
 #include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/lockdep.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
@@ -62,6 +63,8 @@ static void queue_release(struct kref *kref)
 /* Drop a reference to @recorder, which may be NULL.  Any context but NMI. */
 void pts_recorder_put(struct pts_recorder *recorder)
 {
+	lockdep_assert(!in_nmi());
+
 	if (recorder)
 		kref_put(&recorder->kref, queue_release);
 }
@@ -69,6 +72,8 @@ void pts_recorder_put(struct pts_recorder *recorder)
 /* Replace the recorder's events.  @err, unless 0, is why it gets none. */
 static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
 {
+	lockdep_assert(in_task());
+
 	spin_lock(&recorder->lock);
 	swap(recorder->events, events);
 	recorder->skip = err ? pts_budget_count_skip(err) : PTSNAP_SKIP_NONE;
@@ -83,6 +88,8 @@ static void set_events(struct pts_recorder *recorder, struct pts_events *events,
  */
 void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
 {
+	might_sleep();
+
 	set_events(recorder, events, 0);
 	if (!recorder->before_exec)
 		pts_events_enable(events);
@@ -100,6 +107,8 @@ int pts_recorder_start(struct pts_recorder *recorder)
 {
 	struct pts_events *events;
 
+	lockdep_assert(!recorder->target.task || recorder->target.task == current);
+
 	events = pts_events_create(&recorder->target, NULL, recorder->before_exec);
 	if (IS_ERR(events)) {
 		set_events(recorder, NULL, PTR_ERR(events));
@@ -115,6 +124,9 @@ int pts_recorder_start(struct pts_recorder *recorder)
  */
 void pts_recorder_drop_events(struct pts_recorder *recorder)
 {
+	might_sleep();
+	lockdep_assert(!recorder->target.task || recorder->target.task == current);
+
 	if (!pts_recorder_has_file(recorder))
 		return;
 	set_events(recorder, NULL, 0);
@@ -125,6 +137,8 @@ void pts_recorder_drop_events(struct pts_recorder *recorder)
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder)
 {
 	struct pts_events *events;
+
+	lockdep_assert(in_task());
 
 	spin_lock(&recorder->lock);
 	events = recorder->events;

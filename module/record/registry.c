@@ -4,6 +4,7 @@
  * Nothing here sleeps or allocates.
  */
 #include <linux/hashtable.h>
+#include <linux/lockdep.h>
 
 #include "record/registry.h"
 
@@ -29,6 +30,8 @@ static bool id_less(struct rb_node *a, const struct rb_node *b)
 struct pts_recorder *pts_registry_find_task(const struct task_struct *task)
 {
 	struct pts_recorder *recorder;
+
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "recorder looked up outside RCU");
 
 	hash_for_each_possible_rcu(by_task, recorder, by_task, (unsigned long)task)
 		if (recorder->target.task == task)
@@ -59,6 +62,8 @@ int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *p
 	struct task_struct *task = recorder->target.task;
 	int err = 0;
 
+	lockdep_assert(in_task());
+
 	rcu_read_lock();
 	spin_lock(&registry_lock);
 	if (parent && RB_EMPTY_NODE(&parent->by_id)) {
@@ -84,6 +89,8 @@ bool pts_registry_remove(struct pts_recorder *recorder)
 {
 	bool registered;
 
+	lockdep_assert(in_task());
+
 	spin_lock(&registry_lock);
 	registered = !RB_EMPTY_NODE(&recorder->by_id);
 	if (registered) {
@@ -102,6 +109,8 @@ struct pts_recorder *pts_registry_get_from(u64 id)
 {
 	struct pts_recorder *found = NULL;
 	struct rb_node *node;
+
+	lockdep_assert(in_task());
 
 	spin_lock(&registry_lock);
 	node = by_id.rb_node;

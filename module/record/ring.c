@@ -21,6 +21,7 @@
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/io.h>
+#include <linux/lockdep.h>
 #include <linux/mman.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -79,6 +80,8 @@ static int abort_mmap(struct file *file, struct vm_area_struct *vma)
 	const struct vm_operations_struct *ops = vma->vm_ops;
 	struct request *request = file->private_data;
 
+	mmap_assert_write_locked(vma->vm_mm);
+
 	file->private_data = request->event;
 	request->err = request->perf_mmap(file, vma);
 	if (!request->err && !(vma->vm_ops && vma->vm_ops->close)) {
@@ -134,6 +137,8 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 	struct file *file;
 	int err;
 
+	lockdep_assert(current->mm);
+
 	if (!perf_mmap || event->pmu->event_mapped || event->pmu->event_unmapped)
 		return unknown_perf();
 
@@ -160,6 +165,9 @@ void pts_ring_unmap(struct pts_ring *ring)
 {
 	struct vm_area_struct *vma;
 	int area;
+
+	might_sleep();
+	lockdep_assert(current->flags & PF_KTHREAD);
 
 	for (area = AREA_AUX; area >= AREA_DATA; area--) {
 		vma = ring->areas[area];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and freeing sessions, and deciding who may stop one. */
 #include <linux/cred.h>
+#include <linux/lockdep.h>
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/pid_namespace.h>
@@ -91,5 +92,7 @@ static void release_session(struct kref *kref)
 /* Drop a reference to @session.  Process context only. */
 void pts_session_put(struct pts_session *session)
 {
+	lockdep_assert(in_task());
+
 	kref_put(&session->kref, release_session);
 }

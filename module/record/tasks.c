@@ -11,6 +11,7 @@
  * task_work_add() being exported, which takes a patch that Debian and Ubuntu carry.
  */
 #include <linux/binfmts.h>
+#include <linux/lockdep.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/task_work.h>
@@ -84,6 +85,9 @@ static void run_deferred(struct callback_head *work)
 {
 	struct pts_recorder *recorder = container_of(work, struct pts_recorder, work);
 
+	might_sleep();
+	lockdep_assert(recorder->target.task == current);
+
 	if (!(current->flags & PF_EXITING) && !fatal_signal_pending(current))
 		recorder->deferred(recorder);
 	recorder->deferred = NULL;
@@ -100,6 +104,9 @@ static void run_deferred(struct callback_head *work)
 static bool queue_deferred(struct pts_recorder *recorder,
 			   void (*deferred)(struct pts_recorder *recorder))
 {
+	lockdep_assert(recorder->target.task == current ||
+		       READ_ONCE(recorder->target.task->__state) == TASK_NEW);
+
 	if (recorder->deferred || !try_module_get(THIS_MODULE))
 		return false;
 	kref_get(&recorder->kref);
@@ -149,6 +156,8 @@ static void probe_fork(void *data, struct task_struct *parent, struct task_struc
 {
 	struct pts_recorder *recorder = pts_registry_get_task(parent);
 
+	lockdep_assert(parent == current);
+
 	if (!recorder)
 		return;
 	if (recorder->target.session->inherit && child->mm &&
@@ -179,6 +188,8 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 	struct pts_recorder *recorder = pts_registry_get_task(task);
 	bool had_trace;
 
+	lockdep_assert(task == current);
+
 	if (!recorder)
 		return;
 	had_trace = !recorder->before_exec;
@@ -201,6 +212,8 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(task);
+
+	lockdep_assert(task == current);
 
 	if (!recorder)
 		return;

@@ -11,6 +11,7 @@
  * coredump_params.vma_meta alone.
  */
 #include <linux/file.h>
+#include <linux/lockdep.h>
 #include <linux/moduleparam.h>
 #include <linux/mount.h>
 #include <linux/pseudo_fs.h>
@@ -77,6 +78,8 @@ static struct file *path_file_of(struct pts_recorder *recorder)
 	static const struct file_operations no_operations;
 	char name[PTS_NAME_SIZE];
 	struct file *file;
+
+	lockdep_assert(current->flags & PF_DUMPCORE);
 
 	if (recorder->path_file)
 		return recorder->path_file;
@@ -158,6 +161,8 @@ void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_p
 	struct core_vma_metadata *areas;
 	unsigned long address;
 	size_t size = 0;
+
+	might_sleep();
 
 	for (i = 0; i < snapshot->nr_saved; i++) {
 		if (!snapshot->streams[i].events)

@@ -10,6 +10,7 @@
  * for the dump, and on the kernel using only the members that wrap_binfmt() sets.
  */
 #include <linux/binfmts.h>
+#include <linux/lockdep.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
@@ -99,6 +100,8 @@ static struct pts_snapshot *collect_threads(void)
 	struct task_struct *thread = current;
 	struct pts_snapshot *snapshot;
 	struct pts_recorder *recorder;
+
+	lockdep_assert(current->flags & PF_DUMPCORE);
 
 	snapshot = pts_snapshot_create(max, task_active_pid_ns(current), true);
 	if (!snapshot)
@@ -199,6 +202,10 @@ static void wrap_binfmt(struct mm_struct *mm)
 	struct wrapper *wrapper;
 	int i;
 
+	lockdep_assert_held(&wrapper_lock);
+	lockdep_assert_irqs_disabled();
+	lockdep_assert(mm == current->mm);
+
 	/* A binfmt in a module could be unloaded under us.  This also skips our own wrappers. */
 	if (!real || !real->core_dump || real->module)
 		return;
@@ -230,6 +237,8 @@ static void unwrap_binfmt(struct callback_head *work)
 {
 	struct unwrap *unwrap = container_of(work, struct unwrap, work);
 	struct mm_struct *mm = unwrap->mm;
+
+	might_sleep();
 
 	if (mmget_not_zero(mm)) {
 		spin_lock_irq(&wrapper_lock);
@@ -290,6 +299,8 @@ static bool process_is_recorded(void)
 static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 			 struct k_sigaction *action)
 {
+	lockdep_assert_held(&current->sighand->siglock);
+
 	if (!sig_kernel_coredump(signal) || action->sa.sa_handler != SIG_DFL || !current->mm ||
 	    !process_is_recorded() || !try_module_get(THIS_MODULE))
 		return;

@@ -315,6 +315,8 @@ bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, v
 {
 	unsigned int i;
 
+	might_sleep();
+
 	if (!write_notes(&snapshot->notes, emit, context))
 		return false;
 	for (i = 0; i < snapshot->nr_saved; i++)
