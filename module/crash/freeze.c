@@ -44,8 +44,9 @@ static struct ptsnap_cause cause;
 static struct ptsnap_ftrace ftrace_state;
 
 /*
- * Serialises pausing and thawing, and protects @ready and changes to every
- * events->frozen.  The crash hooks never take it.
+ * Serialises pausing, thawing and every rewrite of @notes that is not a crash hook's.
+ * Also protects @ready, and changes to every events->frozen.  The crash hooks never
+ * take it.
  *
  * It is the outermost of our locks.  Inside it come events->lock and, because a thaw
  * waits for the worker in record/cpus.c, all that creating an event takes: the hotplug
@@ -67,13 +68,20 @@ static void rewrite_note(u32 type, struct ptsnap_note *fixed, size_t size)
 	}
 }
 
-/* Rewrite the CLOCK note with the present instant.  Any context. */
-void pts_freeze_update_clock(void)
+static void update_clock(void)
 {
 	struct ptsnap_clock clock;
 
 	pts_machine_read_clock(&clock);
 	rewrite_note(NT_PTSNAP_CLOCK, &clock.note, sizeof(clock));
+}
+
+/* Rewrite the CLOCK note with the present instant.  May sleep. */
+void pts_freeze_update_clock(void)
+{
+	mutex_lock(&freeze_lock);
+	update_clock();
+	mutex_unlock(&freeze_lock);
 }
 
 static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
@@ -88,7 +96,7 @@ static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
 	ftrace_state.stop_time = time;
 	ftrace_state.flags = ftrace_flags;
 	rewrite_note(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
-	pts_freeze_update_clock();
+	update_clock();
 }
 
 /*

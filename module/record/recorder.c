@@ -72,14 +72,17 @@ void pts_recorder_put(struct pts_recorder *recorder)
 /* Replace the recorder's events.  @err, unless 0, is why it gets none. */
 static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
 {
+	struct pts_events *old;
+
 	lockdep_assert(in_task());
 
 	spin_lock(&recorder->lock);
-	swap(recorder->events, events);
-	recorder->skip = err ? pts_budget_count_skip(err) : PTSNAP_SKIP_NONE;
-	recorder->error = -err;
+	old = recorder->events;
+	WRITE_ONCE(recorder->events, events);
+	WRITE_ONCE(recorder->skip, err ? pts_budget_count_skip(err) : PTSNAP_SKIP_NONE);
+	WRITE_ONCE(recorder->error, -err);
 	spin_unlock(&recorder->lock);
-	pts_events_put(events);
+	pts_events_put(old);
 }
 
 /*
