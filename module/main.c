@@ -8,8 +8,8 @@
  * a kernel that is crashing: such code takes no lock, allocates nothing and asserts
  * nothing, since a warning there would cost the dump.
  *
- * A comment that begins "Relies on" marks a use of something that the kernel does not
- * promise.  Check each one when porting to a new kernel.
+ * The words "Relies on" mark each use of something that the kernel does not promise.
+ * Check those places when porting to a new kernel.
  */
 #include <linux/module.h>
 

@@ -95,9 +95,9 @@ static struct hook {
 };
 
 /*
- * The notifiers run later than the probes, but also when those are missing or
- * kernel.ftrace_enabled=0 has silenced them.  By this one, the other CPUs have
- * stopped.
+ * The notifiers run later than the probes, but they run even if those are missing or
+ * kernel.ftrace_enabled=0 has silenced them.  The kernel stops the other CPUs before
+ * it calls the panic notifiers.
  */
 static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
 {

@@ -23,7 +23,7 @@
 #include "crash/stop.h"
 #include "notes/note.h"
 
-/* Ample for a CPU, and enough for a virtual CPU that its host has preempted. */
+/* Ample for a CPU to answer an NMI, and enough for a virtual CPU that its host has preempted. */
 #define NMI_WAIT_US (100 * USEC_PER_MSEC)
 
 #define TOPA_INDEX(mask) (((mask)&GENMASK_ULL(31, 7)) >> 7)
@@ -39,8 +39,9 @@ enum request {
 };
 
 /*
- * @request is set by the CPU that crashed, and cleared by this CPU's NMI handler.
- * @busy is a try-lock on @state and @note: whoever finds it taken gives up.
+ * One CPU's STOP note.  @request is set by the CPU that crashed, and cleared by this
+ * CPU's NMI handler.  @busy is a try-lock on @state and @note: whoever finds it taken
+ * gives up.
  */
 struct cpu_stop {
 	struct ptsnap_stop state;

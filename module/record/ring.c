@@ -10,6 +10,7 @@
  * throughout, so no other thread sees any of this.
  *
  * Relies on these things, which the kernel does not promise:
+ *  - perf's ->mmap() takes the event from our file's private_data, as from its own;
  *  - a VMA whose ->mmap() failed is not closed;
  *  - perf's ->close() reads only vm_file->private_data, vm_pgoff and
  *    vm_mm->pinned_vm from the VMA, unless the PMU has ->event_mapped(),

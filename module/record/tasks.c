@@ -6,9 +6,10 @@
  * The probes cannot sleep, so they leave whatever must sleep to task work, which the
  * recorded task runs before it next enters user mode.
  *
- * Relies on each of the three tracepoints running in the task that forks, execs or
- * exits, and on the fork's running before the child is woken.  Also relies on
- * task_work_add() being exported, which takes a patch that Debian and Ubuntu carry.
+ * Relies on the three tracepoints firing in the task that forks, execs or exits, and
+ * on sched_process_fork firing before the child is woken.
+ *
+ * Relies on task_work_add() being exported, by a patch that Debian and Ubuntu carry.
  */
 #include <linux/binfmts.h>
 #include <linux/lockdep.h>
