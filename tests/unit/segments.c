@@ -2,6 +2,7 @@
 /*
  * ELF files with more segments than e_phnum can count, through each reader that takes
  * one.  libelf judges that the files are well formed, and what their headers say.
+ * The last test is of a table whose note segments overlap.
  */
 #include <fcntl.h>
 #include <gelf.h>
@@ -10,6 +11,7 @@
 #include "base/segments.h"
 #include "make_dump.h"
 #include "read/core.h"
+#include "read/is_dump.h"
 #include "read/perf/kcore.h"
 #include "read/substitute_kernel.h"
 
@@ -215,6 +217,35 @@ static void a_vmlinux_has_the_code_of_its_last_segment(void **state UNUSED)
 	close(fd);
 }
 
+/* A core of @count note segments, of which all but the last cover the same padding. */
+static bool is_dump_with_notes(u16 count)
+{
+	const u64 padding = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Phdr), size = PAGE_BYTES;
+	struct text text;
+	FILE *file = text_open(&text);
+	bool found;
+	int fd;
+
+	PUT(file, Elf64_Ehdr, ELFMAG "\2\1\1", ET_CORE, EM_X86_64, EV_CURRENT,
+	    .e_phoff = sizeof(Elf64_Ehdr), .e_phnum = count);
+	for (u16 i = 1; i <= count; i++)
+		PUT(file, Elf64_Phdr, PT_NOTE, .p_offset = padding + (i == count ? size : 0),
+		    .p_filesz = size);
+	fprintf(file, "%*s", (int)(2 * size), PTSNAP_NOTE_OWNER);
+	text_close(&text);
+	fd = file_of(text.data, text.size);
+	found = is_dump(fd);
+	close(fd);
+	free(text.data);
+	return found;
+}
+
+static void overlapping_notes_are_searched_only_up_to_the_files_size(void **state UNUSED)
+{
+	assert_true(is_dump_with_notes(2));
+	assert_false(is_dump_with_notes(3));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +256,7 @@ int main(void)
 		cmocka_unit_test(a_vmcore_has_the_memory_of_its_last_whole_page),
 		cmocka_unit_test(perfs_kcore_has_the_code_of_its_last_segment),
 		cmocka_unit_test(a_vmlinux_has_the_code_of_its_last_segment),
+		cmocka_unit_test(overlapping_notes_are_searched_only_up_to_the_files_size),
 	};
 
 	elf_version(EV_CURRENT);

@@ -3,52 +3,61 @@
  * Intel's flags take dumps and other files in the same places.  A core that ptsnap
  * did not record, such as a copy of /proc/kcore, is a plain ELF file here.
  */
-#include <gelf.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/segments.h"
 #include "format/perf_layout.h"
 #include "read/container/container.h"
 #include "read/is_dump.h"
 #include "read/unpack.h"
 
-/* A core's notes bear our name, and so does a line in a vmcore's vmcoreinfo note. */
-static bool has_our_notes(Elf *elf)
+static bool mentions_ptsnap(int fd, const Elf64_Phdr *segment)
 {
-	GElf_Phdr segment;
-	GElf_Ehdr header;
-	Elf_Data *notes;
+	u8 *notes = xzalloc(segment->p_filesz);
+	bool found = file_read_at(fd, segment->p_offset, notes, segment->p_filesz) &&
+		     memmem(notes, segment->p_filesz, PTSNAP_NOTE_OWNER, strlen(PTSNAP_NOTE_OWNER));
 
-	if (!gelf_getehdr(elf, &header) || header.e_type != ET_CORE)
+	free(notes);
+	return found;
+}
+
+/* A core has notes that ptsnap owns, and a vmcore has the same name in a line of vmcoreinfo. */
+static bool is_recorded_core(int fd)
+{
+	struct segments segments;
+	bool found = false;
+	Elf64_Ehdr header;
+	struct stat info;
+	u64 unread;
+
+	if (fstat(fd, &info) || !file_read_at(fd, 0, &header, sizeof(header)) ||
+	    header.e_type != ET_CORE)
 		return false;
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_NOTE)
+	segments = segments_read_fd(fd);
+	/* Note segments may overlap, so read no more of them than the file could hold. */
+	unread = info.st_size;
+	array_for_each(segment, &segments.all) {
+		if (found || segment->p_type != PT_NOTE || segment->p_filesz > unread)
 			continue;
-		notes = elf_getdata_rawchunk(elf, (off_t)segment.p_offset, segment.p_filesz,
-					     ELF_T_BYTE);
-		if (notes && memmem(notes->d_buf, notes->d_size, PTSNAP_NOTE_OWNER,
-				    strlen(PTSNAP_NOTE_OWNER)))
-			return true;
+		unread -= segment->p_filesz;
+		found = mentions_ptsnap(fd, segment);
 	}
-	return false;
+	free(segments.all.items);
+	return found;
 }
 
 bool is_dump(int fd)
 {
 	char start[16] = "";
-	bool found;
-	Elf *elf;
 
 	if (pread(fd, start, sizeof(start) - 1, 0) <= 0)
 		return false;
 	if (!starts_with(start, ELFMAG))
 		return starts_with(start, KDUMP_MAGIC) || starts_with(start, FLATTENED_MAGIC) ||
 		       starts_with(start, PERF_MAGIC);
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	found = has_our_notes(elf);
-	elf_end(elf);
-	return found;
+	return is_recorded_core(fd);
 }
 
 bool path_is_dump(const char *path)
