@@ -162,6 +162,7 @@ follow ptconvert.1 'A core'
 follow ptconvert-ptdump.1 EXAMPLES
 follow ptconvert-ptxed.1 EXAMPLES
 follow intel.md Intel
+follow stacks.md 'A worked trace'
 if lldb=$(command -v lldb-22); then
 	ln -s "$lldb" lldb
 	PATH=$PWD:$PATH follow perf.md lldb
