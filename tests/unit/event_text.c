@@ -190,11 +190,11 @@ static void events_are_listed_even_with_no_child(void **state UNUSED)
 
 static void calls_use_the_kernels_layout_unless_it_is_corrupt(void **state UNUSED)
 {
-	struct events events;
+	struct graph_events events;
 
 	add_format("funcgraph_entry", 10, "func", SOUND);
 	add_format("funcgraph_exit", 11, "[", SOUND);
-	events_define(&events, recording);
+	synthetic_define_graph(&events, recording);
 	finish();
 	assert_int_equal(events.entry.id, 10);
 	assert_int_equal(events.entry.function.size, sizeof(int));

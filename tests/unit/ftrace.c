@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ftrace's structures in a kernel that is made up here.  Its types come from this
- * program's own DWARF, and it has no snapshot buffers and no sub-buffers.
+ * Reading ftrace's ring buffers out of a small kernel that is made up here.  Its types come from
+ * this program's own DWARF, and it has no snapshot buffers and no sub-buffers.
  */
 #include "format/dat_load.h"
 #include "make_dump.h"
@@ -9,7 +9,7 @@
 #include "read/kernel/readers.h"
 
 #define RING_PAGES 6
-#define ALONE __attribute__((aligned(4096)))
+#define PAGE_ALIGNED __attribute__((aligned(4096)))
 #define AT(member) (KERNEL_IMAGE_BASE + ((u8 *)&image.member - (u8 *)&image))
 #define HEAD_FLAG 1
 #define OVERRUN 7
@@ -22,7 +22,7 @@ struct buffer_page {
 	list_t list;
 	u32 order : 5, read : 20;
 	u64 write, page;
-} ALONE;
+} PAGE_ALIGNED;
 
 struct ring_buffer_per_cpu {
 	u64 head_page, commit_page, reader_page, overrun, last_overrun, read_stamp;
@@ -63,10 +63,10 @@ static struct {
 	struct {
 		struct ftrace_page_header header;
 		u32 events[6];
-	} ALONE data[RING_PAGES + 1];
+	} PAGE_ALIGNED data[RING_PAGES + 1];
 } image;
 
-/* It has wrapped: page 3 is the oldest, with time 1, and page 2 the newest, with time 6. */
+/* Make a ring that has wrapped: page 3 is the oldest, with time 1, and page 2 the newest. */
 static int make_image(void **state UNUSED)
 {
 	memset(&image, 0, sizeof(image));
@@ -93,6 +93,7 @@ static int make_image(void **state UNUSED)
 	return 0;
 }
 
+/* Read the image as a vmcore that lacks the page at @filtered, unless that is 0. */
 static struct recording *read_image(u64 filtered)
 {
 	struct recording *recording = recording_create("test");
@@ -122,7 +123,11 @@ static struct recording *read_image(u64 filtered)
 	return recording;
 }
 
-/* Each page's time, with ! before one that follows a loss and # if that is counted. */
+/*
+ * Check the pages that were read, and destroy @recording.  @expected has each page's time, after
+ * a '!' if events were lost before it, or a '#' if those were counted.  Every loss must mention
+ * @cause; NULL means that there is none.
+ */
 static void assert_ring(struct recording *recording, const char *expected, const char *cause)
 {
 	struct text found;
@@ -209,7 +214,7 @@ static void bad_strings_cost_no_good_one(void **state UNUSED)
 	assert_ring(recording, "#123456", "trace_printk");
 }
 
-/* A hundred thousand pointers to one string would be 26 GB of copies. */
+/* Copying one string for each of 100,000 pointers to it would take 26 GB. */
 static void shared_strings_meet_a_limit(void **state UNUSED)
 {
 	struct recording *recording;
@@ -229,7 +234,7 @@ static void a_list_that_loops_costs_no_instance(void **state UNUSED)
 	assert_ring(read_image(0), "#123456", "its list is broken");
 }
 
-/* Any one word of the structures, replaced by any of these, leaves only true pages. */
+/* With any one pointer of a page made bad, no page is invented or read twice. */
 static void no_bad_pointer_invents_a_page(void **state)
 {
 	u64 seed = 1;
@@ -275,7 +280,7 @@ static void a_saved_trace_reads_back_and_any_cut_is_a_loss(void **state UNUSED)
 	assert_string_equal(copy->ftrace.strings.items[0].text, image.first);
 	assert_int_equal(copy->kernel_symbols.table.count, 4);
 	assert_ring(copy, "#123456", NULL);
-	/* Nothing is read after the id of the last option. */
+	/* The last 40 bytes follow the id of the last option, and are never read. */
 	for (size_t size = 0; size < saved.size - 40; size += 7) {
 		copy = recording_create("copy");
 		tracedat_read(copy, bytes_slice(saved, 0, size));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What perf is given at a gap in a trace. */
+/* The FUP that an export to perf adds after each gap in a trace. */
 #include "encode.h"
 #include "write/perf/perf_pt_fixup.h"
 
@@ -9,8 +9,8 @@ static struct text rewrite(struct pt_config config)
 {
 	struct text text;
 
-	perftrace_write((struct bytes){ config.begin, config.end - config.begin },
-			text_open(&text));
+	perf_write_trace((struct bytes){ config.begin, config.end - config.begin },
+			 text_open(&text));
 	text_close(&text);
 	return text;
 }
@@ -35,14 +35,14 @@ static void each_gap_ends_in_an_address(void **state UNUSED)
 		  ENCODE(HEADER, BARE(ovf), RESUME, HEADER, DISABLE, BARE(ovf), RESUME, HEADER));
 }
 
-static void but_not_if_tracing_is_off_after_it(void **state UNUSED)
+static void a_gap_with_tracing_off_after_it_gets_no_address(void **state UNUSED)
 {
 	assert_unchanged(ENCODE(HEADER, BARE(ovf), BARE(psb), BARE(psbend), TO(tip_pge, BASE),
 				TO(fup, BASE), DISABLE));
 	assert_unchanged(ENCODE(HEADER, BARE(ovf)));
 }
 
-static void nor_if_it_has_one(void **state UNUSED)
+static void a_gap_that_has_an_address_gets_no_second(void **state UNUSED)
 {
 	assert_unchanged(ENCODE(HEADER, BARE(ovf), RESUME, HEADER));
 }
@@ -56,8 +56,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_gap_ends_in_an_address),
-		cmocka_unit_test(but_not_if_tracing_is_off_after_it),
-		cmocka_unit_test(nor_if_it_has_one),
+		cmocka_unit_test(a_gap_with_tracing_off_after_it_gets_no_address),
+		cmocka_unit_test(a_gap_that_has_an_address_gets_no_second),
 		cmocka_unit_test(an_address_with_the_bytes_of_an_ovf_is_no_gap),
 	};
 

@@ -32,7 +32,7 @@ def code_options() -> list[str]:
 
 
 def ptconvert(command: str, *options: str) -> str:
-    """What it prints about the selected thread."""
+    """Run a command of ptconvert's on the selected thread, and return its output."""
     core = core_path()
     program = shutil.which("ptconvert") or "@PREFIX@/bin/ptconvert"
     tid = str(gdb.selected_thread().ptid[1])

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The commands of ptconvert.  main.c parses the options, reads the input, and runs one. */
 #ifndef PTCONVERT_COMMAND_H
 #define PTCONVERT_COMMAND_H
 
 #include "options.h"
 
-/* A command that works on one recording.  Each has a file of its own. */
+/* A command that works on one recording. */
 struct command {
-	const char *name; /* NULL for the one that needs none */
-	const char *summary; /* for the list of commands */
+	const char *name; /* NULL for the default command, which converts */
+	const char *summary; /* one line, for the list of commands */
 	const char *usage;
 	const char *about;
 	const char *examples;
-	u32 options; /* besides INPUT_OPTIONS */
+	u32 options; /* a mask of TAKES(), besides INPUT_OPTIONS */
 	u64 default_limit;
-	/* Optional.  Runs before the input is read, and may call usage_error(). */
+	/* Optional.  Checks the options before the input is read, and may call usage_error(). */
 	void (*check)(const struct job *job);
 	/* Complains and returns false on failure. */
 	bool (*run)(struct recording *recording, const struct job *job);

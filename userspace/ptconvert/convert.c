@@ -44,14 +44,14 @@ static bool convert(struct recording *recording, const struct job *job)
 	mode_t mode = file_mode(recording);
 	bool has_events = ftrace_has_events(&recording->ftrace), written;
 
-	/* As trace-cmd does.  A link, so that a failure leaves it in place. */
+	/* Keep the older file, as trace-cmd does; by a link, so that a failure leaves it be. */
 	if (!job->output && !access(path, F_OK)) {
 		unlink("trace.dat.old");
 		if (link(path, "trace.dat.old"))
 			rename(path, "trace.dat.old");
 	}
 	written = make_directory(directory, directory_mode(recording)) &&
-		  rawpt_write(recording, directory, mode) &&
+		  raw_pt_write(recording, directory, mode) &&
 		  tracedat_write(recording, path, mode, job->limit, job->file_version);
 	if (written) {
 		print_brief_report(recording);

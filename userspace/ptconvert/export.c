@@ -16,7 +16,7 @@ static const struct format {
 	bool needs_trace;
 	bool takes_limit;
 	bool (*write)(const struct export *export);
-	const char *advice[2]; /* goes on both sides of the path */
+	const char *advice[2]; /* how to open the output: the text before its path, and after */
 } formats[] = {
 	{ "perf", "perf.data", .needs_trace = true, .write = export_perf,
 	  .advice = { "read it with: perf script --call-trace -i ", "" } },
@@ -56,6 +56,7 @@ static void check(const struct job *job)
 		usage_error("an export to %s is always whole, and takes no --last", format->name);
 }
 
+/* An export of a kernel's trace to perf is a directory, and is replaced rather than entered. */
 static bool is_earlier_export(const struct format *format, const char *path)
 {
 	char *kernel = xasprintf("%s/" PERF_KCORE_DIRECTORY, path);
@@ -65,7 +66,10 @@ static bool is_earlier_export(const struct format *format, const char *path)
 	return found;
 }
 
-/* A file goes into a directory that -o names.  Complains and returns NULL on failure. */
+/*
+ * Returns the output's path, which the caller frees.  If the output is a file and -o names a
+ * directory, it goes in there.  Complains and returns NULL on failure.
+ */
 static char *choose_path(const struct job *job, const struct format *format, mode_t mode)
 {
 	char *path, *output = xstrdup(job->output ?: format->default_path);
@@ -82,7 +86,7 @@ static char *choose_path(const struct job *job, const struct format *format, mod
 	return path;
 }
 
-/* As perf does, it keeps an older perf.data, which may well be the input. */
+/* Keep an older perf.data as perf.data.old, as perf does, and never overwrite the input. */
 static bool write_safely(const struct job *job, const struct format *format,
 			 const struct export *export)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptconvert extract */
+/* ptconvert extract: a small file to send in place of the dump. */
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -9,7 +9,7 @@
 
 #define DEFAULT_NAME "ptsnap.extract"
 
-static void keep_the_dump(const struct job *job)
+static void refuse_to_replace_input(const struct job *job)
 {
 	if (file_is_same(job->path, job->output ?: DEFAULT_NAME))
 		usage_error("the extract would replace %s itself; give -o another name", job->path);
@@ -42,6 +42,6 @@ const struct command extract_command = {
 		    "  ptconvert extract /sys/kernel/perf/last-crash\n"
 		    "  ptconvert report crash.extract.xz\n",
 	.options = TAKES(OUTPUT),
-	.check = keep_the_dump,
+	.check = refuse_to_replace_input,
 	.run = extract,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptconvert info */
+/* ptconvert info: what a file holds, and the binaries that it needs. */
 #include "command.h"
 #include "write/text/info.h"
 

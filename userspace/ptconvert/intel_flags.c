@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The flags of Intel's tools, whose spelling getopt_long() cannot follow. */
+/* One table has the flags of both tools, and gives their --help too. */
 #include <cpuid.h>
 #include <ctype.h>
 #include <errno.h>
@@ -8,10 +8,10 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "intel_flags.h"
-#include "status.h"
+#include "job.h"
 
-/* A flag as it was typed. */
-struct use {
+/* One use of a flag, as it was typed. */
+struct flag_use {
 	const struct flag *flag;
 	const char *word;
 	const char *part; /* what stood for the "<...>" in the flag's name, and the rest */
@@ -21,14 +21,14 @@ struct use {
 struct flag {
 	unsigned int tools;
 	const char *name;
-	const char *value; /* what follows it, or NULL */
-	const char *help; /* NULL for another name of the row above, or one that is refused */
-	void (*take)(struct request *request, const struct use *use);
+	const char *value; /* the name in --help of the argument that follows it, or NULL */
+	const char *help; /* NULL to leave it out of --help: an alias, or a refused flag */
+	void (*take)(struct request *request, const struct flag_use *use);
 	size_t field;
 	u64 max;
 };
 
-void flags_refuse(const struct request *request, const char *format, ...)
+void intel_flags_refuse(const struct request *request, const char *format, ...)
 {
 	char command[32];
 	va_list arguments;
@@ -38,7 +38,10 @@ void flags_refuse(const struct request *request, const char *format, ...)
 	refuse_usage(command, format, arguments);
 }
 
-/* As in C, so that "0x" makes it hexadecimal.  Returns the rest, or NULL. */
+/*
+ * Scan a number as C does, so that "0x" makes it hexadecimal.  Returns the rest of @text, or
+ * NULL on failure or if @text is NULL, so that scans can be chained.
+ */
 static const char *scan_number(const char *text, u64 max, u64 *number)
 {
 	char *end;
@@ -50,24 +53,24 @@ static const char *scan_number(const char *text, u64 max, u64 *number)
 	return errno || *number > max ? NULL : end;
 }
 
-/* The same, for one that follows @separator. */
+/* Scan @separator and then a number, in the same way. */
 static const char *scan_after(const char *text, char separator, u64 max, u64 *number)
 {
 	return text && *text == separator ? scan_number(text + 1, max, number) : NULL;
 }
 
-static bool is_all(const char *rest)
+static bool is_at_end(const char *rest)
 {
 	return rest && !*rest;
 }
 
-/* Both leave alone a colon that is part of the file's name. */
+/* cut_base() and cut_range() take a suffix off the path, unless it is part of the name. */
 static bool cut_base(struct file_part *part)
 {
 	char *colon = strrchr(part->path, ':');
 	u64 base;
 
-	if (!is_all(scan_after(colon, ':', UINT64_MAX, &base)))
+	if (!is_at_end(scan_after(colon, ':', UINT64_MAX, &base)))
 		return false;
 	part->base = base;
 	*colon = '\0';
@@ -80,53 +83,53 @@ static void cut_range(const struct request *request, struct file_part *part)
 	u64 from, to = 0;
 	const char *rest = scan_after(colon, ':', UINT64_MAX, &from);
 
-	if (!is_all(rest) && !is_all(scan_after(rest, '-', UINT64_MAX, &to)))
+	if (!is_at_end(rest) && !is_at_end(scan_after(rest, '-', UINT64_MAX, &to)))
 		return;
 	if (*rest && to <= from)
-		flags_refuse(request, "the range in %s is empty", part->path);
+		intel_flags_refuse(request, "the range in %s is empty", part->path);
 	part->from = from;
 	part->to = to;
 	*colon = '\0';
 }
 
-static void *field_of(struct request *request, const struct use *use)
+static void *field_of(struct request *request, const struct flag_use *use)
 {
 	return (char *)request + use->flag->field;
 }
 
-static void turn_on(struct request *request, const struct use *use)
+static void turn_on(struct request *request, const struct flag_use *use)
 {
 	*(bool *)field_of(request, use) = true;
 }
 
-static void turn_off(struct request *request, const struct use *use)
+static void turn_off(struct request *request, const struct flag_use *use)
 {
 	*(bool *)field_of(request, use) = false;
 }
 
-static struct setting setting_of(const struct request *request, const struct use *use)
+static struct setting setting_of(const struct request *request, const struct flag_use *use)
 {
 	struct setting setting = { true };
 
-	if (!is_all(scan_number(use->value, use->flag->max, &setting.value)))
-		flags_refuse(request, "%s takes a number up to %#" PRIx64 ", not %s", use->word,
-			     use->flag->max, use->value);
+	if (!is_at_end(scan_number(use->value, use->flag->max, &setting.value)))
+		intel_flags_refuse(request, "%s takes a number up to %#" PRIx64 ", not %s",
+				   use->word, use->flag->max, use->value);
 	return setting;
 }
 
-static void take_number(struct request *request, const struct use *use)
+static void take_number(struct request *request, const struct flag_use *use)
 {
 	*(struct setting *)field_of(request, use) = setting_of(request, use);
 }
 
-static void take_filter(struct request *request, const struct use *use)
+static void take_filter(struct request *request, const struct flag_use *use)
 {
 	u64 index;
 	const char *rest = scan_number(use->part, NR_FILTERS - 1, &index);
 
 	if (!rest || rest != strrchr(use->part, '_'))
-		flags_refuse(request, "there is no flag %s; the filters are 0 to %d", use->word,
-			     NR_FILTERS - 1);
+		intel_flags_refuse(request, "there is no flag %s; the filters are 0 to %d",
+				   use->word, NR_FILTERS - 1);
 	*(struct setting *)((char *)field_of(request, use) + index * sizeof(request->filters[0])) =
 		setting_of(request, use);
 }
@@ -143,7 +146,7 @@ static struct pt_cpu this_cpu(void)
 				(eax >> 4 & 0xf) | (eax >> 12 & 0xf0), eax & 0xf };
 }
 
-static void take_cpu(struct request *request, const struct use *use)
+static void take_cpu(struct request *request, const struct flag_use *use)
 {
 	u64 family = 0, model = 0, stepping = 0;
 	const char *rest = scan_after(scan_number(use->value, UINT16_MAX, &family), '/', UINT8_MAX,
@@ -154,64 +157,66 @@ static void take_cpu(struct request *request, const struct use *use)
 		request->cpu = (struct pt_cpu){};
 	else if (!strcmp(use->value, "auto"))
 		request->cpu = this_cpu();
-	else if (is_all(rest) || is_all(scan_after(rest, '/', UINT8_MAX, &stepping)))
+	else if (is_at_end(rest) || is_at_end(scan_after(rest, '/', UINT8_MAX, &stepping)))
 		request->cpu = (struct pt_cpu){ pcv_intel, family, model, stepping };
 	else
-		flags_refuse(request, "--cpu takes none, auto or FAMILY/MODEL[/STEPPING], not %s",
-			     use->value);
+		intel_flags_refuse(request,
+				   "--cpu takes none, auto or FAMILY/MODEL[/STEPPING], not %s",
+				   use->value);
 }
 
 static void set_trace(struct request *request, const char *path)
 {
 	if (request->trace.path)
-		flags_refuse(request, "give one trace, not %s as well", path);
+		intel_flags_refuse(request, "give one trace, not %s as well", path);
 	request->trace.path = xstrdup(path);
 }
 
-static void take_stream(struct request *request, const struct use *use)
+static void take_stream(struct request *request, const struct flag_use *use)
 {
 	set_trace(request, use->value);
 	cut_range(request, &request->trace);
 }
 
-static void take_task(struct request *request, const struct use *use)
+static void take_task(struct request *request, const struct flag_use *use)
 {
 	set_trace(request, use->value);
 	request->task = strchr(use->word, ':') + 1;
 	request->trace_has_code = starts_with(use->word, "--core:");
 }
 
-static void take_code(struct request *request, const struct use *use)
+static void take_code(struct request *request, const struct flag_use *use)
 {
 	struct file_part *part = array_push(&request->code);
 
 	part->path = xstrdup(use->value);
 	part->is_raw = !strcmp(use->word, "--raw");
 	if (!cut_base(part) && part->is_raw)
-		flags_refuse(request, "--raw takes FILE:BASE, not %s", use->value);
+		intel_flags_refuse(request, "--raw takes FILE:BASE, not %s", use->value);
 	if (part->is_raw)
 		cut_range(request, part);
 }
 
-static void take_sysroot(struct request *request, const struct use *use)
+static void take_sysroot(struct request *request, const struct flag_use *use)
 {
 	if (!is_directory(use->value))
-		flags_refuse(request, "--sysroot takes a directory, not %s", use->value);
+		intel_flags_refuse(request, "--sysroot takes a directory, not %s", use->value);
 	request->input.sysroot = use->value;
 }
 
-static void refuse_sideband(struct request *request, const struct use *use)
+static void refuse_sideband(struct request *request, const struct flag_use *use)
 {
-	flags_refuse(request, "%s is not supported; give --core:<tid> the whole dump or perf.data",
-		     use->word);
+	intel_flags_refuse(request,
+			   "%s is not supported; give --core:<tid> the whole dump or perf.data",
+			   use->word);
 }
 
-static void refuse_newer(struct request *request, const struct use *use)
+static void refuse_newer(struct request *request, const struct flag_use *use)
 {
-	flags_refuse(request, "%s is not supported, since libipt 2.0 lacks it", use->word);
+	intel_flags_refuse(request, "%s is not supported, since libipt 2.0 lacks it", use->word);
 }
 
-static void print_version(struct request *request, const struct use *use UNUSED)
+static void print_version(struct request *request, const struct flag_use *use UNUSED)
 {
 	struct pt_version libipt = pt_library_version();
 
@@ -220,7 +225,7 @@ static void print_version(struct request *request, const struct use *use UNUSED)
 	exit(STATUS_WHOLE);
 }
 
-static void print_help(struct request *request, const struct use *use);
+static void print_help(struct request *request, const struct flag_use *use);
 
 #define BOTH (PTDUMP | PTXED)
 #define AT(member) offsetof(struct request, member)
@@ -310,9 +315,9 @@ static const struct flag flags[] = {
 	{ PTXED, "--resync-on-error", .take = refuse_newer },
 };
 
-static void print_help(struct request *request, const struct use *use UNUSED)
+static void print_help(struct request *request, const struct flag_use *use UNUSED)
 {
-	const struct front_end *tool = request->tool;
+	const struct intel_tool *tool = request->tool;
 
 	printf("usage: ptconvert %s %s\n\n%s\n", tool->name, tool->usage, tool->about);
 	for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++)
@@ -324,7 +329,7 @@ static void print_help(struct request *request, const struct use *use UNUSED)
 }
 
 /* A "<...>" in @name stands for one or more characters. */
-static bool matches(const char *name, struct use *use)
+static bool matches(const char *name, struct flag_use *use)
 {
 	size_t before = strcspn(name, "<"), length = strlen(use->word);
 	const char *after = strchr(name, '>');
@@ -337,40 +342,41 @@ static bool matches(const char *name, struct use *use)
 	return !strcmp(use->word + length - strlen(after), after);
 }
 
-static struct use find_flag(const struct request *request, const char *word)
+static struct flag_use find_flag(const struct request *request, const char *word)
 {
-	struct use use = { .word = word };
+	struct flag_use use = { .word = word };
 
 	for (use.flag = flags; use.flag < flags + ARRAY_SIZE(flags); use.flag++)
 		if ((use.flag->tools & request->tool->id) && matches(use.flag->name, &use))
 			return use;
 	if (word[0] == '-' && word[1])
-		flags_refuse(request, "there is no flag %s", word);
-	flags_refuse(request, "%s must follow --pt, --core:<tid>, --elf or --raw", word);
+		intel_flags_refuse(request, "there is no flag %s", word);
+	intel_flags_refuse(request, "%s must follow --pt, --core:<tid>, --elf or --raw", word);
 }
 
-void flags_parse(char **arguments, struct request *request)
+void intel_flags_parse(char **arguments, struct request *request)
 {
 	while (*arguments) {
 		const char *word = *arguments++;
-		struct use use;
+		struct flag_use use;
 
 		if (request->tool->id == PTDUMP && (word[0] != '-' || !word[1])) {
-			take_stream(request, &(struct use){ .value = word });
+			take_stream(request, &(struct flag_use){ .value = word });
 			continue;
 		}
 		use = find_flag(request, word);
 		if (use.flag->value && (!*arguments || starts_with(*arguments, "--")))
-			flags_refuse(request, "%s must follow %s", use.flag->value, word);
+			intel_flags_refuse(request, "%s must follow %s", use.flag->value, word);
 		if (use.flag->value)
 			use.value = *arguments++;
 		use.flag->take(request, &use);
 	}
 	if (!request->trace.path)
-		flags_refuse(request, "give a trace: a raw stream, or --core:<tid> and a dump");
+		intel_flags_refuse(request,
+				   "give a trace: a raw stream, or --core:<tid> and a dump");
 }
 
-void flags_release(struct request *request)
+void intel_flags_release(struct request *request)
 {
 	array_for_each(part, &request->code)
 		free(part->path);

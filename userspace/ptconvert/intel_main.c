@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ptdump and ptxed share: finding the trace, and describing its processor. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,11 +7,11 @@
 #include "base/message.h"
 #include "decode/flow.h"
 #include "intel_flags.h"
+#include "job.h"
 #include "pt/packets.h"
 #include "read/is_dump.h"
-#include "status.h"
 
-/* A thread goes by its bare number, as in Intel's tools, and a CPU as "cpu0". */
+/* The name of @stream after "--core:": a bare tid, as in Intel's tools, or "cpu0". */
 static const char *task_of(const struct stream *stream)
 {
 	return stream->name + (starts_with(stream->name, "tid") ? strlen("tid") : 0);
@@ -39,7 +38,7 @@ static bool list_tasks(const struct recording *recording)
 	return tasks.count;
 }
 
-static bool open_task(struct source *source, const char *task)
+static bool open_task(struct trace_source *source, const char *task)
 {
 	array_for_each(stream, &source->recording->streams) {
 		if ((*stream)->trace.size && !strcmp(task_of(*stream), task)) {
@@ -61,7 +60,7 @@ static bool map_raw(struct recording *recording, const struct file_part *part)
 
 	if (fd < 0)
 		return false;
-	/* A dump has PSBs in it too, but its rings are not in order. */
+	/* A dump has PSBs too, and would decode, but with its rings out of order. */
 	if (!part->from && is_dump(fd)) {
 		complain("%s: a dump, not a raw stream; give --core:list, and then --core:<tid>",
 			 recording->name);
@@ -80,7 +79,7 @@ static bool map_raw(struct recording *recording, const struct file_part *part)
 	return recording->map.size;
 }
 
-static bool open_raw(struct source *source, const struct request *request)
+static bool open_raw(struct trace_source *source, const struct request *request)
 {
 	const struct file_part *part = &request->trace;
 	struct recording *recording = source->recording;
@@ -104,12 +103,12 @@ static bool open_raw(struct source *source, const struct request *request)
 	pt_config_init(&source->config);
 	source->config.begin = (u8 *)trace.data;
 	source->config.end = source->config.begin + trace.size;
-	/* Without this, some real traces give nothing; with it, the rest are unharmed. */
+	/* Without this workaround some real traces give nothing, and it harms no others. */
 	source->config.errata.bdm70 = 1;
 	return true;
 }
 
-static u64 choose(struct setting setting, u64 otherwise)
+static u64 value_or(struct setting setting, u64 otherwise)
 {
 	return setting.given ? setting.value : otherwise;
 }
@@ -121,14 +120,14 @@ static void override_filters(struct pt_conf_addr_filter *filters, const struct r
 			      2 * i;
 		u64 action = filters->config.addr_cfg >> 4 * i & 0xf;
 
-		filters->config.addr_cfg ^= (action ^ choose(request->filters[i].action, action))
+		filters->config.addr_cfg ^= (action ^ value_or(request->filters[i].action, action))
 					    << 4 * i;
-		bounds[0] = choose(request->filters[i].bounds[0], bounds[0]);
-		bounds[1] = choose(request->filters[i].bounds[1], bounds[1]);
+		bounds[0] = value_or(request->filters[i].bounds[0], bounds[0]);
+		bounds[1] = value_or(request->filters[i].bounds[1], bounds[1]);
 	}
 }
 
-static void override(struct pt_config *config, const struct request *request)
+static void override_config(struct pt_config *config, const struct request *request)
 {
 	if (request->has_cpu) {
 		config->cpu = request->cpu;
@@ -137,31 +136,31 @@ static void override(struct pt_config *config, const struct request *request)
 			config->errata.bdm70 = 1;
 		}
 	}
-	config->mtc_freq = choose(request->mtc_freq, config->mtc_freq);
-	config->nom_freq = choose(request->nom_freq, config->nom_freq);
-	config->cpuid_0x15_eax = choose(request->cpuid_eax, config->cpuid_0x15_eax);
-	config->cpuid_0x15_ebx = choose(request->cpuid_ebx, config->cpuid_0x15_ebx);
+	config->mtc_freq = value_or(request->mtc_freq, config->mtc_freq);
+	config->nom_freq = value_or(request->nom_freq, config->nom_freq);
+	config->cpuid_0x15_eax = value_or(request->cpuid_eax, config->cpuid_0x15_eax);
+	config->cpuid_0x15_ebx = value_or(request->cpuid_ebx, config->cpuid_0x15_ebx);
 	override_filters(&config->addr_filter, request);
 }
 
-static bool serve(const struct request *request, struct source *source)
+static bool run_request(const struct request *request, struct trace_source *source)
 {
 	if (request->task && !strcmp(request->task, "list"))
 		return list_tasks(source->recording);
 	if (!(request->task ? open_task(source, request->task) : open_raw(source, request)))
 		return false;
-	override(&source->config, request);
+	override_config(&source->config, request);
 	return request->tool->run(request, source);
 }
 
-int front_end_main(const struct front_end *tool, char **arguments)
+int intel_main(const struct intel_tool *tool, char **arguments)
 {
 	struct request request = { tool };
-	struct source source = {};
+	struct trace_source source = {};
 	int status = STATUS_FAILED;
 	const char *path;
 
-	flags_parse(arguments, &request);
+	intel_flags_parse(arguments, &request);
 	if (tool->prepare)
 		tool->prepare(&request);
 	path = request.trace.path;
@@ -169,7 +168,7 @@ int front_end_main(const struct front_end *tool, char **arguments)
 				   input_read(path, &request.input) :
 				   recording_create(strcmp(path, "-") ? path : "standard input");
 	if (source.recording)
-		status = status_finish(source.recording, serve(&request, &source));
-	flags_release(&request);
+		status = job_finish(source.recording, run_request(&request, &source));
+	intel_flags_release(&request);
 	return status;
 }

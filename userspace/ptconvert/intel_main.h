@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * ptdump and ptxed, which take the flags of Intel's tools and none of ptconvert's.  This is what
+ * the two share: finding the trace, and describing the processor that made it.
+ */
 #ifndef PTCONVERT_INTEL_MAIN_H
 #define PTCONVERT_INTEL_MAIN_H
 
@@ -8,17 +12,17 @@
 
 #define NR_FILTERS 4
 
-/* FILE[:FROM[-TO]], and where it goes if it is code. */
+/* An argument FILE[:FROM[-TO]], and for code the address at which it goes. */
 struct file_part {
 	char *path;
 	u64 from;
 	u64 to; /* or 0 for the end */
 	u64 base;
 	bool is_raw;
-	bool is_taken; /* by the dump's reader, so that libipt need not load it */
+	bool is_taken; /* the dump's reader handles it, so libipt need not load it */
 };
 
-/* A flag's number, which overrides what a dump says. */
+/* A number from a flag, which overrides what a dump says if it is given. */
 struct setting {
 	bool given;
 	u64 value;
@@ -26,7 +30,7 @@ struct setting {
 
 /* What a command line in Intel's style asks for. */
 struct request {
-	const struct front_end *tool;
+	const struct intel_tool *tool;
 	struct file_part trace;
 	const char *task; /* after "--core:", or NULL if @trace is a raw stream */
 	bool trace_has_code;
@@ -47,10 +51,10 @@ struct request {
 	struct insn_style insns;
 };
 
-/* The trace that it names.  A raw stream gets an empty recording, to hold its losses. */
-struct source {
+/* The trace that a request names.  A raw stream gets an empty recording, for its losses. */
+struct trace_source {
 	struct recording *recording;
-	const struct stream *stream; /* NULL if it is raw */
+	const struct stream *stream; /* NULL for a raw stream */
 	struct pt_config config;
 };
 
@@ -59,24 +63,23 @@ enum tool_id {
 	PTXED = 2
 };
 
-/* One of Intel's tools.  It takes their flags, and none of ptconvert's. */
-struct front_end {
+struct intel_tool {
 	const char *name;
 	enum tool_id id;
 	const char *summary;
 	const char *usage;
 	const char *about;
 	const char *examples;
-	const char *unknown_cpu; /* its line for a --cpu that libipt does not list */
-	/* Optional.  Runs before the trace is read. */
+	const char *unknown_cpu; /* what it prints for a --cpu that libipt does not know */
+	/* Optional.  Checks and completes the request before the trace is read. */
 	void (*prepare)(struct request *request);
 	/* Complains and returns false on failure. */
-	bool (*run)(const struct request *request, struct source *source);
+	bool (*run)(const struct request *request, struct trace_source *source);
 };
 
-extern const struct front_end ptdump_front_end, ptxed_front_end;
+extern const struct intel_tool ptdump_tool, ptxed_tool;
 
-/* @arguments ends in NULL.  Returns the exit status. */
-int front_end_main(const struct front_end *tool, char **arguments);
+/* Run @tool with @arguments, which end in NULL.  Returns the exit status. */
+int intel_main(const struct intel_tool *tool, char **arguments);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing the stream that a command line asks for. */
 #include "base/message.h"
+#include "base/progress.h"
 #include "options.h"
 
 static bool has_run(const struct stream *stream, int tid)
@@ -53,4 +53,16 @@ void job_check_selection(const struct job *job)
 {
 	if (job->tid >= 0 && job->cpu >= 0)
 		usage_error("give --tid or --cpu, not both");
+}
+
+enum status job_finish(struct recording *recording, bool succeeded)
+{
+	enum status status = STATUS_FAILED;
+
+	progress_clear();
+	if (succeeded && output_is_whole())
+		status = recording->losses.count ? STATUS_PARTIAL : STATUS_WHOLE;
+	recording_print_losses(recording);
+	recording_destroy(recording);
+	return status;
 }

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What a command line asks for: its options, the streams that they choose, and its status. */
 #ifndef PTCONVERT_JOB_H
 #define PTCONVERT_JOB_H
 
 #include "read/input.h"
 
-/* What a command line asks for. */
 struct job {
 	const char *path;
-	const char *output; /* or NULL */
+	const char *output; /* from -o, or NULL */
 	struct input_options input;
-	u64 limit; /* how many to keep, from the end; 0 for all */
+	u64 limit; /* how many calls, lines or packets to keep, from the end; 0 for all */
 	int tid; /* or -1 */
 	int cpu; /* or -1 */
 	bool count;
@@ -19,23 +19,34 @@ struct job {
 	u64 file_version; /* of trace.dat */
 };
 
-/* Whether --tid and --cpu allow @stream.  A thread selects each CPU that it ran on. */
+/* Whether @stream has trace and fits --tid and --cpu.  A thread selects each CPU it ran on. */
 bool job_wants(const struct job *job, const struct stream *stream);
 
-/* The first such; by default, the one that crashed.  Complains if there is none. */
+/*
+ * The first stream that @job wants; by default, the one that crashed.  Complains and returns
+ * NULL if there is none.
+ */
 const struct stream *job_stream(const struct recording *recording, const struct job *job);
 
 struct selection {
 	ARRAY(const struct stream *) streams;
 };
 
-/* All such; by default, the one that crashed, or all if none did.  Complains if it is empty. */
+/*
+ * All the streams that @job wants; by default, the one that crashed, or all if none did.
+ * Complains if there are none.  The caller frees streams.items.
+ */
 struct selection job_select(const struct recording *recording, const struct job *job);
 
-/* A check for the commands that take both options. */
+/* Refuse --tid together with --cpu.  This is a check() for struct command. */
 void job_check_selection(const struct job *job);
 
-/* The output is as private as the dump. */
+#define STATUS_HELP "Exit status: 0 whole, 1 failed, 2 bad usage, 3 partial.\n"
+
+/* Print the losses of @recording, destroy it, and return the exit status. */
+enum status job_finish(struct recording *recording, bool succeeded);
+
+/* Output is as private as the dump that it comes from. */
 static inline mode_t file_mode(const struct recording *recording)
 {
 	return recording->is_public ? 0666 : 0600;

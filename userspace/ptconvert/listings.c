@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptconvert calls, and ptconvert insns */
+/* ptconvert calls and ptconvert insns, which take the same options. */
 #include "base/progress.h"
 #include "calls/count.h"
 #include "command.h"

@@ -10,14 +10,13 @@
 #include "base/progress.h"
 #include "command.h"
 #include "intel_main.h"
-#include "status.h"
 
 static const struct command *const commands[] = {
 	&convert_command, &report_command, &info_command,   &calls_command,   &insns_command,
 	&packets_command, &show_command,   &export_command, &extract_command,
 };
 
-static const struct front_end *const front_ends[] = { &ptdump_front_end, &ptxed_front_end };
+static const struct intel_tool *const intel_tools[] = { &ptdump_tool, &ptxed_tool };
 
 static void print_help(const struct command *command)
 {
@@ -30,15 +29,15 @@ static void print_help(const struct command *command)
 		puts("commands, each with a --help of its own:");
 		for (size_t i = 1; i < ARRAY_SIZE(commands); i++)
 			printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
-		for (size_t i = 0; i < ARRAY_SIZE(front_ends); i++)
-			printf("  %-9s%s\n", front_ends[i]->name, front_ends[i]->summary);
+		for (size_t i = 0; i < ARRAY_SIZE(intel_tools); i++)
+			printf("  %-9s%s\n", intel_tools[i]->name, intel_tools[i]->summary);
 		putchar('\n');
 	}
 	options_describe(command->options | INPUT_OPTIONS, stdout);
 	printf("\n" STATUS_HELP "\nexamples:\n%s", command->examples);
 }
 
-/* A lone operand that names a file is that file, whatever it is called. */
+/* A lone operand that names a file is that file, even if a command has the same name. */
 static const struct command *find_command(char **operands, int count)
 {
 	if (count > 1 || (count && access(operands[0], F_OK)))
@@ -78,30 +77,33 @@ static const struct command *parse_arguments(int argc, char **argv, struct job *
 }
 
 /* Intel's tools are chosen by the name of a link, or by the very first argument. */
-static void try_front_ends(int argc, char **argv)
+static void try_intel_tools(int argc, char **argv)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(front_ends); i++) {
-		const char *name = front_ends[i]->name;
+	for (size_t i = 0; i < ARRAY_SIZE(intel_tools); i++) {
+		const char *name = intel_tools[i]->name;
 
 		if (!strcmp(program_invocation_short_name, name))
-			exit(front_end_main(front_ends[i], argv + 1));
+			exit(intel_main(intel_tools[i], argv + 1));
 		if (argc > 1 && !strcmp(argv[1], name) && (argc > 2 || access(name, F_OK)))
-			exit(front_end_main(front_ends[i], argv + 2));
+			exit(intel_main(intel_tools[i], argv + 2));
 	}
 }
 
-/* A listing on its way to a terminal or a pager is its own sign of progress. */
-static void begin_work(const struct command *command, const struct job *job,
-		       const struct recording *recording)
+/*
+ * Start to show progress, unless a listing goes to a terminal or a pager and so shows its own.
+ * The total is known only if all of one stream is decoded, and nothing else.
+ */
+static void begin_progress(const struct command *command, const struct job *job,
+			   const struct recording *recording)
 {
 	struct stat info;
-	bool is_watched = (command->options & TAKES(COUNT)) && !job->count &&
-			  (isatty(STDOUT_FILENO) || fstat(STDOUT_FILENO, &info) ||
-			   S_ISFIFO(info.st_mode));
+	bool shows_itself = (command->options & TAKES(COUNT)) && !job->count &&
+			    (isatty(STDOUT_FILENO) || fstat(STDOUT_FILENO, &info) ||
+			     S_ISFIFO(info.st_mode));
 	bool is_whole = (job->count || !job->limit) && recording->streams.count == 1 &&
 			!recording->ftrace.buffers.count;
 
-	progress_begin(is_watched ? NULL : "working",
+	progress_begin(shows_itself ? NULL : "working",
 		       is_whole ? recording->streams.items[0]->trace.size : 0);
 }
 
@@ -113,13 +115,13 @@ int main(int argc, char **argv)
 	int status = STATUS_FAILED;
 
 	setlocale(LC_CTYPE, "");
-	try_front_ends(argc, argv);
+	try_intel_tools(argc, argv);
 	command = parse_arguments(argc, argv, &job);
 	progress_begin("reading", 0);
 	recording = input_read(job.path, &job.input);
 	if (recording) {
-		begin_work(command, &job, recording);
-		status = status_finish(recording, command->run(recording, &job));
+		begin_progress(command, &job, recording);
+		status = job_finish(recording, command->run(recording, &job));
 	}
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The options of all commands.  Each command says which of them it takes. */
 #include <getopt.h>
 #include <limits.h>
 #include <stdarg.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The options of all commands.  Each command says which of them it takes. */
 #ifndef PTCONVERT_OPTIONS_H
 #define PTCONVERT_OPTIONS_H
 
@@ -32,13 +33,15 @@ enum option_id {
 	(TAKES(SYSROOT) | TAKES(ELF) | TAKES(VMLINUX) | TAKES(KALLSYMS) | TAKES(KNOWN_BUILD_IDS) | \
 	 TAKES(JOBS))
 
-/* Returns the set that was given, and leaves the operands from optind on. */
+/* Fill @job, and return the set of options given.  The operands are left from optind on. */
 u32 options_parse(int argc, char **argv, struct job *job);
 
-/* The long name of the first in @set. */
+/* The long name of the first option in @set. */
 const char *options_name(u32 set);
+/* Print the lines of --help for the options in @set. */
 void options_describe(u32 set, FILE *file);
 
+/* Complain of bad usage, point to --help, and exit. */
 void usage_error(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
 
 #endif

@@ -7,10 +7,10 @@
 static void check_flags(struct request *request)
 {
 	if (request->packets.time && request->packets.tcal)
-		flags_refuse(request, "give --time or --tcal, not both");
+		intel_flags_refuse(request, "give --time or --tcal, not both");
 }
 
-static bool dump_packets(const struct request *request, struct source *source)
+static bool dump_packets(const struct request *request, struct trace_source *source)
 {
 	const struct pt_config *config = &source->config;
 	size_t start = request->no_sync ? 0 : packets_find_psb(trace_of(config), 0);
@@ -19,7 +19,7 @@ static bool dump_packets(const struct request *request, struct source *source)
 	return true;
 }
 
-const struct front_end ptdump_front_end = {
+const struct intel_tool ptdump_tool = {
 	.name = "ptdump",
 	.id = PTDUMP,
 	.summary = "packets, with the flags of Intel's tool of that name",

@@ -6,7 +6,7 @@
 #include "pt/packet_walk.h"
 #include "read/is_dump.h"
 
-/* Returns false if @part is no dump, and else takes it as the source of the code. */
+/* If @part is a dump, make it the source of the code and return true. */
 static bool take_dump(struct request *request, struct file_part *part)
 {
 	bool is_trace = request->task && (!strcmp(part->path, request->trace.path) ||
@@ -15,22 +15,22 @@ static bool take_dump(struct request *request, struct file_part *part)
 	if (part->is_raw || !(is_trace || path_is_dump(part->path)))
 		return false;
 	if (part->base)
-		flags_refuse(request, "%s is a dump, and takes no base", part->path);
+		intel_flags_refuse(request, "%s is a dump, and takes no base", part->path);
 	if (request->code_dump || (request->trace_has_code && !is_trace))
-		flags_refuse(request, "code can come from one dump, not from %s as well",
-			     part->path);
+		intel_flags_refuse(request, "code can come from one dump, not from %s as well",
+				   part->path);
 	request->trace_has_code = is_trace;
 	request->code_dump = is_trace ? NULL : part->path;
 	return true;
 }
 
-static void sort_code(struct request *request)
+static void classify_code(struct request *request)
 {
 	array_for_each(part, &request->code)
 		part->is_taken = take_dump(request, part);
 	if (!request->trace_has_code && !request->code_dump)
 		return;
-	/* Beside a dump, a program needs no base: its build-id says where it was, and when. */
+	/* With a dump, a program needs no base: its build-id says where and when it was mapped. */
 	array_for_each(part, &request->code) {
 		if (part->is_taken || part->is_raw || part->base)
 			continue;
@@ -47,7 +47,7 @@ static bool add_file(struct loader *loader, const struct file_part *part, bool v
 	return loader_add_elf(loader, part->path, part->base, verbose ? stdout : NULL);
 }
 
-static bool list(const struct request *request, struct source *source, struct recording *dump,
+static bool list(const struct request *request, struct trace_source *source, struct recording *dump,
 		 const struct stream *stream)
 {
 	bool ready = true;
@@ -66,7 +66,7 @@ static bool list(const struct request *request, struct source *source, struct re
 	return ready;
 }
 
-/* The stream that the trace was taken from, or else the one that crashed. */
+/* The stream of @dump that contains the raw trace, or else the one that crashed. */
 static const struct stream *find_stream(const struct recording *dump,
 					const struct pt_config *config)
 {
@@ -77,7 +77,7 @@ static const struct stream *find_stream(const struct recording *dump,
 	return job_stream(dump, &(struct job){ .tid = -1, .cpu = -1 });
 }
 
-static bool list_instructions(const struct request *request, struct source *source)
+static bool list_instructions(const struct request *request, struct trace_source *source)
 {
 	const struct stream *stream;
 	struct recording *dump;
@@ -98,7 +98,7 @@ static bool list_instructions(const struct request *request, struct source *sour
 	return listed;
 }
 
-const struct front_end ptxed_front_end = {
+const struct intel_tool ptxed_tool = {
 	.name = "ptxed",
 	.id = PTXED,
 	.summary = "instructions, with the flags of Intel's tool of that name",
@@ -112,6 +112,6 @@ const struct front_end ptxed_front_end = {
 		"  ptconvert ptxed --quiet --stat --core:cpu0 vmcore\n"
 		"  ptconvert ptxed --pt tid1862.pt --elf a.out --elf libc.so.6:0x7f3c5a200000\n",
 	.unknown_cpu = "[0, 0: config error: unknown cpu]",
-	.prepare = sort_code,
+	.prepare = classify_code,
 	.run = list_instructions,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptconvert report */
+/* ptconvert report: how the crash happened. */
 #include "base/progress.h"
 #include "command.h"
 #include "decode/flow.h"
@@ -17,9 +17,9 @@ static bool print_report(struct recording *recording, const struct job *job)
 			return false;
 	}
 	report_make(&report, recording, &options);
-	array_for_each(account, &report.accounts)
-		array_for_each(gap, &account->gaps)
-			flow_miss(recording, account->stream, gap->problem);
+	array_for_each(decoded, &report.accounts)
+		array_for_each(gap, &decoded->gaps)
+			flow_miss(recording, decoded->stream, gap->problem);
 	progress_clear();
 	if (job->json)
 		reportjson_print(&report, stdout);

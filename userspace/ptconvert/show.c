@@ -11,16 +11,16 @@ static bool show(struct recording *recording, const struct job *job)
 
 	/* The log does not say which CPU printed a line. */
 	if (job->cpu < 0)
-		logbuffer_add(recording);
+		log_events_add(recording);
 	if (!ftrace_has_events(&recording->ftrace)) {
 		complain("%s: it holds no events of ftrace's; 'ptconvert calls' lists its PT",
 			 recording->name);
 		return false;
 	}
 	if (job->count)
-		printf("%" PRIu64 "\n", eventlist_count(recording, &choice));
+		printf("%" PRIu64 "\n", event_list_count(recording, &choice));
 	else
-		eventlist_print(recording, &choice, stdout);
+		event_list_print(recording, &choice, stdout);
 	return true;
 }
 

@@ -6,29 +6,30 @@
 
 #include "base/message.h"
 #include "command.h"
+#include "diagnose.h"
 #include "instance.h"
-#include "obstacle.h"
 #include "perffs.h"
 #include "sysfile.h"
 
-/* Below this, few cores fit even without their trace. */
+/* Few cores fit a limit below this, even without their trace. */
 #define SMALL_CORE_LIMIT (1 << 20)
 
 #define KDUMP_TOOLS "/etc/default/kdump-tools"
 
-static bool report(const char *topic, const char *obstacle, const char *otherwise)
+/* Print one line: @problem, or @otherwise if that is NULL.  Returns true if all is well. */
+static bool print_verdict(const char *topic, const char *problem, const char *otherwise)
 {
-	printf("%-4s %-12s ", obstacle ? "FIX" : "ok", topic);
-	put_text(obstacle ? obstacle : otherwise, stdout);
+	printf("%-4s %-12s ", problem ? "FIX" : "ok", topic);
+	put_text(problem ? problem : otherwise, stdout);
 	putchar('\n');
-	return !obstacle;
+	return !problem;
 }
 
-static const char *obstacle_in_limit(const char *pattern)
+static const char *diagnose_limit(const char *pattern)
 {
 	struct rlimit limit;
 
-	/* Only a handler that is told the limit, with %c, can apply it. */
+	/* A piped core ignores the limit, unless the handler is told it with %c. */
 	if ((pattern[0] == '|' && !strstr(pattern, "%c")) || getrlimit(RLIMIT_CORE, &limit) ||
 	    limit.rlim_cur >= SMALL_CORE_LIMIT)
 		return NULL;
@@ -36,29 +37,29 @@ static const char *obstacle_in_limit(const char *pattern)
 				"cores are off; run: ulimit -c unlimited";
 }
 
-static const char *obstacle_in_pattern(const char *pattern)
+static const char *diagnose_pattern(const char *pattern)
 {
 	bool piped = pattern[0] == '|';
 	char *path = xstrdup(pattern + piped), *slash;
-	const char *obstacle = NULL;
+	const char *problem = NULL;
 
 	path[strcspn(path, piped ? " %" : "%")] = '\0';
 	slash = strrchr(path, '/');
 	if (!pattern[0]) {
-		obstacle =
+		problem =
 			"kernel.core_pattern is empty; as root, run: sysctl kernel.core_pattern=core";
 	} else if (piped) {
 		if (access(path, F_OK))
-			obstacle =
+			problem =
 				"kernel.core_pattern names a handler that does not exist; install it, or change the pattern";
 	} else if (path[0] == '/') {
 		slash[1] = '\0';
 		if (access(path, W_OK))
-			obstacle =
+			problem =
 				"kernel.core_pattern names a directory that you cannot write; create it, or change the pattern";
 	}
 	free(path);
-	return obstacle;
+	return problem;
 }
 
 static bool kdump_is_loaded(void)
@@ -66,7 +67,7 @@ static bool kdump_is_loaded(void)
 	return sysfile_number("/sys/kernel/kexec_crash_loaded", 10, 0);
 }
 
-static const char *obstacle_in_kdump(void)
+static const char *diagnose_kdump(void)
 {
 	if (sysfile_matches("/proc/cmdline", "*memmap=*$*") && !access(KDUMP_TOOLS, F_OK) &&
 	    !sysfile_matches(KDUMP_TOOLS, "KDUMP_CMDLINE=*"))
@@ -92,11 +93,11 @@ static void print_recorded(void)
 	free(list.files.items);
 }
 
-/* The status speaks of cores; kdump is reported, but most users need none. */
+/* The exit status is about cores only.  kdump is reported, but most users do not need it. */
 int command_check(int argc, char **argv)
 {
 	static const struct option none[] = { {} };
-	bool recorder = true, cores = true, vmcores;
+	bool can_record = true, cores = true, vmcores;
 	char pattern[256];
 
 	next_option(argc, argv, ":", none);
@@ -104,24 +105,28 @@ int command_check(int argc, char **argv)
 		usage_error("check takes no arguments");
 	sysfile_line("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
 
-	recorder &= report("processor", obstacle_in_processor(), "has Intel PT");
-	recorder &= report("module", obstacle_in_module(), "loaded, and perffs is mounted");
-	cores &= report("permissions", obstacle_in_permissions(false),
-			obstacle_in_permissions(true) ? "you may record your own processes" :
-							"you may record processes and CPUs");
-	cores &= report("core limit", obstacle_in_limit(pattern), "leaves room for a core");
-	cores &= report("core pattern", obstacle_in_pattern(pattern), pattern);
-	vmcores = report("kdump", obstacle_in_kdump(), "a capture kernel is loaded");
-	/* kdump comes before the panic notifier that writes there, so one that hangs costs both. */
-	if (perffs_has_region() && !kdump_is_loaded())
-		vmcores = report("memory", NULL, "some is reserved, and takes the place of kdump");
+	can_record &= print_verdict("processor", diagnose_processor(), "has Intel PT");
+	can_record &= print_verdict("module", diagnose_module(), "loaded, and perffs is mounted");
+	cores &= print_verdict("permissions", diagnose_permissions(false),
+			       diagnose_permissions(true) ? "you may record your own processes" :
+							    "you may record processes and CPUs");
+	cores &= print_verdict("core limit", diagnose_limit(pattern), "leaves room for a core");
+	cores &= print_verdict("core pattern", diagnose_pattern(pattern), pattern);
+	vmcores = print_verdict("kdump", diagnose_kdump(), "a capture kernel is loaded");
+	/*
+	 * Reserved memory counts only without kdump.  kdump runs before the panic notifier that
+	 * writes there, so a kdump that hangs costs both.
+	 */
+	if (perffs_has_reserved_memory() && !kdump_is_loaded())
+		vmcores = print_verdict("memory", NULL,
+					"some is reserved, and takes the place of kdump");
 	if (perffs_is_frozen())
-		vmcores &= report("traces", FROZEN_ADVICE, NULL);
+		vmcores &= print_verdict("traces", FROZEN_ADVICE, NULL);
 
 	printf("\nA recorded process that crashes will %sleave a trace.\n",
-	       recorder && cores ? "" : "NOT ");
+	       can_record && cores ? "" : "NOT ");
 	printf("A recorded kernel that crashes will %sleave a trace.\n",
-	       recorder && vmcores ? "" : "NOT ");
+	       can_record && vmcores ? "" : "NOT ");
 	print_recorded();
-	return recorder && cores ? STATUS_WHOLE : STATUS_FAILED;
+	return can_record && cores ? STATUS_WHOLE : STATUS_FAILED;
 }

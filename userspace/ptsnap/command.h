@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The commands of ptsnap, and what they share for parsing their arguments. */
 #ifndef PTSNAP_COMMAND_H
 #define PTSNAP_COMMAND_H
 
@@ -13,11 +14,12 @@ int command_stop(int argc, char **argv);
 int command_snapshot(int argc, char **argv);
 int command_check(int argc, char **argv);
 
-/* The next option, or -1.  Exits after --help or a bad option. */
+/* Returns the next option as getopt_long() does.  Exits after --help or a bad option. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* Complains, points to --help and exits. */
 void usage_error(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
+/* Exits with a usage error unless @text is a process id. */
 int parse_pid(const char *text);
 
 #endif

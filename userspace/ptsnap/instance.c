@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Starting and stopping ftrace's half of the flight recorder. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <tracefs.h>
@@ -13,7 +12,7 @@ bool instance_exists(void)
 	return tracefs_instance_exists(INSTANCE_NAME);
 }
 
-/* @event is SYSTEM:EVENT. */
+/* Match @event, which is SYSTEM:EVENT.  A pattern with no colon may match either half. */
 static bool matches(const char *pattern, const char *event)
 {
 	const char *colon = strchr(event, ':');
@@ -28,7 +27,10 @@ static bool matches(const char *pattern, const char *event)
 	return found;
 }
 
-/* Takes the lines of @available apart. */
+/*
+ * Add to @chosen the lines of @available that match, splitting it in place.  Complains and
+ * returns false if a pattern matches none.
+ */
 static bool choose(const struct patterns *patterns, char *available, struct patterns *chosen)
 {
 	struct patterns events = {};
@@ -69,7 +71,7 @@ static bool enable(const struct patterns *events)
 		complain("the kernel will not trace %s: %m", *event);
 		refused++;
 	}
-	/* A panic or a warning may have turned it off. */
+	/* Turn tracing on, since a panic or a warning may have turned it off. */
 	if (refused < events->all.count)
 		tracefs_trace_on(instance);
 	else if (tracefs_instance_is_new(instance))

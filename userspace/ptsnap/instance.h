@@ -1,28 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The ftrace instance that "ptsnap record --events" keeps running.  No other is touched. */
 #ifndef PTSNAP_INSTANCE_H
 #define PTSNAP_INSTANCE_H
 
 #include "base/alloc.h"
 
-/* The ftrace instance that we keep running.  No other is ever touched. */
 #define INSTANCE_NAME "ptsnap"
 
 struct patterns {
 	ARRAY(const char *) all;
 };
 
-/* False also if we may not look. */
+/* Also returns false if we have no permission to look. */
 bool instance_exists(void);
 
 /*
- * Make it if need be, and turn on the events that @patterns match: SYSTEM:EVENT, or
- * either alone, with wildcards.  Complains and changes nothing unless each matches some.
+ * Make the instance if need be, and turn on the events that @patterns match: SYSTEM:EVENT, or
+ * either alone, with wildcards.  Complains and changes nothing unless each pattern matches some.
  */
 bool instance_start(const struct patterns *patterns);
 
-/* Complains on failure. */
+/* Remove the instance, with its events.  Complains and returns false on failure. */
 bool instance_remove(void);
 
+/* How many kinds of event are turned on. */
 size_t instance_count_events(void);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module, as seen through its filesystem. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "obstacle.h"
+#include "diagnose.h"
 #include "perffs.h"
 #include "sysfile.h"
 
@@ -31,8 +30,11 @@ bool perffs_is_frozen(void)
 	return sysfile_matches(PARAMETERS_PATH "/frozen", "Y");
 }
 
-/* The module claims any region but a named one.  An unset name reads as "(null)". */
-bool perffs_has_region(void)
+/*
+ * The module lists its memory in /proc/iomem, unless mem_name chose it.  An unset mem_name reads
+ * as "(null)".
+ */
+bool perffs_has_reserved_memory(void)
 {
 	return sysfile_matches("/proc/iomem", "* : ptsnap") ||
 	       sysfile_matches(PARAMETERS_PATH "/mem_name", "[!(]*");
@@ -40,15 +42,15 @@ bool perffs_has_region(void)
 
 int perffs_open(void)
 {
-	const char *obstacle;
+	const char *problem;
 	int fd;
 
-	/* If this fails, the obstacle says why. */
+	/* If the mount fails, diagnose_module() says why. */
 	if (!perffs_is_mounted())
 		mount("none", PERFFS_PATH, "perffs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL);
-	obstacle = obstacle_in_module();
-	if (obstacle) {
-		complain("%s", obstacle);
+	problem = diagnose_module();
+	if (problem) {
+		complain("%s", problem);
 		exit(STATUS_FAILED);
 	}
 	fd = open(PERFFS_PATH, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

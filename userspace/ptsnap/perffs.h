@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The module, as seen through its file system and its parameters. */
 #ifndef PTSNAP_PERFFS_H
 #define PTSNAP_PERFFS_H
 
@@ -10,11 +11,12 @@
 #define PERFFS_PATH "/sys/kernel/perf"
 #define PARAMETERS_PATH "/sys/module/ptsnap/parameters"
 
+/* A file in perffs, which stands for one recorded thread or CPU. */
 struct perffs_file {
 	char name[64];
 	bool is_cpu;
 	int number; /* the tid or the CPU */
-	u64 id; /* of its event */
+	u64 id; /* of its perf event */
 	uid_t owner;
 };
 
@@ -31,15 +33,18 @@ bool perffs_is_mounted(void);
 bool perffs_is_frozen(void);
 
 /* Whether a panic would be saved in reserved memory. */
-bool perffs_has_region(void);
+bool perffs_has_reserved_memory(void);
 
-/* Its root, mounted now if need be and allowed.  Complains and exits if not. */
+/* Open the root of perffs, mounting it if need be.  Complains and exits on failure. */
 int perffs_open(void);
 
-/* Also waits until exited tasks have let go of the PT unit.  Exits on failure. */
+/*
+ * Ask the module for its status, which also waits until tasks that have exited have let go of
+ * the PT unit.  Complains and exits on failure.
+ */
 struct ptsnap_status perffs_status(int perffs);
 
-/* In order of creation.  The caller frees the items. */
+/* List the files in order of creation.  The caller frees files.items. */
 struct perffs_list perffs_list(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -11,22 +12,26 @@
 #include "base/message.h"
 #include "base/number.h"
 #include "command.h"
+#include "diagnose.h"
 #include "instance.h"
-#include "obstacle.h"
 #include "perffs.h"
-#include "pmu.h"
+#include "pt/config.h"
 #include "recording/skip_reason.h"
+#include "sysfile.h"
+
+/* An MTC every 2^3 crystal ticks, as with the module's "cpus=", or the next longer period. */
+#define MTC_PERIOD 3
 
 struct job {
 	int perffs;
 	u32 pages;
 	struct perf_event_attr attr;
 	bool opened; /* the last failure came after perf_event_open() */
-	ARRAY(int) tids; /* threads that have been dealt with */
-	ARRAY(u64) ids; /* events that we made */
+	ARRAY(int) tids; /* the threads that have been tried */
+	ARRAY(u64) ids; /* the events that we made */
 };
 
-/* Returns 0 or an errno. */
+/* Open a PT event and hand it to the module, which keeps it.  Returns 0 or an errno. */
 static int detach(struct job *job, int tid, int cpu)
 {
 	struct ptsnap_detach request = { .pages = job->pages };
@@ -59,14 +64,14 @@ static const char *explain_busy(bool all_cpus)
 	return "PT is busy; stop the perf record (of PT or LBR) that has it";
 }
 
-static const char *explain(const struct job *job, int error, bool all_cpus)
+static const char *explain_error(const struct job *job, int error, bool all_cpus)
 {
 	if (error == EBUSY)
 		return explain_busy(all_cpus);
 	if (error == ESRCH)
 		return "there is no such process; check the id";
 	if (!job->opened && (error == EACCES || error == EPERM))
-		return obstacle_in_permissions(all_cpus) ?:
+		return diagnose_permissions(all_cpus) ?:
 			       "permission denied; you may record only processes that you may ptrace";
 	if (!job->opened)
 		return strerror(error);
@@ -93,7 +98,7 @@ static const char *explain(const struct job *job, int error, bool all_cpus)
 	}
 }
 
-/* All or nothing: remove the events that we made before the failure. */
+/* Remove the events that we made before a failure, so that a command does all or nothing. */
 static void undo(const struct job *job)
 {
 	struct perffs_list list = perffs_list();
@@ -116,7 +121,10 @@ static bool is_recorded(int tid)
 	return found;
 }
 
-/* A thread born just now holds its event a moment before it has a file. */
+/*
+ * Returns 0 or an errno.  A thread that has just inherited an event holds it a moment before it
+ * has a file in perffs, so EBUSY is retried.
+ */
 static int attach_thread(struct job *job, int tid)
 {
 	int error = detach(job, tid, -1);
@@ -155,8 +163,8 @@ static int attach_new_threads(struct job *job, const char *path)
 }
 
 /*
- * A thread that we have not reached yet may start another.  Once a pass has had
- * nothing to attach, every later thread inherits its event.
+ * A thread that we have not reached yet may start another, so the threads are listed again and
+ * again.  Once a pass has had nothing to attach, every later thread inherits its event.
  */
 static int record_process(struct job *job, int pid)
 {
@@ -174,7 +182,7 @@ static int record_process(struct job *job, int pid)
 
 	if (error) {
 		undo(job);
-		complain("cannot record process %d: %s", pid, explain(job, error, false));
+		complain("cannot record process %d: %s", pid, explain_error(job, error, false));
 	} else if (!job->ids.count) {
 		complain("process %d is recorded already", pid);
 	}
@@ -192,23 +200,23 @@ static int record_cpus(struct job *job)
 			complain("CPU %d is offline, and will not be recorded", cpu);
 		} else if (error) {
 			undo(job);
-			complain("cannot record CPU %d: %s", cpu, explain(job, error, true));
+			complain("cannot record CPU %d: %s", cpu, explain_error(job, error, true));
 			return STATUS_FAILED;
 		}
 	}
 	return STATUS_WHOLE;
 }
 
-/* From the next exec of process @pid. */
+/* Record process @pid from its next exec on. */
 static int record_command(struct job *job, int pid, const char *name)
 {
 	int error;
 
 	job->attr.enable_on_exec = 1;
 	error = detach(job, pid, -1);
-	/* Started from a recorded shell, it is recorded as the shell is. */
+	/* A command that a recorded shell starts is recorded already, and that is no error. */
 	if (error && !(error == EBUSY && is_recorded(pid))) {
-		complain("cannot record %s: %s", name, explain(job, error, false));
+		complain("cannot record %s: %s", name, explain_error(job, error, false));
 		return STATUS_FAILED;
 	}
 	if (error && job->pages)
@@ -225,10 +233,10 @@ static int run_command(char **command)
 }
 
 /*
- * Returns in a child, which is to record its parent.  However that ends, even by
- * a seccomp filter's SIGSYS, the parent runs the command.
+ * For --try: fork, and return only in the child, which is to set up its parent's recording.
+ * However the child ends, even by a seccomp filter's SIGSYS, the parent runs the command.
  */
-static void leave_it_to_a_child(char **command)
+static void record_from_child(char **command)
 {
 	pid_t child = fork();
 	int status;
@@ -260,18 +268,41 @@ static void add_patterns(struct patterns *patterns, char *list)
 	}
 }
 
-/* Exits if PT cannot be had. */
-static void prepare(struct job *job, bool cpus)
+/*
+ * Describe a disabled PT event with timestamps, for the kernel or for user mode.  The PSB period
+ * stays at its shortest, 2 KiB: a ring that has wrapped cannot be decoded before its first PSB.
+ */
+static void describe_pt_event(struct perf_event_attr *attr, bool kernel)
 {
-	const char *obstacle = obstacle_in_processor();
+	u64 periods = sysfile_number(PMU_PATH "/caps/mtc_periods", 16, 0);
 
-	if (obstacle) {
-		complain("%s", obstacle);
+	*attr = (struct perf_event_attr){
+		.type = sysfile_number(PMU_PATH "/type", 10, -1),
+		.size = sizeof(*attr),
+		.config = PT_CONFIG_TSC,
+		.disabled = 1,
+		.exclude_user = kernel,
+		.exclude_kernel = !kernel,
+		.exclude_hv = !kernel,
+	};
+	periods = periods >> MTC_PERIOD << MTC_PERIOD;
+	if (periods && sysfile_number(PMU_PATH "/caps/mtc", 16, 0))
+		attr->config |= PT_CONFIG_MTC | (u64)__builtin_ctzll(periods)
+							<< PT_CONFIG_MTC_PERIOD_SHIFT;
+}
+
+/* Open perffs, and wait until exited tasks have let go of PT.  Exits if PT cannot be used. */
+static void prepare_pt(struct job *job, bool cpus)
+{
+	const char *problem = diagnose_processor();
+
+	if (problem) {
+		complain("%s", problem);
 		exit(STATUS_FAILED);
 	}
 	job->perffs = perffs_open();
 	perffs_status(job->perffs);
-	pmu_default_attr(&job->attr, cpus);
+	describe_pt_event(&job->attr, cpus);
 }
 
 int command_record(int argc, char **argv)
@@ -308,11 +339,11 @@ int command_record(int argc, char **argv)
 	if (only_try && optind == argc)
 		usage_error("--try takes a command");
 	if (only_try)
-		leave_it_to_a_child(argv + optind);
+		record_from_child(argv + optind);
 	if (targets)
-		prepare(&job, cpus);
+		prepare_pt(&job, cpus);
 
-	/* First, since turning events on patches the kernel's code. */
+	/* Events are turned on before PT, since that patches the kernel's code. */
 	made_instance = events.all.count && !instance_exists();
 	if (events.all.count && !instance_start(&events))
 		exit(STATUS_FAILED);

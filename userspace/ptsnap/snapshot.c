@@ -8,18 +8,18 @@
 
 #include "base/message.h"
 #include "base/outfile.h"
-#include "capture.h"
 #include "command.h"
 #include "format/dat_save.h"
 #include "format/notefile.h"
+#include "ftrace_snapshot.h"
 #include "instance.h"
 #include "perffs.h"
 
-/* Besides a process */
+/* In place of a pid, for what to save */
 #define ALL_CPUS 0
 #define WHOLE_MACHINE (-1)
 
-/* A perffs file is these, and then its one note segment. */
+/* A perffs file has these headers, and then its one note segment. */
 struct headers {
 	Elf64_Ehdr file;
 	Elf64_Phdr notes;
@@ -37,7 +37,7 @@ static bool is_wanted(const struct perffs_file *file, int pid)
 	return !access(path, F_OK);
 }
 
-/* Returns 0 or an errno. */
+/* Copy the notes of the perffs file @name to @out.  Returns 0 or an errno. */
 static int append(int perffs, const char *name, FILE *out)
 {
 	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
@@ -74,10 +74,10 @@ static bool append_streams(int perffs, int pid, const struct perffs_list *list, 
 	return true;
 }
 
-static bool append_events(struct capture *capture, FILE *out)
+static bool append_events(struct ftrace_snapshot *snapshot, FILE *out)
 {
 	FILE *draft = must(fdopen(memfd_create("trace.dat", MFD_CLOEXEC), "w+"));
-	bool whole = capture_save(capture, draft);
+	bool whole = ftrace_snapshot_save(snapshot, draft);
 	off_t size = fflush(draft) || ferror(draft) ? 0 : ftello(draft);
 	void *data = MAP_FAILED;
 
@@ -105,10 +105,13 @@ static void explain_nothing(int pid)
 		complain("process %d is not recorded; run 'ptsnap record -p %d' first", pid, pid);
 }
 
-/* Both are taken before the slow reading of ftrace, which would fill PT's buffers. */
+/*
+ * ftrace's events are set aside and PT is copied before the events are read, which is slow and
+ * would overwrite PT's buffers.
+ */
 static enum status save(int perffs, int pid, bool with_events, FILE *out)
 {
-	struct capture *capture = with_events ? capture_begin() : NULL;
+	struct ftrace_snapshot *snapshot = with_events ? ftrace_snapshot_begin() : NULL;
 	struct perffs_list list = perffs_list();
 	bool whole;
 	u64 size;
@@ -116,12 +119,12 @@ static enum status save(int perffs, int pid, bool with_events, FILE *out)
 	notefile_put_headers(out, 0);
 	whole = append_streams(perffs, pid, &list, out);
 	free(list.files.items);
-	/* The events cannot be had again, so a failure of the other half must not cost them. */
-	if (!whole && !capture)
+	/* Events that were set aside cannot be had again, so they are saved even if PT failed. */
+	if (!whole && !snapshot)
 		return STATUS_FAILED;
 	if (with_events)
-		whole &= capture && append_events(capture, out);
-	capture_end(capture);
+		whole &= snapshot && append_events(snapshot, out);
+	ftrace_snapshot_end(snapshot);
 
 	size = ftello(out) - sizeof(struct headers);
 	if (!size && whole)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the kernel's settings. */
 #include <fnmatch.h>
 #include <stdio.h>
 

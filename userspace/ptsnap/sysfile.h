@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the kernel's settings from small files in /proc and /sys. */
 #ifndef PTSNAP_SYSFILE_H
 #define PTSNAP_SYSFILE_H
 
 #include "base/base.h"
 
-/* The first line of a small file in /proc or /sys; false if there is none. */
+#define PMU_PATH "/sys/bus/event_source/devices/intel_pt"
+
+/* Read the first line, without its newline.  If there is none, empty @line and return false. */
 bool sysfile_line(const char *path, char *line, size_t size);
 
-/* The number in such a file, or @fallback. */
+/* Returns the number at the start of the file, or else @fallback. */
 long sysfile_number(const char *path, int base, long fallback);
 
-/* Does any line of it match the shell pattern? */
+/* Whether any line of the file matches the shell @pattern. */
 bool sysfile_matches(const char *path, const char *pattern);
 
 #endif

@@ -1,32 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An ELF file for code that has none: the running kernel's, or what a program generated. */
+/*
+ * The file has its headers, then the pages, then the symbols and their names.  Each run of pages
+ * with consecutive addresses is both a section and a segment.
+ */
 #include <gelf.h>
 
 #include "base/message.h"
 #include "base/outfile.h"
 #include "write/common/code_elf.h"
 
-/* Section 1 has all names, and section 2 the symbols.  Each run of pages then has one. */
+/* Section 1 is the one string table, and section 2 the symbols.  The runs' sections follow. */
 #define NAMES_SECTION 1
 #define FIRST_RUN_SECTION 3
 
 struct writer {
-	const struct codefile *file;
+	const struct code_elf *file;
 	Elf *elf;
-	u16 *sections; /* of each page */
+	u16 *sections; /* for each page, the index of its section */
 	struct text names;
 	ARRAY(GElf_Sym) symbols;
 };
 
-void codefile_add(struct codefile *file, const struct code_page *page)
+void code_elf_add(struct code_elf *file, const struct code_page *page)
 {
 	if (file->pages.count && file->pages.items[file->pages.count - 1]->address == page->address)
 		file->pages.count--;
 	*array_push(&file->pages) = page;
 }
 
-/* There is room before the first for a program header for each. */
-u64 codefile_offset(const struct codefile *file, size_t index)
+/* The pages follow the headers, which have room for the worst case of a segment for each. */
+u64 code_elf_offset(const struct code_elf *file, size_t index)
 {
 	return align_up(sizeof(Elf64_Ehdr) + file->pages.count * sizeof(Elf64_Phdr), PAGE_BYTES) +
 	       index * PAGE_BYTES;
@@ -49,24 +52,24 @@ static Elf_Data *add_data(Elf_Scn *section, u64 offset, const void *bytes, size_
 	return data;
 }
 
-static bool starts_run(const struct codefile *file, size_t index)
+static bool starts_run(const struct code_elf *file, size_t index)
 {
 	return !index || index == file->pages.count ||
 	       file->pages.items[index]->address !=
 		       file->pages.items[index - 1]->address + PAGE_BYTES;
 }
 
-/* Returns the index of the page after it. */
+/* Add the run that starts at page @first.  Returns the index of the page after the run. */
 static size_t add_run(struct writer *writer, size_t first, u32 name)
 {
-	const struct codefile *file = writer->file;
+	const struct code_elf *file = writer->file;
 	Elf_Scn *section = must(elf_newscn(writer->elf));
 	GElf_Shdr header = {
 		.sh_name = name,
 		.sh_type = SHT_PROGBITS,
 		.sh_flags = SHF_ALLOC | SHF_EXECINSTR,
 		.sh_addr = file->pages.items[first]->address,
-		.sh_offset = codefile_offset(file, first),
+		.sh_offset = code_elf_offset(file, first),
 		.sh_addralign = PAGE_BYTES,
 	};
 	size_t next = first;
@@ -97,7 +100,7 @@ static void add_symbol(struct writer *writer, const struct code_function *known)
 	const struct code_page **page = bsearch(&function->start, pages, writer->file->pages.count,
 						sizeof(const struct code_page *), compare_address);
 
-	if (page && same_origin(&(*page)->origin, &known->origin))
+	if (page && code_source_equal(&(*page)->source, &known->source))
 		*array_push(&writer->symbols) = (GElf_Sym){
 			.st_name = add_name(writer, function->name),
 			.st_info = GELF_ST_INFO(STB_GLOBAL, STT_FUNC),
@@ -107,14 +110,17 @@ static void add_symbol(struct writer *writer, const struct code_function *known)
 		};
 }
 
-/* After the code.  Returns where they end, and the memory to free when they are written. */
+/*
+ * Add the symbol and string tables after the code, and return the offset at which they end.  The
+ * caller frees *@memory once the file is written.
+ */
 static u64 add_tables(struct writer *writer, void **memory)
 {
 	size_t entry = gelf_fsize(writer->elf, ELF_T_SYM, 1, EV_CURRENT);
 	GElf_Shdr symbols = {
 		.sh_name = add_name(writer, ".symtab"),
 		.sh_type = SHT_SYMTAB,
-		.sh_offset = codefile_offset(writer->file, writer->file->pages.count),
+		.sh_offset = code_elf_offset(writer->file, writer->file->pages.count),
 		.sh_size = (writer->symbols.count + 1) * entry,
 		.sh_link = NAMES_SECTION,
 		.sh_info = 1,
@@ -145,9 +151,9 @@ static u64 add_tables(struct writer *writer, void **memory)
 	return align_up(names.sh_offset + names.sh_size, sizeof(u64));
 }
 
-static bool write_elf(struct writer *writer, const struct code *code, size_t runs)
+static bool write_elf(struct writer *writer, const struct executed_code *code, size_t runs)
 {
-	const struct codefile *file = writer->file;
+	const struct code_elf *file = writer->file;
 	void *symbols;
 	GElf_Ehdr header;
 	bool written;
@@ -181,7 +187,7 @@ static bool write_elf(struct writer *writer, const struct code *code, size_t run
 	return written;
 }
 
-bool codefile_write(const struct codefile *file, const struct code *code, const char *path,
+bool code_elf_write(const struct code_elf *file, const struct executed_code *code, const char *path,
 		    mode_t mode)
 {
 	struct writer writer = { .file = file };
@@ -213,7 +219,7 @@ bool codefile_write(const struct codefile *file, const struct code *code, const 
 	return written && outfile_commit(&out);
 }
 
-bool codefile_copy(const struct binary *binary, const char *path, mode_t mode)
+bool code_elf_copy_binary(const struct binary *binary, const char *path, mode_t mode)
 {
 	struct outfile out;
 

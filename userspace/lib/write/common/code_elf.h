@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Writing an ELF file for code that has none, such as the running kernel's or what a program
+ * generated, so that other decoders can load it.
+ */
 #ifndef PTSNAP_WRITE_COMMON_CODE_ELF_H
 #define PTSNAP_WRITE_COMMON_CODE_ELF_H
 
@@ -6,23 +10,26 @@
 
 #include "write/common/executed_code.h"
 
-/* Some pages of code, to be written as an ELF file that other tools can load. */
-struct codefile {
+/* The pages for one file.  Zeroed, it is empty; free pages.items to release it. */
+struct code_elf {
 	ARRAY(const struct code_page *) pages; /* in order of address */
 	bool is_32bit;
 };
 
-/* Add a page whose address is no lower than the last.  It replaces one at that address. */
-void codefile_add(struct codefile *file, const struct code_page *page);
+/* Append @page, whose address is no lower than the last.  It replaces one at that address. */
+void code_elf_add(struct code_elf *file, const struct code_page *page);
 
-/* Where the page with that index will be in the file. */
-u64 codefile_offset(const struct codefile *file, size_t index);
+/* The offset in the file at which the page with @index will be. */
+u64 code_elf_offset(const struct code_elf *file, size_t index);
 
-/* With a symbol for each function of @code in those pages.  Complains on failure. */
-bool codefile_write(const struct codefile *file, const struct code *code, const char *path,
+/*
+ * Write @file to @path, with a symbol for each function of @code that starts in its pages.
+ * Complains and returns false on failure.
+ */
+bool code_elf_write(const struct code_elf *file, const struct executed_code *code, const char *path,
 		    mode_t mode);
 
-/* A copy of @binary, which must be loaded.  Complains on failure. */
-bool codefile_copy(const struct binary *binary, const char *path, mode_t mode);
+/* Copy @binary, which must be loaded, to @path.  Complains and returns false on failure. */
+bool code_elf_copy_binary(const struct binary *binary, const char *path, mode_t mode);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "write/common/event_format.h"
 
-/* The padding after an event's copy in event_text.c relies on this bound. */
+/* event_text.c pads an event's copy for offsets and sizes of up to 16 bits. */
 static bool fields_fit_16_bits(const struct tep_format_field *field)
 {
 	for (; field; field = field->next)

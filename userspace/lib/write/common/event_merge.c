@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ftrace's events on one timeline. */
+/* Each CPU of each buffer has a cursor, and a heap of those yields the earliest event. */
 #include <traceevent/kbuffer.h>
 
 #include "format/ftrace_pages.h"
@@ -9,7 +9,7 @@
 #define PID_OFFSET 4
 
 struct cursor {
-	size_t order; /* which settles ties */
+	size_t order; /* in which the cursors were made; it breaks ties in time */
 	struct merged_event event;
 	const struct ftrace_cpu *cpu;
 	size_t next_page;
@@ -17,19 +17,20 @@ struct cursor {
 	struct kbuffer *parser;
 };
 
-static u64 place_of(const struct recording *recording, const char *name, u64 time)
+/* Convert @time from the ftrace clock @name to perf's, or else mark it as OWN_CLOCK. */
+static u64 to_perf_time(const struct recording *recording, const char *name, u64 time)
 {
 	const struct ptsnap_clock *clock = &recording->clock;
 
 	if (!clock->mult || !clock_is_known(name))
-		return !strcmp(name, "local") || !strcmp(name, "perf") ? time : UNPLACED | time;
+		return !strcmp(name, "local") || !strcmp(name, "perf") ? time : OWN_CLOCK | time;
 	if (!strcmp(name, "x86-tsc"))
 		return clock_time(clock, time);
 	time += clock->perf_ns;
 	return time - min_u64(time, clock_convert(clock, name, clock->tsc));
 }
 
-/* Returns false after the last event. */
+/* Move @cursor to its next event.  Returns false if it has no more. */
 static bool advance(const struct recording *recording, struct cursor *cursor)
 {
 	struct merged_event *event = &cursor->event;
@@ -52,7 +53,7 @@ static bool advance(const struct recording *recording, struct cursor *cursor)
 	event->time = time;
 	memcpy(&event->tid, (const u8 *)event->data + PID_OFFSET, sizeof(event->tid));
 	event->size = kbuffer_event_size(cursor->parser);
-	event->place = place_of(recording, event->buffer->clock, time);
+	event->perf_time = to_perf_time(recording, event->buffer->clock, time);
 	return true;
 }
 
@@ -60,12 +61,12 @@ static int compare_cursors(const void *a, const void *b)
 {
 	const struct cursor *first = a, *second = b;
 
-	return compare_u64(first->event.place, second->event.place) ?:
+	return compare_u64(first->event.perf_time, second->event.perf_time) ?:
 		       compare_u64(first->order, second->order);
 }
 
-/* Restore a heap whose first cursor has moved on. */
-static void sift(struct cursor *heap, size_t count)
+/* Restore the heap's order after its first cursor has advanced. */
+static void sift_down(struct cursor *heap, size_t count)
 {
 	for (size_t parent = 0, child; (child = 2 * parent + 1) < count; parent = child) {
 		struct cursor moved = heap[parent];
@@ -90,12 +91,14 @@ void merge_events(const struct recording *recording, int cpu,
 	ARRAY(struct cursor) heap = {};
 
 	array_for_each(buffer, &recording->ftrace.buffers) {
-		array_for_each(lane, &buffer->cpus) {
-			struct cursor cursor = { heap.count, { buffer, lane->cpu }, lane };
+		array_for_each(buffer_cpu, &buffer->cpus) {
+			struct cursor cursor = { heap.count,
+						 { buffer, buffer_cpu->cpu },
+						 buffer_cpu };
 
-			if (cpu >= 0 && lane->cpu != (u32)cpu)
+			if (cpu >= 0 && buffer_cpu->cpu != (u32)cpu)
 				continue;
-			/* libtraceevent looks at the word after the last event. */
+			/* Padded, since libtraceevent reads the word after the last event. */
 			cursor.page = xzalloc(buffer->page_size + sizeof(u64));
 			cursor.parser = must(kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE));
 			if (advance(recording, &cursor))
@@ -111,7 +114,7 @@ void merge_events(const struct recording *recording, int cpu,
 			release(&heap.items[0]);
 			heap.items[0] = heap.items[--heap.count];
 		}
-		sift(heap.items, heap.count);
+		sift_down(heap.items, heap.count);
 	}
 	free(heap.items);
 }

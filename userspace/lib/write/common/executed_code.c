@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gathering the code that a trace ran, wherever our own decoder found it. */
+/* Our own decoder runs over each stream, and the bytes of each block are copied to pages. */
 #include <search.h>
 
 #include "decode/flow.h"
 #include "write/common/executed_code.h"
 
-/* A debugger shows the whole of a function, but a symbol's size may be anything. */
+/* Whole functions are kept, for a debugger to show, but a symbol's size is untrusted. */
 #define MAX_FUNCTION_SIZE (16 * PAGE_BYTES)
 
 /* The pages that a block lies in; both are the same unless it straddles two. */
 struct block_pages {
 	struct code_page *first;
 	struct code_page *last;
-	u8 count; /* of its instructions that are in them so far */
+	u8 count; /* how many of its instructions have been copied to them */
 };
 
 struct gatherer {
-	struct code *code;
+	struct executed_code *code;
 	struct recording *recording;
 	const struct stream *stream;
-	ARRAY(struct block_pages) blocks; /* by serial number */
+	ARRAY(struct block_pages) blocks; /* by the block's serial number */
 };
 
-static int compare_origins(const struct code_source *a, const struct code_source *b)
+static int compare_sources(const struct code_source *a, const struct code_source *b)
 {
 	return compare_u64((uintptr_t)a->space, (uintptr_t)b->space)	       ?:
 		       compare_u64((uintptr_t)a->binary, (uintptr_t)b->binary) ?:
@@ -34,7 +34,7 @@ static int compare_pages(const void *a, const void *b)
 	const struct code_page *first = a, *second = b;
 
 	return compare_u64(first->address, second->address) ?:
-		       compare_origins(&first->origin, &second->origin);
+		       compare_sources(&first->source, &second->source);
 }
 
 static int compare_functions(const void *a, const void *b)
@@ -42,10 +42,10 @@ static int compare_functions(const void *a, const void *b)
 	const struct code_function *first = a, *second = b;
 
 	return compare_u64(first->function.start, second->function.start) ?:
-		       compare_origins(&first->origin, &second->origin);
+		       compare_sources(&first->source, &second->source);
 }
 
-static struct code_page *add_page(struct code *code, const struct code_page *page)
+static struct code_page *add_page(struct executed_code *code, const struct code_page *page)
 {
 	struct code_page *copy = xmemdup(page, sizeof(*page));
 
@@ -54,19 +54,22 @@ static struct code_page *add_page(struct code *code, const struct code_page *pag
 	return copy;
 }
 
-/* What lies around the instructions that ran comes from the file, or else the dump. */
+/*
+ * Find or add the page of @address.  A new one is filled from its binary, or else from the dump,
+ * which supplies the bytes around the instructions that ran.
+ */
 static struct code_page *get_page(struct gatherer *gatherer, u64 address,
-				  const struct code_source *origin)
+				  const struct code_source *source)
 {
-	struct code_page page = { address & ~(PAGE_BYTES - 1), *origin };
+	struct code_page page = { address & ~(PAGE_BYTES - 1), *source };
 	struct code_page **found = tfind(&page, &gatherer->code->known_pages, compare_pages);
 	struct memory *memory = gatherer->recording->memory;
 	struct bytes file = {};
 
 	if (found)
 		return *found;
-	if (origin->binary)
-		file = bytes_slice(origin->binary->contents, page.address - origin->bias,
+	if (source->binary)
+		file = bytes_slice(source->binary->contents, page.address - source->bias,
 				   PAGE_BYTES);
 	page.is_in_file = file.size;
 	if (file.size)
@@ -81,8 +84,8 @@ static struct code_function locate(const struct block *block)
 	struct code_function found = { block->function, { block->space } };
 
 	if (found.function.binary && !is_kernel_address(block->address)) {
-		found.origin.binary = found.function.binary;
-		found.origin.bias = found.function.start - found.function.offset;
+		found.source.binary = found.function.binary;
+		found.source.bias = found.function.start - found.function.offset;
 	}
 	return found;
 }
@@ -91,7 +94,7 @@ static void note_function(struct gatherer *gatherer, const struct code_function 
 {
 	const struct function *function = &found->function;
 	u64 size = min_u64(function->end - function->start, MAX_FUNCTION_SIZE);
-	struct code *code = gatherer->code;
+	struct executed_code *code = gatherer->code;
 	struct code_function *copy;
 
 	if (!function->name || tfind(found, &code->known_functions, compare_functions))
@@ -100,11 +103,15 @@ static void note_function(struct gatherer *gatherer, const struct code_function 
 	must(tsearch(copy, &code->known_functions, compare_functions));
 	*array_push(&code->functions) = copy;
 	for (u64 done = 0; done < function->start % PAGE_BYTES + size; done += PAGE_BYTES)
-		get_page(gatherer, function->start + done, &found->origin);
+		get_page(gatherer, function->start + done, &found->source);
 }
 
-/* A breakpoint or a patch may have made it other than the file's, or than it was. */
-static void put_byte(struct code *code, struct code_page *page, u64 address, u8 byte, u64 tsc)
+/*
+ * Note that @byte ran at @address.  A breakpoint or a patch may have made it differ from the
+ * file, or from what ran there earlier.
+ */
+static void put_byte(struct executed_code *code, struct code_page *page, u64 address, u8 byte,
+		     u64 tsc)
 {
 	size_t at = address % PAGE_BYTES;
 	u8 bit = 1 << at % 8;
@@ -130,8 +137,8 @@ static void take_block(struct gatherer *gatherer, const struct flow_step *step)
 	if (!pages->first) {
 		struct code_function found = locate(block);
 
-		pages->first = get_page(gatherer, block->address, &found.origin);
-		pages->last = get_page(gatherer, block->end - 1, &found.origin);
+		pages->first = get_page(gatherer, block->address, &found.source);
+		pages->last = get_page(gatherer, block->end - 1, &found.source);
 		note_function(gatherer, &found);
 	}
 	pages->first->last_tsc = max_u64(pages->first->last_tsc, tsc);
@@ -160,7 +167,8 @@ static void take_step(void *context, const struct flow_step *step)
 	flow_miss(gatherer->recording, gatherer->stream, step->problem);
 }
 
-void code_add_stream(struct code *code, struct recording *recording, const struct stream *stream)
+void executed_code_add_stream(struct executed_code *code, struct recording *recording,
+			      const struct stream *stream)
 {
 	struct gatherer gatherer = { code, recording, stream };
 	struct image *image = image_create(recording, stream);
@@ -170,7 +178,8 @@ void code_add_stream(struct code *code, struct recording *recording, const struc
 	free(gatherer.blocks.items);
 }
 
-void code_add_kernel(struct code *code, struct recording *recording, u64 start, u64 end)
+void executed_code_add_kernel(struct executed_code *code, struct recording *recording, u64 start,
+			      u64 end)
 {
 	struct code_page page = { start & ~(PAGE_BYTES - 1) };
 
@@ -181,7 +190,7 @@ void code_add_kernel(struct code *code, struct recording *recording, u64 start, 
 			add_page(code, &page);
 }
 
-static int compare_runs(const void *a, const void *b)
+static int compare_last_run(const void *a, const void *b)
 {
 	const struct code_page *first = *(struct code_page *const *)a;
 	const struct code_page *second = *(struct code_page *const *)b;
@@ -190,13 +199,13 @@ static int compare_runs(const void *a, const void *b)
 		       compare_u64(first->last_tsc, second->last_tsc);
 }
 
-void code_finish(struct code *code)
+void executed_code_finish(struct executed_code *code)
 {
-	array_sort(&code->pages, compare_runs);
+	array_sort(&code->pages, compare_last_run);
 	array_sort(&code->gaps, compare_u64_at);
 }
 
-void code_release(struct code *code)
+void executed_code_release(struct executed_code *code)
 {
 	tdestroy(code->known_pages, free);
 	tdestroy(code->known_functions, free);

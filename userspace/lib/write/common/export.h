@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What "ptconvert export" passes to the writer of each format. */
 #ifndef PTSNAP_WRITE_COMMON_EXPORT_H
 #define PTSNAP_WRITE_COMMON_EXPORT_H
 
@@ -6,14 +7,14 @@
 
 #include "recording/recording.h"
 
-/* The file in a bundle that "trace load" takes. */
+/* The file in an lldb bundle that "trace load" is given. */
 #define LLDB_DESCRIPTION "trace.json"
 
 /* clang-format off */
-/* What to write, and where.  The formatter takes its name for a keyword of C++. */
+/* What to write, and where.  clang-format takes "export" for a keyword of C++. */
 struct export {
 	struct recording *recording;
-	ARRAY(const struct stream *) streams; /* each has trace */
+	ARRAY(const struct stream *) streams; /* those chosen; none has an empty trace */
 	const char *path;
 	mode_t file_mode;
 	mode_t directory_mode;
@@ -21,7 +22,7 @@ struct export {
 };
 /* clang-format on */
 
-/* Each complains and returns false on failure. */
+/* Each writes one format to export->path.  They complain and return false on failure. */
 bool export_perf(const struct export *export);
 bool export_perfetto(const struct export *export);
 bool export_lldb(const struct export *export);

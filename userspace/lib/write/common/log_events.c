@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's log as events, on the clock of those that it will be read beside. */
+/* The log's lines become events on the clock of ftrace's main buffer, so that the two merge. */
 #include "base/message.h"
 #include "format/ftrace_pages.h"
 #include "recording/clock.h"
@@ -9,8 +9,11 @@
 #define LOG_INSTANCE "log"
 #define LOG_CLOCK "perf"
 
-/* Viewers print an event's text as it is.  The caller frees the result. */
-static char *make_safe(const char *text)
+/*
+ * Escape all that is unprintable but tabs, since viewers print an event's text as it is.  The
+ * caller frees the result.
+ */
+static char *escape(const char *text)
 {
 	char *copy = xstrdup(text), *rest = copy;
 	struct text safe;
@@ -25,8 +28,11 @@ static char *make_safe(const char *text)
 	return text_close(&safe);
 }
 
-/* Most clocks are a constant away from the log's, and the rest is the TSC. */
-static u64 place(const struct ptsnap_clock *clock, const char *name, u64 time)
+/*
+ * Convert @time from the log's clock to the ftrace clock @name.  Every clock but the TSC differs
+ * from the log's by a constant.
+ */
+static u64 convert_time(const struct ptsnap_clock *clock, const char *name, u64 time)
 {
 	u64 reading = clock_convert(clock, name, clock->tsc);
 
@@ -37,7 +43,7 @@ static u64 place(const struct ptsnap_clock *clock, const char *name, u64 time)
 	return reading + time - min_u64(reading + time, clock->perf_ns);
 }
 
-void logbuffer_add(struct recording *recording)
+void log_events_add(struct recording *recording)
 {
 	const char *clock = ftrace_main_clock(&recording->ftrace);
 	struct page_writer writer = {};
@@ -50,20 +56,20 @@ void logbuffer_add(struct recording *recording)
 		return;
 	if (!recording->clock.mult || !clock_is_known(clock))
 		clock = LOG_CLOCK;
-	id = events_define_log(&recording->ftrace);
+	id = synthetic_define_log(&recording->ftrace);
 	writer.file = text_open(&pages);
 	array_for_each(line, &recording->log.lines) {
 		struct log_line safe = *line;
 
-		safe.text = make_safe(line->text);
-		pages_add_event(&writer, place(&recording->clock, clock, line->time), event,
-				events_encode_log(id, &safe, event));
+		safe.text = escape(line->text);
+		pages_add_event(&writer, convert_time(&recording->clock, clock, line->time), event,
+				synthetic_encode_log(id, &safe, event));
 		free(safe.text);
 	}
 	pages_flush(&writer);
 
 	buffer = ftrace_add_buffer(&recording->ftrace, LOG_INSTANCE, clock, PAGE_BYTES);
 	buffer->storage = (u8 *)text_close(&pages);
-	/* The log does not say which CPU a task printed on. */
+	/* All go to CPU 0, since the log does not say which CPU a task printed on. */
 	ftrace_add_pages(buffer, 0, 0, pages.size);
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The events that we make ourselves.  Calls are those of ftrace's function_graph
- * tracer, which trace-cmd and KernelShark know by name.  Their fields differ between
- * kernels, and a file has one format for each name, so a vmcore's own are used.
+ * A call is written as the events of ftrace's function_graph tracer, which trace-cmd and
+ * KernelShark know by name.  Their fields differ between kernels, and a trace.dat has only one
+ * format for each name.  So if the dump has those formats, our events follow them.
  */
 #include "base/worker.h"
 #include "write/common/event_format.h"
 #include "write/common/synthetic_events.h"
 
-/* Deeper than this, trace-cmd's indentation would be most of its output. */
+/* Depths are capped, or trace-cmd's indentation would be most of its output. */
 #define MAX_DEPTH 100
 
 struct common_fields {
@@ -46,7 +46,10 @@ static const char log_body[] = "\tfield:__data_loc char[] text;\toffset:8;\tsize
 
 static u32 unused_id(const struct ftrace *ftrace)
 {
-	/* From the top, where no event of a lost format is likely to be. */
+	/*
+	 * Search downwards from a high id, which an event whose format is lost is unlikely to
+	 * have.
+	 */
 	u32 id = UINT16_MAX / 2;
 	bool taken;
 
@@ -59,7 +62,8 @@ static u32 unused_id(const struct ftrace *ftrace)
 	return id;
 }
 
-static void define(struct ftrace *ftrace, struct ftrace_format *format, const char *body)
+/* Give @format a text of our own, and an id if it has none. */
+static void define_format(struct ftrace *ftrace, struct ftrace_format *format, const char *body)
 {
 	format->id = format->id ? format->id : unused_id(ftrace);
 	free(format->text);
@@ -88,7 +92,7 @@ static bool is_writable(struct event_field field, u32 event_size)
 	       field.size <= sizeof(u64) && (u64)field.offset + field.size <= event_size;
 }
 
-/* Also raises @event_size to the field's end. */
+/* Returns a zeroed field if there is none that we can write; else extends @event_size over it. */
 static struct event_field locate_field(struct tep_event *event, const char *name, u32 *event_size)
 {
 	const struct tep_format_field *found = tep_find_field(event, name);
@@ -102,7 +106,7 @@ static struct event_field locate_field(struct tep_event *event, const char *name
 	return field;
 }
 
-/* Fill a struct event_layout from a struct ftrace_format.  The types are those of a worker. */
+/* Fill the event_layout @result from the ftrace_format @format; a worker can run this. */
 static void parse_layout(void *format, void *result)
 {
 	struct tep_handle *parser = must(tep_alloc());
@@ -122,6 +126,7 @@ static void parse_layout(void *format, void *result)
 	memcpy(result, &layout, sizeof(layout));
 }
 
+/* A layout from a worker's child is untrusted, and must not lead outside an event. */
 static bool is_usable(const struct event_layout *layout)
 {
 	const struct event_field optional[] = { layout->depth, layout->call_time,
@@ -160,32 +165,32 @@ static void define_graph_event(struct recording *recording, const char *name, co
 
 	if (!format->text || !parse_dump_layout(recording, format, layout)) {
 		/* This text is all ours, so it is safe to parse in this process. */
-		define(&recording->ftrace, format, body);
+		define_format(&recording->ftrace, format, body);
 		parse_layout(format, layout);
 	}
 	layout->id = format->id;
 }
 
-void events_define(struct events *events, struct recording *recording)
+void synthetic_define_graph(struct graph_events *events, struct recording *recording)
 {
 	struct ftrace_format *note;
 
 	define_graph_event(recording, "funcgraph_entry", entry_body, &events->entry);
 	define_graph_event(recording, "funcgraph_exit", exit_body, &events->exit);
 	note = find_or_add(&recording->ftrace, "ptsnap", "note");
-	define(&recording->ftrace, note, note_body);
+	define_format(&recording->ftrace, note, note_body);
 	events->note_id = note->id;
 }
 
-u32 events_define_log(struct ftrace *ftrace)
+u32 synthetic_define_log(struct ftrace *ftrace)
 {
 	struct ftrace_format *format = find_or_add(ftrace, "ptsnap", "log");
 
-	define(ftrace, format, log_body);
+	define_format(ftrace, format, log_body);
 	return format->id;
 }
 
-static void set(u8 *event, struct event_field field, u64 value)
+static void set_field(u8 *event, struct event_field field, u64 value)
 {
 	memcpy(event + field.offset, &value, field.size);
 }
@@ -197,45 +202,48 @@ static void set_common(u8 *event, u32 id, int tid)
 	memcpy(event, &fields, sizeof(fields));
 }
 
-size_t events_encode_call(const struct events *events, const struct call *call, u64 address,
-			  u64 call_time, u64 time, u8 *out)
+size_t synthetic_encode_call(const struct graph_events *events, const struct call *call,
+			     u64 address, u64 call_time, u64 time, u8 *out)
 {
 	const struct event_layout *layout = call->kind == CALL_ENTER ? &events->entry :
 								       &events->exit;
 
 	memset(out, 0, layout->size);
 	set_common(out, layout->id, call->tid);
-	set(out, layout->function, address);
-	set(out, layout->depth, min_u64(call->depth, MAX_DEPTH));
-	set(out, layout->call_time, call_time);
-	set(out, layout->return_time, time);
+	set_field(out, layout->function, address);
+	set_field(out, layout->depth, min_u64(call->depth, MAX_DEPTH));
+	set_field(out, layout->call_time, call_time);
+	set_field(out, layout->return_time, time);
 	return layout->size;
 }
 
-/* The first field leads to the text, which goes at @start.  Returns the event's size. */
+/*
+ * Put @text at @start in @event, which has @room bytes, and point the event's first field, a
+ * __data_loc, to it.  Returns the event's size.
+ */
 static size_t set_text(u8 *event, size_t room, size_t start, const char *text)
 {
 	const struct event_field location = { sizeof(struct common_fields), sizeof(u32) };
 	size_t length = strnlen(text, room - start - 1);
 
-	set(event, location, (length + 1) << 16 | start);
+	set_field(event, location, (length + 1) << 16 | start);
 	memcpy(event + start, text, length);
 	event[start + length] = '\0';
 	return start + length + 1;
 }
 
-size_t events_encode_note(const struct events *events, int tid, const char *text, u8 *out)
+size_t synthetic_encode_note(const struct graph_events *events, int tid, const char *text, u8 *out)
 {
 	set_common(out, events->note_id, tid);
 	return set_text(out, MAX_EVENT_SIZE, sizeof(struct common_fields) + sizeof(u32), text);
 }
 
-size_t events_encode_log(u32 id, const struct log_line *line, u8 *out)
+size_t synthetic_encode_log(u32 id, const struct log_line *line, u8 *out)
 {
 	const struct event_field level = { sizeof(struct common_fields) + sizeof(u32),
 					   sizeof(u32) };
 
 	set_common(out, id, line->tid);
-	set(out, level, line->level);
+	set_field(out, level, line->level);
 	return set_text(out, MAX_LOG_EVENT_SIZE, level.offset + level.size, line->text);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording as notes that need no dump and no binaries.  read/notes/extract_tables.c reads the tables. */
+/*
+ * An extract is a file of notes: those that the module writes, and tables for all else.
+ * read/notes/extract_tables.c reads the tables, and Documentation/format.md lists them.
+ */
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -24,7 +27,7 @@ struct writer {
 	struct dependencies deps;
 };
 
-/* Unless it is all zero, as a note is that the original lacked. */
+/* Write a note of fixed size, unless it is all zero, which means that the dump lacked it. */
 static void put_fixed(struct writer *writer, u32 type, const void *fixed, size_t size)
 {
 	if (!bytes_are_zero((struct bytes){ fixed, size }))
@@ -78,7 +81,10 @@ static void put_stream(struct writer *writer, const struct stream *stream)
 			     TEXTS(bytes_of_text(sample->event)));
 }
 
-/* Binaries are numbered from 1: those that the recording names, and then those given. */
+/*
+ * The number by which tables refer to @binary, or 0 for none.  Those that the recording names
+ * come first, from 1, and then those that the user gave.
+ */
 static u64 number_of(const struct binaries *binaries, const struct binary *binary)
 {
 	for (size_t i = 0; binary && i < binaries->all.count; i++)
@@ -150,7 +156,7 @@ static void put_lines(struct writer *writer)
 	}
 }
 
-/* One with no @space was placed by the user, for every process. */
+/* @space is NULL for a mapping that the user placed, which applies to every process. */
 static void put_mapping(struct writer *writer, const struct space *space,
 			const struct mapping *mapping)
 {
@@ -199,7 +205,7 @@ static void put_task(struct writer *writer, struct set *seen, int tid)
 				 NUMBERS(SIGNED(tid), SIGNED(space->pid), time));
 }
 
-/* Only those that the traces or the crash involve. */
+/* Write the tasks that the traces, the log or the crash involve, and the saved registers. */
 static void put_tasks(struct writer *writer)
 {
 	const struct recording *recording = writer->recording;
@@ -234,8 +240,11 @@ static void put_tasks(struct writer *writer)
 			     TEXTS({ (const u8 *)thread->registers, sizeof(thread->registers) }));
 }
 
-/* Returns how much of it the dump has. */
-static size_t put_memory_piece(struct writer *writer, u64 address, size_t size)
+/*
+ * Write @size bytes of memory as one note, with zeros for those that need not be kept.  Returns
+ * how many of them the dump has.
+ */
+static size_t put_piece(struct writer *writer, u64 address, size_t size)
 {
 	const struct ptsnap_code code = { .address = address };
 	struct memory *memory = writer->recording->memory;
@@ -268,9 +277,8 @@ static void put_memory(struct writer *writer)
 		       spans->all.items[i + 1].start == spans->all.items[i].end)
 			i++;
 		for (u64 end = spans->all.items[i].end; start < end;)
-			start +=
-				put_memory_piece(writer, start, min_u64(end - start, NOTE_PIECE_SIZE)) ?:
-					min_u64(end - start, PAGE_BYTES - start % PAGE_BYTES);
+			start += put_piece(writer, start, min_u64(end - start, NOTE_PIECE_SIZE)) ?:
+					 min_u64(end - start, PAGE_BYTES - start % PAGE_BYTES);
 	}
 	array_for_each(patch, &writer->recording->patches.all)
 		notefile_row(&writer->out, 0, PATCHES, NUMBERS(patch->time, patch->address),
@@ -282,7 +290,7 @@ static bool same_module(const struct symbol *a, const struct symbol *b)
 	return !strcmp(a->module ?: "", b->module ?: "");
 }
 
-/* All of them, since any may be in an event or a line of the log. */
+/* Write every symbol of the kernel's, since an event or a line of the log may refer to any. */
 static void put_kernel_symbols(struct writer *writer)
 {
 	const struct symbols *symbols = &writer->recording->kernel_symbols;
@@ -310,7 +318,7 @@ static void put_kernel_symbols(struct writer *writer)
 	}
 }
 
-/* Complains and returns false on failure. */
+/* Embed ftrace's buffers as a trace.dat.  Complains and returns false on failure. */
 static bool put_ftrace(struct writer *writer)
 {
 	struct recording *recording = writer->recording;
@@ -394,7 +402,10 @@ bool extract_write(struct recording *recording, const char *path, mode_t mode)
 	whole = put_all(&writer);
 	notefile_end(&writer.out);
 
-	/* Not in the extract, whose reader will meet the same gaps or have the files. */
+	/*
+	 * Gaps become losses only after the extract's own are written.  Its reader will meet the
+	 * same gaps by itself, or else has the files that fill them.
+	 */
 	array_for_each(gap, &writer.deps.gaps)
 		flow_miss(recording, gap->stream, gap->problem);
 	dependencies_release(&writer.deps);

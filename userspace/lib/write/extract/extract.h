@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* An extract: a small file that stands for a dump, on a machine that lacks its binaries. */
 #ifndef PTSNAP_WRITE_EXTRACT_EXTRACT_H
 #define PTSNAP_WRITE_EXTRACT_EXTRACT_H
 
@@ -6,7 +7,10 @@
 
 #include "recording/recording.h"
 
-/* Write all that converting or reporting on @recording needs.  Complains on failure. */
+/*
+ * Write to @path all that converting or reporting on @recording needs.  Complains and returns
+ * false on failure.
+ */
 bool extract_write(struct recording *recording, const char *path, mode_t mode);
 
 #endif

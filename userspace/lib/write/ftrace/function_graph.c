@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PT as a function graph in trace.dat: one of its CPUs for each stream. */
+/* Each stream becomes one CPU of a trace.dat buffer, with events for its calls and returns. */
 #include <ctype.h>
 
 #include "base/message.h"
@@ -12,11 +12,14 @@
 #include "write/common/synthetic_events.h"
 #include "write/ftrace/function_graph.h"
 
-/* trace.dat has one symbol table, so a reused address gets a number up here. */
+/*
+ * trace.dat has one symbol table for all processes.  A function whose address another has taken
+ * gets an alias: that address with a number in its top bits.
+ */
 #define ALIAS_SHIFT 57
 #define MAX_ALIASES 63
 
-/* Streams whose omissions stderr spells out. */
+/* How many shortened streams are named on stderr; the rest are only counted. */
 #define MAX_TOLD 4
 
 struct known_function {
@@ -27,15 +30,15 @@ struct known_function {
 struct graph {
 	struct recording *recording;
 	struct ptsnap_clock clock;
-	struct events events;
+	struct graph_events events;
 	struct graph_names *names;
 	struct table known; /* struct known_function, by its address in trace.dat */
 	const struct stream *stream;
 	struct page_writer pages;
-	char *preface; /* a note that is due before the stream's first event */
+	char *omission_note; /* to be written before the stream's first event, or NULL */
 };
 
-/* A symbol is one word, which "std::map<int, long>" is not. */
+/* A name in kallsyms must be one word, which "std::map<int, long>" is not. */
 static void remove_spaces(char *label)
 {
 	char *to = label;
@@ -49,7 +52,7 @@ static void remove_spaces(char *label)
 	*to = '\0';
 }
 
-/* The address under which trace.dat's symbols name @function. */
+/* Returns the address under which trace.dat's symbols name @function, adding one if needed. */
 static u64 register_function(struct graph *graph, const struct function *function)
 {
 	const struct known_function self = { function->name, function->binary }, *known;
@@ -72,7 +75,7 @@ static u64 register_function(struct graph *graph, const struct function *functio
 	return address;
 }
 
-static u64 convert(const struct graph *graph, u64 tsc)
+static u64 time_of(const struct graph *graph, u64 tsc)
 {
 	return clock_time(&graph->clock, tsc);
 }
@@ -83,8 +86,8 @@ static void write_note(struct graph *graph, const struct call *at, const char *t
 	struct text safe;
 
 	put_text(text, text_open(&safe));
-	pages_add_event(&graph->pages, convert(graph, at->tsc), event,
-			events_encode_note(&graph->events, at->tid, text_close(&safe), event));
+	pages_add_event(&graph->pages, time_of(graph, at->tsc), event,
+			synthetic_encode_note(&graph->events, at->tid, text_close(&safe), event));
 	free(safe.data);
 }
 
@@ -110,14 +113,14 @@ static void write_sample(struct graph *graph, const struct call *call)
 static void write_call(void *context, const struct call *call)
 {
 	struct graph *graph = context;
-	u64 time = convert(graph, call->tsc);
+	u64 time = time_of(graph, call->tsc);
 	u8 event[MAX_EVENT_SIZE];
 
 	set_add(&graph->names->tids, call->tid);
-	if (graph->preface)
-		write_note(graph, call, graph->preface);
-	free(graph->preface);
-	graph->preface = NULL;
+	if (graph->omission_note)
+		write_note(graph, call, graph->omission_note);
+	free(graph->omission_note);
+	graph->omission_note = NULL;
 
 	if (call->kind == CALL_GAP)
 		write_gap(graph, call);
@@ -125,96 +128,99 @@ static void write_call(void *context, const struct call *call)
 		write_sample(graph, call);
 	else
 		pages_add_event(&graph->pages, time, event,
-				events_encode_call(&graph->events, call,
-						   register_function(graph, &call->function),
-						   convert(graph, call->enter_tsc), time, event));
+				synthetic_encode_call(&graph->events, call,
+						      register_function(graph, &call->function),
+						      time_of(graph, call->enter_tsc), time,
+						      event));
 }
 
-static char *describe_omission(const struct last_calls *tail, const struct stream *stream)
+static char *describe_omission(const struct last_calls *last, const struct stream *stream)
 {
-	if (!tail->skipped)
+	if (!last->skipped)
 		return xasprintf("%s: kept its last %" PRIu64
 				 " calls and their callers, and left out %" PRIu64 " earlier ones",
-				 stream->name, tail->kept, tail->dropped);
+				 stream->name, last->kept, last->dropped);
 	return xasprintf("%s: kept its last %" PRIu64
 			 " calls and their callers, and left out %" PRIu64
 			 " earlier ones and all in the first %zu of %zu KiB of trace",
-			 stream->name, tail->kept, tail->dropped, tail->skipped >> 10,
+			 stream->name, last->kept, last->dropped, last->skipped >> 10,
 			 stream->trace.size >> 10);
 }
 
-/* Returns whether any were left out. */
-static bool write_tail(struct graph *graph, const struct last_calls *tail, bool tell)
+/* Returns whether earlier calls were left out.  With @tell, that is also said on stderr. */
+static bool write_last_calls(struct graph *graph, const struct last_calls *last, bool tell)
 {
-	if (tail->dropped)
-		graph->preface = describe_omission(tail, graph->stream);
-	if (tail->dropped && tell)
-		complain("%s; --all keeps all", graph->preface);
-	last_calls_replay(tail, write_call, graph);
-	return tail->dropped;
+	if (last->dropped)
+		graph->omission_note = describe_omission(last, graph->stream);
+	if (last->dropped && tell)
+		complain("%s; --all keeps all", graph->omission_note);
+	last_calls_replay(last, write_call, graph);
+	return last->dropped;
 }
 
-/* The tails of some streams in a row, which are decoded side by side. */
+/* Some consecutive streams, whose last calls are decoded in parallel. */
 struct batch {
 	struct recording *recording;
 	struct stream **streams;
-	struct last_calls *tails;
+	struct last_calls *last_calls;
 };
 
-static void decode_tail(void *context, size_t index)
+static void decode_last_calls(void *context, size_t index)
 {
 	struct batch *batch = context;
 
-	last_calls_decode(&batch->tails[index], batch->recording, batch->streams[index]);
+	last_calls_decode(&batch->last_calls[index], batch->recording, batch->streams[index]);
 }
 
-/* A thread has no one CPU, so each gets a number of its own, from this one on. */
-static u32 first_lane(const struct recording *recording)
+/* A thread has no one CPU, so each is written as a CPU of its own, from this number on. */
+static u32 first_unused_cpu(const struct recording *recording)
 {
-	u32 lane = 0;
+	u32 thread_cpu = 0;
 
 	array_for_each(stream, &recording->streams)
 		if (stream_is_cpu(*stream))
-			lane = max_u64(lane, (*stream)->info.cpu + 1);
-	return lane;
+			thread_cpu = max_u64(thread_cpu, (*stream)->info.cpu + 1);
+	return thread_cpu;
 }
 
-void graph_write(struct datfile *dat, struct recording *recording, const char *clock, u64 limit,
-		 struct graph_names *names)
+void function_graph_write(struct datfile *dat, struct recording *recording, const char *clock,
+			  u64 limit, struct graph_names *names)
 {
 	struct graph graph = { .recording = recording,
 			       .clock = clock_named(&recording->clock, clock),
 			       .names = names };
-	size_t bounded = 0, count = recording->streams.count,
+	size_t shortened = 0, count = recording->streams.count,
 	       width = max_u64(2 * parallel_width(), 1);
-	struct batch batch = { recording, .tails = xzalloc(width * sizeof(struct last_calls)) };
-	u32 lane = first_lane(recording);
+	struct batch batch = { recording,
+			       .last_calls = xzalloc(width * sizeof(struct last_calls)) };
+	u32 thread_cpu = first_unused_cpu(recording);
 
-	events_define(&graph.events, recording);
+	synthetic_define_graph(&graph.events, recording);
 	for (size_t i = 0; i < width; i++)
-		batch.tails[i].limit = limit;
+		batch.last_calls[i].limit = limit;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct stream *stream = recording->streams.items[i];
 
 		batch.streams = recording->streams.items + i;
 		if (limit && i % width == 0)
-			parallel_for(min_u64(width, count - i), decode_tail, &batch);
+			parallel_for(min_u64(width, count - i), decode_last_calls, &batch);
 		if (!stream->trace.size)
 			continue;
-		dat_begin_cpu(dat, stream_is_cpu(stream) ? (u32)stream->info.cpu : lane++);
+		dat_begin_cpu(dat, stream_is_cpu(stream) ? (u32)stream->info.cpu : thread_cpu++);
 		graph.stream = stream;
 		graph.pages = (struct page_writer){ .file = dat->file };
 		if (limit)
-			bounded += write_tail(&graph, &batch.tails[i % width], bounded < MAX_TOLD);
+			shortened += write_last_calls(&graph, &batch.last_calls[i % width],
+						      shortened < MAX_TOLD);
 		else
 			calls_decode(recording, stream, 0, write_call, &graph);
 		pages_flush(&graph.pages);
-		last_calls_release(&batch.tails[i % width]);
+		last_calls_release(&batch.last_calls[i % width]);
 	}
-	if (bounded > MAX_TOLD)
+	if (shortened > MAX_TOLD)
 		complain("%zu more streams were shortened so, as trace.dat notes",
-			 bounded - MAX_TOLD);
+			 shortened - MAX_TOLD);
 	table_release(&graph.known, free);
-	free(batch.tails);
+	free(batch.last_calls);
 }

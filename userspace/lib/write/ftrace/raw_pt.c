@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Raw PT streams, for any decoder. */
 #include "base/outfile.h"
 #include "write/ftrace/raw_pt.h"
 
@@ -16,7 +15,7 @@ static bool write_stream(const struct stream *stream, const char *directory, mod
 	return outfile_commit(&out);
 }
 
-bool rawpt_write(const struct recording *recording, const char *directory, mode_t mode)
+bool raw_pt_write(const struct recording *recording, const char *directory, mode_t mode)
 {
 	array_for_each(stream, &recording->streams)
 		if ((*stream)->trace.size && !write_stream(*stream, directory, mode))

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Raw PT streams, as files for any other decoder. */
 #ifndef PTSNAP_WRITE_FTRACE_RAW_PT_H
 #define PTSNAP_WRITE_FTRACE_RAW_PT_H
 
@@ -6,7 +7,10 @@
 
 #include "recording/recording.h"
 
-/* Each stream that has a trace, whole, as NAME.pt.  Complains on failure. */
-bool rawpt_write(const struct recording *recording, const char *directory, mode_t mode);
+/*
+ * Write each stream that has a trace to @directory/NAME.pt.  Complains and returns false on
+ * failure.
+ */
+bool raw_pt_write(const struct recording *recording, const char *directory, mode_t mode);
 
 #endif

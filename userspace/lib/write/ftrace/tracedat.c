@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What goes into trace.dat: ftrace's buffers, the log, and PT's calls. */
+/* This file chooses what goes into trace.dat; format/ knows how that is laid out. */
 #include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
@@ -12,7 +12,7 @@
 
 #define PT_INSTANCE "pt"
 
-/* The clock of the events that PT will be read beside, if PT can be put on it. */
+/* PT's calls go on the clock of ftrace's events, if PT's time can be converted to that. */
 static const char *choose_clock(const struct recording *recording)
 {
 	const char *clock = ftrace_main_clock(&recording->ftrace);
@@ -27,7 +27,10 @@ static const char *choose_clock(const struct recording *recording)
 	return "local";
 }
 
-/* With no kernel to own the top buffer, the calls take it.  Returns its clock. */
+/*
+ * Write ftrace's buffers, and then PT's calls as an instance; or as the top buffer, if the
+ * recording has no buffers.  Returns the top buffer's clock.
+ */
 static const char *write_buffers(struct datfile *dat, struct recording *recording, u64 limit,
 				 struct graph_names *names)
 {
@@ -35,7 +38,7 @@ static const char *write_buffers(struct datfile *dat, struct recording *recordin
 	const char *top_clock = NULL, *clock;
 	char *name;
 
-	logbuffer_add(recording);
+	log_events_add(recording);
 	if (ftrace->buffers.count || !recording_has_trace(recording))
 		top_clock = ftracedat_write_buffers(dat, ftrace, recording->memory);
 	if (!recording_has_trace(recording))
@@ -44,7 +47,7 @@ static const char *write_buffers(struct datfile *dat, struct recording *recordin
 	name = top_clock ? ftrace_unused_name(ftrace, PT_INSTANCE) : xstrdup("");
 	clock = choose_clock(recording);
 	dat_begin_buffer(dat, PAGE_BYTES);
-	graph_write(dat, recording, clock, limit, names);
+	function_graph_write(dat, recording, clock, limit, names);
 	dat_end_buffer(dat, name, clock);
 	free(name);
 	return top_clock ?: clock;
@@ -59,7 +62,7 @@ static void list_tasks(FILE *file, const struct recording *recording,
 	array_for_each(stream, &recording->streams)
 		tables_add_task(file, &listed, (*stream)->info.tid, (*stream)->comm);
 
-	/* Naming other tasks would change how the kernel's own events print. */
+	/* Name only the tasks in the graph: others would change how the kernel's events print. */
 	for (size_t i = recording->tasks.count; i--;) {
 		const struct task_name *task = &recording->tasks.items[i];
 
@@ -69,12 +72,12 @@ static void list_tasks(FILE *file, const struct recording *recording,
 	set_release(&listed);
 }
 
-/* Returns the top buffer's clock. */
+/* Write the buffers and the tables.  Returns the top buffer's clock. */
 static const char *write_contents(struct datfile *dat, struct recording *recording, u64 limit)
 {
 	struct graph_names names = {};
 	struct text symbols, tasks;
-	/* First, since decoding finds what the tables must name. */
+	/* The buffers come first, since decoding finds what the tables must name. */
 	const char *clock = write_buffers(dat, recording, limit, &names);
 
 	tables_kallsyms(text_open(&symbols), &recording->kernel_symbols);
@@ -86,6 +89,7 @@ static const char *write_contents(struct datfile *dat, struct recording *recordi
 	return clock;
 }
 
+/* Version 6 has its tables before its buffers, so it is rewritten from a draft. */
 static bool write_old_version(struct recording *recording, FILE *file, u64 limit)
 {
 	FILE *draft = fdopen(scratch_open(), "w+");

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A recording as trace.dat, for trace-cmd and KernelShark. */
 #ifndef PTSNAP_WRITE_FTRACE_TRACEDAT_H
 #define PTSNAP_WRITE_FTRACE_TRACEDAT_H
 
@@ -7,8 +8,8 @@
 #include "recording/recording.h"
 
 /*
- * Write the ftrace buffers, the log, and the last @limit calls of each stream or
- * all if that is 0.  @version is 6 or 7.  Complains on failure.
+ * Write ftrace's buffers, the log, and the last @limit calls of each stream, or all if that is
+ * 0.  @version is 6 or 7.  Complains and returns false on failure.
  */
 bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
 		    u32 version);

@@ -14,11 +14,14 @@ struct folder {
 	const struct export *export;
 	const struct recording *recording;
 	struct outfile out;
-	bool failed; /* which ends the writing */
+	bool failed; /* once it is set, no more files are written */
 };
 
-/* The caller frees the result.  A name from a dump must not lead anywhere else. */
-static char *join(const char *directory, const char *middle, const char *name)
+/*
+ * Returns @directory/@middle/@name, which the caller frees.  @name comes from the dump, so it is
+ * changed as needed to be one harmless component of a path.
+ */
+static char *join_path(const char *directory, const char *middle, const char *name)
 {
 	char *path = xasprintf("%s/%s/%.*s", directory, middle, NAME_MAX, *name ? name : "_");
 	char *start = path + strlen(directory) + strlen(middle) + 2;
@@ -29,8 +32,8 @@ static char *join(const char *directory, const char *middle, const char *name)
 	return path;
 }
 
-/* Returns NULL if it cannot be written. */
-static FILE *begin(struct folder *folder, const char *directory, const char *name)
+/* Open a file, making its directory.  Returns NULL after any failure, even an earlier one. */
+static FILE *begin_file(struct folder *folder, const char *directory, const char *name)
 {
 	char *path = xasprintf("%s/%s", directory, name);
 
@@ -41,7 +44,7 @@ static FILE *begin(struct folder *folder, const char *directory, const char *nam
 	return folder->failed ? NULL : folder->out.file;
 }
 
-static void end(struct folder *folder)
+static void end_file(struct folder *folder)
 {
 	folder->failed = !outfile_commit(&folder->out);
 }
@@ -49,13 +52,13 @@ static void end(struct folder *folder)
 static void write_text(struct folder *folder, const char *directory, const char *name,
 		       const char *text)
 {
-	if (!begin(folder, directory, name))
+	if (!begin_file(folder, directory, name))
 		return;
 	fputs(text, folder->out.file);
-	end(folder);
+	end_file(folder);
 }
 
-/* Closes and frees @text. */
+/* Write @text as a file, and close and free it. */
 static void write_built(struct folder *folder, const char *directory, const char *name,
 			struct text *text)
 {
@@ -66,8 +69,8 @@ static void write_built(struct folder *folder, const char *directory, const char
 static void write_events(struct folder *folder, const char *top)
 {
 	array_for_each(format, &folder->recording->ftrace.formats) {
-		char *system = join(top, "events", format->system);
-		char *event = join(system, ".", format->name);
+		char *system = join_path(top, "events", format->system);
+		char *event = join_path(system, ".", format->name);
 
 		write_text(folder, event, "format", format->text);
 		free(event);
@@ -107,7 +110,7 @@ static void write_settings(struct folder *folder, const char *instance,
 	free(events);
 }
 
-/* A CPU with no events gets an empty file, so that the files can be taken in order. */
+/* A CPU with no events gets an empty file, since a reader numbers the files by their order. */
 static void write_cpus(struct folder *folder, const char *instance,
 		       const struct ftrace_buffer *buffer)
 {
@@ -117,8 +120,8 @@ static void write_cpus(struct folder *folder, const char *instance,
 		count = max_u64(count, cpu->cpu + 1);
 	for (u32 number = 0; number < min_u64(count, FTRACE_MAX_CPUS); number++) {
 		char *directory = xasprintf("%s/per_cpu/cpu%u", instance, number);
-		FILE *file = begin(folder, directory,
-				   buffer->snapshot_of ? "snapshot_raw" : "trace_pipe_raw");
+		FILE *file = begin_file(folder, directory,
+					buffer->snapshot_of ? "snapshot_raw" : "trace_pipe_raw");
 
 		free(directory);
 		if (!file)
@@ -126,7 +129,7 @@ static void write_cpus(struct folder *folder, const char *instance,
 		array_for_each(cpu, &buffer->cpus)
 			if (cpu->cpu == number)
 				pages_write_cpu(buffer, cpu, folder->recording->memory, file);
-		end(folder);
+		end_file(folder);
 	}
 }
 
@@ -145,7 +148,8 @@ bool export_tracefs(const struct export *export)
 	write_events(&folder, directory);
 	array_for_each(buffer, &recording->ftrace.buffers) {
 		const char *name = buffer->snapshot_of ?: buffer->name;
-		char *instance = *name ? join(directory, "instances", name) : xstrdup(directory);
+		char *instance = *name ? join_path(directory, "instances", name) :
+					 xstrdup(directory);
 
 		if (!buffer->snapshot_of)
 			write_settings(&folder, instance, buffer);

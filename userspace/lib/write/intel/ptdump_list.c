@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptdump's listing: a line for each packet, and a last column for what it implies. */
+/* Each packet gets a line, and some a last column that says what the packet implies. */
 #include <stdarg.h>
 
 #include "base/message.h"
@@ -11,7 +11,7 @@
 
 #define UNAVAILABLE "<unavailable>"
 
-/* What earlier packets said.  An error makes all of it doubtful. */
+/* The state that earlier packets built up.  It is reset at an error. */
 struct history {
 	struct timing timing;
 	bool has_address;
@@ -30,7 +30,7 @@ struct listing {
 	char value[17];
 };
 
-static void forget(struct listing *listing)
+static void reset_history(struct listing *listing)
 {
 	listing->history = (struct history){
 		.timing = { listing->config, !listing->style->no_tcal,
@@ -187,7 +187,7 @@ static void print_line(const struct listing *listing, const struct pt_packet *pa
 		fprintf(file, "%*s", 34 - 2 * packet->size, "");
 	}
 
-	packet_describe(packet, &text);
+	ptdump_describe_packet(packet, &text);
 	if (listing->label)
 		fprintf(file, "%-*s %-25s %-5s%s\n", text.payload[0] ? 10 : 0, text.name,
 			text.payload, listing->label, listing->value);
@@ -197,7 +197,10 @@ static void print_line(const struct listing *listing, const struct pt_packet *pa
 		fprintf(file, "%s\n", text.name);
 }
 
-/* From sample @next on, those whose trace ends by @offset.  Returns the one after. */
+/*
+ * Print the samples, from index @next on, whose trace ends by @offset; with no @file, only skip
+ * them.  Returns the index of the first that is left.
+ */
 static size_t pass_samples(const struct stream *stream, size_t next, u64 offset, FILE *file)
 {
 	for (; stream && next < stream->samples.count; next++) {
@@ -221,13 +224,13 @@ void packets_list(const struct pt_config *config, size_t offset, const struct pa
 	const struct pt_packet *packet = &listing.walk.packet;
 	size_t sample = offset ? pass_samples(style->samples_of, 0, offset, NULL) : 0;
 
-	forget(&listing);
+	reset_history(&listing);
 	packet_walk_open(&listing.walk, config, offset);
 	while (packet_walk_next(&listing.walk) && !ferror(file)) {
 		sample = pass_samples(style->samples_of, sample, listing.walk.offset, file);
 		if (listing.walk.error) {
 			mark_error(&listing, "error decoding packet", listing.walk.error);
-			forget(&listing);
+			reset_history(&listing);
 			recording_miss(recording, DAMAGED_TRACE);
 		} else if (!style->no_cyc || packet->type != ppt_cyc) {
 			follow(&listing, packet);

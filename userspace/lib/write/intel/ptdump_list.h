@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Listing PT packets, with the same output as Intel's ptdump. */
 #ifndef PTSNAP_WRITE_INTEL_PTDUMP_LIST_H
 #define PTSNAP_WRITE_INTEL_PTDUMP_LIST_H
 
@@ -6,7 +7,7 @@
 
 #include "recording/recording.h"
 
-/* Each is named after its flag.  Zeroed, it gives ptdump's plain listing. */
+/* Each member is named after its flag.  Zeroed, they give ptdump's plain listing. */
 struct packet_style {
 	bool quiet;
 	bool no_pad;
@@ -22,10 +23,10 @@ struct packet_style {
 	bool no_tcal;
 	bool no_wall_clock;
 	bool keep_tcal_on_ovf;
-	const struct stream *samples_of; /* to be shown among the packets; or NULL */
+	const struct stream *samples_of; /* the stream whose samples to show, or NULL */
 };
 
-/* List the packets from the one at @offset on.  Damage is marked, and is a loss of @recording. */
+/* List the packets from the one at @offset on.  Damage is marked, and is a loss in @recording. */
 void packets_list(const struct pt_config *config, size_t offset, const struct packet_style *style,
 		  struct recording *recording, FILE *file);
 

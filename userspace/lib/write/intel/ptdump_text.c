@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The name and payload of each kind of packet. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -23,7 +22,7 @@ int mode_bits(enum pt_exec_mode mode)
 	return mode == ptem_16bit ? 16 : mode == ptem_32bit ? 32 : mode == ptem_64bit ? 64 : 0;
 }
 
-PRINTF_LIKE(2) static void say(struct packet_text *text, const char *format, ...)
+PRINTF_LIKE(2) static void set_payload(struct packet_text *text, const char *format, ...)
 {
 	va_list arguments;
 
@@ -34,7 +33,7 @@ PRINTF_LIKE(2) static void say(struct packet_text *text, const char *format, ...
 
 static void describe_address(const struct pt_packet_ip *packet, struct packet_text *text)
 {
-	say(text, "%x: %016" PRIx64, packet->ipc, packet_address(packet, 0));
+	set_payload(text, "%x: %016" PRIx64, packet->ipc, packet_address(packet, 0));
 	memset(text->payload + strlen("0: "), '?', 16 - packet_address_bits(packet) / 4);
 }
 
@@ -53,10 +52,10 @@ static void describe_mode(const struct pt_packet_mode *mode, struct packet_text 
 	static const char *const tsx[2][2] = { { "", "abrt" }, { "intx", "intx, abrt" } };
 
 	if (mode->leaf == pt_mol_exec) {
-		say(text, "%s", exec[mode->bits.exec.csd][mode->bits.exec.csl]);
+		set_payload(text, "%s", exec[mode->bits.exec.csd][mode->bits.exec.csl]);
 	} else {
 		text->name = "mode.tsx";
-		say(text, "%s", tsx[mode->bits.tsx.intx][mode->bits.tsx.abrt]);
+		set_payload(text, "%s", tsx[mode->bits.tsx.intx][mode->bits.tsx.abrt]);
 	}
 }
 
@@ -80,54 +79,55 @@ static void describe_payload(const struct pt_packet *packet, struct packet_text 
 		describe_mode(&p->mode, text);
 		break;
 	case ppt_pip:
-		say(text, "%" PRIx64 "%s", p->pip.cr3, p->pip.nr ? ", nr" : "");
+		set_payload(text, "%" PRIx64 "%s", p->pip.cr3, p->pip.nr ? ", nr" : "");
 		break;
 	case ppt_vmcs:
-		say(text, "%" PRIx64, p->vmcs.base);
+		set_payload(text, "%" PRIx64, p->vmcs.base);
 		break;
 	case ppt_cbr:
-		say(text, "%x", p->cbr.ratio);
+		set_payload(text, "%x", p->cbr.ratio);
 		break;
 	case ppt_tsc:
-		say(text, "%" PRIx64, p->tsc.tsc);
+		set_payload(text, "%" PRIx64, p->tsc.tsc);
 		break;
 	case ppt_tma:
-		say(text, "%x, %x", p->tma.ctc, p->tma.fc);
+		set_payload(text, "%x, %x", p->tma.ctc, p->tma.fc);
 		break;
 	case ppt_mtc:
-		say(text, "%x", p->mtc.ctc);
+		set_payload(text, "%x", p->mtc.ctc);
 		break;
 	case ppt_cyc:
-		say(text, "%" PRIx64, p->cyc.value);
+		set_payload(text, "%" PRIx64, p->cyc.value);
 		break;
 	case ppt_mnt:
-		say(text, "%" PRIx64, p->mnt.payload);
+		set_payload(text, "%" PRIx64, p->mnt.payload);
 		break;
 	case ppt_exstop:
-		say(text, "%s", p->exstop.ip ? "ip" : "");
+		set_payload(text, "%s", p->exstop.ip ? "ip" : "");
 		break;
 	case ppt_mwait:
-		say(text, "%08x, %08x", p->mwait.hints, p->mwait.ext);
+		set_payload(text, "%08x, %08x", p->mwait.hints, p->mwait.ext);
 		break;
 	case ppt_pwre:
-		say(text, "c%u.%u%s", c_state(p->pwre.state), c_state(p->pwre.sub_state),
-		    p->pwre.hw ? ", hw" : "");
+		set_payload(text, "c%u.%u%s", c_state(p->pwre.state), c_state(p->pwre.sub_state),
+			    p->pwre.hw ? ", hw" : "");
 		break;
 	case ppt_pwrx:
-		say(text, "%s: c%u, c%u", wake_reason(&p->pwrx), c_state(p->pwrx.last),
-		    c_state(p->pwrx.deepest));
+		set_payload(text, "%s: c%u, c%u", wake_reason(&p->pwrx), c_state(p->pwrx.last),
+			    c_state(p->pwrx.deepest));
 		break;
 	case ppt_ptw:
-		say(text, "%x: %" PRIx64 "%s", p->ptw.plc, p->ptw.payload, p->ptw.ip ? ", ip" : "");
+		set_payload(text, "%x: %" PRIx64 "%s", p->ptw.plc, p->ptw.payload,
+			    p->ptw.ip ? ", ip" : "");
 		break;
 	default:
 		break;
 	}
 }
 
-void packet_describe(const struct pt_packet *packet, struct packet_text *text)
+void ptdump_describe_packet(const struct pt_packet *packet, struct packet_text *text)
 {
-	/* A newer libipt knows more kinds. */
+	/* A newer libipt may know kinds of packet that the table lacks. */
 	text->name = (packet->type < ARRAY_SIZE(names) ? names[packet->type] : NULL) ?: "<unknown>";
 	text->payload[0] = '\0';
 	if (packet_has_address(packet))

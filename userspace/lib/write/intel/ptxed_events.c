@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events that libipt reports between instructions. */
 #include "write/intel/ptdump_text.h"
 #include "write/intel/ptxed_events.h"
 
@@ -8,15 +7,16 @@
 		label, offsetof(struct pt_event, variant.field) \
 	}
 
-struct place {
-	const char *label; /* or NULL if there is none */
+/* Where in a struct pt_event an address is, and how ptxed labels it. */
+struct address_field {
+	const char *label; /* NULL if the event has no such address */
 	size_t offset;
 };
 
 static const struct {
 	const char *name; /* NULL if it depends on more than the type */
-	struct place to; /* which the trace may suppress */
-	struct place from;
+	struct address_field to; /* an address that the trace may suppress */
+	struct address_field from;
 } kinds[] = {
 	[ptev_enabled] = { NULL, .from = AT("ip", enabled.ip) },
 	[ptev_disabled] = { "disabled", AT("ip", disabled.ip) },
@@ -50,7 +50,7 @@ static const char *name_of(const struct pt_event *event)
 		return "aborted";
 	if (event->type == ptev_tsx)
 		return event->variant.tsx.speculative ? "begin transaction" : "committed";
-	/* A newer libipt knows more kinds. */
+	/* A newer libipt may know kinds of event that the table lacks. */
 	return event->type < ARRAY_SIZE(kinds) ? kinds[event->type].name : "<unknown>";
 }
 
@@ -59,7 +59,7 @@ static void describe_paging(u64 cr3, bool in_guest, FILE *file)
 	fprintf(file, ", cr3: %016" PRIx64 "%s", cr3, in_guest ? ", nr" : "");
 }
 
-void event_describe(const struct pt_event *event, FILE *file)
+void ptxed_event_describe(const struct pt_event *event, FILE *file)
 {
 	const typeof(event->variant) *v = &event->variant;
 
@@ -108,18 +108,19 @@ void event_describe(const struct pt_event *event, FILE *file)
 	}
 }
 
-static void print_place(const struct pt_event *event, const struct place *place, FILE *file)
+static void print_address(const struct pt_event *event, const struct address_field *field,
+			  FILE *file)
 {
-	if (place->label)
-		fprintf(file, ", %s: %016" PRIx64, place->label,
-			*(const u64 *)((const char *)event + place->offset));
+	if (field->label)
+		fprintf(file, ", %s: %016" PRIx64, field->label,
+			*(const u64 *)((const char *)event + field->offset));
 }
 
-void event_locate(const struct pt_event *event, FILE *file)
+void ptxed_event_print_addresses(const struct pt_event *event, FILE *file)
 {
 	if (event->type >= ARRAY_SIZE(kinds))
 		return;
-	print_place(event, &kinds[event->type].from, file);
+	print_address(event, &kinds[event->type].from, file);
 	if (!event->ip_suppressed)
-		print_place(event, &kinds[event->type].to, file);
+		print_address(event, &kinds[event->type].to, file);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Putting the files that a user names into libipt's image. */
+/* Files go into libipt's image as sections, and a dump is read through the image's callback. */
 #include <fcntl.h>
 #include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
+#include "pt/packets.h"
 #include "write/intel/ptxed_image.h"
 
 void loader_init(struct loader *loader)
@@ -22,7 +23,7 @@ void loader_release(struct loader *loader)
 		image_destroy(loader->dump.position.image);
 }
 
-/* libipt maps it, and so it must be a regular file. */
+/* Open a file of code.  libipt maps it, so it must be regular.  Complains on failure. */
 static int open_code(const char *path)
 {
 	struct stat info;
@@ -109,10 +110,43 @@ static int read_dump(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED,
 	return (int)image_read(image, address, buffer, size) ?: -pte_nomap;
 }
 
+/* In a stream with no times, trace gets the time of the sample that it came with. */
+static void expect_sample(struct dump_code *dump, size_t offset)
+{
+	const struct stream *stream = dump->position.stream;
+	size_t count = dump->trace.data == stream->trace.data ? stream->samples.count : 0;
+
+	if (!stream->timeless)
+		return;
+	while (dump->sample < count && stream->samples.items[dump->sample].offset < offset)
+		dump->sample++;
+	position_expect(&dump->position,
+			dump->sample < count ? &stream->samples.items[dump->sample] : NULL);
+}
+
+void dump_code_update(struct dump_code *dump, const struct pt_event *event, size_t offset)
+{
+	/* Each sample's trace starts with a PSB+.  At other events @offset is too far ahead. */
+	if (event->status_update || event->type == ptev_overflow)
+		expect_sample(dump, offset);
+	if (event->has_tsc)
+		position_advance(&dump->position, event->tsc);
+
+	if (event->type == ptev_disabled) {
+		dump->in_system_call = event->ip_suppressed;
+	} else if (event->type == ptev_enabled) {
+		if (dump->in_system_call && !event->variant.enabled.resumed)
+			position_catch_up(&dump->position, packets_next_tsc(dump->trace, offset));
+		dump->in_system_call = false;
+	}
+}
+
 void loader_set_dump(struct loader *loader, struct recording *recording,
 		     const struct stream *stream, struct bytes trace)
 {
-	follow_init(&loader->dump, recording, stream, image_create(recording, stream), trace);
+	loader->dump = (struct dump_code){ .trace = trace };
+	position_init(&loader->dump.position, recording, stream, image_create(recording, stream));
+	expect_sample(&loader->dump, 0);
 	pt_image_set_callback(loader->image, read_dump, loader->dump.position.image);
 }
 

@@ -1,31 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The code that ptxed decodes with: the files that the user names, of which a later covers an
+ * earlier, and beneath them the code that a dump leads to.
+ */
 #ifndef PTSNAP_WRITE_INTEL_PTXED_IMAGE_H
 #define PTSNAP_WRITE_INTEL_PTXED_IMAGE_H
 
 #include <intel-pt.h>
 
-#include "write/intel/ptxed_time.h"
+#include "decode/position.h"
 
-/* The code for ptxed: files, of which a later covers an earlier, over a dump. */
+/* A dump's code depends on the time and the task, which libipt's events keep up to date here. */
+struct dump_code {
+	struct position position;
+	struct bytes trace; /* what is decoded: the stream's trace, or a raw one */
+	size_t sample; /* the index of the stream's next sample */
+	bool in_system_call;
+};
+
 struct loader {
 	struct pt_image *image;
 	struct pt_image_section_cache *files;
-	struct follower dump; /* its position has no image if there is none */
+	struct dump_code dump; /* dump.position.image is NULL if there is no dump */
 };
 
 void loader_init(struct loader *loader);
 void loader_release(struct loader *loader);
 
-/* Both complain on failure.  A @size past the end of the file means all of it. */
+/* Add @size bytes of a file, or all the rest, at @address.  Complains and fails if it cannot. */
 bool loader_add_raw(struct loader *loader, const char *path, u64 offset, u64 size, u64 address);
-/* The lowest segment goes to @base, unless that is 0.  Each is listed on @log, if any. */
+/*
+ * Add an ELF file's segments, with the lowest at @base unless that is 0, and list them on @log
+ * unless that is NULL.  Complains and returns false on failure.
+ */
 bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log);
 
-/* The code that @stream ran, for decoding @trace.  All must outlast @loader. */
+/* Add the code that @stream ran, for decoding @trace.  The arguments must outlast @loader. */
 void loader_set_dump(struct loader *loader, struct recording *recording,
 		     const struct stream *stream, struct bytes trace);
 
-/* Read again what libipt found in @section.  Returns how many bytes there are. */
+/*
+ * Update @dump for @event, which libipt reported at @offset in the trace.  Between events,
+ * give the decoder's time to position_advance().
+ */
+void dump_code_update(struct dump_code *dump, const struct pt_event *event, size_t offset);
+
+/* Read the code that libipt found in @section, or in the dump if 0.  Returns how many bytes. */
 size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size);
 
 /* Why the last read found nothing, and what to do. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ptxed's listing: a line for each instruction, with events and errors in brackets. */
+/* Each instruction gets a line, and events and errors get lines in brackets. */
 #include "decode/disasm.h"
 #include "decode/instruction.h"
 #include "pt/packet_walk.h"
@@ -9,14 +9,15 @@
 #include "write/intel/ptxed_list.h"
 #include "write/intel/ptxed_stepper.h"
 
-#define MISFIT "the trace does not fit the code; check that this is the code that ran"
+#define CODE_MISMATCH "the trace does not fit the code; check that this is the code that ran"
 
-/* Disassembly costs far more than decoding, and a trace is mostly loops. */
+/* Lines are cached: disassembly costs far more than decoding, and a trace is mostly loops. */
 #define CACHED_LINES 16384
 
 /*
- * Execution comes back to an address only by using up trace, of which a packet
- * has at most 47 bits.  Many more visits are "1: jmp 1b" where no such code ran.
+ * Execution comes back to an address only by using up trace, of which one packet has at most 47
+ * bits.  Many more visits at one offset mean that the decoder is caught in a loop such as "1:
+ * jmp 1b", in code that is not what ran.
  */
 #define MAX_VISITS 128
 
@@ -25,12 +26,12 @@ struct line {
 	int section;
 	int bits;
 	u8 bytes[pt_max_insn_size];
-	struct instruction instruction; /* its length is 0 if it is not one */
+	struct instruction instruction; /* its length is 0 if the bytes are no instruction */
 	char text[DISASM_TEXT_SIZE];
 };
 
-/* Brent's way to find a cycle: watch one address, and move on ever less often. */
-struct watch {
+/* Brent's cycle detection: count the visits to one address, and pick another ever less often. */
+struct loop_detector {
 	u64 offset;
 	u64 steps;
 	u64 address;
@@ -44,9 +45,9 @@ struct listing {
 	FILE *file;
 	struct stepper stepper;
 	struct line *lines;
-	struct watch watch;
-	struct pt_block block; /* the latest */
-	u64 offset; /* at which it began */
+	struct loop_detector loop;
+	struct pt_block block; /* the latest block */
+	u64 offset; /* in the trace, at which that block began */
 	u64 tsc; /* of the latest event */
 	u64 instructions;
 	u64 blocks;
@@ -54,29 +55,29 @@ struct listing {
 
 static bool is_stuck(struct listing *listing, u64 address)
 {
-	struct watch *watch = &listing->watch;
+	struct loop_detector *loop = &listing->loop;
 
-	if (watch->offset != listing->offset)
-		*watch = (struct watch){ listing->offset };
-	if (address == watch->address)
-		return ++watch->visits > MAX_VISITS;
-	watch->steps++;
-	if (!(watch->steps & (watch->steps - 1))) {
-		watch->address = address;
-		watch->visits = 0;
+	if (loop->offset != listing->offset)
+		*loop = (struct loop_detector){ listing->offset };
+	if (address == loop->address)
+		return ++loop->visits > MAX_VISITS;
+	loop->steps++;
+	if (!(loop->steps & (loop->steps - 1))) {
+		loop->address = address;
+		loop->visits = 0;
 	}
 	return false;
 }
 
-static void mark(struct listing *listing, u64 address, const char *what, const char *why,
-		 const char *advice)
+static void mark_error(struct listing *listing, u64 address, const char *what, const char *why,
+		       const char *advice)
 {
 	fprintf(listing->file, "[%" PRIx64 ", %" PRIx64 ": %s: %s]\n",
 		stepper_offset(&listing->stepper), address, what, why);
 	recording_miss(listing->recording, "%s", advice);
 }
 
-/* The instruction at @address, which is in the latest block. */
+/* Returns the line for the instruction at @address, which is in the latest block. */
 static const struct line *find_line(struct listing *listing, u64 address)
 {
 	struct line *line = &listing->lines[address % CACHED_LINES];
@@ -94,7 +95,10 @@ static const struct line *find_line(struct listing *listing, u64 address)
 	else
 		bytes.size = loader_read(listing->loader, block->isid, address, buffer,
 					 sizeof(buffer));
-	/* In a dump, other code may have taken its place. */
+	/*
+	 * A dump's code changes over time, so its cached line holds only if the bytes still
+	 * match.
+	 */
 	if (is_known && bytes.size >= line->instruction.length &&
 	    !memcmp(line->bytes, bytes.data, line->instruction.length))
 		return line;
@@ -107,7 +111,7 @@ static const struct line *find_line(struct listing *listing, u64 address)
 	return line;
 }
 
-/* By hand, since printf() would take most of the time. */
+/* Format @value by hand, since printf() would take most of the time.  Returns the end. */
 static char *put_hex(char *to, u64 value, int digits)
 {
 	while (digits--)
@@ -137,17 +141,18 @@ static void print_line(const struct listing *listing, const struct line *line)
 	fwrite_unlocked(buffer, 1, end - buffer, listing->file);
 }
 
-/* Zydis and libipt each decode the code for themselves, and should agree. */
+/* For --check: Zydis and libipt each classify a block's last instruction, and should agree. */
 static void check_last(struct listing *listing, const struct line *line)
 {
 	enum pt_insn_class class = listing->block.iclass;
 
 	if (class != ptic_error && class != line->instruction.class)
-		mark(listing, line->address, "iclass error", line->text,
-		     "libipt and Zydis differ on the kind of an instruction; try a newer libipt");
+		mark_error(
+			listing, line->address, "iclass error", line->text,
+			"libipt and Zydis differ on the kind of an instruction; try a newer libipt");
 }
 
-/* libipt gives only a block's two ends, and the way between is found again here. */
+/* List a block.  libipt gives only its two ends, so the instructions between are found again. */
 static int walk_block(struct listing *listing)
 {
 	const struct pt_block *block = &listing->block;
@@ -163,8 +168,9 @@ static int walk_block(struct listing *listing)
 			break;
 	}
 	if (line && line->address != block->end_ip)
-		mark(listing, line->address, "reconstruct error", pt_errstr(pte_nosync),
-		     "Zydis could not follow a block to its end; give --insn-decoder to see it all");
+		mark_error(
+			listing, line->address, "reconstruct error", pt_errstr(pte_nosync),
+			"Zydis could not follow a block to its end; give --insn-decoder to see it all");
 	else if (line && listing->style->check)
 		check_last(listing, line);
 	return 0;
@@ -196,7 +202,7 @@ static int next_block(struct listing *listing)
 					    walk_block(listing) < 0)
 		return -pte_bad_query;
 
-	/* With an event to come, the decoder has read ahead to that one's time. */
+	/* With an event pending, the decoder's time is that event's, and so too late for now. */
 	if (listing->loader->dump.position.image && status >= 0 && !(status & pts_event_pending) &&
 	    stepper_tsc(&listing->stepper, &tsc))
 		position_advance(&listing->loader->dump.position, tsc);
@@ -215,7 +221,7 @@ static int next_event(struct listing *listing)
 		return status;
 	listing->tsc = event.tsc;
 	if (listing->loader->dump.position.image)
-		follow_event(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
+		dump_code_update(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
 	if (style->quiet || event.status_update)
 		return status;
 
@@ -224,9 +230,9 @@ static int next_event(struct listing *listing)
 		fprintf(file, "%016" PRIx64 "  ", offset);
 	if (style->event_time && event.has_tsc)
 		fprintf(file, "%016" PRIx64 "  ", event.tsc);
-	event_describe(&event, file);
+	ptxed_event_describe(&event, file);
 	if (style->event_ip)
-		event_locate(&event, file);
+		ptxed_event_print_addresses(&event, file);
 	fputs("]\n", file);
 	return status;
 }
@@ -236,7 +242,7 @@ static bool is_over(int status)
 	return (status & pts_eos) && !(status & pts_event_pending);
 }
 
-/* List until an error, of which the end of the trace is one. */
+/* List until libipt fails, and return its error; -pte_eos at the end of the trace. */
 static int run(struct listing *listing, int status)
 {
 	while (status >= 0 && !is_over(status) && !ferror_unlocked(listing->file))
@@ -250,17 +256,17 @@ static int run(struct listing *listing, int status)
 
 static void mark_failure(struct listing *listing, const char *what, enum pt_error_code error)
 {
-	const char *advice = error == pte_nomap ? loader_problem(listing->loader) : MISFIT;
+	const char *advice = error == pte_nomap ? loader_problem(listing->loader) : CODE_MISMATCH;
 	const struct pt_block *block = &listing->block;
 	u64 address = block->ninsn ? block->end_ip : block->ip;
 
-	/* These are about the instruction that would have come next. */
+	/* These two errors are about the instruction after the block. */
 	if (block->ninsn && !listing->style->insn_decoder &&
 	    (error == pte_nomap || error == pte_bad_insn))
 		address = find_line(listing, address)->instruction.next;
 	if (error == pte_bad_opc || error == pte_bad_packet || error == pte_bad_context)
 		advice = DAMAGED_TRACE;
-	mark(listing, address, what, pt_errstr(error), advice);
+	mark_error(listing, address, what, pt_errstr(error), advice);
 }
 
 static void print_statistics(const struct listing *listing)
@@ -292,7 +298,7 @@ void insns_list(const struct pt_config *config, struct loader *loader,
 		const struct insn_style *style, struct recording *recording, FILE *file)
 {
 	struct listing listing = { style, loader, recording, file };
-	/* Each round passes a PSB; this bounds a stuck decoder. */
+	/* Each round should pass a PSB, so more rounds would mean that the decoder is stuck. */
 	size_t rounds = trace_of(config).size / PSB_SIZE + 1;
 	int status = 0;
 
@@ -302,7 +308,7 @@ void insns_list(const struct pt_config *config, struct loader *loader,
 		const char *what = "sync error";
 
 		listing.block = (struct pt_block){};
-		listing.watch = (struct watch){};
+		listing.loop = (struct loop_detector){};
 		status = stepper_sync(&listing.stepper);
 		if (status >= 0) {
 			what = "error";

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Listing the instructions that ran, with libipt's decoders and the output of Intel's ptxed. */
 #ifndef PTSNAP_WRITE_INTEL_PTXED_LIST_H
 #define PTSNAP_WRITE_INTEL_PTXED_LIST_H
 
 #include "write/intel/ptxed_image.h"
 
-/* Each is named after its flag.  Zeroed, it gives ptxed's plain listing. */
+/* Each member is named after its flag.  Zeroed, they give ptxed's plain listing. */
 struct insn_style {
 	bool insn_decoder;
 	bool end_on_call;
@@ -25,7 +26,7 @@ struct insn_style {
 	bool stat_blocks;
 };
 
-/* List the instructions that ran.  Each error is marked, and is a loss of @recording. */
+/* List the trace in @config.  Each error is marked, and is a loss in @recording. */
 void insns_list(const struct pt_config *config, struct loader *loader,
 		const struct insn_style *style, struct recording *recording, FILE *file);
 

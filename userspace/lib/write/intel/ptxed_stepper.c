@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One interface to libipt's block and instruction decoders. */
 #include "base/alloc.h"
 #include "write/intel/ptxed_stepper.h"
 

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One interface to libipt's block and instruction decoders.  The instruction decoder is made to
+ * look like the other: each of its blocks holds one instruction, with its bytes.
+ */
 #ifndef PTSNAP_WRITE_INTEL_PTXED_STEPPER_H
 #define PTSNAP_WRITE_INTEL_PTXED_STEPPER_H
 
@@ -6,13 +10,9 @@
 
 #include "base/base.h"
 
-/*
- * Either of libipt's flow decoders.  The instruction decoder is made to look
- * like the other: its blocks hold one instruction, whose bytes come with it.
- */
 struct stepper {
 	struct pt_block_decoder *blocks;
-	struct pt_insn_decoder *instructions; /* if @blocks is NULL */
+	struct pt_insn_decoder *instructions; /* used if @blocks is NULL */
 };
 
 void stepper_open(struct stepper *stepper, const struct pt_config *config, struct pt_image *image,
@@ -24,7 +24,7 @@ int stepper_sync(struct stepper *stepper);
 int stepper_event(struct stepper *stepper, struct pt_event *event);
 int stepper_next(struct stepper *stepper, struct pt_block *block);
 
-/* How far it has read, and the time there if that is known. */
+/* The decoder's offset in the trace, and the time there; false if that is unknown. */
 u64 stepper_offset(const struct stepper *stepper);
 bool stepper_tsc(const struct stepper *stepper, u64 *tsc);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A bundle for lldb's "trace load".  lldb has one picture of a process's memory for
- * all time.  It gets whole binaries where they fit into that, for their debug
- * information, and one ELF file of our making for all other code.
+ * A bundle for lldb's "trace load": a directory with a description in JSON, raw PT and code.
+ * lldb has only one layout of a process's memory for the whole trace, so it gets the last.  It
+ * gets whole binaries, for their debug information, where they agree with that layout, and one
+ * ELF file of our making for all other code.
  */
 #include <gelf.h>
 #include <limits.h>
@@ -17,16 +18,16 @@
 #include "write/common/export.h"
 #include "write/lldb/lldb_pt_fixup.h"
 
-/* All CPUs are the threads of one process, with this number. */
+/* lldb is shown all CPUs as the threads of one process, which has this pid. */
 #define MACHINE_PID 1
 
-/* A CPU's thread has this number plus its own, since lldb takes 0 for no thread. */
+/* A CPU's tid is this plus its number, since lldb takes 0 for no thread. */
 #define CPU_TID_BASE 1000000
 
-/* A binary, where it was loaded. */
+/* A binary and the addresses at which it was loaded; lldb calls that a module. */
 struct module {
 	u64 last_tsc; /* when any of its code last ran */
-	struct code_source origin;
+	struct code_source source;
 	u64 start;
 	u64 end;
 	bool fits;
@@ -37,11 +38,11 @@ struct bundle {
 	ARRAY(const struct binary *) copied;
 	bool written;
 
-	/* Of the process in hand. */
-	struct code code;
-	struct codefile pages; /* the last at each address */
+	/* The rest describes the process that is being written. */
+	struct executed_code code;
+	struct code_elf pages; /* at each address, the page that ran last */
 	ARRAY(struct module) modules;
-	u64 replaced_tsc; /* until which code ran that is not in @pages */
+	u64 replaced_tsc; /* until this time, code ran that is not in @pages; or 0 */
 };
 
 static void write_bytes(struct bundle *bundle, const char *name, struct bytes bytes)
@@ -57,7 +58,7 @@ static void write_bytes(struct bundle *bundle, const char *name, struct bytes by
 	free(path);
 }
 
-/* Closes and frees it. */
+/* Write @text as a file of the bundle, and close and free it. */
 static void write_text(struct bundle *bundle, const char *name, struct text *text)
 {
 	text_close(text);
@@ -77,25 +78,28 @@ static void choose_pages(struct bundle *bundle)
 						       pages[i - 1]->last_tsc);
 	array_for_each(page, &bundle->code.pages)
 		if ((*page)->last_tsc >= bundle->replaced_tsc)
-			codefile_add(&bundle->pages, *page);
+			code_elf_add(&bundle->pages, *page);
 }
 
-/* Where all its segments are, given where @page is. */
+/*
+ * Work out the range of @module from where its @page is.  Returns false if the page is in no
+ * executable segment.
+ */
 static bool place_module(struct module *module, const struct code_page *page)
 {
-	u64 offset = page->address - page->origin.bias, slide = 0;
+	u64 offset = page->address - page->source.bias, slide = 0;
 	bool found = false;
 	GElf_Phdr segment;
 
 	module->start = UINT64_MAX;
-	for (int i = 0; gelf_getphdr(page->origin.binary->elf, i, &segment); i++) {
+	for (int i = 0; gelf_getphdr(page->source.binary->elf, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD)
 			continue;
 		module->start = min_u64(module->start, segment.p_vaddr);
 		module->end = max_u64(module->end, segment.p_vaddr + segment.p_memsz);
 		if ((segment.p_flags & PF_X) && offset + PAGE_BYTES > segment.p_offset &&
 		    offset < segment.p_offset + segment.p_filesz) {
-			slide = page->origin.bias + segment.p_offset - segment.p_vaddr;
+			slide = page->source.bias + segment.p_offset - segment.p_vaddr;
 			found = true;
 		}
 	}
@@ -104,11 +108,11 @@ static bool place_module(struct module *module, const struct code_page *page)
 	return found;
 }
 
-/* Processes that share a binary may well have it at one address. */
+/* The address space is not compared: processes may well share a binary at one address. */
 static bool has_page(const struct module *module, const struct code_page *page)
 {
-	return page->is_in_file && page->origin.binary == module->origin.binary &&
-	       page->origin.bias == module->origin.bias;
+	return page->is_in_file && page->source.binary == module->source.binary &&
+	       page->source.bias == module->source.bias;
 }
 
 static void note_module(struct bundle *bundle, const struct code_page *page)
@@ -122,22 +126,25 @@ static void note_module(struct bundle *bundle, const struct code_page *page)
 		}
 	}
 	module = array_push(&bundle->modules);
-	*module = (struct module){ page->last_tsc, page->origin };
+	*module = (struct module){ page->last_tsc, page->source };
 	module->fits = place_module(module, page);
 }
 
 static bool is_32bit(const struct module *module)
 {
-	return gelf_getclass(module->origin.binary->elf) == ELFCLASS32;
+	return gelf_getclass(module->source.binary->elf) == ELFCLASS32;
 }
 
-/* It gives way to those that ran later, which follow it. */
+/*
+ * Whether lldb can be given @module whole.  It must clash neither with a module that ran later,
+ * and so follows it in the array, nor with any other page that ran.
+ */
 static bool fits(const struct bundle *bundle, const struct module *module)
 {
 	const struct module *end = bundle->modules.items + bundle->modules.count;
 
 	for (const struct module *later = module + 1; later < end; later++)
-		if (later->fits && (later->origin.binary == module->origin.binary ||
+		if (later->fits && (later->source.binary == module->source.binary ||
 				    (later->start < module->end && module->start < later->end)))
 			return false;
 	array_for_each(page, &bundle->pages.pages)
@@ -156,7 +163,7 @@ static int compare_last_run(const void *a, const void *b)
 
 static void choose_modules(struct bundle *bundle)
 {
-	const struct codefile *pages = &bundle->pages;
+	const struct code_elf *pages = &bundle->pages;
 
 	array_for_each(page, &pages->pages)
 		if ((*page)->is_in_file)
@@ -178,7 +185,10 @@ static void list_module(struct json_object *modules, const char *name, u64 addre
 	json_add_address(module, "loadAddress", address);
 }
 
-/* Its name comes from the dump, and must be the same in a path and in JSON. */
+/*
+ * A binary's name comes from the dump, and must read the same in a path and in JSON.  The caller
+ * frees the result.
+ */
 static char *safe_name(const struct binary *binary)
 {
 	char *name = xstrndup(*binary_name(binary) ? binary_name(binary) : "_", NAME_MAX / 2);
@@ -189,7 +199,10 @@ static char *safe_name(const struct binary *binary)
 	return name;
 }
 
-/* lldb shows the file's name, so each has a directory of its own.  The caller frees it. */
+/*
+ * Copy @binary into the bundle, once, and return its path there, which the caller frees.  lldb
+ * shows the file's name, so that is kept, and each gets a directory of its own.
+ */
 static char *copy_binary(struct bundle *bundle, const struct binary *binary)
 {
 	const struct export *export = bundle->export;
@@ -220,33 +233,33 @@ static bool is_in_module(const struct bundle *bundle, const struct code_page *pa
 
 static void write_modules(struct bundle *bundle, int pid, struct json_object *modules)
 {
-	struct codefile rest = { .is_32bit = bundle->pages.is_32bit };
+	struct code_elf rest = { .is_32bit = bundle->pages.is_32bit };
 	char *name, *path;
 
 	array_for_each(module, &bundle->modules) {
 		if (!module->fits)
 			continue;
-		name = copy_binary(bundle, module->origin.binary);
+		name = copy_binary(bundle, module->source.binary);
 		list_module(modules, name, module->start);
 		free(name);
 	}
 	array_for_each(page, &bundle->pages.pages)
 		if (!is_in_module(bundle, *page))
-			codefile_add(&rest, *page);
+			code_elf_add(&rest, *page);
 	if (!rest.pages.count)
 		return;
 
 	name = xasprintf("code%d.elf", pid);
 	path = xasprintf("%s/%s", bundle->export->path, name);
 	bundle->written = bundle->written &&
-			  codefile_write(&rest, &bundle->code, path, bundle->export->file_mode);
+			  code_elf_write(&rest, &bundle->code, path, bundle->export->file_mode);
 	list_module(modules, name, rest.pages.items[0]->address);
 	free(rest.pages.items);
 	free(name);
 	free(path);
 }
 
-/* The part of @stream that lldb will not decode with the wrong code. */
+/* The end of @stream's trace, from a PSB after which no code ran that was later replaced. */
 static struct bytes safe_trace(const struct bundle *bundle, const struct stream *stream)
 {
 	struct recording *recording = bundle->export->recording;
@@ -292,8 +305,8 @@ static void write_process(struct bundle *bundle, int pid, struct json_object *pr
 
 	array_for_each(stream, &export->streams)
 		if (pid_of(*stream) == pid)
-			code_add_stream(&bundle->code, export->recording, *stream);
-	code_finish(&bundle->code);
+			executed_code_add_stream(&bundle->code, export->recording, *stream);
+	executed_code_finish(&bundle->code);
 	choose_pages(bundle);
 	choose_modules(bundle);
 
@@ -306,7 +319,7 @@ static void write_process(struct bundle *bundle, int pid, struct json_object *pr
 			write_thread(bundle, *stream, json_add_object(threads, NULL));
 	write_modules(bundle, pid, json_add_array(process, "modules"));
 
-	code_release(&bundle->code);
+	executed_code_release(&bundle->code);
 	free(bundle->pages.pages.items);
 	free(bundle->modules.items);
 	*bundle = (struct bundle){ export, bundle->copied, bundle->written };
@@ -324,7 +337,7 @@ static void describe_machine(const struct recording *recording, struct json_obje
 	json_add_number(cpu, "stepping", recording->machine.stepping);
 }
 
-/* The description comes last, since without it there is no bundle. */
+/* The description is written last, so that lldb cannot load a bundle that is incomplete. */
 bool export_lldb(const struct export *export)
 {
 	struct json_object *root = must(json_object_new_object()), *processes;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A trace that lldb decodes rightly.  It decodes from each PSB to the next by
- * itself, and at many of those seams it lists an instruction twice.  So PSBs are
- * left out, except where it needs one to recover from a gap.
+ * lldb decodes from each PSB to the next separately, and where two such periods meet it often
+ * lists an instruction twice.  So PSBs are left out, except where lldb needs one to recover from
+ * a gap.
  */
 #include <intel-pt.h>
 
@@ -14,17 +14,17 @@ enum psb_fate {
 	PSB_DROPPED,
 	PSB_KEPT,
 	/*
-	 * lldb would run on from before an OVF to the address in the next PSB+.  So that
-	 * PSB+ gets none, and the OVF comes after it with the address.
+	 * The PSB follows an OVF, and lldb would run on from before that to the address in the
+	 * PSB+.  So the PSB+ loses its address, and an OVF and a FUP with it are added after.
 	 */
 	PSB_BEFORE_OVERFLOW,
 };
 
 struct rewriter {
 	FILE *file;
-	enum psb_fate fate; /* of the one that it is in; kept, once that has ended */
-	u64 last_ip; /* as in the original */
-	bool ip_differs; /* a decoder of what we write has another */
+	enum psb_fate fate; /* of the current PSB+; PSB_KEPT once that has ended */
+	u64 last_ip; /* as a decoder of the original trace has it */
+	bool ip_differs; /* a decoder of our output has another last IP */
 	enum psb_fate next_fate;
 };
 
@@ -33,7 +33,7 @@ static bool has_ip(const struct pt_packet *packet)
 	return packet_has_address(packet) && packet->payload.ip.ipc != pt_ipc_suppressed;
 }
 
-/* All else in a PSB+ only repeats what is known. */
+/* Timing packets outlive a dropped PSB+.  The rest of one only repeats what is known. */
 static bool tells_time(const struct pt_packet *packet)
 {
 	return packet->type == ppt_tsc || packet->type == ppt_tma || packet->type == ppt_cbr ||
@@ -47,8 +47,8 @@ static void put_whole_ip(struct rewriter *rewriter, u8 opcode, u64 ip)
 }
 
 /*
- * Where only the kernel is traced, libipt takes the write to CR3 on the way out for
- * the end of tracing.  Given an address, even a false one, it waits for the branch.
+ * Where only the kernel is traced, libipt takes the write to CR3 on the way to user mode for the
+ * end of tracing.  If the TIP.PGD has an address, even a false one, it waits for the branch.
  */
 static bool leaves_kernel(const struct rewriter *rewriter, const struct pt_packet *packet)
 {
@@ -93,7 +93,7 @@ static void take_packet(struct rewriter *rewriter, const struct pt_packet *packe
 		rewriter->next_fate = PSB_DROPPED;
 }
 
-/* @period runs from one PSB to the next, and the result is for that next one. */
+/* Rewrite @period, which runs from one PSB to the next.  Returns the fate of that next PSB. */
 static enum psb_fate take_period(struct bytes period, enum psb_fate fate, FILE *file)
 {
 	struct rewriter rewriter = { file, fate, 0, fate == PSB_DROPPED, PSB_DROPPED };
@@ -104,13 +104,13 @@ static enum psb_fate take_period(struct bytes period, enum psb_fate fate, FILE *
 	while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0)
 		take_packet(&rewriter, &packet, bytes_take(&period, packet.size).data);
 	pt_pkt_free_decoder(decoder);
-	/* What is no packet stays, for lldb to report. */
+	/* Bytes that are no packet are copied, for lldb to report. */
 	fwrite(period.data, 1, period.size, file);
 	return period.size ? PSB_KEPT : rewriter.next_fate;
 }
 
-void lldb_write_trace(struct bytes trace, const struct code *code, const struct ptsnap_clock *clock,
-		      FILE *file)
+void lldb_write_trace(struct bytes trace, const struct executed_code *code,
+		      const struct ptsnap_clock *clock, FILE *file)
 {
 	u64 start = clock_whole_tsc(clock, packets_next_tsc(trace, 0)), end;
 	enum psb_fate fate = PSB_KEPT;
@@ -122,7 +122,7 @@ void lldb_write_trace(struct bytes trace, const struct code *code, const struct 
 		end = clock_whole_tsc(clock, packets_next_tsc(trace, 0));
 		while (gap < code->gaps.count && code->gaps.items[gap] < start)
 			gap++;
-		/* With no times, any gap may be here. */
+		/* Keep the PSB after a gap.  If the period has no times, any gap may be in it. */
 		if (fate == PSB_DROPPED && code->gaps.count &&
 		    (start == end || (gap < code->gaps.count && code->gaps.items[gap] <= end)))
 			fate = PSB_KEPT;

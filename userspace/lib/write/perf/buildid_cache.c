@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adding to ~/.debug, as "perf record" and "perf buildid-cache" do. */
 #include <unistd.h>
 
 #include "base/file.h"
@@ -7,8 +6,9 @@
 #include "write/perf/buildid_cache.h"
 
 /*
- * A link that is named for the build-id leads to a directory with the file.  perf
- * names that for the file's path, but a dump's paths are not to be trusted.
+ * In the cache, a link that is named for the build-id leads to a directory with the file.  perf
+ * names that directory for the file's path.  We use the build-id, since a dump's paths are
+ * untrusted.
  */
 static bool add_to_cache(const struct export *export, const struct binary *binary, const char *home)
 {
@@ -26,7 +26,7 @@ static bool add_to_cache(const struct export *export, const struct binary *binar
 	cached = !access(path, R_OK);
 	if (!cached && make_directory(links, 0755) &&
 	    (is_directory(link) || (make_directory(directory, 0755) && !symlink(target, link)))) {
-		cached = codefile_copy(binary, path, export->file_mode);
+		cached = code_elf_copy_binary(binary, path, export->file_mode);
 		if (cached)
 			recording_remark(export->recording, "copied %s to perf's cache, %s/.debug",
 					 binary->path, home);
@@ -39,7 +39,7 @@ static bool add_to_cache(const struct export *export, const struct binary *binar
 	return cached;
 }
 
-bool perfcache_provide(const struct export *export, const struct binary *binary)
+bool buildid_cache_provide(const struct export *export, const struct binary *binary)
 {
 	const char *home = getenv("HOME");
 

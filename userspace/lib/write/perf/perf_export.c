@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A recording as perf.data.  perf has no dump to take code from, so what is in no
- * file goes beside it: the kernel's as "perf record --kcore" leaves it, and a
- * process's in an ELF file, much as "perf inject --jit" does.
+ * A recording as perf.data.  perf cannot take code from a dump, so "fileless" code, which is in
+ * no file that perf will find, is written beside it: the kernel's as "perf record --kcore"
+ * leaves it, and a process's as an ELF file, much as "perf inject --jit" does.
  */
 #include <limits.h>
 #include <unistd.h>
@@ -25,13 +25,13 @@
 struct exporter {
 	const struct export *export;
 	struct recording *recording;
-	struct code code;
-	struct set asked, provided; /* binaries that perf may need, and will find */
-	u64 kernel_start, kernel_end; /* of the kernel's own code; 0 if none ran */
-	struct perfdata data;
+	struct executed_code code;
+	struct set asked, provided; /* binaries, by address: those looked for, and those found */
+	u64 kernel_start, kernel_end; /* of vmlinux's code; 0 if none of it ran */
+	struct perf_writer writer;
 };
 
-/* perf follows task switches only if the kernel's own code is one piece. */
+/* Fill the holes in vmlinux's code: perf follows task switches only if that is one piece. */
 static void gather_kernel(struct exporter *exporter)
 {
 	struct recording *recording = exporter->recording;
@@ -49,8 +49,8 @@ static void gather_kernel(struct exporter *exporter)
 	}
 	if (!end)
 		return;
-	code_add_kernel(&exporter->code, recording, start, end);
-	/* perf starts from this code, and follows the patches from there. */
+	executed_code_add_kernel(&exporter->code, recording, start, end);
+	/* Undo the patches: perf starts from this code, and applies each TEXT_POKE itself. */
 	array_for_each(page, &exporter->code.pages)
 		patches_apply(&recording->patches, 0, (*page)->address, (*page)->bytes, PAGE_BYTES,
 			      PAGE_BYTES);
@@ -60,14 +60,14 @@ static void gather_kernel(struct exporter *exporter)
 
 static bool perf_will_find(struct exporter *exporter, const struct code_page *page)
 {
-	const struct binary *binary = page->origin.binary;
+	const struct binary *binary = page->source.binary;
 
-	/* No mapping may lead to a file that the user placed. */
+	/* A file that the user placed may have no mapping that would lead perf to it. */
 	if (!page->is_in_file ||
 	    binaries_find_placed(&exporter->recording->binaries, page->address))
 		return false;
 	if (set_add(&exporter->asked, (uintptr_t)binary) &&
-	    perfcache_provide(exporter->export, binary))
+	    buildid_cache_provide(exporter->export, binary))
 		set_add(&exporter->provided, (uintptr_t)binary);
 	return set_has(&exporter->provided, (uintptr_t)binary);
 }
@@ -76,21 +76,21 @@ static int pid_of(const struct code_page *page)
 {
 	if (is_kernel_address(page->address))
 		return KERNEL_PID;
-	return page->origin.space ? page->origin.space->pid : 0;
+	return page->source.space ? page->source.space->pid : 0;
 }
 
-/* The caller frees its pages. */
-static struct codefile find_loose_code(struct exporter *exporter, int pid)
+/* The pages of process @pid that perf will find in no file.  The caller frees pages.items. */
+static struct code_elf find_fileless_code(struct exporter *exporter, int pid)
 {
-	struct codefile loose = {};
+	struct code_elf fileless = {};
 
 	array_for_each(page, &exporter->code.pages)
 		if (pid_of(*page) == pid && !perf_will_find(exporter, *page))
-			codefile_add(&loose, *page);
-	return loose;
+			code_elf_add(&fileless, *page);
+	return fileless;
 }
 
-/* perf checks that the symbol in the name of the kernel's mapping is where that says. */
+/* perf checks that _text, which the kernel's MMAP record names, is where that record says. */
 static void list_kernel_symbols(const struct exporter *exporter, FILE *file)
 {
 	fprintf(file, "%016" PRIx64 " T _text\n%016" PRIx64 " T _stext\n", exporter->kernel_start,
@@ -111,16 +111,16 @@ static bool write_listing(const struct exporter *exporter, const char *directory
 	return opened && outfile_commit(&out);
 }
 
-/* perf learns of modules' code from kcore alone, but wants the list to exist. */
+/* Write the kcore directory.  perf takes modules' code from kcore, but "modules" must exist. */
 static bool write_kernel(struct exporter *exporter)
 {
 	const struct export *export = exporter->export;
-	struct codefile kernel = find_loose_code(exporter, KERNEL_PID);
+	struct code_elf kernel = find_fileless_code(exporter, KERNEL_PID);
 	char *directory = xasprintf("%s/" PERF_KCORE_DIRECTORY, export->path);
 	char *path = xasprintf("%s/kcore", directory);
 	bool written = make_directory(export->path, export->directory_mode) &&
 		       make_directory(directory, export->directory_mode) &&
-		       codefile_write(&kernel, &exporter->code, path, export->file_mode) &&
+		       code_elf_write(&kernel, &exporter->code, path, export->file_mode) &&
 		       write_listing(exporter, directory, "kallsyms", list_kernel_symbols) &&
 		       write_listing(exporter, directory, "modules", NULL);
 
@@ -130,35 +130,35 @@ static bool write_kernel(struct exporter *exporter)
 	return written;
 }
 
-/* The processes that have code which perf will not find, and their files. */
-struct loose_files {
-	ARRAY(struct codefile) files; /* one for each of the recording's spaces */
+/* The ELF files that hold the processes' fileless code. */
+struct fileless_code {
+	ARRAY(struct code_elf) files; /* one for each of the recording's spaces */
 	char directory[PATH_MAX];
 };
 
-static char *loose_path(const struct loose_files *loose, const struct space *space)
+static char *fileless_path(const struct fileless_code *fileless, const struct space *space)
 {
-	return xasprintf("%s/%d.elf", loose->directory, space->pid);
+	return xasprintf("%s/%d.elf", fileless->directory, space->pid);
 }
 
-static bool write_loose_files(struct exporter *exporter, struct loose_files *loose)
+static bool write_fileless_code(struct exporter *exporter, struct fileless_code *fileless)
 {
 	const struct export *export = exporter->export;
 	char *directory = xasprintf(exporter->kernel_end ? "%s/code" : "%s.code", export->path);
 	bool written = true;
 
 	array_for_each(space, &exporter->recording->spaces) {
-		struct codefile *file = array_push(&loose->files);
+		struct code_elf *file = array_push(&fileless->files);
 		char *path;
 
 		if ((*space)->pid != KERNEL_PID)
-			*file = find_loose_code(exporter, (*space)->pid);
+			*file = find_fileless_code(exporter, (*space)->pid);
 		if (!file->pages.count || !written)
 			continue;
 		written = make_directory(directory, export->directory_mode) &&
-			  realpath(directory, loose->directory);
-		path = loose_path(loose, *space);
-		written = written && codefile_write(file, &exporter->code, path, export->file_mode);
+			  realpath(directory, fileless->directory);
+		path = fileless_path(fileless, *space);
+		written = written && code_elf_write(file, &exporter->code, path, export->file_mode);
 		free(path);
 	}
 	free(directory);
@@ -167,16 +167,16 @@ static bool write_loose_files(struct exporter *exporter, struct loose_files *loo
 
 static void put_kernel_mapping(struct exporter *exporter)
 {
-	const struct stamp stamp = { { -1, 0 } };
-	const struct mmap_body body = { stamp.task, exporter->kernel_start,
+	const struct sample_id sample_id = { { -1, 0 } };
+	const struct mmap_body body = { sample_id.task, exporter->kernel_start,
 					exporter->kernel_end - exporter->kernel_start,
 					exporter->kernel_start };
 
-	perfdata_record(&exporter->data, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, BYTES_OF(body),
-			PERF_KERNEL_NAME "_text", &stamp);
+	perf_writer_record(&exporter->writer, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
+			   BYTES_OF(body), PERF_KERNEL_NAME "_text", &sample_id);
 }
 
-static void put_patch(struct perfdata *data, const struct patch *patch)
+static void put_patch(struct perf_writer *writer, const struct patch *patch)
 {
 	struct poke_body body = { patch->address, patch->before.size, patch->after.size };
 	struct text text;
@@ -188,13 +188,13 @@ static void put_patch(struct perfdata *data, const struct patch *patch)
 		fwrite(patch->before.data, 1, body.old_size, text.file);
 	fwrite(patch->after.data, 1, body.new_size, text.file);
 	text_close(&text);
-	perfdata_record(data, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
-			(struct bytes){ (const u8 *)text.data, text.size }, NULL,
-			&(struct stamp){ { -1, -1 }, patch->time });
+	perf_writer_record(writer, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_KERNEL,
+			   (struct bytes){ (const u8 *)text.data, text.size }, NULL,
+			   &(struct sample_id){ { -1, -1 }, patch->time });
 	free(text.data);
 }
 
-static bool write_data(struct exporter *exporter, const struct loose_files *loose)
+static bool write_data(struct exporter *exporter, const struct fileless_code *fileless)
 {
 	const struct export *export = exporter->export;
 	const struct recording *recording = exporter->recording;
@@ -206,42 +206,42 @@ static bool write_data(struct exporter *exporter, const struct loose_files *loos
 	free(path);
 	if (!opened)
 		return false;
-	perfdata_begin(&exporter->data, export, out.file);
+	perf_writer_begin(&exporter->writer, export, out.file);
 	if (exporter->kernel_end)
 		put_kernel_mapping(exporter);
 	array_for_each(patch, &recording->patches.all)
-		put_patch(&exporter->data, patch);
-	perftasks_write(&exporter->data);
+		put_patch(&exporter->writer, patch);
+	perf_tasks_write(&exporter->writer);
 	for (size_t i = 0; i < recording->spaces.count; i++) {
 		const struct space *space = recording->spaces.items[i];
 
-		path = loose_path(loose, space);
+		path = fileless_path(fileless, space);
 		if (space->pid >= 0)
-			perfmaps_write(&exporter->data, space, &loose->files.items[i], path);
+			perf_maps_write(&exporter->writer, space, &fileless->files.items[i], path);
 		free(path);
 	}
-	perfdata_end(&exporter->data);
+	perf_writer_end(&exporter->writer);
 	return outfile_commit(&out);
 }
 
 bool export_perf(const struct export *export)
 {
 	struct exporter exporter = { .export = export, .recording = export->recording };
-	struct loose_files loose = {};
+	struct fileless_code fileless = {};
 	bool written;
 
 	array_for_each(stream, &export->streams)
-		code_add_stream(&exporter.code, export->recording, *stream);
+		executed_code_add_stream(&exporter.code, export->recording, *stream);
 	gather_kernel(&exporter);
-	code_finish(&exporter.code);
+	executed_code_finish(&exporter.code);
 	written = (!exporter.kernel_end || write_kernel(&exporter)) &&
-		  write_loose_files(&exporter, &loose) && write_data(&exporter, &loose);
+		  write_fileless_code(&exporter, &fileless) && write_data(&exporter, &fileless);
 
-	array_for_each(file, &loose.files)
+	array_for_each(file, &fileless.files)
 		free(file->pages.items);
-	free(loose.files.items);
+	free(fileless.files.items);
 	set_release(&exporter.asked);
 	set_release(&exporter.provided);
-	code_release(&exporter.code);
+	executed_code_release(&exporter.code);
 	return written;
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A trace that perf decodes rightly.  A gap in ours is an OVF and then a PSB.  But
- * after an OVF perf takes tracing to be off until a FUP outside a PSB+ or a TIP.PGE,
- * and until then it misreads interrupts.  So it gets the FUP that a processor sends.
+ * In our traces a gap is an OVF and then a PSB.  But after an OVF, perf takes tracing to be off
+ * until a TIP.PGE or a FUP outside a PSB+, and meanwhile it misreads interrupts.  So it gets the
+ * FUP that a processor would send.
  */
 #include "pt/packets.h"
 #include "write/perf/perf_pt_fixup.h"
 
-void perftrace_write(struct bytes trace, FILE *file)
+void perf_write_trace(struct bytes trace, FILE *file)
 {
 	while (trace.size) {
 		struct bytes period = bytes_take(&trace, packets_find_psb(trace, PSB_SIZE));

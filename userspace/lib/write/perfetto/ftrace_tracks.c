@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ftrace on a timeline: a track for each buffer, and below that one for each CPU. */
+/* Each buffer has a track, and below that one for each CPU.  The log has only the one. */
 #include "write/common/event_text.h"
 #include "write/common/log_events.h"
 #include "write/perfetto/ftrace_tracks.h"
@@ -12,7 +12,7 @@ struct buffer_tracks {
 struct writer {
 	struct timeline *timeline;
 	const struct ftrace *ftrace;
-	size_t log; /* which buffer that is, if there are so many */
+	size_t log; /* the index that the log's buffer has, if there is a log */
 	struct buffer_tracks *tracks;
 };
 
@@ -25,7 +25,7 @@ static u64 describe_buffer(struct writer *writer, const struct merged_event *eve
 	fputs(is_log ? "kernel log" : "ftrace", text_open(&name));
 	if (!is_log && buffer->name[0])
 		fprintf(name.file, " %s", buffer->name);
-	if (event->place & UNPLACED)
+	if (event->perf_time & OWN_CLOCK)
 		fprintf(name.file, " (on a clock of its own, %s)", buffer->clock);
 	track = timeline_track(writer->timeline, 0, text_close(&name));
 	free(name.data);
@@ -56,7 +56,7 @@ static void write_event(void *context, const struct merged_event *event,
 {
 	struct writer *writer = context;
 	bool is_log = event->buffer == writer->ftrace->buffers.items + writer->log;
-	u64 track = find_track(writer, event, is_log), time = event->place & ~UNPLACED;
+	u64 track = find_track(writer, event, is_log), time = event->perf_time & ~OWN_CLOCK;
 
 	if (event->lost)
 		timeline_mark(writer->timeline, track,
@@ -73,12 +73,12 @@ static void queue_event(void *printer, const struct merged_event *event)
 	event_printer_add(printer, event);
 }
 
-void perfettoevents_write(struct timeline *timeline, struct recording *recording)
+void ftrace_tracks_write(struct timeline *timeline, struct recording *recording)
 {
 	struct writer writer = { timeline, &recording->ftrace, recording->ftrace.buffers.count };
 	struct event_printer *printer;
 
-	logbuffer_add(recording);
+	log_events_add(recording);
 	if (!ftrace_has_events(writer.ftrace))
 		return;
 	writer.tracks = xzalloc(writer.ftrace->buffers.count * sizeof(*writer.tracks));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A timeline for Perfetto: calls, with gaps, samples and the crash among them. */
+/* An export to Perfetto: each call is a slice, and gaps, samples and the crash are instants. */
 #include <search.h>
 #include <signal.h>
 
@@ -20,9 +20,10 @@
 struct track {
 	u64 number;
 	size_t count;
-	u32 depths[MAX_DEPTH]; /* of those that are open */
+	u32 depths[MAX_DEPTH]; /* of the calls that have not returned */
 };
 
+/* A function whose name has been interned in the file. */
 struct known_name {
 	const void *owner; /* the function's name, or else its binary */
 	u64 offset;
@@ -38,19 +39,22 @@ struct perfetto {
 
 	const struct stream *stream;
 	u64 cpu_track;
-	u64 time; /* of its last event */
+	u64 time; /* of the stream's last event */
 	struct table tracks_by_tid;
 	ARRAY(struct track *) tracks;
 };
 
-/* A short call has no time of its own in PT, and would not be drawn. */
+/*
+ * Returns the time for the stream's next event: @time, but always later than the last.  A short
+ * call has no duration in PT, and would not be drawn.
+ */
 static u64 advance(struct perfetto *perfetto, u64 time)
 {
 	perfetto->time = max_u64(perfetto->time + 1, min_u64(time, INT64_MAX));
 	return perfetto->time;
 }
 
-/* A CPU's calls nest only within each of its tasks, so each has a track below the CPU's. */
+/* A CPU's calls nest only within one task, so each task gets a track below the CPU's. */
 static u64 describe_track(struct perfetto *perfetto, int tid)
 {
 	const struct stream *stream = perfetto->stream;
@@ -101,7 +105,7 @@ static u64 name_of(struct perfetto *perfetto, const struct function *function)
 	return key.number;
 }
 
-/* Leave the calls that are at least @depth deep. */
+/* End the slices of the calls that are at least @depth deep. */
 static void unwind(struct perfetto *perfetto, struct track *track, u32 depth, u64 time)
 {
 	for (; track->count && track->depths[track->count - 1] >= depth; track->count--)
@@ -182,7 +186,7 @@ static void mark_crash(struct perfetto *perfetto, u64 track)
 static void write_stream(struct perfetto *perfetto, const struct stream *stream, u64 limit)
 {
 	struct recording *recording = perfetto->recording;
-	struct last_calls tail = { .limit = limit };
+	struct last_calls last = { .limit = limit };
 	char name[32];
 
 	perfetto->stream = stream;
@@ -195,9 +199,9 @@ static void write_stream(struct perfetto *perfetto, const struct stream *stream,
 		timeline_process(&perfetto->timeline, stream->info.pid, stream->comm);
 
 	if (limit) {
-		last_calls_decode(&tail, recording, stream);
-		last_calls_replay(&tail, take_call, perfetto);
-		last_calls_release(&tail);
+		last_calls_decode(&last, recording, stream);
+		last_calls_replay(&last, take_call, perfetto);
+		last_calls_release(&last);
 	} else {
 		calls_decode(recording, stream, 0, take_call, perfetto);
 	}
@@ -221,7 +225,7 @@ bool export_perfetto(const struct export *export)
 	timeline_open(&perfetto.timeline, out.file);
 	array_for_each(stream, &export->streams)
 		write_stream(&perfetto, *stream, export->limit);
-	perfettoevents_write(&perfetto.timeline, recording);
+	ftrace_tracks_write(&perfetto.timeline, recording);
 	perfetto.time = 0;
 	if (has_crashed(&recording->cause) && !perfetto.crash_is_marked)
 		mark_crash(&perfetto, timeline_track(&perfetto.timeline, 0, "crash"));

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing protocol buffers: the three kinds of field that a Perfetto trace needs. */
 #include "base/alloc.h"
 #include "base/message.h"
 #include "write/perfetto/protobuf.h"
@@ -9,7 +8,7 @@ enum wire_type {
 	WIRE_LENGTH = 2,
 };
 
-/* A length always takes two bytes, so that it can be filled in afterwards. */
+/* A length is always a varint of two bytes, so that it can be filled in afterwards. */
 #define LENGTH_SIZE 2
 #define MAX_TEXT 2000
 
@@ -57,7 +56,7 @@ void protobuf_text(struct protobuf *buffer, u32 field, const char *text)
 	put_text(text, text_open(&safe));
 	text_close(&safe);
 	length = min_u64(safe.size, MAX_TEXT);
-	/* Not inside a character. */
+	/* Do not cut a UTF-8 character in two. */
 	while (length && ((u8)safe.data[length] & 0xc0) == 0x80)
 		length--;
 	for (size_t i = 0; i < length; i++)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Perfetto's own format.  The numbers are those of protos/perfetto/trace in its source. */
+/* The fields' numbers are those of protos/perfetto/trace in Perfetto's source. */
 #include "write/perfetto/protobuf.h"
 #include "write/perfetto/trackevent.h"
 
@@ -47,7 +47,7 @@ enum event_type {
 	TYPE_INSTANT,
 };
 
-/* A packet, which holds one message. */
+/* A TracePacket that is being built.  It holds one nested message. */
 struct packet {
 	struct protobuf buffer;
 	size_t start;
@@ -63,7 +63,7 @@ static struct protobuf *begin_packet(struct packet *packet, u32 field)
 	return &packet->buffer;
 }
 
-/* Unless it is 0, the packet also gets @field. */
+/* Write the packet, after adding @value in @field unless @field is 0. */
 static void end_packet(struct timeline *timeline, struct packet *packet, u32 field, u64 value)
 {
 	protobuf_end(&packet->buffer, packet->message);
@@ -126,7 +126,7 @@ u64 timeline_track(struct timeline *timeline, u64 parent, const char *name)
 	return timeline->tracks;
 }
 
-/* A process if @tid is -1. */
+/* Describe a thread, or a process if @tid is -1, and return its track. */
 static u64 describe_task(struct timeline *timeline, int pid, int tid, const char *name)
 {
 	struct packet packet;
@@ -159,7 +159,7 @@ static struct protobuf *begin_event(struct packet *packet, u64 track, enum event
 	return &packet->buffer;
 }
 
-/* Perfetto's times are signed. */
+/* The time is capped, since Perfetto's times are signed. */
 static void end_event(struct timeline *timeline, struct packet *packet, u64 time)
 {
 	end_packet(timeline, packet, PACKET_TIMESTAMP, min_u64(time, INT64_MAX));

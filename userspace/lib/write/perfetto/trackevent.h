@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Writing Perfetto's own format: TrackEvent packets for slices and instants on tracks. */
 #ifndef PTSNAP_WRITE_PERFETTO_TRACKEVENT_H
 #define PTSNAP_WRITE_PERFETTO_TRACKEVENT_H
 
@@ -6,7 +7,7 @@
 
 #include "base/base.h"
 
-/* Each is a category of that name, in lower case. */
+/* Perfetto shows each under its name here, in lower case. */
 enum category {
 	CATEGORY_CALL = 1,
 	CATEGORY_RESUMED,
@@ -18,7 +19,7 @@ enum category {
 	NR_CATEGORIES,
 };
 
-/* A file of Perfetto's TrackEvent packets.  Tracks and names are numbers from 1. */
+/* A trace that is being written.  Tracks and interned names are numbered from 1. */
 struct timeline {
 	FILE *file;
 	u64 tracks;
@@ -27,15 +28,15 @@ struct timeline {
 
 void timeline_open(struct timeline *timeline, FILE *file);
 
-/* Each returns the new track.  @parent may be 0. */
+/* Each adds a track and returns its number.  @parent is 0 for a track at the top. */
 u64 timeline_track(struct timeline *timeline, u64 parent, const char *name);
 u64 timeline_process(struct timeline *timeline, int pid, const char *name);
 u64 timeline_thread(struct timeline *timeline, int pid, int tid, const char *name);
 
-/* Returns a number that stands for @name. */
+/* Intern @name, and return the number by which timeline_enter() takes it. */
 u64 timeline_name(struct timeline *timeline, const char *name);
 
-/* Times are in nanoseconds.  The calls of one track nest. */
+/* Begin and end a slice.  Times are in nanoseconds, and the slices of one track must nest. */
 void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
 		    u64 name);
 void timeline_leave(struct timeline *timeline, u64 track, u64 time);
@@ -46,7 +47,7 @@ struct instant {
 	const char *name;
 	const char *detail; /* or NULL */
 	int tid; /* or -1 */
-	const char *task; /* its name, or NULL */
+	const char *task; /* the name of task @tid, or NULL */
 };
 
 void timeline_mark(struct timeline *timeline, u64 track, const struct instant *instant);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An indented tree of calls, each line with its time and, once it returns, its duration. */
+/* "ptconvert calls": an indented tree, each line with its time and, at a return, its duration. */
 #include "base/message.h"
 #include "calls/calls.h"
 #include "calls/last_calls.h"
@@ -12,6 +12,7 @@
 #define PREFIX_WIDTH (TIME_WIDTH + DURATION_WIDTH + sizeof(UNIT) - 1)
 #define MAX_DEPTH 100
 
+/* A function's name as it is printed, cached since most functions are called many times. */
 struct label {
 	const char *name;
 	const struct binary *binary;
@@ -20,11 +21,11 @@ struct label {
 
 struct tree {
 	struct listing *listing;
-	struct table labels; /* by address */
-	struct call entered; /* not yet printed, since it may be a leaf */
+	struct table labels; /* struct label, by the function's address */
+	struct call entered; /* the last call; held back, since a leaf gets just one line */
 	bool has_entered;
-	u32 outermost; /* the depth that is not indented */
-	u64 tsc; /* whose time is in @line */
+	u32 outermost; /* the depth that gets no indentation */
+	u64 tsc; /* the time that @line holds already */
 	char line[PREFIX_WIDTH + (size_t)2 * MAX_DEPTH];
 };
 
@@ -55,7 +56,7 @@ static const struct text *label_of(struct tree *tree, const struct function *fun
 	return &label->text;
 }
 
-/* Right-aligned in a field, with a point before its last @decimals digits. */
+/* Put @number right-aligned into @field, with a point before its last @decimals digits. */
 static void put_fixed(char *field, int width, u64 number, int decimals)
 {
 	char *at = field + width;
@@ -143,18 +144,18 @@ static void find_outermost(void *context, const struct call *call)
 
 void listing_calls(struct listing *listing, u64 limit)
 {
-	struct last_calls tail = { .limit = limit,
+	struct last_calls last = { .limit = limit,
 				   .only_one = listing->tid >= 0,
 				   .tid = listing->tid };
 	struct tree tree = { listing };
 
 	memset(tree.line, ' ', sizeof(tree.line));
 	if (limit) {
-		last_calls_decode(&tail, listing->recording, listing->stream);
+		last_calls_decode(&last, listing->recording, listing->stream);
 		tree.outermost = UINT32_MAX;
-		last_calls_replay(&tail, find_outermost, &tree);
-		last_calls_replay(&tail, print_call, &tree);
-		last_calls_release(&tail);
+		last_calls_replay(&last, find_outermost, &tree);
+		last_calls_replay(&last, print_call, &tree);
+		last_calls_release(&last);
 	} else {
 		calls_decode(listing->recording, listing->stream, 0, print_call, &tree);
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ftrace's events as a listing, much as its "trace" file has them. */
 #include "base/message.h"
 #include "write/common/event_text.h"
 #include "write/text/event_list.h"
@@ -12,7 +11,7 @@ struct listing {
 	const struct event_choice *choice;
 	FILE *file;
 	u64 seen;
-	u64 skipped; /* how many come before the first that is printed */
+	u64 skipped; /* how many events come before the first that is printed */
 	size_t name_width;
 	struct event_printer *printer;
 };
@@ -51,7 +50,7 @@ static void print_time(FILE *file, const struct merged_event *event)
 		fprintf(file, "%5" PRIu64 ".%06" PRIu64 ": ", us / US_PER_S, us % US_PER_S);
 }
 
-/* An event may have several lines, as a stack does.  Indented, none passes for another event. */
+/* An event may have several lines, as a stack does.  Indented, none can pass for an event. */
 static void print_lines(char *text, FILE *file)
 {
 	while (*text) {
@@ -93,7 +92,7 @@ static void filter_event(void *context, const struct merged_event *event)
 		event_printer_add(listing->printer, event);
 }
 
-u64 eventlist_count(const struct recording *recording, const struct event_choice *choice)
+u64 event_list_count(const struct recording *recording, const struct event_choice *choice)
 {
 	struct listing listing = { choice, .skipped = UINT64_MAX };
 
@@ -101,12 +100,12 @@ u64 eventlist_count(const struct recording *recording, const struct event_choice
 	return listing.seen;
 }
 
-void eventlist_print(struct recording *recording, const struct event_choice *choice, FILE *file)
+void event_list_print(struct recording *recording, const struct event_choice *choice, FILE *file)
 {
 	struct listing listing = { choice, file };
 
 	if (choice->limit) {
-		listing.skipped = eventlist_count(recording, choice);
+		listing.skipped = event_list_count(recording, choice);
 		listing.skipped -= min_u64(listing.skipped, choice->limit);
 	}
 	array_for_each(buffer, &recording->ftrace.buffers)

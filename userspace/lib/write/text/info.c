@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording's table of contents. */
 #include "base/json.h"
 #include "base/message.h"
 #include "base/number.h"
@@ -9,7 +8,7 @@
 #include "report/wording.h"
 #include "write/text/info.h"
 
-/* Empty if the recording does not give it. */
+/* Put the kernel's build-id into @text and return that; it is empty if the id is unknown. */
 static const char *kernel_id(const struct recording *recording, char text[BUILD_ID_TEXT_SIZE])
 {
 	struct build_id id = recording_kernel_id(recording);
@@ -38,7 +37,7 @@ static u64 size_of(const struct ftrace_buffer *buffer)
 	return size;
 }
 
-/* Where it was found; NULL if it was not. */
+/* The file in which @binary was found, which may be the recording itself; or NULL. */
 static const char *source_of(struct recording *recording, struct binary *binary)
 {
 	if (!binary_load(&recording->binaries, binary))
@@ -51,7 +50,7 @@ static char *cause_of(struct recording *recording)
 	return word_cause(&(struct report){ recording });
 }
 
-/* Takes @value, and prints nothing if it is NULL. */
+/* Print and free @value, unless it is NULL. */
 static void print_field(const char *name, char *value, FILE *file)
 {
 	if (!value)

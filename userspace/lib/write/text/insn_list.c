@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A line for each instruction.  A block's lines are made once, however often it runs. */
+/* "ptconvert insns": a line for each instruction.  A block's lines are made only once. */
 #include "base/message.h"
 #include "calls/count.h"
 #include "decode/disasm.h"
@@ -16,14 +16,14 @@
 
 struct block_text {
 	char *data;
-	u32 starts[]; /* of each line, and of the end */
+	u32 starts[]; /* the offset in @data of each line, and of the end */
 };
 
 struct lister {
 	struct listing *listing;
 	ARRAY(struct block_text *) texts; /* by the block's serial number */
 	u64 to_skip;
-	const char *problem; /* of the gap that it is in */
+	const char *problem; /* of the current gap, so that it is noted once; or NULL */
 };
 
 static void put_padded(const char *text, long width, FILE *file)
@@ -106,7 +106,11 @@ static void print_step(void *context, const struct flow_step *step)
 	}
 }
 
-/* Each PSB is a fresh start, so count ever more of the end until it is enough. */
+/*
+ * Returns the offset from which to decode for the last @limit instructions, and sets to_skip.
+ * Decoding can start at any PSB, so this counts ever more of the trace's end until it has
+ * enough.
+ */
 static size_t find_start(struct lister *lister, u64 limit)
 {
 	const struct listing *listing = lister->listing;

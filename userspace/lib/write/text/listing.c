@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lines of a listing that are about the trace, and not from it. */
+/* A listing's buffer, and its notes: the lines in brackets for tasks, gaps and samples. */
 #include <stdarg.h>
 
 #include "base/message.h"

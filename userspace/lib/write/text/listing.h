@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The listings of one stream's calls (call_list.c) and instructions (insn_list.c). */
 #ifndef PTSNAP_WRITE_TEXT_LISTING_H
 #define PTSNAP_WRITE_TEXT_LISTING_H
 
 #include "base/table.h"
 #include "calls/call.h"
 
-/* What the lists of calls and of instructions share. */
+/* The caller sets the first four members, and @last_tid to -1. */
 struct listing {
 	struct recording *recording;
 	const struct stream *stream;
 	int tid; /* the only task to list, or -1 */
 	FILE *file;
 
-	int last_tid; /* whose lines came last */
-	/* stdio takes longer over a line than the decoder does, so lines gather here. */
+	int last_tid; /* the task whose lines came last */
+	/* Lines are gathered here, since stdio takes longer over one than the decoder does. */
 	size_t used;
 	char buffer[1 << 16];
 };
@@ -37,15 +38,15 @@ static inline void listing_put(struct listing *listing, const char *text, size_t
 	listing->used += size;
 }
 
-/* A line in brackets, which is neither a call nor an instruction. */
+/* Print a line in brackets, which is neither a call nor an instruction. */
 void listing_note(struct listing *listing, const char *format, ...) PRINTF_LIKE(2);
 
-/* On a CPU, note that the lines to come are another task's. */
+/* In a CPU's stream, note that the next lines are task @tid's, if the last were not. */
 void listing_switch(struct listing *listing, int tid);
 void listing_gap(struct listing *listing, const char *problem, bool is_loss);
 void listing_sample(struct listing *listing, const struct sample *sample);
 
-/* The last @limit calls or instructions, or all if that is 0. */
+/* List the last @limit calls or instructions, or all if that is 0. */
 void listing_calls(struct listing *listing, u64 limit);
 void listing_instructions(struct listing *listing, u64 limit);
 

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Telling apart the reasons why a recording cannot start. */
 #include <linux/capability.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "obstacle.h"
+#include "diagnose.h"
 #include "perffs.h"
-#include "pmu.h"
 #include "sysfile.h"
 
-const char *obstacle_in_processor(void)
+const char *diagnose_processor(void)
 {
 	if (!access(PMU_PATH, F_OK))
 		return NULL;
@@ -30,7 +28,7 @@ static bool needs_signed_modules(void)
 		!starts_with(lockdown, "[none]"));
 }
 
-const char *obstacle_in_module(void)
+const char *diagnose_module(void)
 {
 	if (perffs_is_mounted())
 		return NULL;
@@ -50,7 +48,7 @@ static bool capable(int capability)
 	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
-const char *obstacle_in_permissions(bool all_cpus)
+const char *diagnose_permissions(bool all_cpus)
 {
 	long paranoid = sysfile_number("/proc/sys/kernel/perf_event_paranoid", 10, 2);
 
