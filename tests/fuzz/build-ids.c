@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A list for --known-build-ids, as the option's value and as a file. */
+/* Fuzz the list that --known-build-ids takes, both as the option's value and as a file. */
 #include "fuzz.h"
 #include "read/perf/known_ids.h"
 
@@ -16,7 +16,7 @@ static void parse(char *list)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	/* It must not name other files. */
+	/* A list with "file:" in it would make the parser open a path of the fuzzer's choosing. */
 	if (!memmem(data, size, "file:", strlen("file:")))
 		parse(xstrndup((const char *)data, size));
 	parse(xasprintf("file://%s", as_file(data, size, NULL)));

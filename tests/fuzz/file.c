@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Any input file, through its reader, the decoder and the writers.  Programs are
- * looked for in the directory "root", and output goes to the current one.
+ * Fuzz with a whole input file, through its reader, the decoder and the writers.  Binaries
+ * are looked for in the directory "root", and output goes to the current directory.
  */
 #include <elf.h>
 #include <zlib.h>
@@ -13,8 +13,8 @@
 #include "write/ftrace/tracedat.h"
 #include "write/text/info.h"
 
-/* A fuzzer cannot guess a checksum, and an enemy can. */
-static void mend_notes(u8 *data, size_t size)
+/* Correct each note's CRC.  A fuzzer cannot guess one, but an attacker can compute it. */
+static void fix_checksums(u8 *data, size_t size)
 {
 	static const char owner[8] = PTSNAP_NOTE_OWNER;
 	u8 *at = data + min_u64(size, sizeof(Elf64_Nhdr)), *end = data + size;
@@ -34,13 +34,13 @@ static void mend_notes(u8 *data, size_t size)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	const struct input_options options = { .sysroot = "root" };
-	u8 *mended = xmemdup(data, size);
+	u8 *fixed = xmemdup(data, size);
 	struct recording *recording;
 	struct report report;
 
-	mend_notes(mended, size);
-	recording = input_read(as_file(mended, size, NULL), &options);
-	free(mended);
+	fix_checksums(fixed, size);
+	recording = input_read(as_file(fixed, size, NULL), &options);
+	free(fixed);
 	if (!recording)
 		return 0;
 

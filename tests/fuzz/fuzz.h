@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What the fuzzing harnesses share. */
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
@@ -10,7 +11,10 @@
 /* Each harness defines this, for libFuzzer or for replay.c to call. */
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
-/* A file in memory, which the next call replaces.  Returns its path. */
+/*
+ * Put @data in a file in memory, which the next call overwrites.  Returns its path, and
+ * sets @fd to its descriptor unless @fd is NULL.
+ */
 static inline const char *as_file(const void *data, size_t size, int *fd)
 {
 	static char path[32];

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's symbol tables.  The input is the kernel's image, in a dump whose
- * vmcoreinfo leads to them only if its size is even; else they must be searched for.
+ * Fuzz the reader of kallsyms.  The input is a kernel's image, which is wrapped in a
+ * vmcore.  If its size is even, vmcoreinfo gives the tables' addresses.  If it is odd, the
+ * reader has to search for them.
  */
 #include <elf.h>
 
@@ -10,8 +11,8 @@
 
 #define BASICS "OSRELEASE=fuzz\nSYMBOL(_stext)=ffffffff80000000\nNUMBER(KERNEL_IMAGE_SIZE)=65536\n"
 
-/* As tests/tools/make-kallsyms.c lays them out. */
-#define PLACES                                              \
+/* The tables' addresses, as tests/tools/make-kallsyms.c lays them out. */
+#define TABLE_ADDRESSES                                     \
 	"SYMBOL(kallsyms_offsets)=ffffffff80000000\n"       \
 	"SYMBOL(kallsyms_relative_base)=ffffffff80000020\n" \
 	"SYMBOL(kallsyms_num_syms)=ffffffff80000028\n"      \
@@ -48,7 +49,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.note = { sizeof("VMCOREINFO"), sizeof(head->text) },
 		.owner = "VMCOREINFO",
 	};
-	stpcpy(head->text, size % 2 ? BASICS : BASICS PLACES);
+	stpcpy(head->text, size % 2 ? BASICS : BASICS TABLE_ADDRESSES);
 	memcpy(head + 1, data, size);
 	as_file(head, sizeof(*head) + pages, &fd);
 	free(head);

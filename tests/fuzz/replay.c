@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* HARNESS FILE...: give each file to a harness once, with no fuzzer. */
+/* HARNESS FILE...: a main() that runs a harness once on each file, with no fuzzer. */
 #include "fuzz.h"
 
 int main(int argc, char **argv)

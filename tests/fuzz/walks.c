@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The walks through a kernel's structures.  A vmcore is too large to be the input, so
- * the file "vmcore" is opened once, and the input says which walk to take and which
- * of its reads to falsify.
+ * Fuzz the walks through a kernel's structures.  A vmcore is too large to be the input, so
+ * the file "vmcore" is opened once.  The input says which walk to take, and which of its
+ * reads to corrupt.
  */
 #include <fcntl.h>
 
@@ -11,77 +11,78 @@
 #include "read/kernel/readers.h"
 #include "write/ftrace/tracedat.h"
 
-#define MAX_LIES 8
+#define MAX_CORRUPTIONS 8
 
-struct lie {
-	u16 read; /* how many come first, since the last lie */
+struct corruption {
+	u16 read; /* how many reads to let pass after the last corruption */
 	u8 kind;
-	u8 offset; /* in what is read */
+	u8 offset; /* within the bytes that are read */
 	u64 value;
 } __attribute__((packed));
 
 enum {
-	LIE_REPLACE,
-	LIE_ADD,
-	LIE_LOOP,
-	LIE_MISSING,
-	NR_LIES
+	CORRUPT_REPLACE,
+	CORRUPT_ADD,
+	CORRUPT_LOOP,
+	CORRUPT_MISSING,
+	NR_KINDS
 };
 
 static struct {
 	struct memory memory;
 	struct kernel kernel;
 	struct bytes script;
-	struct lie next;
+	struct corruption next;
 	bool has_next;
 	u64 countdown;
 	struct {
 		u64 address;
 		u64 value;
 		bool missing;
-	} told[MAX_LIES];
-	size_t nr_told;
-} liar;
+	} made[MAX_CORRUPTIONS];
+	size_t nr_made;
+} injector;
 
-static void take_lie(void)
+static void read_next_corruption(void)
 {
-	liar.has_next = liar.nr_told < MAX_LIES &&
-			bytes_read(&liar.script, &liar.next, sizeof(liar.next));
-	liar.countdown = liar.next.read;
+	injector.has_next = injector.nr_made < MAX_CORRUPTIONS &&
+			    bytes_read(&injector.script, &injector.next, sizeof(injector.next));
+	injector.countdown = injector.next.read;
 }
 
-static void tell_lie(u64 address, const u8 *truth, size_t size)
+static void make_corruption(u64 address, const u8 *original, size_t size)
 {
-	size_t offset = liar.next.offset % size;
+	size_t offset = injector.next.offset % size;
 	u64 value = 0;
 
-	memcpy(&value, truth + offset, min_u64(size - offset, sizeof(value)));
-	if (liar.next.kind % NR_LIES == LIE_ADD)
-		value += (int16_t)liar.next.value;
-	else if (liar.next.kind % NR_LIES == LIE_LOOP)
-		value = address + (int8_t)liar.next.value;
+	memcpy(&value, original + offset, min_u64(size - offset, sizeof(value)));
+	if (injector.next.kind % NR_KINDS == CORRUPT_ADD)
+		value += (int16_t)injector.next.value;
+	else if (injector.next.kind % NR_KINDS == CORRUPT_LOOP)
+		value = address + (int8_t)injector.next.value;
 	else
-		value = liar.next.value;
-	liar.told[liar.nr_told].address = address + offset;
-	liar.told[liar.nr_told].value = value;
-	liar.told[liar.nr_told++].missing = liar.next.kind % NR_LIES == LIE_MISSING;
-	take_lie();
+		value = injector.next.value;
+	injector.made[injector.nr_made].address = address + offset;
+	injector.made[injector.nr_made].value = value;
+	injector.made[injector.nr_made++].missing = injector.next.kind % NR_KINDS ==
+						    CORRUPT_MISSING;
+	read_next_corruption();
 }
 
-/* A lie, once told, is kept to. */
-static size_t read_falsely(struct memory *memory UNUSED, u64 address, void *buffer, size_t size)
+/* A corruption, once made, shows in every later read of its address, as in a real dump. */
+static size_t read_corrupted(struct memory *memory UNUSED, u64 address, void *buffer, size_t size)
 {
-	size_t found = liar.kernel.memory->read(liar.kernel.memory, address, buffer, size);
+	size_t found = injector.kernel.memory->read(injector.kernel.memory, address, buffer, size);
 
-	if (found && liar.has_next && !liar.countdown--)
-		tell_lie(address, buffer, found);
-	for (size_t i = 0; i < liar.nr_told; i++) {
-		u64 offset = liar.told[i].address - address;
+	if (found && injector.has_next && !injector.countdown--)
+		make_corruption(address, buffer, found);
+	for (size_t i = 0; i < injector.nr_made; i++) {
+		u64 offset = injector.made[i].address - address;
 
-		if (offset < found && liar.told[i].missing)
+		if (offset < found && injector.made[i].missing)
 			found = offset;
 		else if (offset < found)
-			memcpy((u8 *)buffer + offset, &liar.told[i].value,
+			memcpy((u8 *)buffer + offset, &injector.made[i].value,
 			       min_u64(found - offset, sizeof(u64)));
 	}
 	return found;
@@ -91,11 +92,11 @@ static void open_vmcore(void)
 {
 	struct dump *dump = must(dump_open("vmcore", open("vmcore", O_RDONLY)));
 
-	if (!kernel_open(&liar.kernel, recording_create("vmcore"), dump,
+	if (!kernel_open(&injector.kernel, recording_create("vmcore"), dump,
 			 &(struct kernel_files){}) ||
-	    !liar.kernel.types)
+	    !injector.kernel.types)
 		abort();
-	liar.memory.read = read_falsely;
+	injector.memory.read = read_corrupted;
 }
 
 static void read_instances(struct kernel *kernel)
@@ -125,20 +126,20 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct kernel kernel;
 	u8 choice;
 
-	if (!liar.memory.read)
+	if (!injector.memory.read)
 		open_vmcore();
-	liar.script = (struct bytes){ data, size };
-	liar.nr_told = 0;
-	bytes_read(&liar.script, &choice, sizeof(choice));
-	take_lie();
+	injector.script = (struct bytes){ data, size };
+	injector.nr_made = 0;
+	bytes_read(&injector.script, &choice, sizeof(choice));
+	read_next_corruption();
 
-	kernel = liar.kernel;
-	kernel.memory = &liar.memory;
+	kernel = injector.kernel;
+	kernel.memory = &injector.memory;
 	kernel.recording = recording_create("vmcore");
-	kernel.recording->memory = &liar.memory;
-	real = &liar.kernel.recording->kernel_symbols;
+	kernel.recording->memory = &injector.memory;
+	real = &injector.kernel.recording->kernel_symbols;
 	symbols = &kernel.recording->kernel_symbols;
-	/* The kernel's own are borrowed, and any that the walk adds are dropped. */
+	/* Borrow the real kernel's symbols, and afterwards drop any that the walk added. */
 	*symbols = *real;
 	walks[choice % ARRAY_SIZE(walks)](&kernel);
 	while (symbols->table.count > real->table.count)

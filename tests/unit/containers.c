@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files that hold a machine's memory, in states that no dumper leaves on demand. */
+/* Vmcore containers and compressed input, in states that no real dumper produces on demand. */
 #include <endian.h>
 #include <snappy-c.h>
 #include <sys/stat.h>
@@ -35,7 +35,7 @@ static void put_at(FILE *file, long offset, u64 value, size_t size)
 	fwrite(&value, size, 1, file);
 }
 
-/* Page 0 is in snappy, page 1 is filtered out, and the others are plain. */
+/* Make a kdump file: page 0 is compressed with snappy, 1 is filtered out, and 2 and 3 are plain. */
 static void make_kdump(struct text *out)
 {
 	char packed[2 * PAGE_BYTES];
@@ -64,7 +64,7 @@ static void make_kdump(struct text *out)
 	text_close(out);
 }
 
-/* Each of @expected is NULL for a page that is whole, or part of the reason why not. */
+/* Each of @expected is NULL if that page must be readable, or else part of why it is not. */
 static void assert_dump(struct dump *dump, const char *const expected[PAGES + 1])
 {
 	u8 page[PAGE_BYTES];
@@ -79,18 +79,18 @@ static void assert_dump(struct dump *dump, const char *const expected[PAGES + 1]
 	}
 }
 
-/* They are the same on demand, while they are being unpacked ahead, and once they have been. */
+/* Check the pages three ways: with no prefetch, during a prefetch, and after one. */
 static void assert_pages(const char *data, size_t size, const char *const expected[PAGES + 1])
 {
 	u64 addresses[PAGES + 1];
 
 	for (size_t i = 0; i <= PAGES; i++)
 		addresses[i] = KERNEL_IMAGE_BASE + i * PAGE_BYTES;
-	for (int notices = 0; notices <= 2; notices++) {
+	for (int prefetches = 0; prefetches <= 2; prefetches++) {
 		struct dump *dump = open_bytes(data, size);
 
 		assert_non_null(dump);
-		for (int i = 0; i < notices; i++)
+		for (int i = 0; i < prefetches; i++)
 			memory_expect(dump_virtual(dump), addresses, i ? 0 : PAGES + 1);
 		assert_dump(dump, expected);
 		close_dump(dump);
@@ -151,7 +151,7 @@ static void flattened_records_come_in_any_order(void **state UNUSED)
 	make_kdump(&file);
 	fputs("makedumpfile", text_open(&flat));
 	fseek(flat.file, PAGE_BYTES, SEEK_SET);
-	/* It is written again below, and the later counts. */
+	/* This garbage is overwritten by a later record, which must win. */
 	put_record(flat.file, 0, 100, (char *)memory[0]);
 	for (size_t start = file.size / 100 * 100;; start -= 100) {
 		put_record(flat.file, start, min_u64(100, file.size - start), file.data + start);
@@ -165,7 +165,7 @@ static void flattened_records_come_in_any_order(void **state UNUSED)
 	free(flat.data);
 }
 
-/* Its release is at the start of its image, and its note in the page after that. */
+/* Put a kernel at @physical: its release at the start, and its vmcoreinfo note a page later. */
 static void put_kernel(u8 *image, u64 physical, const char *release)
 {
 	FILE *note = fmemopen(image + physical + PAGE_BYTES, PAGE_BYTES, "w");

@@ -78,7 +78,7 @@ static char *list_lines(Dwarf *dwarf)
 static void assert_same_as_libdw(const char *expected)
 {
 	struct binaries binaries = {};
-	struct binary *binary = binaries_offer(&binaries, path);
+	struct binary *binary = binaries_add_file(&binaries, path);
 	int fd = open(path, O_RDONLY);
 	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
 	char *theirs = list_lines(dwarf), *ours;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Making small ELF vmcores in memory, and opening them. */
 #ifndef PTSNAP_UNIT_MAKE_DUMP_H
 #define PTSNAP_UNIT_MAKE_DUMP_H
 
@@ -22,6 +23,7 @@ static inline void put_note(FILE *file, const char *owner, const void *data, siz
 	fwrite("\0\0", 1, -size % 4, file);
 }
 
+/* Returns the descriptor of a file in memory that holds @data. */
 static inline int file_of(const void *data, size_t size)
 {
 	int fd = memfd_create("dump", 0);
@@ -44,7 +46,7 @@ static inline void close_dump(struct dump *dump)
 	dump_virtual(dump)->destroy(dump_virtual(dump));
 }
 
-/* An ELF vmcore of @memory, with one note, from which the page at @filtered was left out. */
+/* Make an ELF vmcore of @memory, with one note.  The page at @filtered is left out. */
 static inline void make_elf(struct text *out, struct bytes memory, u64 filtered, const char *owner,
 			    struct bytes note)
 {

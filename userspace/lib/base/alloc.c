@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Allocation that cannot fail.  Sizes from a dump are bounded before this. */
+/* Allocation that exits if memory runs out.  Callers bound any size that a dump gives. */
 #include "base/alloc.h"
 #include "base/message.h"
 
@@ -50,7 +50,6 @@ FILE *text_open(struct text *text)
 	return text->file;
 }
 
-/* The caller frees the result, which is text->data. */
 char *text_close(struct text *text)
 {
 	bool failed = ferror(text->file);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Allocation that never returns NULL, strings built with stdio, and growing arrays.  If
+ * memory runs out, these complain and exit.
+ */
 #ifndef PTSNAP_BASE_ALLOC_H
 #define PTSNAP_BASE_ALLOC_H
 
@@ -7,8 +11,10 @@
 
 #include "base/bytes.h"
 
-/* None of these returns if memory runs out; the caller frees the result. */
+/* Returns @allocated, the result of an allocation, or exits if it is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
+
+/* The caller frees what each x-function returns. */
 void *xzalloc(size_t size) __attribute__((returns_nonnull));
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t size) __attribute__((returns_nonnull));
@@ -17,7 +23,7 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 char *xvasprintf(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 
-/* Up to the first NUL, if they have one. */
+/* Copy @bytes, up to their first NUL if any, to a string that the caller frees. */
 static inline char *bytes_to_text(struct bytes bytes)
 {
 	return xstrndup(bytes.size ? (const char *)bytes.data : "", bytes.size);
@@ -28,17 +34,20 @@ static inline char *xstrdup(const char *text)
 	return xstrndup(text, strlen(text));
 }
 
-/* Text built with stdio.  It must not move between open and close. */
+/* A string built with stdio.  The structure must not move between open and close. */
 struct text {
 	FILE *file;
 	char *data;
 	size_t size;
 };
 
+/* Returns text->file, to print to. */
 FILE *text_open(struct text *text);
+
+/* Returns text->data, which the caller frees. */
 char *text_close(struct text *text);
 
-/* A growing array.  Zeroed, it is empty; free its items to release it. */
+/* A growing array.  A zeroed one is empty.  To release it, free() its @items. */
 #define ARRAY(type)              \
 	struct {                 \
 		type *items;     \
@@ -46,10 +55,11 @@ char *text_close(struct text *text);
 		size_t capacity; \
 	}
 
+/* The body of array_push().  Returns @items, which may have moved. */
 void *array_grow(void *items, size_t *count, size_t *capacity, size_t size)
 	__attribute__((returns_nonnull));
 
-/* Appends a zeroed item, and points to it until the next push. */
+/* Append a zeroed item.  The result points to it, and is valid until the next push. */
 #define array_push(array)                                                                \
 	({                                                                               \
 		typeof(array) grown = (array);                                           \

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The integer types, constants and small helpers that every file uses. */
 #ifndef PTSNAP_BASE_BASE_H
 #define PTSNAP_BASE_BASE_H
 
@@ -20,10 +21,10 @@ enum status {
 	STATUS_WHOLE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
-	STATUS_PARTIAL = 3,
+	STATUS_PARTIAL = 3, /* there is output, but something is missing from it */
 };
 
-/* Of the machines that have PT, not of the host. */
+/* The page size of x86, on which dumps are made.  The host's may differ. */
 #define PAGE_BYTES UINT64_C(4096)
 
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -48,7 +49,7 @@ static inline int compare_u64(u64 a, u64 b)
 	return (a > b) - (a < b);
 }
 
-/* For qsort() and its kin, on numbers or on structures that start with one. */
+/* Compare for qsort() or bsearch(): two u64s, or two structures whose first member is one. */
 static inline int compare_u64_at(const void *a, const void *b)
 {
 	return compare_u64(*(const u64 *)a, *(const u64 *)b);
@@ -65,7 +66,7 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Windows starts a text file with one. */
+/* Skip the UTF-8 byte order mark with which Windows editors start a text file. */
 static inline char *skip_byte_order_mark(char *line)
 {
 	static const char mark[] = "\xef\xbb\xbf";

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A bounds-checked cursor over untrusted bytes.  A parser takes from its front.  Asking
+ * for more than there is gives what is left, so no length from a dump can overrun it.
+ */
 #ifndef PTSNAP_BASE_BYTES_H
 #define PTSNAP_BASE_BYTES_H
 
 #include "base/base.h"
 
-/* Borrowed, untrusted bytes.  Take from the front to parse them. */
+/* The bytes are borrowed: this structure never owns them. */
 struct bytes {
 	const u8 *data;
 	size_t size;
@@ -22,7 +26,7 @@ static inline struct bytes bytes_take(struct bytes *from, u64 size)
 	return taken;
 }
 
-/* As much of that range as exists. */
+/* The @size bytes at @offset, or as many of them as @from has. */
 static inline struct bytes bytes_slice(struct bytes from, u64 offset, u64 size)
 {
 	bytes_take(&from, offset);
@@ -40,7 +44,7 @@ static inline bool bytes_read(struct bytes *from, void *out, size_t size)
 	return taken.size == size;
 }
 
-/* Take a little-endian number of @size bytes, at most eight.  Those that are missing are zero. */
+/* Take a little-endian number of @size bytes, at most eight.  Missing bytes read as zero. */
 static inline u64 bytes_take_number(struct bytes *from, size_t size)
 {
 	u64 number = 0;
@@ -55,7 +59,7 @@ static inline bool bytes_are_zero(struct bytes bytes)
 	       (!bytes.data[0] && !memcmp(bytes.data, bytes.data + 1, bytes.size - 1));
 }
 
-/* Without its NUL.  NULL gives none. */
+/* The bytes of @text, without its NUL.  They are empty if @text is NULL. */
 static inline struct bytes bytes_of_text(const char *text)
 {
 	return (struct bytes){ (const u8 *)text, text ? strlen(text) : 0 };

@@ -19,7 +19,7 @@ int file_open_regular(const char *path)
 
 	if (stat(path, &info) || !S_ISREG(info.st_mode))
 		return -1;
-	/* The path may name a FIFO or a terminal by now. */
+	/* Someone may have replaced the file with a FIFO or a terminal since stat(). */
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Helpers for input files, directories and temporary files. */
 #ifndef PTSNAP_BASE_FILE_H
 #define PTSNAP_BASE_FILE_H
 

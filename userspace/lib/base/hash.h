@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A string hash that is the same in every run.  Crash signatures are made with it. */
 #ifndef PTSNAP_BASE_HASH_H
 #define PTSNAP_BASE_HASH_H
 
@@ -6,7 +7,10 @@
 
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 
-/* FNV-1a.  The NUL parts one word from the next.  Reports' signatures depend on this. */
+/*
+ * Add @word to @hash, by FNV-1a.  The NUL is hashed too, so that "ab", "c" differs from
+ * "a", "bc".  Changing this function would change every report's signature.
+ */
 static inline u64 hash_word(u64 hash, const char *word)
 {
 	do

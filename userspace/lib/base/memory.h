@@ -1,33 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The interface through which a dump's memory is read, whatever kind of file holds it. */
 #ifndef PTSNAP_BASE_MEMORY_H
 #define PTSNAP_BASE_MEMORY_H
 
 #include "base/base.h"
 
-/* __START_KERNEL_map */
+/* The kernel's __START_KERNEL_map: its image is mapped at or above this address. */
 #define KERNEL_IMAGE_BASE UINT64_C(0xffffffff80000000)
 
-/* The memory that a dump holds, by virtual address. */
+/* An address space.  Each implementation embeds this in a structure of its own. */
 struct memory {
-	/* Returns how many bytes, from the first on, the dump has. */
+	/* Returns how many bytes the dump has from @address on, up to @size. */
 	size_t (*read)(struct memory *memory, u64 address, void *buffer, size_t size);
 	/* Optional: takes the reads of instructions, where those must be told from data. */
 	size_t (*read_code)(struct memory *memory, u64 address, void *buffer, size_t size);
 	void (*destroy)(struct memory *memory);
 	/* Optional; see memory_expect(). */
-	void (*expect)(struct memory *memory, const u64 *addresses, size_t count);
+	void (*prefetch)(struct memory *memory, const u64 *addresses, size_t count);
 };
 
+/* The most pages in one call of memory_expect(). */
 #define MAX_EXPECTED 256
 
 /*
- * The pages at these addresses are to be read after those of the last call, and so may be
- * unpacked meanwhile.  Call it one batch ahead, and at last with none.
+ * Announce a batch of pages that will be read soon, so that other threads can decompress
+ * them.  Each call first waits for the batch before.  So announce a batch just before
+ * reading the previous one, and end with an empty batch.  @memory may be NULL.
  */
 static inline void memory_expect(struct memory *memory, const u64 *addresses, size_t count)
 {
-	if (memory && memory->expect)
-		memory->expect(memory, addresses, count);
+	if (memory && memory->prefetch)
+		memory->prefetch(memory, addresses, count);
 }
 
 /* Read data.  Returns false unless the dump has all @size bytes. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Showing text that may come from a stranger's dump. */
+/* Printing messages, and text from an untrusted dump. */
 #include <errno.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -7,7 +7,10 @@
 #include "base/message.h"
 #include "base/progress.h"
 
-/* Nearly all text is ASCII, and a kernel's symbols are megabytes of it. */
+/*
+ * The length of the printable ASCII, other than spaces, at the start of @text.  It is a
+ * fast path: a kernel's symbols are megabytes of such text.
+ */
 static size_t count_plain(const char *text)
 {
 	size_t length = 0;
@@ -48,7 +51,7 @@ void put_word(const char *text, FILE *file)
 
 void complain(const char *format, ...)
 {
-	/* Not allocated, since it must also report a lack of memory. */
+	/* The buffer is on the stack, since this function also reports a lack of memory. */
 	char line[8192];
 	va_list arguments;
 

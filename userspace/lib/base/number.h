@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Parsing and formatting numbers for people. */
 #ifndef PTSNAP_BASE_NUMBER_H
 #define PTSNAP_BASE_NUMBER_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Output that is whole or absent, even after Ctrl-C or a full disk. */
+/*
+ * An output file is written under a temporary name and then renamed, so that it is
+ * complete or absent, even after Ctrl-C or a full disk.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -10,6 +13,7 @@
 #include "base/message.h"
 #include "base/outfile.h"
 
+/* The open file's temporary name.  It is static so that a signal handler can remove the file. */
 static char partial_path[PATH_MAX];
 static volatile sig_atomic_t have_partial;
 
@@ -26,21 +30,21 @@ static void remove_and_die(int number)
 	raise(number);
 }
 
-static void arrange_removal(void)
+static void install_cleanup(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
 	const struct sigaction action = {
 		.sa_handler = remove_and_die,
 		.sa_flags = SA_RESETHAND,
 	};
-	static bool arranged;
+	static bool installed;
 	struct sigaction old;
 
-	if (arranged)
+	if (installed)
 		return;
-	arranged = true;
+	installed = true;
 	atexit(remove_partial);
-	/* So that a limit on file size is an error that we can explain. */
+	/* With SIGXFSZ ignored, a limit on file size is a write error that we can explain. */
 	signal(SIGXFSZ, SIG_IGN);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler != SIG_IGN)
@@ -62,7 +66,7 @@ bool outfile_open(struct outfile *out, const char *path, mode_t mode)
 	int fd;
 
 	umask(mask);
-	arrange_removal();
+	install_cleanup();
 	if (snprintf(partial_path, sizeof(partial_path), "%s.part-XXXXXX", path) >=
 	    (int)sizeof(partial_path))
 		return cannot_write(path, ENAMETOOLONG);
@@ -70,7 +74,7 @@ bool outfile_open(struct outfile *out, const char *path, mode_t mode)
 	if (fd < 0)
 		return cannot_write(path, errno);
 	have_partial = true;
-	/* If this fails, the file only stays private. */
+	/* If fchmod() fails, the file merely stays private, as mkstemp() made it. */
 	fchmod(fd, mode & ~mask);
 	out->file = must(fdopen(fd, "w"));
 	out->path = xstrdup(path);
@@ -79,7 +83,7 @@ bool outfile_open(struct outfile *out, const char *path, mode_t mode)
 
 bool outfile_commit(struct outfile *out)
 {
-	/* After a write that failed, stdio fails the same way here. */
+	/* If an earlier write failed, the flush fails in the same way, and sets errno again. */
 	bool whole = !fflush(out->file) && !ferror(out->file);
 	int error = errno;
 

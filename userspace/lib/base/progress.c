@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One line on the terminal that says how far we are. */
+/* The progress line on the terminal. */
 #include <errno.h>
 #include <stdio.h>
 #include <time.h>
@@ -15,8 +15,8 @@ static struct {
 	const char *what;
 	u64 total;
 	u64 done;
-	u64 due_ms;
-	int width; /* of what is on the terminal */
+	u64 due_ms; /* when the line is next drawn */
+	int width; /* of the line that is on the terminal, or 0 */
 } progress;
 
 static u64 now_ms(void)

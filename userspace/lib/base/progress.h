@@ -1,18 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A line that shows how far the work has got.  It appears only if stderr is a terminal,
+ * and only once the work has taken a second.
+ */
 #ifndef PTSNAP_BASE_PROGRESS_H
 #define PTSNAP_BASE_PROGRESS_H
 
 #include "base/base.h"
 
-/* Show how far work has got, if it takes over a second and stderr is a terminal. */
-
-/* @total is in bytes, or 0 if it is not known.  @what is a constant; NULL shows nothing. */
+/*
+ * Start a stage of @total bytes, or 0 if that is unknown.  @what names the stage and must
+ * outlast it.  If @what is NULL, nothing is shown.
+ */
 void progress_begin(const char *what, u64 total);
 
-/* Any thread may call this. */
+/* Count @bytes more as done.  Any thread may call this. */
 void progress_add(u64 bytes);
 
-/* Take the line away, before anything else is printed. */
+/* Erase the line.  Call this before printing anything else. */
 void progress_clear(void);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where in a file the pieces of something larger are. */
+/* A sorted array of disjoint ranges, each with its offset in a file. */
 #include "base/spans.h"
 
 void spans_add(struct spans *spans, u64 start, u64 size, u64 offset)
@@ -12,8 +12,9 @@ static int compare_spans(const void *a, const void *b)
 {
 	const struct span *first = a, *second = b;
 
-	return compare_u64(first->start, second->start) ?:
-							  compare_u64(second->offset, first->offset);
+	if (first->start != second->start)
+		return compare_u64(first->start, second->start);
+	return compare_u64(second->offset, first->offset);
 }
 
 void spans_finish(struct spans *spans)

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A map from ranges of positions to offsets in a file.  The positions may be addresses, or
+ * offsets in the file that a flattened dump stands for.
+ */
 #ifndef PTSNAP_BASE_SPANS_H
 #define PTSNAP_BASE_SPANS_H
 
@@ -11,17 +15,21 @@ struct span {
 	u64 offset;
 };
 
-/* Zeroed, it is empty.  Add to it, finish it, and only then search it. */
+/* A zeroed map is empty.  Add to it, call spans_finish(), and only then search it. */
 struct spans {
 	ARRAY(struct span) all;
 };
 
+/* A range that is empty, or that wraps past 2^64, is ignored. */
 void spans_add(struct spans *spans, u64 start, u64 size, u64 offset);
 
-/* Of two that overlap, the one that starts first stays whole, or else the later in the file. */
+/*
+ * Sort the spans and trim their overlaps.  The span that starts first keeps the bytes that
+ * two share.  If they start together, the one that is later in the file does.
+ */
 void spans_finish(struct spans *spans);
 
-/* The first that ends after @position, or NULL. */
+/* Returns the span that holds @position, or else the next one, or else NULL. */
 const struct span *spans_from(const struct spans *spans, u64 position);
 bool spans_hold(const struct spans *spans, u64 position);
 

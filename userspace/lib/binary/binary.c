@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files that a recording names. */
+/* The list of the ELF files that a recording names. */
 #include <search.h>
 
 #include "binary/binary.h"
@@ -25,9 +25,9 @@ const char *binary_name(const struct binary *binary)
 static int compare_binaries(const void *a, const void *b)
 {
 	const struct binary *first = a, *second = b;
+	int order = strcmp(first->path, second->path);
 
-	return strcmp(first->path, second->path) ?:
-						   memcmp(&first->id, &second->id, sizeof(first->id));
+	return order ?: memcmp(&first->id, &second->id, sizeof(first->id));
 }
 
 struct binary *binaries_get(struct binaries *binaries, struct bytes path, const struct build_id *id)
@@ -38,6 +38,7 @@ struct binary *binaries_get(struct binaries *binaries, struct bytes path, const 
 
 	if (length > strlen(DELETED) && !strcmp(name + length - strlen(DELETED), DELETED))
 		name[length - strlen(DELETED)] = '\0';
+	/* perf calls anonymous memory "//anon", and the kernel uses names like "[heap]". */
 	if ((name[0] != '/' || name[1] == '/') && strcmp(name, VDSO_NAME) != 0) {
 		free(name);
 		return NULL;
@@ -86,13 +87,13 @@ static void destroy_binary(struct binary *binary)
 	free(binary);
 }
 
-static void keep(void *binary UNUSED)
+static void free_nothing(void *binary UNUSED)
 {
 }
 
 void binaries_release(struct binaries *binaries)
 {
-	tdestroy(binaries->by_name, keep);
+	tdestroy(binaries->by_name, free_nothing);
 	array_for_each(binary, &binaries->all)
 		destroy_binary(*binary);
 	array_for_each(binary, &binaries->given)

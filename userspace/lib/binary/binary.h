@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A binary is a program or library that a traced process had mapped.  A recording gives
+ * only its path and build-id.  Its file, symbols and DWARF are each loaded on first use:
+ * see locate.h and debuginfo.h.
+ */
 #ifndef PTSNAP_BINARY_BINARY_H
 #define PTSNAP_BINARY_BINARY_H
 
@@ -6,69 +11,100 @@
 
 #include "base/bytes.h"
 #include "binary/buildid.h"
-#include "binary/read_observer.h"
 #include "binary/symbols.h"
 
 #define VDSO_NAME "[vdso]"
 
-/* A file that a process had mapped.  It is looked for when first needed. */
 struct binary {
 	char *path; /* as recorded, and so untrusted */
 	struct build_id id;
-	bool searched;
+	bool searched; /* binary_load() has looked for the file */
 	char *found_path; /* NULL if it is missing, or came with the recording */
 	char *problem; /* why it was not found, and what to do */
 	Elf *elf;
-	struct bytes contents;
-	u8 *excerpt; /* @contents, if an extract brought parts of them and @symbols; or NULL */
-	/* Its symbols and debug information are read later still. */
+	struct bytes contents; /* of the whole file */
+	u8 *excerpt; /* owns @contents if an extract supplied parts of them; or NULL */
+	/* The rest is loaded by binary_symbols() and binary_dwarf(). */
 	bool symbols_read;
 	struct symbols symbols; /* by offset in the file */
-	char *debug_path; /* of its debug file, or NULL */
+	char *debug_path; /* of its separate debug file, or NULL */
 	Elf *debug_elf;
 	bool dwarf_read;
 	Dwarf *dwarf;
 	struct dwarf_image *dwarf_image; /* its compressed DWARF, inflated; or NULL */
 };
 
-/* The time of the mappings that a process had when it was saved. */
+/* The time given to the mappings that a process had when it was dumped. */
 #define TIME_FINAL UINT64_MAX
 
 struct mapping {
 	u64 start;
 	u64 end;
-	u64 offset;
-	u64 time; /* from which it was there */
+	u64 offset; /* of @start in the file */
+	u64 time; /* when it was mapped */
 	struct binary *binary; /* NULL for anonymous memory */
 };
 
-struct binaries {
-	ARRAY(struct binary *) all;
-	void *by_name; /* those that binaries_get() made */
-	const char *sysroot; /* or NULL */
-	char *dump_directory; /* or NULL */
-	ARRAY(struct bytes) vdsos; /* copies that the recording brought */
-	ARRAY(struct binary *) given; /* by the user */
-	ARRAY(struct mapping) placed; /* those of them that were given an address */
-	struct binary *vmlinux; /* one of them, or NULL */
-	u64 kernel_bias; /* by which the running kernel lay above it */
-	bool kernel_bias_known;
-	bool wants_lines; /* so DWARF is worth preparing while the decoder runs */
-	struct read_observer *observer; /* or NULL */
-	ARRAY(struct known_line) lines; /* in order */
+struct function;
+
+/* Callbacks for each use of a binary.  An extract copies what was used, to need no binaries. */
+struct read_observer {
+	void (*code)(struct read_observer *observer, struct binary *binary, u64 offset);
+	void (*symbol)(struct read_observer *observer, struct binary *binary,
+		       const struct symbol *symbol);
+	void (*line)(struct read_observer *observer, const struct function *function, u64 address);
 };
 
-/* NULL if @path names memory that has no file behind it. */
+/* A source line, as an extract stores it in place of DWARF.  Inlining gives an address several. */
+struct known_line {
+	u64 offset; /* in @binary; or the address, if @binary is NULL */
+	const struct binary *binary;
+	u32 depth; /* of inlining: 0 for the innermost function */
+	int line;
+	char *function; /* or NULL */
+	char *file; /* or NULL */
+};
+
+/* All the binaries of one recording, and where to look for their files. */
+struct binaries {
+	ARRAY(struct binary *) all; /* that the recording names */
+	void *by_name; /* a tsearch() tree of the same, by path and build-id */
+	const char *sysroot; /* or NULL */
+	char *dump_directory; /* or NULL */
+	ARRAY(struct bytes) vdsos; /* images of the vDSO that came with the recording */
+	ARRAY(struct binary *) given; /* files that the user named */
+	ARRAY(struct mapping) placed; /* the code of those given as --elf FILE:BASE */
+	struct binary *vmlinux; /* the given file that --vmlinux named, or NULL */
+	u64 kernel_bias; /* how far KASLR moved the kernel from @vmlinux's addresses */
+	bool kernel_bias_known;
+	bool wants_lines; /* source lines will be asked for, so inflate DWARF early */
+	struct read_observer *observer; /* or NULL */
+	ARRAY(struct known_line) lines; /* from an extract, sorted by offset */
+};
+
+/*
+ * Find or create the binary with this @path and @id.  Returns NULL if @path names memory
+ * with no file behind it.
+ */
 struct binary *binaries_get(struct binaries *binaries, struct bytes path,
 			    const struct build_id *id);
+
+/* Keep a copy of @image, unless an equal one is kept already. */
 void binaries_add_vdso(struct binaries *binaries, struct bytes image);
+
+/* Free every binary, and all that was loaded for it. */
 void binaries_release(struct binaries *binaries);
 
-/* Where the user said that a file lies, for code whose mapping was not recorded. */
+/* The mapping at @address that the user gave with --elf FILE:BASE, or NULL. */
 const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 address);
 
-/* Could the two be the same file?  Either may be NULL. */
+/*
+ * Whether the two may be one file: by build-id if both have one, else by path.  Either may
+ * be NULL.
+ */
 bool binary_may_equal(const struct binary *a, const struct binary *b);
+
+/* The last component of the binary's path. */
 const char *binary_name(const struct binary *binary);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The number that tells one build of a file from another. */
+/* Reading, comparing and printing GNU build-ids. */
 #include <ctype.h>
 #include <elfutils/libdwelf.h>
 #include <stdio.h>

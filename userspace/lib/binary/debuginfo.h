@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A binary's DWARF, from the file itself or from its separate debug file. */
 #ifndef PTSNAP_BINARY_DEBUGINFO_H
 #define PTSNAP_BINARY_DEBUGINFO_H
 
 #include "binary/binary.h"
 
-/* The DWARF of a binary whose symbols have been read, or NULL.  It is read on first use. */
+/*
+ * Returns the DWARF, which the binary owns, or NULL if there is none.  Call
+ * binary_symbols() first, since that finds the debug file.
+ */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* Have an idle thread start on the slow part of that, unless it is long. */
+/* Have idle threads start inflating compressed DWARF for binary_dwarf(), unless it is large. */
 void binary_prepare_dwarf(struct binary *binary);
 
 void binary_release_dwarf(struct binary *binary);
 
-/* A DIE's attribute, or 0 if it has no such number. */
+/* The value of the attribute @name of @die, or 0 if that is absent or not a number. */
 static inline u64 debuginfo_number(Dwarf_Die *die, int name)
 {
 	Dwarf_Attribute attribute;

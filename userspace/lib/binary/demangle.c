@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Apart from the rest, because libiberty's header declares names that we use too. */
+/* Demangling has a file of its own because libiberty's header declares names that we use too. */
 #include <libiberty/demangle.h>
 
 #include "binary/demangle.h"
 
 char *try_demangle(const char *name)
 {
-	/* An old Rust name is also a valid C++ one. */
+	/* Rust comes first, because a name in its legacy mangling is also a valid C++ one. */
 	return rust_demangle(name, DMGL_ANSI) ?: cplus_demangle_v3(name, DMGL_ANSI);
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The bounds of functions that have no symbol.  A stripped file keeps its unwind
- * table, whose index is sorted.  libdw gives only the range of one row of it.
+ * The bounds of functions that have no symbol.  A stripped file keeps .eh_frame, which has
+ * a frame description entry (FDE) for each function, and .eh_frame_hdr, a sorted index of
+ * those.  They are parsed here because libdw gives only the range of one row of an FDE.
  */
 #include <dwarf.h>
 
 #include "binary/ehframe.h"
 #include "binary/elfsymbols.h"
 
-/* The one form that linkers write. */
+/* The start of .eh_frame_hdr, in the only encoding that linkers write. */
 struct index_header {
 	u8 version;
 	u8 pointer_encoding;
@@ -18,15 +19,16 @@ struct index_header {
 	u32 count;
 };
 
-/* Both are relative to the index. */
+/* Both members are relative to the start of .eh_frame_hdr. */
 struct index_entry {
 	int32_t start;
-	int32_t description;
+	int32_t fde;
 };
 
-struct description {
+/* The start of an FDE. */
+struct fde {
 	u32 length;
-	u32 common;
+	u32 cie_pointer;
 	int32_t start; /* relative to this field */
 	u32 size;
 };
@@ -45,8 +47,8 @@ static bool find_index(Elf *elf, GElf_Phdr *index)
 	return false;
 }
 
-/* The last entry that starts at or before @place. */
-static bool search(struct bytes index, int64_t place, struct index_entry *found)
+/* Find the last entry that starts at or before @target, which is relative to the index. */
+static bool search_index(struct bytes index, int64_t target, struct index_entry *found)
 {
 	struct index_header header;
 	struct index_entry entry;
@@ -61,7 +63,7 @@ static bool search(struct bytes index, int64_t place, struct index_entry *found)
 		size_t middle = low + (high - low) / 2;
 
 		read_at(index, middle * sizeof(entry), &entry, sizeof(entry));
-		if (entry.start <= place) {
+		if (entry.start <= target) {
 			*found = entry;
 			low = middle + 1;
 		} else {
@@ -73,7 +75,7 @@ static bool search(struct bytes index, int64_t place, struct index_entry *found)
 
 bool ehframe_find(Elf *elf, u64 offset, struct symbol *bounds)
 {
-	struct description description;
+	struct fde fde;
 	struct index_entry entry = {};
 	struct bytes file = {};
 	GElf_Phdr index;
@@ -81,18 +83,16 @@ bool ehframe_find(Elf *elf, u64 offset, struct symbol *bounds)
 
 	file.data = (const u8 *)elf_rawfile(elf, &file.size);
 	if (!find_index(elf, &index) || !elf_address_of(elf, offset, &address) ||
-	    !search(bytes_slice(file, index.p_offset, index.p_filesz),
-		    (int64_t)(address - index.p_vaddr), &entry))
+	    !search_index(bytes_slice(file, index.p_offset, index.p_filesz),
+			  (int64_t)(address - index.p_vaddr), &entry))
 		return false;
 
 	into = address - index.p_vaddr - entry.start;
-	if (!read_at(file, index.p_offset + entry.description, &description, sizeof(description)) ||
-	    (int64_t)entry.description + (int64_t)offsetof(struct description, start) +
-			    description.start !=
-		    entry.start ||
-	    into >= description.size)
+	if (!read_at(file, index.p_offset + entry.fde, &fde, sizeof(fde)) ||
+	    (int64_t)entry.fde + (int64_t)offsetof(struct fde, start) + fde.start != entry.start ||
+	    into >= fde.size)
 		return false;
 	bounds->start = offset - into;
-	bounds->end = bounds->start + description.size;
+	bounds->end = bounds->start + fde.size;
 	return true;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Finding a function's bounds in the unwind table, for code that has no symbol. */
 #ifndef PTSNAP_BINARY_EHFRAME_H
 #define PTSNAP_BINARY_EHFRAME_H
 
@@ -6,7 +7,10 @@
 
 #include "binary/symbols.h"
 
-/* The start and end, as offsets in the file, of the function that holds @offset. */
+/*
+ * Set the start and end of @bounds to those of the function that holds @offset.  All three
+ * are offsets in the file.  Returns false if no FDE covers @offset.
+ */
 bool ehframe_find(Elf *elf, u64 offset, struct symbol *bounds);
 
 #endif

@@ -5,14 +5,15 @@
 #include "base/file.h"
 #include "binary/elfsymbols.h"
 
+/* A symbol that may name a function.  Several can share an address. */
 struct candidate {
-	u64 address; /* first, since it is the key */
+	u64 address;
 	u64 size;
 	const char *name;
 	bool local;
 };
 
-/* The executable segment that holds @place, which is an address or else an offset. */
+/* Find the executable segment that holds @place: an address if @is_address, else an offset. */
 static bool find_segment(Elf *elf, u64 place, bool is_address, GElf_Phdr *segment)
 {
 	for (int i = 0; gelf_getphdr(elf, i, segment); i++)
@@ -54,21 +55,28 @@ static void add_function(Elf *elf, const struct candidate *function, struct symb
 	symbol = symbols_add(symbols, offset, function->local ? 't' : 'T', function->name);
 	symbol->end = function->size ? offset + function->size :
 				       segment.p_offset + segment.p_filesz;
-	/* "write@@GLIBC_2.2.5" */
+	/* Drop the version from a name like "write@@GLIBC_2.2.5". */
 	symbol->name[1 + strcspn(symbol->name + 1, "@")] = '\0';
 }
 
-/* A word of the GOT, and the function that the loader puts there. */
-struct slot {
-	u64 address; /* first, since it is the key */
+/* A word of the GOT, and the function whose address the dynamic linker puts there. */
+struct got_slot {
+	u64 address;
 	const char *name;
 };
 
-struct slots {
-	ARRAY(struct slot) all;
+struct got_slots {
+	ARRAY(struct got_slot) all;
 };
 
-static void read_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct slots *slots)
+static int compare_slots(const void *a, const void *b)
+{
+	const struct got_slot *first = a, *second = b;
+
+	return compare_u64(first->address, second->address);
+}
+
+static void read_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct got_slots *slots)
 {
 	Elf_Scn *table = elf_getscn(elf, header->sh_link);
 	Elf_Data *data = elf_getdata(section, NULL), *names = elf_getdata(table, NULL);
@@ -82,18 +90,18 @@ static void read_slots(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, stru
 		int index = (int)GELF_R_SYM(relocation.r_info);
 
 		if (index && gelf_getsym(names, index, &symbol))
-			*array_push(&slots->all) = (struct slot){
+			*array_push(&slots->all) = (struct got_slot){
 				relocation.r_offset,
 				elf_strptr(elf, table_header.sh_link, symbol.st_name),
 			};
 	}
 }
 
-/* A 64-bit stub has a "jmp *slot(%rip)". */
-static const char *name_stub(const struct slots *slots, struct bytes code, u64 address)
+/* Name a 64-bit PLT stub by the GOT slot in its "jmp *slot(%rip)".  Returns NULL if unknown. */
+static const char *name_stub(const struct got_slots *slots, struct bytes code, u64 address)
 {
 	const u8 *jump = code.size ? memmem(code.data, code.size, "\xff\x25", 2) : NULL;
-	const struct slot *slot;
+	const struct got_slot *slot;
 	int32_t distance;
 
 	if (!jump || !slots->all.count)
@@ -101,12 +109,13 @@ static const char *name_stub(const struct slots *slots, struct bytes code, u64 a
 	address += bytes_take(&code, jump + 2 - code.data).size + sizeof(distance);
 	bytes_read(&code, &distance, sizeof(distance));
 	address += distance;
-	slot = bsearch(&address, slots->all.items, slots->all.count, sizeof(*slot), compare_u64_at);
+	slot = bsearch(&(struct got_slot){ .address = address }, slots->all.items, slots->all.count,
+		       sizeof(*slot), compare_slots);
 	return slot ? slot->name : NULL;
 }
 
 static void add_stubs(const struct binary *binary, const GElf_Shdr *header,
-		      const struct slots *slots, struct symbols *symbols)
+		      const struct got_slots *slots, struct symbols *symbols)
 {
 	struct bytes stubs = bytes_slice(binary->contents, header->sh_offset, header->sh_size);
 	u64 size = header->sh_entsize == 8 ? 8 : 16;
@@ -126,7 +135,7 @@ static void add_plt(const struct binary *binary, struct symbols *symbols)
 {
 	Elf_Scn *section = NULL;
 	Elf *elf = binary->elf;
-	struct slots slots = {};
+	struct got_slots slots = {};
 	GElf_Shdr header;
 	const char *name;
 	size_t names;
@@ -136,7 +145,7 @@ static void add_plt(const struct binary *binary, struct symbols *symbols)
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
 		if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
 			read_slots(elf, section, &header, &slots);
-	array_sort(&slots.all, compare_u64_at);
+	array_sort(&slots.all, compare_slots);
 	for (section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
 		name = elf_strptr(elf, names, header.sh_name);
@@ -146,7 +155,7 @@ static void add_plt(const struct binary *binary, struct symbols *symbols)
 	free(slots.all.items);
 }
 
-/* Of a function's several names, the one that a programmer would have typed. */
+/* Order the aliases of a function so that the one a programmer would have typed comes first. */
 static int compare_names(const struct candidate *first, const struct candidate *second)
 {
 	const u64 keys[][2] = {
@@ -164,7 +173,11 @@ static int compare_names(const struct candidate *first, const struct candidate *
 
 static int compare_candidates(const void *a, const void *b)
 {
-	return compare_u64_at(a, b) ?: compare_names(a, b);
+	const struct candidate *first = a, *second = b;
+
+	if (first->address != second->address)
+		return compare_u64(first->address, second->address);
+	return compare_names(first, second);
 }
 
 static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)
@@ -197,31 +210,35 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 	free(functions.items);
 }
 
-static int give_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+static int find_elf(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
 		    Dwarf_Addr base UNUSED, char **path UNUSED, Elf **elf)
 {
 	const struct binary *binary = *data;
 
-	/* A second reference, which libdw drops. */
+	/* This takes a second reference to the same Elf, which dwfl_end() drops. */
 	*elf = elf_begin(-1, ELF_C_READ, binary->elf);
 	return -1;
 }
 
-static int give_debug_file(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
-			   Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link UNUSED,
-			   GElf_Word sum UNUSED, char **path UNUSED)
+static int find_debuginfo(Dwfl_Module *module UNUSED, void **data, const char *name UNUSED,
+			  Dwarf_Addr base UNUSED, const char *file UNUSED, const char *link UNUSED,
+			  GElf_Word sum UNUSED, char **path UNUSED)
 {
 	const struct binary *binary = *data;
 
 	return binary->debug_path ? file_open_regular(binary->debug_path) : -1;
 }
 
-/* libdw chooses the best table, also one that is compressed into a section or has no header. */
+/*
+ * libdwfl chooses the best symbol table: .symtab in the file or its debug file, or else
+ * .dynsym and the compressed one in .gnu_debugdata.  It finds .dynsym even with no section
+ * headers.
+ */
 void elf_read_symbols(struct binary *binary)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_elf = give_elf,
-		.find_debuginfo = give_debug_file,
+		.find_elf = find_elf,
+		.find_debuginfo = find_debuginfo,
 	};
 	Dwfl *session = must(dwfl_begin(&callbacks));
 	Dwfl_Module *module = dwfl_report_module(session, binary->path,

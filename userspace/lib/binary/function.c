@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a function's name says about it. */
+/* Classifying functions by their names, and naming them for people. */
 #include <fnmatch.h>
 
 #include "binary/demangle.h"
@@ -69,7 +69,7 @@ char *function_place(const struct function *function, u64 address)
 	if (!function->name)
 		return xasprintf("0x%" PRIx64, address);
 	label = function_label(function);
-	/* One that is named after its PLT stub may have no bounds. */
+	/* A function that got its name from a PLT stub may have no bounds, and so no offset. */
 	if (!into || !function_has_inside(function, address))
 		return label;
 	text = xasprintf("%s+0x%" PRIx64, label, into);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What is known of the function at an address: its bounds, its name and its role. */
 #ifndef PTSNAP_BINARY_FUNCTION_H
 #define PTSNAP_BINARY_FUNCTION_H
 
 #include "binary/binary.h"
 
+/* How a function departs from plain calls and returns, which matters for rebuilding stacks. */
 enum role {
 	ROLE_PLAIN,
 	ROLE_JUMP_THUNK, /* only passes a call or jump on: a PLT stub, a retpoline */
@@ -13,16 +15,15 @@ enum role {
 	ROLE_SETJMP, /* may return a second time */
 };
 
-/* The code at an address, as well as it can be named. */
 struct function {
-	u64 start; /* if its bounds are unknown, both are the address asked about */
+	u64 start; /* if the bounds are unknown, @start and @end are the address looked up */
 	u64 end;
-	const char *name; /* as the linker has it; or NULL */
+	const char *name; /* not demangled; or NULL */
 	struct binary *binary; /* or NULL */
 	u64 offset; /* of @start in @binary */
 	enum role role;
-	bool is_code; /* else nothing executable is known to be there */
-	bool generated; /* made at run time */
+	bool is_code; /* false if nothing executable is known to be there */
+	bool generated; /* it is in anonymous memory, as a JIT compiler's code is */
 };
 
 static inline bool function_is_bounded(const struct function *function)
@@ -30,7 +31,7 @@ static inline bool function_is_bounded(const struct function *function)
 	return function->end != function->start;
 }
 
-/* Is @address known not to be where @function is entered? */
+/* Whether @address is known to be in @function, and past its entry point. */
 static inline bool function_has_inside(const struct function *function, u64 address)
 {
 	return address > function->start && address < function->end;
@@ -38,18 +39,16 @@ static inline bool function_has_inside(const struct function *function, u64 addr
 
 enum role function_role(const char *name);
 
-/* Does @name, which may be NULL, match one of these shell patterns? */
+/* Whether @name, which may be NULL, matches one of the shell @patterns. */
 bool name_is_among(const char *name, const char *const *patterns, size_t count);
 
-/* The caller frees these. */
-
-/* As its source has it, without parameters. */
+/* Demangle @name if it is mangled, and keep any "@plt".  The caller frees the result. */
 char *demangle(const char *name);
 
-/* Its demangled name, or else where it is. */
+/* The demangled name, or else "binary+0xoffset", or else the address.  The caller frees it. */
 char *function_label(const struct function *function);
 
-/* "f+0x12", or as near as @address, which is in it, can be named. */
+/* Name @address in @function, as "f+0x12" or as well as is known.  The caller frees the result. */
 char *function_place(const struct function *function, u64 address);
 
 #endif

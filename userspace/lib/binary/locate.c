@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Opening the files that a trace ran through.  PT says only which way each
- * branch went, so the wrong bytes would tell a plausible and false story: a
- * file whose build-id differs is refused.
+ * Opening the files that a trace ran through.  PT records only which way each branch went,
+ * so decoding with the wrong code gives a plausible but false path.  A file whose build-id
+ * differs from the recorded one is therefore refused.
  */
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -15,10 +15,11 @@
 #include "binary/locate.h"
 #include "binary/search_path.h"
 
+/* The state of a search for one file. */
 struct attempt {
-	struct build_id id; /* that is wanted, if it is known */
+	struct build_id id; /* the one wanted; any file will do if it is unknown */
 	char *refused; /* the first path that exists but is another file */
-	char *path; /* of the one that was taken, as are these */
+	char *path; /* of the file that was accepted, which is open as @elf and @fd */
 	Elf *elf;
 	int fd;
 };
@@ -52,6 +53,7 @@ static void drop_file(struct attempt *attempt)
 	attempt->elf = NULL;
 }
 
+/* Open @path in @attempt, if it is an ELF file with the wanted build-id. */
 static bool try_file(struct attempt *attempt, const char *path)
 {
 	attempt->fd = file_open_regular(path);
@@ -66,7 +68,7 @@ static bool try_file(struct attempt *attempt, const char *path)
 	return false;
 }
 
-static bool take_unless(struct attempt *attempt, const char *path, bool useless)
+static bool accept_unless(struct attempt *attempt, const char *path, bool useless)
 {
 	if (useless)
 		drop_file(attempt);
@@ -75,13 +77,13 @@ static bool take_unless(struct attempt *attempt, const char *path, bool useless)
 	return !useless;
 }
 
-/* A debug file has the right build-id, and its code left out. */
+/* A separate debug file has the right build-id too, but holds no code. */
 static bool try_code(void *context, const char *path)
 {
 	struct attempt *attempt = context;
 
 	return try_file(attempt, path) &&
-	       take_unless(attempt, path, has_section(attempt->elf, ".text", SHT_NOBITS));
+	       accept_unless(attempt, path, has_section(attempt->elf, ".text", SHT_NOBITS));
 }
 
 static bool try_debug_file(void *context, const char *path)
@@ -89,17 +91,18 @@ static bool try_debug_file(void *context, const char *path)
 	struct attempt *attempt = context;
 
 	return try_file(attempt, path) &&
-	       take_unless(attempt, path,
-			   !has_section(attempt->elf, ".symtab", SHT_SYMTAB) &&
-				   !has_section(attempt->elf, ".debug_str", SHT_PROGBITS));
+	       accept_unless(attempt, path,
+			     !has_section(attempt->elf, ".symtab", SHT_SYMTAB) &&
+				     !has_section(attempt->elf, ".debug_str", SHT_PROGBITS));
 }
 
-static void adopt(struct binary *binary, Elf *elf)
+static void set_elf(struct binary *binary, Elf *elf)
 {
 	binary->elf = elf;
 	binary->contents.data = (const u8 *)elf_rawfile(elf, &binary->contents.size);
 }
 
+/* The file is mapped, so its descriptor can be closed.  A recording may name thousands. */
 static Elf *keep_file(const struct attempt *attempt)
 {
 	elf_cntl(attempt->elf, ELF_C_FDDONE);
@@ -107,9 +110,9 @@ static Elf *keep_file(const struct attempt *attempt)
 	return attempt->elf;
 }
 
-static void adopt_file(struct binary *binary, const struct attempt *attempt)
+static void set_found_file(struct binary *binary, const struct attempt *attempt)
 {
-	adopt(binary, keep_file(attempt));
+	set_elf(binary, keep_file(attempt));
 	binary->found_path = attempt->path;
 }
 
@@ -120,7 +123,7 @@ static bool search_vdsos(const struct binaries *binaries, struct binary *binary)
 		Elf *elf = elf_memory((char *)vdso->data, vdso->size);
 
 		if (is_wanted(elf, &binary->id)) {
-			adopt(binary, elf);
+			set_elf(binary, elf);
 			return true;
 		}
 		elf_end(elf);
@@ -154,8 +157,8 @@ bool binary_load(const struct binaries *binaries, struct binary *binary)
 	binary->searched = true;
 	if (!strcmp(binary->path, VDSO_NAME) && search_vdsos(binaries, binary))
 		return true;
-	if (places_of_binary(binaries, binary, try_code, &attempt))
-		adopt_file(binary, &attempt);
+	if (search_path_find_binary(binaries, binary, try_code, &attempt))
+		set_found_file(binary, &attempt);
 	else
 		binary->problem = describe_problem(binary, attempt.refused);
 	free(attempt.refused);
@@ -168,9 +171,9 @@ static void find_debug_file(const struct binaries *binaries, struct binary *bina
 	GElf_Word sum;
 
 	if (attempt.id.size && !has_section(binary->elf, ".debug_info", SHT_PROGBITS) &&
-	    places_of_debug_file(binaries, binary, &attempt.id,
-				 dwelf_elf_gnu_debuglink(binary->elf, &sum), try_debug_file,
-				 &attempt)) {
+	    search_path_find_debug_file(binaries, binary, &attempt.id,
+					dwelf_elf_gnu_debuglink(binary->elf, &sum), try_debug_file,
+					&attempt)) {
 		binary->debug_elf = keep_file(&attempt);
 		binary->debug_path = attempt.path;
 	}
@@ -204,7 +207,7 @@ static void place_binary(struct binaries *binaries, struct binary *binary, u64 b
 			};
 }
 
-/* Cuts ":BASE" off @argument, unless that is part of a file's name. */
+/* Cut ":BASE" off @argument and parse it, unless the whole of @argument names a file. */
 static bool split_base(char *argument, u64 *base)
 {
 	char *end, *colon = strrchr(argument, ':');
@@ -217,7 +220,7 @@ static bool split_base(char *argument, u64 *base)
 	return !*end;
 }
 
-struct binary *binaries_offer(struct binaries *binaries, const char *path)
+struct binary *binaries_add_file(struct binaries *binaries, const char *path)
 {
 	struct attempt attempt = {};
 	struct binary *binary;
@@ -231,12 +234,12 @@ struct binary *binaries_offer(struct binaries *binaries, const char *path)
 				   .id = build_id_of_elf(attempt.elf),
 				   .searched = true };
 	attempt.path = xstrdup(path);
-	adopt_file(binary, &attempt);
+	set_found_file(binary, &attempt);
 	*array_push(&binaries->given) = binary;
 	return binary;
 }
 
-bool binaries_give(struct binaries *binaries, const char *argument)
+bool binaries_add_elf_option(struct binaries *binaries, const char *argument)
 {
 	char *path = xstrdup(argument);
 	struct binary *binary;
@@ -244,7 +247,7 @@ bool binaries_give(struct binaries *binaries, const char *argument)
 	u64 base;
 
 	has_base = split_base(path, &base);
-	binary = binaries_offer(binaries, path);
+	binary = binaries_add_file(binaries, path);
 	if (!binary)
 		complain("%s: %s; give --elf a program or a library", path,
 			 access(path, R_OK) ? strerror(errno) : "not an ELF file");

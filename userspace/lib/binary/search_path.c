@@ -11,7 +11,7 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
 struct search {
-	place_fn try;
+	try_path_fn try;
 	void *context;
 	const struct build_id *id;
 	char text[BUILD_ID_TEXT_SIZE];
@@ -45,7 +45,7 @@ static bool try_perf_cache(const struct search *search, const char *suffix)
 	       try_by_id(search, getenv("HOME"), "/.debug", suffix);
 }
 
-/* Loaded only when asked for: with curl and TLS, it would double our start-up time. */
+/* libdebuginfod is loaded only if a server is set: with curl and TLS, it doubles start-up time. */
 static bool try_debuginfod(const struct search *search, const char *function)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
@@ -79,7 +79,10 @@ static bool try_debuginfod(const struct search *search, const char *function)
 	return found;
 }
 
-/* With no build-id to check, trust only the places that we were told. */
+/*
+ * With no build-id to check, ignore a file beside the dump, and ignore this machine's own
+ * file if the user gave a sysroot.
+ */
 static bool try_by_name(const struct search *search, const struct binaries *binaries,
 			const struct binary *binary)
 {
@@ -94,8 +97,8 @@ static bool try_by_name(const struct search *search, const struct binaries *bina
 	       try_path(search, "%s/%s", binaries->dump_directory, name);
 }
 
-bool places_of_binary(const struct binaries *binaries, const struct binary *binary, place_fn try,
-		      void *context)
+bool search_path_find_binary(const struct binaries *binaries, const struct binary *binary,
+			     try_path_fn try, void *context)
 {
 	struct search search = { try, context, &binary->id };
 
@@ -106,7 +109,10 @@ bool places_of_binary(const struct binaries *binaries, const struct binary *bina
 			if (try(context, (*given)->path))
 				return true;
 
-	/* Beside a debug file, and in Fedora's own tree, a link leads to the binary. */
+	/*
+	 * A link by build-id leads to the binary from /usr/lib/debug, and on Fedora from
+	 * /usr/lib.
+	 */
 	return (binary->path[0] == '/' && try_by_name(&search, binaries, binary)) ||
 	       try_perf_cache(&search, "/elf") || try_perf_cache(&search, "/vdso") ||
 	       try_perf_cache(&search, "") ||
@@ -127,8 +133,9 @@ static bool try_by_link(const struct search *search, const char *path, const cha
 	return found;
 }
 
-bool places_of_debug_file(const struct binaries *binaries, const struct binary *binary,
-			  const struct build_id *id, const char *link, place_fn try, void *context)
+bool search_path_find_debug_file(const struct binaries *binaries, const struct binary *binary,
+				 const struct build_id *id, const char *link, try_path_fn try,
+				 void *context)
 {
 	struct search search = { try, context, id };
 

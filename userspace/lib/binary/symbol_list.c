@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A kernel's symbols as text. */
+/* Reading a kernel's symbols from /proc/kallsyms or System.map. */
 #include <ctype.h>
 
 #include "base/memory.h"
@@ -8,7 +8,7 @@
 
 #define BLANKS " \t\r\n"
 
-/* ADDRESS TYPE NAME, and perhaps [MODULE] */
+/* A line is "ADDRESS TYPE NAME", with "[MODULE]" after it for a module's symbol. */
 static void parse_line(struct symbols *symbols, char *line, bool with_modules)
 {
 	char *rest = skip_byte_order_mark(line);
@@ -52,14 +52,14 @@ bool symbols_relocate(struct symbols *symbols, u64 code)
 {
 	u64 linked = symbols_address(symbols, "_stext");
 
-	/* Lower ones are offsets into each CPU's area, or plain numbers. */
+	/* A value below the kernel's image is a per-CPU offset or a constant, and does not move. */
 	array_for_each(symbol, &symbols->table)
 		if (linked && symbol->start >= KERNEL_IMAGE_BASE)
 			symbol->start += code - linked;
 	return linked;
 }
 
-bool symbols_from_listing(struct symbols *symbols, const char *path, u64 code)
+bool symbol_list_load(struct symbols *symbols, const char *path, u64 code)
 {
 	FILE *file = fopen(path, "re");
 

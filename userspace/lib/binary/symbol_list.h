@@ -1,25 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel symbols in the text form of /proc/kallsyms and System.map, and their relocation. */
 #ifndef PTSNAP_BINARY_SYMBOL_LIST_H
 #define PTSNAP_BINARY_SYMBOL_LIST_H
 
 #include "binary/symbols.h"
 
 /*
- * Add the lines of @file, which is as /proc/kallsyms or System.map, to @symbols.
- * Others are skipped, and so are addresses of 0, which is how the kernel hides them.
+ * Add the symbols that @file lists to @symbols.  Malformed lines are skipped, and so are
+ * addresses of 0, which is how the kernel hides them from unprivileged readers.
  */
 void symbols_parse(struct symbols *symbols, FILE *file, bool with_modules);
 
-/* The first with that name, or 0. */
+/* The address of the first symbol called @name, or 0.  The search is linear. */
 u64 symbols_address(const struct symbols *symbols, const char *name);
 
 /*
- * Add a kernel's own symbols from such a file, moved so that _stext is at @code.
- * Complains and returns false on failure.
+ * Add the symbols that the file @path lists, except those of modules, and relocate them so
+ * that _stext is at @code.  Complains and returns false on failure.
  */
-bool symbols_from_listing(struct symbols *symbols, const char *path, u64 code);
+bool symbol_list_load(struct symbols *symbols, const char *path, u64 code);
 
-/* Move them so.  Returns false if there is no _stext. */
+/* Undo or apply KASLR: move @symbols so that _stext is at @code.  False if they have no _stext. */
 bool symbols_relocate(struct symbols *symbols, u64 code);
 
 #endif

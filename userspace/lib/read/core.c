@@ -8,6 +8,7 @@
 #include "read/notes/prstatus.h"
 #include "read/substitute_kernel.h"
 
+/* Only a kernel's dump gives its segments physical addresses. */
 bool core_is_vmcore(int fd)
 {
 	struct segments segments = segments_read_fd(fd);
@@ -33,7 +34,11 @@ static bool traces_kernel(const struct recording *recording)
 	return false;
 }
 
-/* Takes the code that the notes brought, and finds the kernel that has the rest. */
+/*
+ * Make the core's memory from its segments and from the code in its notes.  For kernel
+ * code that both lack, look for a substitute.  Returns false if a file in @options is
+ * unusable.
+ */
 static bool gather_memory(struct segment_memory *core, const struct segments *segments,
 			  struct notes *notes, const struct input_options *options)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Telling what a file is, and handing it to its reader. */
+/* Telling what kind of file an input is, and handing it to the reader for that kind. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +29,7 @@ int input_open(struct recording *recording, const char *path)
 		return -1;
 	}
 	recording->is_public = S_ISREG(info.st_mode) && (info.st_mode & S_IROTH);
-	/* A perffs file does not know its size until it is read. */
+	/* A perffs file has a size of 0 until it is read, so it is copied like a pipe. */
 	if (S_ISREG(info.st_mode) && info.st_size && !is_compressed(fd))
 		return fd;
 	if (S_ISREG(info.st_mode) || S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) {
@@ -90,18 +90,18 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 	return false;
 }
 
-static bool give_binaries(struct binaries *binaries, const struct input_options *options)
+static bool add_given_binaries(struct binaries *binaries, const struct input_options *options)
 {
 	binaries->sysroot = options->sysroot;
 	array_for_each(file, &options->elf_files)
-		if (!binaries_give(binaries, *file))
+		if (!binaries_add_elf_option(binaries, *file))
 			return false;
-	binaries->vmlinux = options->vmlinux ? binaries_offer(binaries, options->vmlinux) : NULL;
+	binaries->vmlinux = options->vmlinux ? binaries_add_file(binaries, options->vmlinux) : NULL;
 	return true;
 }
 
-/* Where the rest is lost, the log is still worth having. */
-static bool is_of_use(const struct recording *recording)
+/* If the traces were lost, the kernel's log alone is still worth converting. */
+static bool has_content(const struct recording *recording)
 {
 	return recording_has_trace(recording) || ftrace_has_events(&recording->ftrace) ||
 	       (recording->losses.count && recording->log.lines.count);
@@ -116,7 +116,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 
 	recording->binaries.dump_directory = xstrdup(dirname(copy));
 	free(copy);
-	found = fd >= 0 && give_binaries(&recording->binaries, options) &&
+	found = fd >= 0 && add_given_binaries(&recording->binaries, options) &&
 		read_by_kind(recording, fd, options);
 	if (fd >= 0)
 		close(fd);
@@ -124,7 +124,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 	if (found) {
 		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);
-		if (is_of_use(recording))
+		if (has_content(recording))
 			return recording;
 	}
 	recording_print_losses(recording);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The entry to all the readers: any supported file goes in, and a recording comes out. */
 #ifndef PTSNAP_READ_INPUT_H
 #define PTSNAP_READ_INPUT_H
 
@@ -8,7 +9,7 @@
 #include "recording/recording.h"
 
 struct input_options {
-	/* Each is NULL unless given. */
+	/* Each of these three paths is NULL unless the user gave it. */
 	const char *sysroot;
 	const char *vmlinux;
 	const char *kallsyms;
@@ -17,12 +18,17 @@ struct input_options {
 };
 
 /*
- * Read the file at @path, or standard input if that is "-".  Complains and
- * returns NULL if it is no dump, or holds no trace of any kind.
+ * Read the file at @path, or standard input if @path is "-".  The caller frees the result
+ * with recording_destroy().  Complains and returns NULL if the file is not a dump, or
+ * holds no trace of any kind.
  */
 struct recording *input_read(const char *path, const struct input_options *options);
 
-/* Only open it, as a file that can be mapped.  Complains and returns -1 on failure. */
+/*
+ * Open @path without parsing it.  A pipe or a compressed file is first copied to a
+ * temporary file, so the result can always be mapped.  Complains and returns -1 on
+ * failure.
+ */
 int input_open(struct recording *recording, const char *path);
 
 #endif

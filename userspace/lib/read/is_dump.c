@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Intel's flags take dumps and other files in the same places.  A core that ptsnap
- * did not record, such as a copy of /proc/kcore, is a plain ELF file here.
+ * ptdump and ptxed accept a dump wherever Intel's tools accept a raw stream or an ELF
+ * file, and so must tell them apart.  A core that ptsnap did not record, such as a copy of
+ * /proc/kcore, counts as a plain ELF file.
  */
 #include <sys/stat.h>
 #include <unistd.h>

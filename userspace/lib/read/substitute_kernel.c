@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The same kernel, running or as a file, standing in for the code and symbols that
- * a snapshot lacks.  It is known by its build-id, and moved to where it ran.
+ * A substitute for the kernel code and symbols that a snapshot lacks: the same kernel,
+ * either running on this machine or given as a vmlinux.  It is recognized by its build-id,
+ * and its addresses are shifted to those at which the recorded kernel ran.
  */
 #include <fcntl.h>
 #include <time.h>
@@ -16,7 +17,10 @@
 #include "read/kernel/vmlinux.h"
 #include "read/substitute_kernel.h"
 
-/* No two boots are closer, and a clock that is stepped by more only makes us cautious. */
+/*
+ * Two boot times that differ by less than this are the same boot.  If the clock was
+ * stepped by more, one boot is taken for two, which only makes us more cautious.
+ */
 #define SAME_BOOT_NS (2 * NS_PER_SECOND)
 
 #define CALL 0xe8
@@ -26,8 +30,8 @@ struct substitute {
 	struct memory memory;
 	struct recording *recording;
 	struct segment_memory *code;
-	u64 fentry; /* a file's calls to this were all patched out at boot; or 0 */
-	const char *caveat; /* to be said when it is first read, or NULL */
+	u64 fentry; /* the address of __fentry__, if calls to it must become NOPs; or 0 */
+	const char *caveat; /* a loss to record when the code is first read, or NULL */
 };
 
 static size_t read_unpatched(struct substitute *substitute, u64 address, void *buffer, size_t size)
@@ -37,7 +41,10 @@ static size_t read_unpatched(struct substitute *substitute, u64 address, void *b
 	return code->read(code, address, buffer, size);
 }
 
-/* A call may start just before @address, or end just after. */
+/*
+ * At boot, ftrace turns every call to __fentry__ into a NOP, so do the same to the code
+ * from a vmlinux.  A call may straddle either end of @buffer, hence the margins.
+ */
 static void remove_fentry_calls(struct substitute *substitute, u64 address, u8 *buffer, size_t size)
 {
 	static const u8 nop[CALL_SIZE] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
@@ -81,7 +88,10 @@ static void destroy_substitute(struct memory *memory)
 	free(substitute);
 }
 
-/* What the ELF file @path has from @start to @end, moved by @shift.  NULL if it has none. */
+/*
+ * Open the code that the ELF file @path has between the addresses @start and @end, and
+ * move it by @shift.  Returns NULL if there is none.
+ */
 static struct substitute *open_code(struct recording *recording, const char *path, u64 start,
 				    u64 end, u64 shift)
 {
@@ -134,6 +144,7 @@ static u64 now(clockid_t clock)
 	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+/* TAI less CLOCK_BOOTTIME is the time at which the machine booted. */
 static bool is_this_boot(const struct ptsnap_clock *clock)
 {
 	u64 apart = clock->tai_ns - clock->boot_ns - (now(CLOCK_TAI) - now(CLOCK_BOOTTIME));
@@ -141,7 +152,7 @@ static bool is_this_boot(const struct ptsnap_clock *clock)
 	return apart + SAME_BOOT_NS < 2 * SAME_BOOT_NS;
 }
 
-static void take_symbols(struct recording *recording, struct symbols *from, bool with_modules)
+static void copy_symbols(struct recording *recording, struct symbols *from, bool with_modules)
 {
 	struct symbols *to = &recording->kernel_symbols;
 	const char *last = NULL, *module = NULL;
@@ -156,7 +167,7 @@ static void take_symbols(struct recording *recording, struct symbols *from, bool
 	}
 }
 
-/* Another boot has its modules elsewhere, so only the kernel's own text will do. */
+/* Modules move from boot to boot, so on another boot only the kernel's own text is used. */
 static struct substitute *use_running(struct recording *recording, bool *has_symbols)
 {
 	u64 base = recording->machine.kernel_base, start, end;
@@ -182,7 +193,7 @@ static struct substitute *use_running(struct recording *recording, bool *has_sym
 			"code that it lacks is read from the running kernel, which may have patched itself differently; expect gaps, or reserve more memory";
 	if (start && !*has_symbols) {
 		symbols_relocate(&symbols, base);
-		take_symbols(recording, &symbols, same_boot);
+		copy_symbols(recording, &symbols, same_boot);
 		recording_remark(recording,
 				 "the kernel's symbols are read from the running kernel");
 		*has_symbols = true;
@@ -199,7 +210,7 @@ static struct substitute *use_vmlinux(struct recording *recording, const char *p
 
 	if (!substitute)
 		return NULL;
-	/* The text comes first. */
+	/* The lowest executable segment is the kernel's text.  Keep only that. */
 	substitute->code->spans.all.count = 1;
 	text = substitute->code->spans.all.items;
 	text->end += recording->machine.kernel_base - text->start;
@@ -226,7 +237,7 @@ static bool check_vmlinux(const struct recording *recording, const char *path)
 	return false;
 }
 
-/* Complains and returns false if a file is not what it should be. */
+/* Read symbols from --kallsyms or --vmlinux.  Complains and returns false if either is unusable. */
 static bool read_given_symbols(struct recording *recording, const struct input_options *options,
 			       bool *has_symbols)
 {
@@ -237,12 +248,12 @@ static bool read_given_symbols(struct recording *recording, const struct input_o
 	bool sound = !options->vmlinux || check_vmlinux(recording, options->vmlinux);
 
 	if (sound && options->kallsyms)
-		sound = found = symbols_from_listing(&symbols, path, base);
+		sound = found = symbol_list_load(&symbols, path, base);
 	else if (sound && path)
 		found = vmlinux_read_symbols(path, &symbols, base);
 	if (found) {
 		*has_symbols = true;
-		take_symbols(recording, &symbols, false);
+		copy_symbols(recording, &symbols, false);
 		recording_remark(recording, "the kernel's symbols are read from %s", path);
 	}
 	symbols_release(&symbols);

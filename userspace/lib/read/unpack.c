@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pipes and compressed files.  The copy has holes, so a sparse core stays small. */
+/*
+ * Copying a pipe or a compressed file to a temporary file.  Pages of zeros become holes in
+ * the copy, so a sparse core stays small.
+ */
 #include <archive.h>
 #include <errno.h>
 #include <unistd.h>
@@ -12,8 +15,10 @@
 #define READ_SIZE (1 << 16)
 
 /*
- * Bounds on a bomb's cost in disk, and in time.  Holes may grow by more than zstd, the
- * best of the usual codecs, can pack them.  What comes before either bound is kept.
+ * Limits on a decompression bomb, as multiples of the packed size, beyond a first
+ * FREE_SIZE.  The first limits the data, and so the disk used.  The second counts holes
+ * too, and limits the time; it is above the best ratio of zstd, which packs zeros best of
+ * the usual codecs.  What was unpacked before a limit is kept.
  */
 #define MAX_DATA_GROWTH 1000
 #define MAX_GROWTH 50000
@@ -22,7 +27,7 @@
 struct copy {
 	int fd;
 	u64 length;
-	u64 data; /* how much of that is not in holes */
+	u64 data; /* how much of @length is not in holes */
 };
 
 static const struct {
@@ -32,7 +37,7 @@ static const struct {
 	{ "\x1f\x8b", archive_read_support_filter_gzip },
 	{ "\xfd\x37zXZ", archive_read_support_filter_xz },
 	{ "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd },
-	/* pzstd starts with a frame that decoders skip. */
+	/* pzstd starts its output with a skippable frame. */
 	{ "\x50\x2a\x4d\x18", archive_read_support_filter_zstd },
 	{ "\x04\x22\x4d\x18", archive_read_support_filter_lz4 },
 	{ "\x02\x21\x4c\x18", archive_read_support_filter_lz4 },
@@ -54,7 +59,7 @@ static bool write_sparsely(struct copy *copy, const u8 *data, size_t size)
 {
 	size_t start = 0, end, piece;
 
-	/* What a short write means. */
+	/* A short write sets no errno, and means that the disk is full. */
 	errno = ENOSPC;
 	for (end = 0; end <= size; end += piece) {
 		piece = min_u64(PAGE_BYTES - (copy->length + end) % PAGE_BYTES, size - end) ?: 1;
@@ -76,7 +81,7 @@ static bool is_bomb(const struct copy *copy, u64 packed)
 	       copy->length > FREE_SIZE + packed * MAX_GROWTH;
 }
 
-/* @file_size is 0 for a pipe. */
+/* Returns the copy's descriptor, or complains and returns -1.  @file_size is 0 for a pipe. */
 static int copy_out(struct recording *recording, struct archive *archive, u64 file_size)
 {
 	struct copy copy = { scratch_open() };

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the formats of dumps have in common. */
+/* Helpers that the ELF and kdump containers share. */
 #include <byteswap.h>
 #include <elf.h>
 
 #include "base/message.h"
 #include "read/container/container.h"
 
-/* Two kilobytes for each of the most CPUs that Linux supports. */
+/* This allows 2 KiB of notes for each of 8,192 CPUs, the most that Linux supports. */
 #define MAX_NOTES_SIZE (UINT64_C(16) << 20)
 
 void container_add_notes(struct container *container, u64 offset, u64 size)
@@ -22,14 +22,14 @@ void container_add_notes(struct container *container, u64 offset, u64 size)
 	free(notes);
 }
 
-struct container *container_refuse(const char *name, const char *architecture)
+struct container *container_refuse_foreign(const char *name, const char *architecture)
 {
 	complain("%s: a vmcore from %s; ptconvert reads those from x86_64 only, so use crash", name,
 		 architecture);
 	return NULL;
 }
 
-struct container *container_is_damaged(const char *name, const char *how)
+struct container *container_refuse_damaged(const char *name, const char *how)
 {
 	complain("%s: a damaged vmcore: %s; get a whole copy", name, how);
 	return NULL;

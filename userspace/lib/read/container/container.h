@@ -1,4 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A container is a file format that holds a machine's physical memory: ELF, or
+ * makedumpfile's compressed kdump.  Either may also be flattened.
+ *
+ * libkdumpfile is not used, because Debian 12's reads zeros where a file is cut off, which
+ * would pass for PT padding or an empty ftrace page.  It also overruns its buffer on a
+ * corrupt page descriptor, and cannot read the flattened form.
+ */
 #ifndef PTSNAP_READ_CONTAINER_CONTAINER_H
 #define PTSNAP_READ_CONTAINER_CONTAINER_H
 
@@ -12,8 +20,8 @@
 
 enum page_state {
 	PAGE_PRESENT,
-	PAGE_FILTERED,
-	PAGE_CUT_OFF,
+	PAGE_FILTERED, /* the dumper left it out on purpose */
+	PAGE_CUT_OFF, /* the file ends before it */
 	PAGE_CORRUPT,
 	PAGE_NOT_MEMORY, /* the machine had none at that address */
 };
@@ -24,38 +32,35 @@ struct page_copy {
 	u8 data[PAGE_BYTES];
 };
 
-/*
- * A machine's physical memory, in one of the formats that dumps have.
- *
- * These are not read with libkdumpfile, because Debian 12's reads zeros where a
- * file is cut off, which would pass for PT padding or an empty ftrace page.  It also
- * overruns its buffer on a corrupt page descriptor, and cannot read the flattened form.
- */
+/* The operations on a container.  Each format embeds this in a structure of its own. */
 struct container {
 	const struct dumpfile *file;
-	struct text notes; /* its ELF notes */
+	struct text notes; /* the ELF notes that the dumper saved */
 	enum page_state (*read_page)(struct container *container, u64 address, u8 *page);
-	/* The first page from @address on that was saved, or NO_PAGE. */
+	/* The address of the first saved page at or after @address, or NO_PAGE. */
 	u64 (*next_page)(struct container *container, u64 address);
 	void (*destroy)(struct container *container);
 	/*
-	 * Optional: read_page() on each of at most MAX_EXPECTED, done by the time that
-	 * parallel_end() returns.  One batch at a time, but read_page() may go on beside it.
+	 * Optional: start reading up to MAX_EXPECTED @pages on other threads.  They are
+	 * ready once parallel_end() on the result returns.  Only one batch may be under
+	 * way, but read_page() may be called meanwhile.
 	 */
 	struct team *(*begin_pages)(struct container *container, struct page_copy **pages,
 				    size_t count);
 };
 
-/* Both complain, with @name, and return NULL on failure.  @file must outlast the result. */
+/* Open @file, which must outlast the result.  On failure, complain of @name and return NULL. */
 struct container *container_open_elf(const char *name, const struct dumpfile *file);
 struct container *container_open_kdump(const char *name, const struct dumpfile *file);
 
-/* For those two.  The first adds to the notes, which are open until they return. */
+/* Append the @size bytes at @offset to container->notes, which must be open for writing. */
 void container_add_notes(struct container *container, u64 offset, u64 size);
-struct container *container_refuse(const char *name, const char *architecture);
-struct container *container_is_damaged(const char *name, const char *how);
 
-/* The architecture that the start of an ELF file names, as uname -m would. */
+/* Complain that @name is from another @architecture, or damaged.  Both return NULL. */
+struct container *container_refuse_foreign(const char *name, const char *architecture);
+struct container *container_refuse_damaged(const char *name, const char *how);
+
+/* The architecture of the ELF file that starts with @header, as "uname -m" would name it. */
 const char *elf_architecture(const void *header);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A dump's memory, behind a cache: we read many small things from few pages. */
+/* A vmcore's memory.  Pages are cached, since the readers take many small things from few pages. */
 #include <elf.h>
 
 #include "base/message.h"
@@ -16,13 +16,14 @@ struct dump {
 	struct container *container;
 	char *vmcoreinfo;
 	struct paging paging;
-	enum page_state failure; /* the last */
+	enum page_state failure; /* why the last failed read failed */
 	bool is_cached[CACHED_PAGES];
-	struct page_copy *cache[CACHED_PAGES];
-	struct team *team; /* at work on those that are coming, or NULL */
-	size_t nr_coming;
-	struct page_copy *coming[MAX_EXPECTED];
-	struct page_copy pages[CACHED_PAGES + MAX_EXPECTED]; /* which those two lists trade */
+	struct page_copy *cache[CACHED_PAGES]; /* direct-mapped, by slot_of() */
+	struct team *team; /* the threads that are reading @batch, or NULL */
+	size_t batch_size;
+	struct page_copy *batch[MAX_EXPECTED];
+	/* What @cache and @batch point to.  The two swap pointers, so no page is copied. */
+	struct page_copy pages[CACHED_PAGES + MAX_EXPECTED];
 };
 
 static size_t slot_of(u64 address)
@@ -91,43 +92,44 @@ static size_t read_physical(struct memory *memory, u64 address, void *buffer, si
 			  size);
 }
 
-static void take_coming(struct dump *dump)
+/* Wait for the batch that is being prefetched, and move its pages into the cache. */
+static void finish_prefetch(struct dump *dump)
 {
 	if (dump->team)
 		parallel_end(dump->team, true);
 	dump->team = NULL;
-	while (dump->nr_coming) {
-		struct page_copy *page = dump->coming[--dump->nr_coming];
+	while (dump->batch_size) {
+		struct page_copy *page = dump->batch[--dump->batch_size];
 		size_t slot = slot_of(page->address);
 
-		dump->coming[dump->nr_coming] = dump->cache[slot];
+		dump->batch[dump->batch_size] = dump->cache[slot];
 		dump->cache[slot] = page;
 		dump->is_cached[slot] = true;
 	}
 }
 
-static void expect_virtual(struct memory *memory, const u64 *addresses, size_t count)
+static void prefetch_virtual(struct memory *memory, const u64 *addresses, size_t count)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
 	u64 physical;
 
 	if (!dump->container->begin_pages)
 		return;
-	take_coming(dump);
+	finish_prefetch(dump);
 	for (size_t i = 0; i < min_u64(count, MAX_EXPECTED); i++)
 		if (dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical) &&
 		    !is_cached(dump, physical & -PAGE_BYTES))
-			dump->coming[dump->nr_coming++]->address = physical & -PAGE_BYTES;
-	if (dump->nr_coming)
-		dump->team = dump->container->begin_pages(dump->container, dump->coming,
-							  dump->nr_coming);
+			dump->batch[dump->batch_size++]->address = physical & -PAGE_BYTES;
+	if (dump->batch_size)
+		dump->team = dump->container->begin_pages(dump->container, dump->batch,
+							  dump->batch_size);
 }
 
 static void close_dump(struct memory *memory)
 {
 	struct dump *dump = container_of(memory, struct dump, virtual);
 
-	take_coming(dump);
+	finish_prefetch(dump);
 	if (dump->container)
 		dump->container->destroy(dump->container);
 	dumpfile_close(&dump->file);
@@ -144,7 +146,7 @@ static struct container *open_container(const char *name, const struct dumpfile 
 		return container_open_elf(name, file);
 	if (starts_with(magic, KDUMP_MAGIC))
 		return container_open_kdump(name, file);
-	return container_is_damaged(name, "it is flattened, and cut short before its header");
+	return container_refuse_damaged(name, "it is flattened, and cut short before its header");
 }
 
 struct dump *dump_open(const char *name, int fd)
@@ -153,12 +155,12 @@ struct dump *dump_open(const char *name, int fd)
 
 	dump->virtual = (struct memory){ .read = read_virtual,
 					 .destroy = close_dump,
-					 .expect = expect_virtual };
+					 .prefetch = prefetch_virtual };
 	dump->physical.read = read_physical;
 	for (size_t i = 0; i < CACHED_PAGES; i++)
 		dump->cache[i] = &dump->pages[i];
 	for (size_t i = 0; i < MAX_EXPECTED; i++)
-		dump->coming[i] = &dump->pages[CACHED_PAGES + i];
+		dump->batch[i] = &dump->pages[CACHED_PAGES + i];
 	dumpfile_open(&dump->file, fd);
 	dump->container = open_container(name, &dump->file);
 	if (dump->container)

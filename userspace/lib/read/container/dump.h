@@ -1,37 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A crashed kernel's memory, by virtual or physical address, and its vmcoreinfo.  This
+ * hides which container the vmcore is in.
+ */
 #ifndef PTSNAP_READ_CONTAINER_DUMP_H
 #define PTSNAP_READ_CONTAINER_DUMP_H
 
 #include "base/bytes.h"
 #include "base/memory.h"
 
-/* Why a page that the kernel was using may not be in its dump. */
+/* For messages: the usual reasons why a page that the kernel was using is not in its dump. */
 #define LIKELY_CAUSE \
 	"the dump is cut short, or was filtered by a makedumpfile older than its kernel"
 
-/* A kernel's memory, in any container. */
 struct dump;
 
-/* Complains, with @name, and returns NULL on failure.  Keeps its own copy of @fd. */
+/* Open the vmcore @fd, which is duplicated.  On failure, complain of @name and return NULL. */
 struct dump *dump_open(const char *name, int fd);
 
-/* Destroying the virtual memory closes the dump. */
+/* The dump's two address spaces.  Destroying the virtual one closes the whole dump. */
 struct memory *dump_virtual(struct dump *dump);
 struct memory *dump_physical(struct dump *dump);
 
-/* Why the last read of either that failed did so, and what would help. */
+/* For messages: why the last failed read failed, and what would help. */
 const char *dump_why(const struct dump *dump);
 
+/* Translate a kernel virtual @address.  Returns false if no mapping for it can be found. */
 bool dump_translate(struct dump *dump, u64 address, u64 *physical);
 
-/* Given where the kernel maps all memory, that can be read without its page tables. */
+/* Say where the kernel maps all physical memory, so that it can be read with no page tables. */
 void dump_set_direct_map(struct dump *dump, u64 address);
 
-/* The container's own ELF notes. */
+/* The ELF notes that the dumper saved, such as each CPU's registers. */
 struct bytes dump_notes(const struct dump *dump);
 
-/* The number on a line of vmcoreinfo, or its text. */
+/* Parse the value of @key in vmcoreinfo, in @base.  Returns false if there is no such number. */
 bool dump_info(struct dump *dump, const char *key, int base, u64 *value);
+
+/* The value of @key in vmcoreinfo, as text.  It is empty if there is no such line. */
 struct bytes dump_info_text(struct dump *dump, const char *key);
 
 #endif

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An ELF vmcore: /proc/vmcore, a copy of it, "makedumpfile -E" or QEMU's. */
+/* An ELF vmcore: /proc/vmcore or a copy of it, or the output of "makedumpfile -E" or QEMU. */
 #include "base/segments.h"
 #include "read/container/container.h"
 
-/* Each set holds the one before it. */
+/* Three sets of physical addresses, each of which includes the one before it. */
 struct elf_dump {
 	struct container container;
-	struct spans present;
-	struct spans saved;
-	struct spans memory;
+	struct spans present; /* what the file really holds */
+	struct spans saved; /* what its headers say that it holds */
+	struct spans memory; /* what the machine had, filtered pages included */
 };
 
 static enum page_state read_page(struct container *container, u64 address, u8 *page)
@@ -51,7 +51,10 @@ static void destroy(struct container *container)
 	free(elf);
 }
 
-/* The kernel's image is in two segments, so a file that is cut may still have one. */
+/*
+ * The kernel's image is in two segments: its own, and that of the RAM around it.  Each is
+ * trimmed to what the file holds, so that one that is cut off does not hide the other.
+ */
 static void add_segment(struct elf_dump *elf, const Elf64_Phdr *segment)
 {
 	u64 file_size = elf->container.file->size;
@@ -79,11 +82,11 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 	Elf64_Ehdr header;
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
-		return container_is_damaged(name, "it is cut short inside its header");
+		return container_refuse_damaged(name, "it is cut short inside its header");
 	if (header.e_machine != EM_X86_64)
-		return container_refuse(name, elf_architecture(&header));
+		return container_refuse_foreign(name, elf_architecture(&header));
 	if (header.e_ident[EI_CLASS] != ELFCLASS64)
-		return container_is_damaged(name, "its header is that of a 32-bit file");
+		return container_refuse_damaged(name, "its header is that of a 32-bit file");
 
 	elf = xzalloc(sizeof(*elf));
 	elf->container = (struct container){ file, {}, read_page, next_page, destroy };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The flattened form is what makedumpfile and QEMU write where they cannot seek:
- * a header of one page, and then records that each say where they belong.  It is
- * read in place, since a second copy of a large dump may not fit the disk.
+ * makedumpfile and QEMU write the flattened form where they cannot seek.  It has a header
+ * of one page, and then records, each of which gives its offset in the real dump.  It is
+ * read in place, since a second copy of a large dump may not fit on the disk.
  */
 #include <endian.h>
 #include <fcntl.h>
@@ -12,12 +12,12 @@
 #include "base/file.h"
 #include "read/container/flattened.h"
 
-/* At QEMU's 16 KiB a record, which is the smallest in use, this is a terabyte. */
+/* QEMU's records, of 16 KiB, are the smallest in use.  This many of them make a terabyte. */
 #define MAX_RECORDS (1 << 26)
 #define LAST_RECORD UINT64_MAX
 
 struct record {
-	u64 offset; /* both are big-endian */
+	u64 offset; /* big-endian, as is @size */
 	u64 size;
 };
 

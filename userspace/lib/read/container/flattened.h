@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The bytes of a vmcore file.  A plain file reads as it is, and a flattened one reads as
+ * "makedumpfile -R" would have rearranged it.
+ */
 #ifndef PTSNAP_READ_CONTAINER_FLATTENED_H
 #define PTSNAP_READ_CONTAINER_FLATTENED_H
 
@@ -6,20 +10,19 @@
 
 #define FLATTENED_MAGIC "makedumpfile\0"
 
-/* A dump's bytes.  A flattened one reads as "makedumpfile -R" would have left it. */
 struct dumpfile {
 	int fd;
-	u64 size;
-	u64 stored; /* the size of the file itself; a flattened one may claim any other */
-	struct spans pieces;
-	bool holes_are_zero; /* and not what a cut took away */
+	u64 size; /* as it reads, after any rearranging */
+	u64 stored; /* its size on disk; a flattened file can claim any @size */
+	struct spans pieces; /* where each range of offsets is stored */
+	bool holes_are_zero; /* the end record was seen, so no gap is due to a cut */
 };
 
-/* Keeps its own copy of @fd. */
+/* @fd is duplicated, so the caller may close it. */
 void dumpfile_open(struct dumpfile *file, int fd);
 void dumpfile_close(struct dumpfile *file);
 
-/* Fails unless the file has all of them. */
+/* Returns false unless the file has all @size bytes at @offset.  Any thread may call this. */
 bool dumpfile_read(const struct dumpfile *file, u64 offset, void *buffer, size_t size);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The compressed format of makedumpfile and QEMU.  After its two headers come a
- * bitmap of the machine's pages, one of those that were saved, a descriptor for each
- * of the latter, and their data.
+ * The compressed kdump format of makedumpfile and QEMU.  After a header and a subheader
+ * come a bitmap of the pages that the machine had, a bitmap of those that were saved, a
+ * descriptor for each saved page, and the pages' data.  So the index of a page's
+ * descriptor is the number of bits that are set before its own in the second bitmap.
  */
 #include <lzo/lzo1x.h>
 #include <snappy-c.h>
@@ -15,11 +16,12 @@
 #define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
 #define BLOCK_BITS (8 * PAGE_BYTES)
 
-/* How many descriptors are read at once. */
-#define NEARBY 64
-/* Enough for the 52 bits of a physical address. */
+/* Descriptors are read from the file in aligned windows of this many. */
+#define WINDOW_SIZE 64
+/* This many blocks of bitmap cover the 52 bits of a physical address. */
 #define MAX_BITMAP_BLOCKS (1 << 25)
 
+/* The start of makedumpfile's struct disk_dump_header. */
 struct header {
 	char magic[8];
 	u32 version;
@@ -28,9 +30,10 @@ struct header {
 	u32 status;
 	u32 block_size;
 	u32 subheader_blocks;
-	u32 bitmap_blocks; /* of the two together */
+	u32 bitmap_blocks; /* of both bitmaps together */
 };
 
+/* The start of its struct kdump_sub_header. */
 struct subheader {
 	u64 phys_base;
 	u32 dump_level;
@@ -58,17 +61,17 @@ struct descriptor {
 
 struct kdump {
 	struct container container;
-	u64 memory_bitmap;
+	u64 memory_bitmap; /* an offset in the file, as are the next two */
 	u64 saved_bitmap;
 	u64 descriptors;
-	ARRAY(u64) saved_before; /* how many pages, for each block of the bitmap */
-	u64 block; /* the one that @words holds, plus one */
+	ARRAY(u64) saved_before; /* for each bitmap block, the pages saved before it */
+	u64 block; /* the bitmap block in @words, plus one; 0 for none */
 	u64 words[BLOCK_WORDS];
-	u16 saved_within[BLOCK_WORDS + 1]; /* how many pages, before each of those */
-	u64 window; /* the group of descriptors that @nearby holds, plus one */
-	struct descriptor nearby[NEARBY];
-	struct page_copy **batch;
-	struct descriptor of_batch[MAX_EXPECTED];
+	u16 saved_within[BLOCK_WORDS + 1]; /* for each word, the bits set before it */
+	u64 window; /* the window of descriptors in @in_window, plus one; 0 for none */
+	struct descriptor in_window[WINDOW_SIZE];
+	struct page_copy **batch; /* the pages that other threads are reading */
+	struct descriptor batch_descriptors[MAX_EXPECTED];
 };
 
 static bool load_block(struct kdump *kdump, u64 block)
@@ -96,17 +99,18 @@ static u64 count_saved(const struct kdump *kdump, u64 bits)
 static bool read_descriptor(struct kdump *kdump, u64 index, struct descriptor *descriptor)
 {
 	const struct dumpfile *file = kdump->container.file;
-	u64 window = index / NEARBY, start = kdump->descriptors + window * sizeof(kdump->nearby);
+	u64 window = index / WINDOW_SIZE,
+	    start = kdump->descriptors + window * sizeof(kdump->in_window);
 
 	if (kdump->window != window + 1) {
 		kdump->window = 0;
-		/* The file may end among them. */
-		if (!dumpfile_read(file, start, kdump->nearby, sizeof(kdump->nearby)))
+		/* If the file ends inside the window, read just the one descriptor. */
+		if (!dumpfile_read(file, start, kdump->in_window, sizeof(kdump->in_window)))
 			return dumpfile_read(file, kdump->descriptors + index * sizeof(*descriptor),
 					     descriptor, sizeof(*descriptor));
 		kdump->window = window + 1;
 	}
-	*descriptor = kdump->nearby[index % NEARBY];
+	*descriptor = kdump->in_window[index % WINDOW_SIZE];
 	return true;
 }
 
@@ -115,7 +119,7 @@ static bool is_saved(const struct kdump *kdump, u64 frame)
 	return kdump->words[frame % BLOCK_BITS / 64] >> frame % 64 & 1;
 }
 
-static bool expand(u32 codec, const u8 *data, size_t size, u8 *page)
+static bool decompress(u32 codec, const u8 *data, size_t size, u8 *page)
 {
 	size_t length = PAGE_BYTES;
 	bool valid = false;
@@ -136,7 +140,9 @@ static bool expand(u32 codec, const u8 *data, size_t size, u8 *page)
 	return valid && length == PAGE_BYTES;
 }
 
-static enum page_state locate(struct kdump *kdump, u64 address, struct descriptor *descriptor)
+/* Find the descriptor of the page at @address.  Returns PAGE_PRESENT if it is usable. */
+static enum page_state find_descriptor(struct kdump *kdump, u64 address,
+				       struct descriptor *descriptor)
 {
 	u64 frame = address / PAGE_BYTES, block = frame / BLOCK_BITS, index;
 	u8 byte;
@@ -159,15 +165,15 @@ static enum page_state locate(struct kdump *kdump, u64 address, struct descripto
 	return descriptor->size > PAGE_BYTES ? PAGE_CORRUPT : PAGE_PRESENT;
 }
 
-/* Any thread may call this. */
-static enum page_state load(const struct dumpfile *file, const struct descriptor *descriptor,
-			    u8 *page)
+/* Read and decompress a page.  Any thread may call this, since it uses no cache. */
+static enum page_state load_page(const struct dumpfile *file, const struct descriptor *descriptor,
+				 u8 *page)
 {
 	u8 data[PAGE_BYTES];
 
 	if (!dumpfile_read(file, descriptor->offset, data, descriptor->size))
 		return PAGE_CUT_OFF;
-	if (!expand(descriptor->codec, data, descriptor->size, page))
+	if (!decompress(descriptor->codec, data, descriptor->size, page))
 		return PAGE_CORRUPT;
 	return PAGE_PRESENT;
 }
@@ -175,19 +181,20 @@ static enum page_state load(const struct dumpfile *file, const struct descriptor
 static enum page_state read_page(struct container *container, u64 address, u8 *page)
 {
 	struct descriptor descriptor;
-	enum page_state state = locate(container_of(container, struct kdump, container), address,
-				       &descriptor);
+	enum page_state state = find_descriptor(container_of(container, struct kdump, container),
+						address, &descriptor);
 
-	return state == PAGE_PRESENT ? load(container->file, &descriptor, page) : state;
+	return state == PAGE_PRESENT ? load_page(container->file, &descriptor, page) : state;
 }
 
-static void load_one(void *context, size_t index)
+static void load_batch_page(void *context, size_t index)
 {
 	const struct kdump *kdump = context;
 	struct page_copy *page = kdump->batch[index];
 
 	if (page->state == PAGE_PRESENT)
-		page->state = load(kdump->container.file, &kdump->of_batch[index], page->data);
+		page->state = load_page(kdump->container.file, &kdump->batch_descriptors[index],
+					page->data);
 }
 
 static struct team *begin_pages(struct container *container, struct page_copy **pages, size_t count)
@@ -196,8 +203,9 @@ static struct team *begin_pages(struct container *container, struct page_copy **
 
 	kdump->batch = pages;
 	for (size_t i = 0; i < count; i++)
-		pages[i]->state = locate(kdump, pages[i]->address, &kdump->of_batch[i]);
-	return parallel_begin(count, load_one, kdump);
+		pages[i]->state = find_descriptor(kdump, pages[i]->address,
+						  &kdump->batch_descriptors[i]);
+	return parallel_begin(count, load_batch_page, kdump);
 }
 
 static u64 next_page(struct container *container, u64 address)
@@ -228,7 +236,7 @@ static void index_bitmap(struct kdump *kdump, const struct header *header)
 	kdump->memory_bitmap = (1 + (u64)header->subheader_blocks) * PAGE_BYTES;
 	kdump->saved_bitmap = kdump->memory_bitmap + blocks * PAGE_BYTES;
 	kdump->descriptors = kdump->memory_bitmap + header->bitmap_blocks * PAGE_BYTES;
-	/* Every writer stores all of it. */
+	/* Every dumper stores the whole bitmap, so it cannot be larger than the file on disk. */
 	blocks = min_u64(blocks, kdump->container.file->stored / PAGE_BYTES + 1);
 	for (u64 i = 0; i < blocks && load_block(kdump, i); i++) {
 		*array_push(&kdump->saved_before) = count;
@@ -243,15 +251,15 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 	struct kdump *kdump;
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
-		return container_is_damaged(name, "it is cut short inside its header");
+		return container_refuse_damaged(name, "it is cut short inside its header");
 	header.machine[sizeof(header.machine) - 1] = '\0';
-	/* makedumpfile leaves it empty if it could not read the kernel's. */
+	/* makedumpfile leaves the name empty if it could not read the kernel's utsname. */
 	if (header.machine[0] && strcmp(header.machine, "x86_64") != 0)
-		return container_refuse(name, header.machine);
+		return container_refuse_foreign(name, header.machine);
 	if (!dumpfile_read(file, PAGE_BYTES, &subheader, sizeof(subheader)))
-		return container_is_damaged(name, "it is cut short inside its header");
+		return container_refuse_damaged(name, "it is cut short inside its header");
 	if (header.block_size != PAGE_BYTES || header.bitmap_blocks / 2 > MAX_BITMAP_BLOCKS)
-		return container_is_damaged(name, "its header has impossible sizes");
+		return container_refuse_damaged(name, "its header has impossible sizes");
 	if (subheader.split) {
 		complain(
 			"%s: one part of a split vmcore; join them with 'makedumpfile --reassemble'",

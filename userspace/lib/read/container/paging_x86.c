@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* x86-64's page tables, of four levels or five. */
+/* Walking x86-64's page tables, of four levels or five. */
 #include "read/container/paging_x86.h"
 #include "read/container/vmcoreinfo.h"
 
@@ -35,7 +35,7 @@ enum translation paging_walk(const struct paging *paging, u64 top, u64 address, 
 	u32 shift = PAGE_SHIFT + INDEX_BITS * paging->levels;
 	u64 entry = top, within;
 
-	/* The bits that index nothing must all be set, as in any kernel address. */
+	/* In a canonical kernel address, the top index bit and all the bits above it are set. */
 	if (~address >> (shift - 1))
 		return NOT_MAPPED;
 	do {
@@ -54,11 +54,14 @@ enum translation paging_walk(const struct paging *paging, u64 top, u64 address, 
 	return TRANSLATED;
 }
 
-/* The two linear maps need no tables, so losing one of those loses nothing in them. */
+/*
+ * The kernel's image and the direct map are linear, so an address in either can be
+ * translated even if the dump lacks a page table.
+ */
 enum translation paging_translate(const struct paging *paging, u64 address, u64 *physical)
 {
-	/* Linux lays out its other areas at least a terabyte further on. */
-	const u64 sure_size = UINT64_C(1) << 40;
+	/* Linux puts its next area at least a terabyte after the start of the direct map. */
+	const u64 min_direct_map_size = UINT64_C(1) << 40;
 	enum translation result;
 
 	if (address - KERNEL_IMAGE_BASE < paging->image_size) {
@@ -67,7 +70,7 @@ enum translation paging_translate(const struct paging *paging, u64 address, u64 
 	}
 	result = paging_walk(paging, paging->top, address, physical);
 	if (result == TRANSLATED || !paging->direct_map ||
-	    address - paging->direct_map >= sure_size)
+	    address - paging->direct_map >= min_direct_map_size)
 		return result;
 	*physical = address - paging->direct_map;
 	return TRANSLATED;

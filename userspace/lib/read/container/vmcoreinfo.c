@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a kernel says of itself for the readers of its dump. */
+/*
+ * Finding and parsing vmcoreinfo.  kdump puts it among the vmcore's notes.  A dump that
+ * QEMU made may lack that note, and then its memory is searched for the kernel's own copy.
+ */
 #include <elf.h>
 
 #include "base/elfnote.h"
@@ -8,10 +11,10 @@
 
 #define OWNER "VMCOREINFO"
 
-/* A file may claim more pages than it has room for, which is a descriptor each. */
+/* A saved page takes at least a kdump descriptor's bytes.  This bounds the search of memory. */
 #define MIN_PAGE_COST 24
 
-/* In the note that QEMU writes for each CPU */
+/* The offset of CR3 in the note that QEMU writes for each CPU. */
 #define QEMU_CR3_OFFSET 416
 /* With page-table isolation, user mode runs on the page after the kernel's table. */
 #define CR3_USER_TABLE UINT64_C(0x1000)
@@ -63,7 +66,10 @@ static char *find_at(struct memory *physical, u64 address)
 		(struct bytes){ pages, physical->read(physical, address, pages, sizeof(pages)) });
 }
 
-/* Is a kernel of that release where @text says, and not just a file that holds such a note? */
+/*
+ * Whether the kernel that @text describes is really in memory: its utsname must have the
+ * release that @text gives.  A note may also be just part of a cached file.
+ */
 static bool is_in_memory(const char *text, const struct paging *paging)
 {
 	struct bytes release = vmcoreinfo_value(text, "OSRELEASE");
@@ -76,11 +82,14 @@ static bool is_in_memory(const char *text, const struct paging *paging)
 	       memmem(names, sizeof(names), release.data, release.size);
 }
 
-/* Memory outlasts a reboot, so ask the CPUs which kernel they were running. */
+/*
+ * Whether some CPU's page tables map the kernel that @text describes.  Memory outlasts a
+ * reboot, so an earlier kernel may be there too.  True if the notes give no CPU's CR3.
+ */
 static bool was_running(const char *text, const struct paging *paging, struct bytes notes)
 {
 	u64 code, expected, found, cr3;
-	bool asked = false;
+	bool has_cr3 = false;
 	struct note note;
 
 	if (!vmcoreinfo_number(text, "SYMBOL(_stext)", 16, &code) ||
@@ -91,13 +100,13 @@ static bool was_running(const char *text, const struct paging *paging, struct by
 		if (!note_is_from(&note, "QEMU") ||
 		    !bytes_read(&note.descriptor, &cr3, sizeof(cr3)))
 			continue;
-		asked = true;
+		has_cr3 = true;
 		if ((paging_walk(paging, cr3, code, &found) == TRANSLATED ||
 		     paging_walk(paging, cr3 & ~CR3_USER_TABLE, code, &found) == TRANSLATED) &&
 		    found == expected)
 			return true;
 	}
-	return !asked;
+	return !has_cr3;
 }
 
 char *vmcoreinfo_find(struct container *container, struct memory *physical)

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * vmcoreinfo is the text, in lines of KEY=VALUE, in which a kernel describes itself to the
+ * readers of its dump.
+ */
 #ifndef PTSNAP_READ_CONTAINER_VMCOREINFO_H
 #define PTSNAP_READ_CONTAINER_VMCOREINFO_H
 
@@ -6,13 +10,15 @@
 #include "read/container/container.h"
 
 /*
- * The text of a kernel's vmcoreinfo, from the dump's notes or else from its memory.
- * The caller frees it.  NULL if there is none.
+ * Returns the text, from the dump's notes or else from its memory, or NULL if there is
+ * none.  The caller frees it.
  */
 char *vmcoreinfo_find(struct container *container, struct memory *physical);
 
 /* What follows "@key=", to the end of its line; empty if there is no such line. */
 struct bytes vmcoreinfo_value(const char *text, const char *key);
+
+/* Parse the value of @key, in @base.  Returns false if there is no such number. */
 bool vmcoreinfo_number(const char *text, const char *key, int base, u64 *value);
 
 #endif

@@ -15,7 +15,7 @@ static const char *name_at(const struct btf *btf, u32 offset)
 	return btf__name_by_offset(btf, offset) ?: "";
 }
 
-/* Without typedefs and qualifiers; NULL if the id is bad. */
+/* The type @id, with typedefs and qualifiers peeled off; or NULL if @id is invalid. */
 static const struct btf_type *resolve(const struct btf *btf, u32 id)
 {
 	int resolved = id < btf__type_cnt(btf) ? btf__resolve_type(btf, id) : -1;

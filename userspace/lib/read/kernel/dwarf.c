@@ -22,7 +22,7 @@ static const char *name_of(Dwarf_Die *die)
 	return dwarf_diename(die) ?: "";
 }
 
-/* Without typedefs and qualifiers. */
+/* Find the @type of @die, with typedefs and qualifiers peeled off. */
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
@@ -36,7 +36,7 @@ static u64 first_bit(Dwarf_Die *member, u64 type_size)
 	u64 bit = 8 * debuginfo_number(member, DW_AT_data_member_location) +
 		  debuginfo_number(member, DW_AT_data_bit_offset);
 
-	/* Before version 5, a bitfield's place is counted from the top of its word. */
+	/* DWARF before version 5 counts a bitfield's position from the top of its word. */
 	if (dwarf_hasattr(member, DW_AT_bit_offset))
 		bit += 8 * (debuginfo_number(member, DW_AT_byte_size) ?: type_size) -
 		       debuginfo_number(member, DW_AT_bit_offset) -
@@ -59,7 +59,7 @@ static struct member search(Dwarf_Die *parent, const char *path, u64 base, int d
 
 		if (dwarf_tag(&member) != DW_TAG_member || !rest || !type_of(&member, &type))
 			continue;
-		/* This fails for a flexible array, whose size is then 0. */
+		/* A flexible array has no size that libdw can give. */
 		if (dwarf_aggregate_size(&type, &size))
 			size = 0;
 		bit = base + first_bit(&member, size);
@@ -115,7 +115,10 @@ static void destroy(struct types *types)
 	free(all);
 }
 
-/* Each of thousands of units defines the same types again, so keep one of each. */
+/*
+ * Thousands of compilation units define the same types again.  Keep one definition for
+ * each combination of size, name and first member.
+ */
 static void index_unit(struct dwarf_types *all, Dwarf_Die *unit, struct set *seen)
 {
 	Dwarf_Die die, first;

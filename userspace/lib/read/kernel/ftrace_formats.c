@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each event's description, rebuilt as tracefs's "format" file gives it. */
+/* Rebuilding each trace event's "format" file, as tracefs gives it, from the kernel's memory. */
 #include "read/kernel/readers.h"
 
 #define CALL "trace_event_call"
@@ -46,7 +46,10 @@ static char *describe_fields(struct kernel *kernel, u64 head)
 	return text_close(&text);
 }
 
-/* Only system calls' entries have a get_fields(): each has arguments of its own. */
+/*
+ * The head of an event's list of fields.  Only the class for entering a system call has a
+ * get_fields(), because each call has its own arguments.
+ */
 static u64 find_fields(struct kernel *kernel, u64 call, u64 class)
 {
 	if (!kernel_field(kernel, class, "trace_event_class", "get_fields"))

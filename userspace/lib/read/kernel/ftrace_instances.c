@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ftrace's instances, with their clocks and snapshot buffers. */
+/* Reading ftrace's instances, with their clocks and snapshot buffers. */
 #include "read/kernel/readers.h"
 
-/* struct trace_clocks has no name in BTF: a function, a name and an int. */
+/* An entry of trace_clocks[] is a function, a name and an int.  Its type has no name to look up. */
 #define CLOCK_ENTRY_SIZE (3 * sizeof(u64))
 #define CLOCK_NAME_OFFSET sizeof(u64)
 
-/* Returns NULL if it is unreadable. */
+/* Add the struct trace_buffer at @address to the recording.  Returns NULL if it is unreadable. */
 static struct ftrace_buffer *read_buffer(struct kernel *kernel, u64 address, const char *name,
 					 const char *clock)
 {
@@ -49,7 +49,7 @@ static char *read_clock(struct kernel *kernel, u64 instance)
 	return xstrdup("local");
 }
 
-/* Returns 0 if it has none. */
+/* The address of the snapshot buffer of @instance, or 0 if it has none. */
 static u64 find_snapshot(struct kernel *kernel, u64 instance)
 {
 	const char *member = kernel_has(kernel, "trace_array", "snapshot_buffer.buffer") ?

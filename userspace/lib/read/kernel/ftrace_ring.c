@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One CPU's ftrace ring: the pages that its "trace" file would have shown. */
+/*
+ * One CPU's ftrace ring buffer: the pages that its "trace" file would have shown.
+ *
+ * The pages are on a circular list.  The head page is the oldest, and the commit page is
+ * the newest.  One more, the reader page, has been swapped out of the list and may be
+ * partly consumed.  A crash can leave the list broken, and then as many pages as can still
+ * be reached are read.
+ */
 #include "base/set.h"
 #include "read/kernel/readers.h"
 
-/* The low bits of a "next" pointer say that it leads to the head, the oldest page. */
+/* The low bits of a "next" pointer are set if it leads to the head page. */
 #define LINK_FLAGS UINT64_C(3)
-/* The rest of that word counts the writers that interrupted one another. */
+/* The bytes written, in buffer_page.write.  The higher bits count nested writers. */
 #define WRITE_MASK 0xfffff
 
 #define RING "ring_buffer_per_cpu"
-/* It starts with its list_head, so a link points at the structure. */
+/* A buffer_page starts with its list_head, so a link is also the address of the structure. */
 #define PAGE "buffer_page"
 
 struct ring_walk {
 	struct kernel *kernel;
 	struct ftrace_cpu *cpu;
 	u32 page_size;
-	u8 *events; /* room for a page's */
-	u64 lost; /* since the last page that was added */
-	struct set seen;
+	u8 *events; /* a buffer for one page's events */
+	u64 lost; /* events lost since the last page that was added */
+	struct set seen; /* the pages visited, in case the list loops */
 };
 
-/* Past a corrupt place, what looks like an event rarely has the number of one. */
+/*
+ * How many bytes at the start of @events are events with known ids.  This finds where
+ * corruption starts, since garbage rarely has the id of a real event.
+ */
 static size_t count_known(const struct ftrace *ftrace, struct bytes events)
 {
 	size_t length, total = 0;
@@ -38,7 +48,7 @@ static size_t count_known(const struct ftrace *ftrace, struct bytes events)
 }
 
 /* How many of the @size bytes at @address are whole events.  Fewer than all is a fault. */
-static size_t count_sound(struct ring_walk *walk, u64 address, size_t size)
+static size_t count_valid(struct ring_walk *walk, u64 address, size_t size)
 {
 	struct kernel *kernel = walk->kernel;
 	struct bytes events = { walk->events,
@@ -68,7 +78,7 @@ static void read_page(struct ring_walk *walk, u64 header, u32 consumed, u64 cons
 		kernel_fault(kernel, "it is corrupt");
 	if (!kernel->fault[0] && size > consumed &&
 	    recording_afford(kernel->recording, walk->page_size, "ftrace's pages"))
-		found.size = count_sound(walk, found.address, size - consumed);
+		found.size = count_valid(walk, found.address, size - consumed);
 	if (found.size) {
 		*array_push(&walk->cpu->pages) = found;
 		walk->lost = 0;
@@ -82,8 +92,9 @@ static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consume
 	u64 header = kernel_field(kernel, page, PAGE, "page"), word;
 
 	/*
-	 * An empty one may be all zeros, which "makedumpfile -E" rightly leaves out.  But
-	 * one that an earlier boot filled counts nothing as written either.
+	 * An empty page may be all zeros, which "makedumpfile -E" rightly leaves out, so
+	 * its absence is no loss.  But read it if it is there: in a persistent ring
+	 * buffer, a page that an earlier boot filled also counts no bytes as written.
 	 */
 	if (written || memory_read(kernel->memory, header, &word, sizeof(word)))
 		read_page(walk, header, consumed, consumed_time);
@@ -111,7 +122,7 @@ static bool walk_back(struct ring_walk *walk, u64 page, struct addresses *pages)
 	return false;
 }
 
-/* Or 0, if that is where the ring breaks. */
+/* The "next" pointer of @page, with its flags; or 0 if the next page does not point back. */
 static u64 next_link(struct kernel *kernel, u64 page)
 {
 	u64 link = kernel_field(kernel, page, PAGE, "list.next");
@@ -119,10 +130,11 @@ static u64 next_link(struct kernel *kernel, u64 page)
 	if (!kernel_afford(kernel, KERNEL_STEP_COST) ||
 	    kernel_field(kernel, link & ~LINK_FLAGS, PAGE, "list.prev") != page)
 		link = 0;
-	kernel_forget(kernel);
+	kernel_clear_fault(kernel);
 	return link;
 }
 
+/* Add the pages from @page on, up to a break in the list or a page that was seen before. */
 static void add_run(struct ring_walk *walk, u64 page)
 {
 	while (page && set_add(&walk->seen, page)) {
@@ -132,20 +144,23 @@ static void add_run(struct ring_walk *walk, u64 page)
 	walk->lost = FTRACE_LOST_UNCOUNTED;
 }
 
-/* What lies before a break is reached from the head, and from where that once was. */
+/*
+ * Add the pages that are older than a break in the list.  They are reached from the head
+ * page, found by walking on from @newest, and from @noted_head, the ring's own head_page.
+ */
 static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 {
 	u64 link = next_link(walk->kernel, newest);
 
-	/* Each page points back, so a loop must come round to the first. */
+	/* next_link() checks each back pointer, so a loop can only return to @newest. */
 	while (link && link != newest && !(link & LINK_FLAGS))
 		link = next_link(walk->kernel, link);
 	add_run(walk, link & LINK_FLAGS ? link & ~LINK_FLAGS : 0);
 	add_run(walk, noted_head);
 }
 
-/* @pages are added from the end.  A batch of them will be, after @skipped others. */
-static void expect_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped)
+/* Prefetch a batch of @pages.  They are read from the array's end; skip the next @skipped. */
+static void prefetch_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped)
 {
 	size_t end = pages->all.count - min_u64(pages->all.count, skipped);
 	size_t count = min_u64(end, MAX_EXPECTED);
@@ -153,11 +168,11 @@ static void expect_pages(struct kernel *kernel, const struct addresses *pages, s
 
 	for (size_t i = 0; i < count; i++)
 		headers[i] = kernel_field(kernel, pages->all.items[end - 1 - i], PAGE, "page");
-	kernel_forget(kernel);
+	kernel_clear_fault(kernel);
 	memory_expect(kernel->memory, headers, count);
 }
 
-/* head_page is stale in a ring that has wrapped with nobody reading, so start at the end. */
+/* head_page is stale if the ring wrapped with no reader, so walk back from the newest page. */
 static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 {
 	struct addresses pages = {};
@@ -166,10 +181,10 @@ static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 		kernel_lost(walk->kernel, "all of an ftrace ring");
 		add_older_runs(walk, newest, noted_head);
 	}
-	expect_pages(walk->kernel, &pages, 0);
+	prefetch_pages(walk->kernel, &pages, 0);
 	for (size_t added = 0; pages.all.count; added++) {
 		if (added % MAX_EXPECTED == 0)
-			expect_pages(walk->kernel, &pages, MAX_EXPECTED);
+			prefetch_pages(walk->kernel, &pages, MAX_EXPECTED);
 		add_page(walk, pages.all.items[--pages.all.count], 0, 0);
 	}
 	free(pages.all.items);
@@ -188,10 +203,13 @@ void linux_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftra
 	if (kernel_lost(kernel, "an ftrace ring"))
 		return;
 	walk.events = xzalloc(page_size);
-	/* The reader's page is outside the ring, and older than all of it. */
+	/* The reader page is outside the list, and older than every page on it. */
 	add_page(&walk, reader, kernel_field(kernel, reader, PAGE, "read"), read_time);
 	walk.lost |= overwritten;
-	/* Unless a reader has caught up with the writer, which then writes there. */
+	/*
+	 * If a reader has caught up, the writer is on the reader page and the list has
+	 * nothing new.
+	 */
 	if (newest != reader)
 		add_ring(&walk, newest, noted_head);
 	set_release(&walk.seen);

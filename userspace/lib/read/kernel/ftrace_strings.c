@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The strings that events refer to by address or by pid. */
+/* The strings that ftrace's events refer to: format strings by address, and task names by pid. */
 #include "read/kernel/readers.h"
 
 #define MAX_STRINGS (1 << 20)
@@ -45,14 +45,17 @@ void linux_read_strings(struct kernel *kernel)
 	free(formats.all.items);
 }
 
-/* Most of the tasks that wrote events have exited, so their own names are gone. */
+/* Most tasks that wrote events have exited, so their names survive only in ftrace's cache. */
 void linux_read_saved_names(struct kernel *kernel)
 {
 	u64 saved = kernel_number(kernel, kernel_need_symbol(kernel, "savedcmd"), sizeof(u64));
 	struct member slots = types_member(kernel->types, SAVED, "map_pid_to_cmdline");
 	u64 count = kernel_field(kernel, saved, SAVED, "cmdline_num");
 	u64 pids = kernel_field(kernel, saved, SAVED, "map_cmdline_to_pid");
-	/* One slot for each of a power of two of pids, and a spare. */
+	/*
+	 * The map is indexed by a pid's low bits.  It has a power of two of slots, and one
+	 * spare.
+	 */
 	u64 mask = slots.size / sizeof(u32) - 2;
 	u64 names = types_member(kernel->types, SAVED, "saved_cmdlines").is_array ?
 			    saved + kernel_offset(kernel, SAVED, "saved_cmdlines") :
@@ -62,7 +65,7 @@ void linux_read_saved_names(struct kernel *kernel)
 		struct task_name task = { (int)kernel_number(kernel, pids + i * sizeof(u32),
 							     sizeof(u32)) };
 
-		/* The entry counts only while its pid's slot still leads to it. */
+		/* An entry is stale unless the slot of its pid still leads back to it. */
 		if (task.tid > 0 &&
 		    kernel_number(kernel, saved + slots.offset + (task.tid & mask) * sizeof(u32),
 				  sizeof(u32)) == i &&

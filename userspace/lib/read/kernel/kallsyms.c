@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's compressed symbol table.  vmcoreinfo leads to it from Linux 6.0 on;
- * before that, it has to be found in the kernel's read-only data.
+ * kallsyms, the kernel's compressed symbol table.  Each name is a string of bytes that
+ * index a table of 256 tokens.  vmcoreinfo gives the tables' addresses from Linux 6.0 on.
+ * For an older kernel, they are searched for in its read-only data.
  */
 #include "read/kernel/kallsyms.h"
 
@@ -15,10 +16,10 @@
 #define MAX_CANDIDATES 1024
 #define TABLE_ALIGNMENT sizeof(u64)
 
-/* The addresses of the kernel's variables, which are these with "kallsyms_" before them. */
-struct places {
+/* The addresses of the kernel's variables kallsyms_offsets, kallsyms_relative_base and so on. */
+struct table_addresses {
 	u64 offsets;
-	u64 relative_base; /* 0 if each offset counts from its own place */
+	u64 relative_base; /* 0 if each offset is relative to its own address */
 	u64 num_syms;
 	u64 names;
 	u64 token_table;
@@ -27,15 +28,15 @@ struct places {
 
 struct tables {
 	struct memory *memory;
-	struct places at;
+	struct table_addresses at;
 	u64 base;
 	u32 count;
 	int32_t *offset;
-	bool absolute_percpu;
+	bool absolute_percpu; /* CONFIG_KALLSYMS_ABSOLUTE_PERCPU's encoding */
 	char token[TOKENS][MAX_TOKEN];
 };
 
-static bool ask_vmcoreinfo(struct dump *dump, struct places *at)
+static bool find_in_vmcoreinfo(struct dump *dump, struct table_addresses *at)
 {
 	dump_info(dump, "SYMBOL(kallsyms_relative_base)", 16, &at->relative_base);
 	return dump_info(dump, "SYMBOL(kallsyms_offsets)", 16, &at->offsets) &&
@@ -45,8 +46,12 @@ static bool ask_vmcoreinfo(struct dump *dump, struct places *at)
 	       dump_info(dump, "SYMBOL(kallsyms_token_index)", 16, &at->token_index);
 }
 
-/* @zero may be the token for "0".  If so, the index that follows the table agrees. */
-static bool is_token_table(struct memory *memory, u64 zero, struct places *at)
+/*
+ * Whether @zero is the address of the token "0".  If it is, the lengths of the tokens
+ * after it agree with the index that follows the table.  Sets the addresses of both in
+ * @at.
+ */
+static bool is_token_table(struct memory *memory, u64 zero, struct table_addresses *at)
 {
 	char rest[TOKENS * MAX_TOKEN + 1] = "";
 	u16 found[TOKENS], starts[TOKENS];
@@ -67,8 +72,8 @@ static bool is_token_table(struct memory *memory, u64 zero, struct places *at)
 	return true;
 }
 
-/* A letter that is used in some name is its own token, so the digits are in a row. */
-static bool find_tokens(struct memory *memory, u64 code, struct places *at)
+/* A character that occurs in any name is its own token, so the table has the digits in a row. */
+static bool find_tokens(struct memory *memory, u64 code, struct table_addresses *at)
 {
 	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0,
 				       '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
@@ -89,8 +94,11 @@ static bool find_tokens(struct memory *memory, u64 code, struct places *at)
 	return false;
 }
 
-/* Before the tokens come the offsets, their base, their count, the names and some more. */
-static bool search(struct dump *dump, struct places *at)
+/*
+ * Find the tokens, and search back from them.  The order in memory is the offsets, the
+ * relative base, the count, the names, some tables that we do not need, and the tokens.
+ */
+static bool find_by_search(struct dump *dump, struct table_addresses *at)
 {
 	struct memory *memory = dump_virtual(dump);
 	u64 code, pair[2];
@@ -99,7 +107,7 @@ static bool search(struct dump *dump, struct places *at)
 		return false;
 	for (u64 back = sizeof(pair); back < MAX_NAMES_SIZE; back += TABLE_ALIGNMENT) {
 		at->relative_base = at->token_table - back;
-		/* The base is the lowest address of code, and a name takes two bytes or more. */
+		/* The base is at or just below _stext, and a name takes at least two bytes. */
 		if (memory_read(memory, at->relative_base, pair, sizeof(pair)) &&
 		    code - pair[0] < PAGE_BYTES && pair[1] && pair[1] < back / 2) {
 			at->offsets = at->relative_base -
@@ -139,7 +147,7 @@ static bool read_offsets(struct tables *tables)
 	if (!memory_read(memory, tables->at.offsets, tables->offset,
 			 tables->count * sizeof(int32_t)))
 		return false;
-	/* They are in order of address, so the last is never a per-CPU one. */
+	/* That encoding makes all but per-CPU offsets negative, and the last is never per-CPU. */
 	tables->absolute_percpu = tables->offset[tables->count - 1] < 0;
 	return true;
 }
@@ -155,7 +163,10 @@ static u64 address_of(const struct tables *tables, u32 i)
 	return offset >= 0 ? (u64)offset : tables->base - 1 - offset;
 }
 
-/* A type letter and a name: a length, of one byte or two, and that many tokens. */
+/*
+ * Expand the next entry into @name: a type letter, and then the symbol's name.  An entry
+ * is a length, of one byte or two, and that many tokens.
+ */
 static bool next_name(struct tables *tables, char *name)
 {
 	u8 prefix[2], codes[MAX_NAME];
@@ -187,7 +198,7 @@ enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols)
 	u64 total = 0;
 	bool whole;
 
-	if (!ask_vmcoreinfo(dump, &tables.at) && !search(dump, &tables.at))
+	if (!find_in_vmcoreinfo(dump, &tables.at) && !find_by_search(dump, &tables.at))
 		return KALLSYMS_NOT_FOUND;
 	whole = read_tokens(&tables) && read_offsets(&tables);
 	for (u32 i = 0; whole && i < tables.count; i++) {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the module's notes would have said of the machine and its crash. */
+/*
+ * The machine, its CPUs' registers and the cause of the crash, read from the kernel
+ * itself.  Where the module's notes gave the machine or the cause, those are kept.
+ */
 #include <elf.h>
 
 #include "base/elfnote.h"
@@ -44,7 +47,7 @@ void linux_read_machine(struct kernel *kernel)
 		read_processor(kernel, machine);
 }
 
-/* Or 0. */
+/* The tid of the task that @cpu was running, or 0 if that is unknown. */
 static int running_task(struct kernel *kernel, u32 cpu)
 {
 	u64 queues = kernel->types ? kernel_symbol(kernel, "runqueues") : 0, task;
@@ -58,7 +61,11 @@ static int running_task(struct kernel *kernel, u32 cpu)
 	return tid;
 }
 
-/* kdump has no note for a CPU that was offline or did not answer, and does not say so. */
+/*
+ * The CPU that the next NT_PRSTATUS note is for, at or after @first.  The notes do not
+ * name their CPUs, and kdump omits one that was offline or did not answer.  Such a CPU's
+ * copy of crash_notes is empty.
+ */
 static u32 next_saved_cpu(struct kernel *kernel, u32 first)
 {
 	u64 notes = 0;
@@ -100,14 +107,14 @@ void linux_read_registers(struct kernel *kernel)
 			cpu = next_saved_cpu(kernel, cpu);
 		prstatus_read(recording, note.descriptor, (int)cpu++);
 	}
-	/* QEMU knows nothing of tasks, and numbers the CPUs there. */
+	/* QEMU knows nothing of tasks, and puts the CPU's number where the pid belongs. */
 	array_for_each(thread, &recording->threads)
 		if (by_qemu)
 			thread->tid = running_task(kernel, thread->cpu);
 	kernel_lost(kernel, "which CPU had which registers");
 }
 
-/* Or 0 if the kernel has no such variable. */
+/* The value of the kernel's int variable @name, or 0 if it has no such variable. */
 static int read_int(struct kernel *kernel, const char *name)
 {
 	u64 address = kernel_symbol(kernel, name);
@@ -119,7 +126,7 @@ void linux_read_cause(struct kernel *kernel)
 {
 	struct ptsnap_cause *cause = &kernel->recording->cause;
 	const struct log *log = &kernel->recording->log;
-	/* An oops that starts kdump claims panic_cpu too, while it is still counted. */
+	/* An oops that starts kdump sets panic_cpu too.  die_nest_count tells it from a panic. */
 	int cpu = read_int(kernel, "panic_cpu"), oopses = read_int(kernel, "die_nest_count");
 
 	if (kernel_lost(kernel, "which CPU crashed") || cause->reason || cpu < 0 ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Symbols of the code that a kernel gains as it runs. */
+/* The symbols of code that a kernel gains as it runs: modules, BPF programs and trampolines. */
 #include <elf.h>
 
 #include "read/kernel/readers.h"
@@ -16,7 +16,7 @@ static void add_module_symbol(struct kernel *kernel, const Elf64_Sym *entry, u64
 		symbol = symbols_add(&kernel->recording->kernel_symbols, entry->st_value, type,
 				     name);
 		symbol->module = module;
-		/* One with no size is a label, which does not outlast its page. */
+		/* A symbol with no size is a label.  End it with its page, at the latest. */
 		symbol->end = entry->st_size ? entry->st_value + entry->st_size :
 					       align_up(entry->st_value + 1, PAGE_BYTES);
 	}
@@ -90,7 +90,7 @@ void linux_read_module_symbols(struct kernel *kernel)
 		u64 head = kernel_symbol(kernel, kinds[i].list);
 		struct addresses list;
 
-		/* The kernel was built without them. */
+		/* A kernel that was built without the feature has no such list. */
 		if (!head)
 			continue;
 		list = kernel_list(kernel, head, kinds[i].structure, kinds[i].link);

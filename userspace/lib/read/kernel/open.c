@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From vmcoreinfo to kallsyms, from there to BTF, and to files for what is not there. */
+/*
+ * Finding a crashed kernel's symbols and types.  vmcoreinfo leads to kallsyms, and
+ * kallsyms leads to BTF.  What the dump lacks is taken from the files that the user gave.
+ */
 #include "base/message.h"
 #include "binary/symbol_list.h"
 #include "read/kernel/kallsyms.h"
@@ -10,7 +13,7 @@
 
 #define GIVE_FILES "give its vmlinux with --vmlinux, or its System.map with --kallsyms"
 
-static bool is_another_kernel(const struct kernel *kernel, const char *path)
+static bool refuse_other_kernel(const struct kernel *kernel, const char *path)
 {
 	struct bytes release = dump_info_text(kernel->dump, "OSRELEASE");
 
@@ -19,7 +22,10 @@ static bool is_another_kernel(const struct kernel *kernel, const char *path)
 	return false;
 }
 
-/* vmcoreinfo has the addresses of a few variables, far apart. */
+/*
+ * Check the symbols from @path against a few whose addresses vmcoreinfo has, which lie far
+ * apart.  Complains and returns false if any differs.
+ */
 static bool agrees_with_dump(const struct kernel *kernel, const char *path)
 {
 	static const char *const names[] = { "init_uts_ns", "init_top_pgt", "prb", "clear_seq" };
@@ -31,7 +37,7 @@ static bool agrees_with_dump(const struct kernel *kernel, const char *path)
 
 		snprintf(key, sizeof(key), "SYMBOL(%s)", names[i]);
 		if (given && dump_info(kernel->dump, key, 16, &address) && address != given)
-			return is_another_kernel(kernel, path);
+			return refuse_other_kernel(kernel, path);
 	}
 	return true;
 }
@@ -41,7 +47,11 @@ static bool has_variables(const struct kernel *kernel)
 	return kernel_symbol(kernel, "init_task");
 }
 
-/* Returns false if a file will not do.  @problem is left NULL if there are symbols now. */
+/*
+ * Read the kernel's symbols, from the dump or else from @files.  If they are not enough,
+ * set @problem to the reason, which the caller frees.  Complains and returns false if a
+ * file is unusable.
+ */
 static bool read_symbols(struct kernel *kernel, const struct kernel_files *files, char **problem)
 {
 	struct symbols *symbols = &kernel->recording->kernel_symbols, given = {};
@@ -55,7 +65,7 @@ static bool read_symbols(struct kernel *kernel, const struct kernel_files *files
 	if (!path || !vmlinux_read_symbols(path, &given, code)) {
 		symbols_release(&given);
 		path = files->kallsyms;
-		if (path && !symbols_from_listing(&given, path, code)) {
+		if (path && !symbol_list_load(&given, path, code)) {
 			symbols_release(&given);
 			return false;
 		}
@@ -79,7 +89,7 @@ static bool read_symbols(struct kernel *kernel, const struct kernel_files *files
 	return true;
 }
 
-/* Returns NULL, or why there are none. */
+/* Set kernel->types from the BTF in the dump.  Returns NULL, or the reason for failing. */
 static const char *read_btf(struct kernel *kernel)
 {
 	u64 start = kernel_symbol(kernel, "__start_BTF");
@@ -113,8 +123,11 @@ static bool read_types(struct kernel *kernel, const char *vmlinux, char **proble
 	return true;
 }
 
-/* Past these a symbol would otherwise run on, over whatever comes next. */
-static void close_sections(struct symbols *symbols)
+/*
+ * Give a size of 0 to the symbols that mark the end of a section, and to the last symbol.
+ * Otherwise they would name whatever lies after them.
+ */
+static void end_section_markers(struct symbols *symbols)
 {
 	struct symbol *last = symbols->table.items;
 
@@ -129,7 +142,7 @@ static void close_sections(struct symbols *symbols)
 		last->end = last->start;
 }
 
-/* nr_cpu_ids would say the same, but some kernels make it a constant. */
+/* Count CPUs from the mask, since in some kernels nr_cpu_ids is a constant with no symbol. */
 static void find_cpus(struct kernel *kernel)
 {
 	u64 mask = kernel_need_symbol(kernel, "__cpu_possible_mask");
@@ -160,10 +173,10 @@ bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump
 	*kernel = (struct kernel){ recording, dump, dump_virtual(dump) };
 	if (files->vmlinux &&
 	    vmlinux_id_differs(files->vmlinux, build_id_of_text(dump_info_text(dump, "BUILD-ID"))))
-		return is_another_kernel(kernel, files->vmlinux);
+		return refuse_other_kernel(kernel, files->vmlinux);
 	usable = read_symbols(kernel, files, &problem) &&
 		 (problem || read_types(kernel, files->vmlinux, &problem));
-	close_sections(&recording->kernel_symbols);
+	end_section_markers(&recording->kernel_symbols);
 	find_direct_map(kernel);
 	if (kernel->types)
 		find_cpus(kernel);

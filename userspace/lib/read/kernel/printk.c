@@ -1,27 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's log, in the ring of records that it has had since 5.10.  vmcoreinfo
- * describes that, so this needs neither symbols nor types.
+ * The kernel's log, in the printk ring buffer of Linux 5.10 and later.  That has a ring of
+ * descriptors, a parallel array of struct printk_info, and a ring of text.  vmcoreinfo
+ * describes them all, so this needs neither symbols nor types.
  */
 #include "read/kernel/readers.h"
 
 #define MAX_COUNT_BITS 26
 #define MAX_SIZE_BITS 31
 
-/* The newest so many are read, which is all of a log of 32 MiB. */
+/* Only this many of the newest records are read.  That is all of a log of 32 MiB. */
 #define MAX_LINES (1 << 20)
 
-/* Of each line of a record but its first */
+/* What kernel_afford() is charged for each line of a record after its first. */
 #define LINE_COST 64
 
-/* A descriptor's first word has its state above its id. */
+/* A descriptor's state_var has its state in the top two bits, and its id in the rest. */
 #define STATE_SHIFT 62
 #define ID_MASK ((UINT64_C(1) << STATE_SHIFT) - 1)
 #define STATE_COMMITTED 1
 #define STATE_FINALIZED 2
 
+/* This bit is set in the text position of a record that has no text. */
 #define POSITION_NO_TEXT 1
-/* The level is the top of the byte after the facility, which follows the length. */
+/*
+ * vmcoreinfo does not locate the level.  It is the top 3 bits of the byte that follows
+ * text_len and the facility.
+ */
 #define LEVEL_AFTER_LENGTH 3
 #define LEVEL_SHIFT 5
 #define CALLER_IS_CPU (UINT32_C(1) << 31)
@@ -29,8 +34,8 @@
 struct printk {
 	struct kernel *kernel;
 	u64 descriptors, infos, text;
-	u64 count, size; /* of the first two, and of the text */
-	u64 room; /* for text that is yet to be read */
+	u64 count, size; /* the number of descriptors, and the size of the text ring */
+	u64 room; /* how much more text may be read, since corrupt records can overlap */
 	struct {
 		u64 size, state, begin, next;
 	} descriptor;
@@ -67,7 +72,7 @@ static void read_layout(struct printk *printk)
 	printk->info.caller = layout(kernel, "OFFSET(printk_info.caller_id)");
 }
 
-/* A block starts with its id, and one that would wrap is at the ring's start instead. */
+/* A block of text starts with its record's id.  One that would wrap is at the ring's start. */
 static char *read_text(struct printk *printk, u64 descriptor, u64 length)
 {
 	struct kernel *kernel = printk->kernel;
@@ -118,7 +123,7 @@ void linux_read_log(struct kernel *kernel)
 	struct printk printk = { .kernel = kernel };
 	u64 ring, records, text, head, tail, count;
 
-	/* The kernel was built without one. */
+	/* A kernel without CONFIG_PRINTK, or older than 5.10, has no such ring. */
 	if (!dump_info(kernel->dump, "SYMBOL(prb)", 16, &ring))
 		return;
 	read_layout(&printk);

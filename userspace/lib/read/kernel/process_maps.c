@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The code that a process had mapped when its kernel crashed. */
+/* The executable mappings of a process, read from its VMAs in a vmcore. */
 #include <limits.h>
 
 #include "read/kernel/readers.h"
 
 #define VM_EXEC 4
-#define MAX_AREAS (1 << 20)
+#define MAX_VMAS (1 << 20)
 #define MAX_VDSO_SIZE (1 << 20)
 
 /* A pointer to a node of a maple tree has the node's type in its low bits. */
@@ -14,35 +14,35 @@
 #define MAPLE_IS_NODE(root) (((root)&3) == 2)
 #define MAPLE_MAX_HEIGHT 31
 
-#define AREA "vm_area_struct"
+#define VMA "vm_area_struct"
 
-struct areas {
+struct vma_walk {
 	struct kernel *kernel;
 	u64 leaf_type;
-	u64 steps; /* so far, since a corrupt tree may have loops */
+	u64 steps; /* taken so far; limited, since a corrupt tree may have loops */
 	struct addresses found;
 };
 
-static bool may_step(struct areas *areas)
+static bool may_step(struct vma_walk *walk)
 {
-	if (++areas->steps > MAX_AREAS)
-		kernel_fault(areas->kernel, "they do not end, so they are corrupt");
-	return areas->steps <= MAX_AREAS && kernel_afford(areas->kernel, KERNEL_STEP_COST);
+	if (++walk->steps > MAX_VMAS)
+		kernel_fault(walk->kernel, "they do not end, so they are corrupt");
+	return walk->steps <= MAX_VMAS && kernel_afford(walk->kernel, KERNEL_STEP_COST);
 }
 
-/* Slot i covers up to pivot i, and the last in use up to the node's own @max. */
+/* Slot i covers addresses up to pivot i.  The last slot in use goes up to the node's @max. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAPLE_MAX_HEIGHT */
-static void walk_maple(struct areas *areas, u64 pointer, u64 max, int depth)
+static void walk_maple(struct vma_walk *walk, u64 pointer, u64 max, int depth)
 {
-	struct kernel *kernel = areas->kernel;
-	bool is_leaf = MAPLE_TYPE(pointer) == areas->leaf_type;
+	struct kernel *kernel = walk->kernel;
+	bool is_leaf = MAPLE_TYPE(pointer) == walk->leaf_type;
 	const char *type = is_leaf ? "maple_range_64" : "maple_arange_64";
 	u64 node = pointer & ~MAPLE_FLAGS, pivot = 0;
 	u64 pivots = node + kernel_offset(kernel, type, "pivot");
 	u64 slots = node + kernel_offset(kernel, type, "slot");
 	u64 count = types_member(kernel->types, type, "slot").size / sizeof(u64);
 
-	for (u64 i = 0; i < count && pivot < max && may_step(areas) && !kernel->fault[0]; i++) {
+	for (u64 i = 0; i < count && pivot < max && may_step(walk) && !kernel->fault[0]; i++) {
 		u64 entry = kernel_number(kernel, slots + i * sizeof(u64), sizeof(u64));
 
 		pivot = i + 1 < count ?
@@ -51,31 +51,34 @@ static void walk_maple(struct areas *areas, u64 pointer, u64 max, int depth)
 		if (i && !pivot)
 			pivot = max;
 		if (entry && is_leaf)
-			*array_push(&areas->found.all) = entry;
+			*array_push(&walk->found.all) = entry;
 		else if (entry && depth < MAPLE_MAX_HEIGHT)
-			walk_maple(areas, entry, pivot, depth + 1);
+			walk_maple(walk, entry, pivot, depth + 1);
 	}
 }
 
-/* They were on a list until 6.1. */
-static struct addresses find_areas(struct kernel *kernel, u64 mm)
+/* The VMAs of @mm.  They are in a maple tree from Linux 6.1 on, and on a list before that. */
+static struct addresses find_vmas(struct kernel *kernel, u64 mm)
 {
-	struct areas areas = { kernel };
+	struct vma_walk walk = { kernel };
 	u64 root;
 
-	if (kernel_has(kernel, AREA, "vm_next")) {
-		for (u64 area = kernel_field(kernel, mm, "mm_struct", "mmap");
-		     area && may_step(&areas); area = kernel_field(kernel, area, AREA, "vm_next"))
-			*array_push(&areas.found.all) = area;
-		return areas.found;
+	if (kernel_has(kernel, VMA, "vm_next")) {
+		for (u64 vma = kernel_field(kernel, mm, "mm_struct", "mmap");
+		     vma && may_step(&walk); vma = kernel_field(kernel, vma, VMA, "vm_next"))
+			*array_push(&walk.found.all) = vma;
+		return walk.found;
 	}
 	root = kernel_field(kernel, mm, "mm_struct", "mm_mt.ma_root");
-	if (MAPLE_IS_NODE(root) && kernel_enumerator(kernel, "maple_leaf_64", &areas.leaf_type))
-		walk_maple(&areas, root, UINT64_MAX, 0);
-	return areas.found;
+	if (MAPLE_IS_NODE(root) && kernel_enumerator(kernel, "maple_leaf_64", &walk.leaf_type))
+		walk_maple(&walk, root, UINT64_MAX, 0);
+	return walk.found;
 }
 
-/* From the root of its mount namespace.  Fills @path from its end, and returns the start. */
+/*
+ * The path of the struct file at @file, from the root of its mount namespace.  It is built
+ * backwards from the end of the buffer @path, and the result points to its start.
+ */
 static const char *path_of(struct kernel *kernel, u64 file, char *path, size_t size)
 {
 	u64 mount = kernel_field(kernel, file, "file", "f_path.mnt") -
@@ -121,13 +124,13 @@ static void read_vdso(struct kernel *kernel, u64 mm)
 	free(data);
 }
 
-static void add_area(struct kernel *kernel, u64 mm, u64 area, struct space *space)
+static void add_vma(struct kernel *kernel, u64 mm, u64 vma, struct space *space)
 {
 	static const struct build_id unknown;
-	u64 file = kernel_field(kernel, area, AREA, "vm_file");
+	u64 file = kernel_field(kernel, vma, VMA, "vm_file");
 	struct mapping mapping = {
-		.start = kernel_field(kernel, area, AREA, "vm_start"),
-		.end = kernel_field(kernel, area, AREA, "vm_end"),
+		.start = kernel_field(kernel, vma, VMA, "vm_start"),
+		.end = kernel_field(kernel, vma, VMA, "vm_end"),
 		.time = TIME_FINAL,
 	};
 	const char *path = "";
@@ -135,7 +138,7 @@ static void add_area(struct kernel *kernel, u64 mm, u64 area, struct space *spac
 
 	if (file) {
 		path = path_of(kernel, file, buffer, sizeof(buffer));
-		mapping.offset = kernel_field(kernel, area, AREA, "vm_pgoff") * PAGE_BYTES;
+		mapping.offset = kernel_field(kernel, vma, VMA, "vm_pgoff") * PAGE_BYTES;
 	} else if (mapping.start == kernel_field(kernel, mm, "mm_struct", "context.vdso")) {
 		path = VDSO_NAME;
 		read_vdso(kernel, mm);
@@ -149,13 +152,13 @@ static void add_area(struct kernel *kernel, u64 mm, u64 area, struct space *spac
 void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space)
 {
 	u64 mm = kernel_field(kernel, task, "task_struct", "mm");
-	struct addresses areas = mm ? find_areas(kernel, mm) : (struct addresses){};
+	struct addresses vmas = mm ? find_vmas(kernel, mm) : (struct addresses){};
 
 	kernel_lost(kernel, "all that a traced process had mapped");
-	array_for_each(area, &areas.all) {
-		if (kernel_field(kernel, *area, AREA, "vm_flags") & VM_EXEC)
-			add_area(kernel, mm, *area, space);
+	array_for_each(vma, &vmas.all) {
+		if (kernel_field(kernel, *vma, VMA, "vm_flags") & VM_EXEC)
+			add_vma(kernel, mm, *vma, space);
 		kernel_lost(kernel, "all that a traced process had mapped");
 	}
-	free(areas.all.items);
+	free(vmas.all.items);
 }

@@ -1,41 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The readers of a crashed kernel's data structures.  Each adds what it can read to
+ * kernel->recording, and records a loss for what it cannot.
+ */
 #ifndef PTSNAP_READ_KERNEL_READERS_H
 #define PTSNAP_READ_KERNEL_READERS_H
 
 #include "read/kernel/structs.h"
 
-/* Each adds to kernel->recording what it can read, and says what it cannot. */
-
-/* These four do without types. */
+/* These four work even if kernel->types is NULL.  All the others need the types. */
 void linux_read_log(struct kernel *kernel);
 void linux_read_machine(struct kernel *kernel);
 void linux_read_registers(struct kernel *kernel);
 void linux_read_cause(struct kernel *kernel);
 
+/* Read how the kernel's clocks relate to each other and to the TSC. */
 void linux_read_clock(struct kernel *kernel);
 
-/* Modules, BPF programs and ftrace's trampolines */
+/* Add the symbols of modules, BPF programs and ftrace's trampolines. */
 void linux_read_module_symbols(struct kernel *kernel);
 
-/* The buffers of the instance at @top, and of all the others */
+/* Read the buffers of every ftrace instance.  @top is the top-level one's struct trace_array. */
 void linux_read_instances(struct kernel *kernel, u64 top);
 
-/* One CPU's part of a buffer.  The formats help to tell what is corrupt. */
+/*
+ * Add to @cpu the pages of the struct ring_buffer_per_cpu at @ring.  Read the formats
+ * first: they help to tell where a page is corrupt.
+ */
 void linux_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
 
+/* Read the format of every trace event. */
 void linux_read_formats(struct kernel *kernel);
 
-/* What tracefs calls printk_formats */
+/* Read the strings that tracefs lists in printk_formats. */
 void linux_read_strings(struct kernel *kernel);
 
-/* What it calls saved_cmdlines */
+/* Read the task names that tracefs lists in saved_cmdlines. */
 void linux_read_saved_names(struct kernel *kernel);
 
-/* The tasks that were alive.  The caller frees the list. */
+/* The address of each task_struct, except the idle tasks'.  The caller frees all.items. */
 struct addresses linux_find_tasks(struct kernel *kernel);
+
+/* Name each of the tasks that were alive at the crash. */
 void linux_read_task_names(struct kernel *kernel);
 
-/* The final mappings of the process of @task, a task_struct */
+/* Add to @space the executable mappings that the task_struct at @task had at the crash. */
 void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space);
 
 #endif

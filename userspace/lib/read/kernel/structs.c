@@ -8,10 +8,10 @@
 /* Some events' print formats run to tens of kilobytes. */
 #define MAX_STRING (UINT64_C(1) << 18)
 
-/* A machine with a million threads takes under half of this. */
+/* The limit of kernel_afford().  A machine with a million threads takes under half of it. */
 #define MAX_TABLES_MIB 256
 
-/* What keeping a string costs, besides its text. */
+/* What kernel_afford() is charged for a string, besides its text. */
 #define STRING_COST 48
 
 void kernel_fault(struct kernel *kernel, const char *format, ...)
@@ -29,7 +29,7 @@ bool kernel_lost(struct kernel *kernel, const char *what)
 	if (!kernel->fault[0])
 		return false;
 	recording_miss(kernel->recording, "cannot read %s: %s", what, kernel->fault);
-	kernel_forget(kernel);
+	kernel_clear_fault(kernel);
 	return true;
 }
 
@@ -155,7 +155,7 @@ char *kernel_text(struct kernel *kernel, u64 address, const char *structure, con
 	return kernel_string(kernel, kernel_field(kernel, address, structure, path));
 }
 
-/* A list's two pointers; a node counts only if it points back the way we came. */
+/* The indexes of "next" and "prev" in a struct list_head. */
 enum direction {
 	FORWARD,
 	BACKWARD
@@ -169,6 +169,10 @@ static bool read_links(struct kernel *kernel, u64 node, u64 *links)
 	return false;
 }
 
+/*
+ * Follow the list one way, and add each node less @offset to @found.  A node counts only
+ * if it points back to the one before.  Returns whether the walk came round to @head.
+ */
 static bool walk(struct kernel *kernel, u64 head, enum direction direction, u64 offset,
 		 struct addresses *found)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tasks that were alive. */
+/* The tasks that were alive at the crash: each thread of each process on init_task's list. */
 #include "read/kernel/readers.h"
 
 #define TASK "task_struct"

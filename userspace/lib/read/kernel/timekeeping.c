@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One instant on all of the kernel's clocks: that of its timekeeper's last tick. */
+/* The reading of each of the kernel's clocks at one instant: its timekeeper's last update. */
 #include "read/kernel/readers.h"
 
-#define KEEPER "timekeeper"
+#define TIMEKEEPER "timekeeper"
 
-/* The real one's structure had no name until 6.13, but it has a copy that is kept equal. */
+/*
+ * Before Linux 6.13, the timekeeper is inside a structure with no name, whose layout
+ * cannot be looked up.  shadow_timekeeper is a copy that the kernel keeps equal to it.
+ */
 static u64 find_timekeeper(struct kernel *kernel)
 {
-	if (!kernel_has(kernel, "tk_data", KEEPER))
+	if (!kernel_has(kernel, "tk_data", TIMEKEEPER))
 		return kernel_symbol(kernel, "shadow_timekeeper");
 	return (kernel_symbol(kernel, "timekeeper_data") ?: kernel_need_symbol(kernel, "tk_core")) +
-	       kernel_offset(kernel, "tk_data", KEEPER);
+	       kernel_offset(kernel, "tk_data", TIMEKEEPER);
 }
 
+/* The time of the last update, in nanoseconds, from the struct tk_read_base at @base. */
 static u64 time_of(struct kernel *kernel, u64 base)
 {
 	return kernel_field(kernel, base, "tk_read_base", "base") +
@@ -35,7 +39,7 @@ static u64 variable(struct kernel *kernel, const char *name, size_t size)
 	return kernel_number(kernel, kernel_need_symbol(kernel, name), size);
 }
 
-/* local_clock() less sched_clock(), given what the former is ahead of CLOCK_MONOTONIC. */
+/* local_clock() less sched_clock().  @ahead is local_clock() less CLOCK_MONOTONIC. */
 static u64 find_perf_offset(struct kernel *kernel, u64 ahead)
 {
 	u64 tick = kernel_per_cpu(kernel, kernel_need_symbol(kernel, "sched_clock_data"), 0);
@@ -49,8 +53,8 @@ static u64 find_perf_offset(struct kernel *kernel, u64 ahead)
 void linux_read_clock(struct kernel *kernel)
 {
 	struct ptsnap_clock clock = { { 0, PTSNAP_NOTE_VERSION, sizeof(clock) } };
-	u64 keeper = find_timekeeper(kernel);
-	u64 monotonic = keeper + kernel_offset(kernel, KEEPER, "tkr_mono");
+	u64 timekeeper = find_timekeeper(kernel);
+	u64 monotonic = timekeeper + kernel_offset(kernel, TIMEKEEPER, "tkr_mono");
 	u64 scale = kernel_per_cpu(kernel, kernel_need_symbol(kernel, "cyc2ns"), 0);
 	u64 at_tsc_zero = kernel_field(kernel, scale, "cyc2ns_data", "cyc2ns_offset");
 	u64 ahead = variable(kernel, "__gtod_offset", sizeof(u64));
@@ -59,16 +63,22 @@ void linux_read_clock(struct kernel *kernel)
 	clock.mult = kernel_field(kernel, scale, "cyc2ns_data", "cyc2ns_mul");
 	clock.shift = kernel_field(kernel, scale, "cyc2ns_data", "cyc2ns_shift") % 64;
 	clock.monotonic_ns = time_of(kernel, monotonic);
-	clock.raw_ns = time_of(kernel, keeper + kernel_offset(kernel, KEEPER, "tkr_raw"));
-	clock.boot_ns = clock.monotonic_ns + kernel_field(kernel, keeper, KEEPER, "offs_boot");
-	clock.tai_ns = clock.monotonic_ns + kernel_field(kernel, keeper, KEEPER, "offs_tai");
+	clock.raw_ns = time_of(kernel, timekeeper + kernel_offset(kernel, TIMEKEEPER, "tkr_raw"));
+	clock.boot_ns = clock.monotonic_ns +
+			kernel_field(kernel, timekeeper, TIMEKEEPER, "offs_boot");
+	clock.tai_ns = clock.monotonic_ns +
+		       kernel_field(kernel, timekeeper, TIMEKEEPER, "offs_tai");
 
 	if (counts_tsc(kernel, monotonic)) {
 		clock.tsc = kernel_field(kernel, monotonic, "tk_read_base", "cycle_last");
 		clock.sched_ns = at_tsc_zero +
 				 (u64)((__uint128_t)clock.tsc * clock.mult >> clock.shift);
 	} else if (clock.mult) {
-		/* Only as good as the two have kept step since the kernel last compared them. */
+		/*
+		 * The clocksource is not the TSC, so work back to the TSC from
+		 * CLOCK_MONOTONIC.  This is off by however far the two drifted since the
+		 * kernel compared them.
+		 */
 		clock.sched_ns = clock.monotonic_ns + ahead - perf_offset;
 		clock.tsc = (u64)(((__uint128_t)(clock.sched_ns - at_tsc_zero) << clock.shift) /
 				  clock.mult);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asking what exists, so that nothing depends on a kernel's version. */
+/* What the BTF and DWARF readers share: a cache of lookups, and the syntax of a member's path. */
 #include "read/kernel/typeinfo.h"
 
 void types_destroy(struct types *types)
 {
 	if (!types)
 		return;
-	free(types->answers.items);
+	free(types->cache.items);
 	types->destroy(types);
 }
 
@@ -14,11 +14,11 @@ struct member types_member(struct types *types, const char *structure, const cha
 {
 	struct member member;
 
-	array_for_each(answer, &types->answers)
-		if (answer->structure == structure && answer->path == path)
-			return answer->member;
+	array_for_each(cached, &types->cache)
+		if (cached->structure == structure && cached->path == path)
+			return cached->member;
 	member = types->member(types, structure, path);
-	*array_push(&types->answers) = (struct answer){ structure, path, member };
+	*array_push(&types->cache) = (struct cached_member){ structure, path, member };
 	return member;
 }
 

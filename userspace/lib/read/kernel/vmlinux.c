@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A kernel's own file, for the symbols and types that its dump lacks. */
+/* Reading symbols, types and the build-id from a vmlinux. */
 #include <gelf.h>
 #include <unistd.h>
 

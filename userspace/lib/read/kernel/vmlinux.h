@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A kernel's ELF file, as a source of the symbols and types that its dump lacks. */
 #ifndef PTSNAP_READ_KERNEL_VMLINUX_H
 #define PTSNAP_READ_KERNEL_VMLINUX_H
 
@@ -7,15 +8,18 @@
 #include "read/kernel/typeinfo.h"
 
 /*
- * Add the symbols of the kernel in the file @path, moved so that _stext is at @code.
- * Returns false, in silence, if it has none.
+ * Add the symbols of the vmlinux at @path, relocated so that _stext is at @code.  Returns
+ * false, and prints nothing, if it has no _stext.
  */
 bool vmlinux_read_symbols(const char *path, struct symbols *symbols, u64 code);
 
-/* Whether its build-id and @id are both known, and differ. */
+/* Whether the build-id of the file @path and @id are both known, and differ. */
 bool vmlinux_id_differs(const char *path, struct build_id id);
 
-/* From its BTF or its DWARF; it may also be bare BTF.  Complains and returns NULL on failure. */
+/*
+ * Read types from the BTF or DWARF of the vmlinux at @path, which may also be a file of
+ * raw BTF.  Free them with types_destroy().  Complains and returns NULL on failure.
+ */
 struct types *vmlinux_read_types(const char *path);
 
 #endif

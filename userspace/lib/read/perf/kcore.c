@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf's copy of the kernel's code, as it was when recording began. */
+/* "perf record --kcore" saves the kernel's code and kallsyms, as they were when it began. */
 #include "base/file.h"
 #include "base/segments.h"
 #include "binary/symbol_list.h"
@@ -30,6 +30,7 @@ static bool read_symbols(struct recording *recording, int fd)
 	return recording->kernel_symbols.table.count;
 }
 
+/* @read takes over the descriptor, and returns false if the file held nothing of use. */
 static void read_part(struct recording *recording, const char *directory, const char *name,
 		      bool (*read)(struct recording *recording, int fd))
 {
