@@ -68,7 +68,12 @@ check "a thread's packets are those of its raw stream" \
 	prints all-packets ptconvert ptdump "--core:$tid" core
 check "a CPU's packets are those of its raw stream" \
 	same_lines <(./ptdump --core:cpu1 vmcore 2>/dev/null) <(./ptdump vmcore.d/cpu1.pt)
-check "a core knows its own clocks" equal "$(./ptdump --time --quiet "--core:$tid" core 2>&1)" ""
+# The sample was recorded with an MTC every 2^3 crystal ticks, each of which is 100 of the TSC.
+./ptdump --time --mtc-freq 3 --cpuid-0x15.eax 1 --cpuid-0x15.ebx 100 "$stream" >timed-packets
+check "ptdump --time takes the clocks from a core" \
+	prints timed-packets ./ptdump --time "--core:$tid" core
+check "ptdump --time puts two MTCs in a row 800 ticks apart" \
+	says 0 '^87ab79080 87ab793a0$' echo "$(sed -n 's/.* mtc .* tsc  0*//p' timed-packets | head -n 2 | xargs)"
 check "ptdump --time says that a raw stream lacks its clocks" \
 	says 0 'error updating time: bad configuration' \
 	./ptdump --time --quiet "$stream"

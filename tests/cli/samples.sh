@@ -62,6 +62,14 @@ any_cut_is_reported()
 	within 10 $partial 100
 }
 
+# The first 50,000 bytes hold CPU 1's notes and ring, but not CPU 0's.
+cut_vmcore_keeps_one_cpu()
+{
+	head -c 50000 vmcore >half
+	says 3 'notes are unreadable: the dump is cut short' ptconvert half -o half.d &&
+		cmp {half,vmcore}.d/cpu1.pt && [ ! -e half.d/cpu0.pt ]
+}
+
 survives_damage()
 {
 	local round byte offset
@@ -84,6 +92,7 @@ survives_damage()
 }
 
 check "a core cut anywhere gives what it has, and says so" any_cut_is_reported
+check "a cut vmcore gives the CPU that it still holds, and says so" cut_vmcore_keeps_one_cpu
 check "damage to a core's headers never crashes ptconvert" survives_damage core 1200
 check "damage to a core's notes never crashes ptconvert" survives_damage core 24000
 check "damage to a vmcore never crashes ptconvert" survives_damage vmcore 32768

@@ -14,5 +14,4 @@ ptsnap record -- /out/smash || cp /tmp/core /out/core
 
 echo 1 >/sys/kernel/tracing/events/sched/sched_switch/enable
 ptsnap record -a
-sleep 1
 echo c >/proc/sysrq-trigger

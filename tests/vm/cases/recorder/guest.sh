@@ -93,15 +93,18 @@ check "a task outlives the rm of its perffs file" kill -0 $job
 check "no file can be made in perffs" says 1 touch: touch $PERFFS/new
 end $job
 
+# read_more_than BYTES DIR: convert the job's perffs file into DIR.
+read_more_than()
+{
+	ptconvert "$PERFFS/intel_pt:task-$job:"* -o "$2" >/dev/null &&
+		within $(($1 + 1)) "$(stat -c %s "$2"/*.pt)" 4194304
+}
+
 reads_grow()
 {
-	for n in 1 2; do
-		sleep 0.5
-		ptconvert "$PERFFS/intel_pt:task-$job:"* -o read$n >/dev/null || return
-	done
+	eventually read_more_than 0 read1 || return
 	size=$(stat -c %s read1/*.pt)
-	within $((size + 1)) "$(stat -c %s read2/*.pt)" 4194304 &&
-		head -c "$size" read2/*.pt | cmp - read1/*.pt
+	eventually read_more_than "$size" read2 && head -c "$size" read2/*.pt | cmp - read1/*.pt
 }
 
 ptsnap record -m 1024 -- sh -c 'while :; do usleep 100000; done' &
@@ -117,18 +120,27 @@ snapshot_has_all_threads()
 }
 
 start ptsnap record -- victim idle 2
-eventually has_files 3
+eventually is_blocked_in $job $SYS_PAUSE 3
 check "snapshot saves every thread of a live process" snapshot_has_all_threads
 end $job
+
+is_churning()
+{
+	within 16 "$(threads_of "$1")" 500
+}
+
+is_stopped()
+{
+	equal "$(cut -d' ' -f3 /proc/"$1"/task/*/stat | sort -u)" T
+}
 
 # Each thread that is alive after the attach must have a file.
 misses_no_thread()
 {
 	start victim churn 4
-	sleep 0.5
-	"$@" $job || return
+	eventually is_churning $job && "$@" $job || return
 	kill -STOP $job
-	sleep 0.5
+	eventually is_stopped $job || return
 	for task in /proc/"$job"/task/*; do
 		has_files 1 "task-${task##*/}:" || return
 	done
@@ -329,7 +341,10 @@ ptsnap record -- victim vfork 600 2>/dev/null &
 job=$!
 sh -c 'ulimit -c 0; exec ptsnap record -- victim vfork 600' 2>/dev/null &
 coreless=$!
-sleep 3
+check "a vfork parent goes on after its child's core" \
+	eventually is_blocked_in $job $SYS_CLOCK_NANOSLEEP 1
+check "a vfork parent goes on after its child crashed with no core" \
+	eventually is_blocked_in $coreless $SYS_CLOCK_NANOSLEEP 1
 rm $PERFFS/*
 check "with all events gone, rmmod works, even after a crash in vfork" unload
 end $job

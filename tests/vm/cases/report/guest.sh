@@ -20,13 +20,14 @@ core caught.core ptsnap record -- throws
 core uncaught.core ptsnap record -- throws again
 core walk32.core ptsnap record -m 256 -- walk32
 
-# It has read this much once it is well under way.
+# has_read PID BYTES
 has_read()
 {
 	[ "$(sed -n 's/^rchar: //p' "/proc/$1/io")" -gt "$2" ]
 }
 
-ptsnap record -- /usr/bin/gzip </dev/urandom >/dev/null &
+# gzip branches several times for each byte, so these bytes wrap its ring many times.
+ptsnap record -m 16 -- /usr/bin/gzip </dev/urandom >/dev/null &
 eventually has_read $! 200000
 kill -ABRT $!
 wait $! 2>/dev/null

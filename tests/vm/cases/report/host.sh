@@ -132,9 +132,10 @@ check "frames have their source lines, also an inlined call's" \
 objcopy --compress-debug-sections crashes deflated
 check "source lines are read from compressed debug information" \
 	says 0 '#0 .* crash_here at main.c' ptconvert report loop.core --elf deflated
-check "a whole backtrace says so, and a wrapped one does not" equal \
-	"$(reported loop.core '.streams[0].older_frames_unknown') $(reported gzip.core '.streams[0] | .older_frames_unknown or .bytes < 250000')" \
-	"false true"
+check "the backtrace of a whole trace says that no frame is unknown" \
+	equal "$(reported loop.core '.streams[0].older_frames_unknown')" false
+check "the backtrace of a wrapped ring says that older frames are unknown" \
+	equal "$(reported gzip.core '.streams[0].older_frames_unknown')" true
 check "a recursion is one frame, with its depth" \
 	within 10000 "$(reported recursion.core '.streams[0].backtrace[0].repeats')" 16384
 check "a loop is one line of the last calls" \

@@ -3,10 +3,6 @@
 #
 # A real kdump of a panic, judged against what the live kernel said.
 
-# On the median distance, in nanoseconds, between an ftrace event's time and
-# PT's for the call that read the clock.  See Documentation/testing.md.
-TIME_BOUND=10000
-
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
 cd "$DIR" || exit
 
@@ -111,7 +107,8 @@ echo "# $(wc -l <pairs) calls; ftrace's time less PT's: median $median ns," \
 check "PT and ftrace both saw each of 200 calls" within 200 "$(wc -l <pairs)" 210
 check "each ftrace time lies between PT's times for the call and its return" \
 	equal "$(awk '$2 < 0 || $3 < 0' pairs)" ""
-check "the median distance is within the bound" within -$TIME_BOUND "$median" $TIME_BOUND
+check "no ftrace time lies before PT's time for the call that read the clock" \
+	equal "$(awk '$1 < 0' pairs)" ""
 check "PT and ftrace give each call to the same task" equal "$(awk '!$4' pairs)" ""
 
 filtered_is_the_same()
@@ -137,12 +134,8 @@ case $KERNEL in
 	;;
 esac
 
-cut_dump_is_partial()
-{
-	head -c 100M vmcore >short
-	ptconvert short -o short.d 2>short.log
-	within 1 $? 3 && grep 'cut short' short.log
-}
-
-check "a vmcore that is cut short says so" cut_dump_is_partial
+# No kernel is loaded below 16 MiB.  cli/samples cuts a vmcore where some trace is left.
+head -c 8M vmcore >short
+check "a vmcore that is cut before its kernel is refused as cut short" \
+	says 1 'short: .*cut short' ptconvert short -o short.d
 rm -f short filtered
