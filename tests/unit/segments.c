@@ -141,6 +141,21 @@ static void a_false_count_does_not_carry_the_table_into_the_notes(void **state U
 	close(fd);
 }
 
+/* Such a core is refused, but only after its memory has been read. */
+static void read_core_with_no_trace(struct recording *recording, int fd)
+{
+	FILE *real_stderr = stderr;
+	struct text complaint;
+	bool accepted;
+
+	stderr = text_open(&complaint);
+	accepted = core_read(recording, fd, &(struct input_options){});
+	stderr = real_stderr;
+	assert_false(accepted);
+	assert_non_null(strstr(text_close(&complaint), "a core with no trace"));
+	free(complaint.data);
+}
+
 static void a_core_has_the_memory_of_its_last_segment(void **state UNUSED)
 {
 	for (int variant = 0; variant < 4; variant++) {
@@ -149,8 +164,7 @@ static void a_core_has_the_memory_of_its_last_segment(void **state UNUSED)
 		struct recording *recording = recording_create("test");
 
 		assert_false(core_is_vmcore(fd));
-		/* It is refused for holding no trace, but only after its memory is read. */
-		assert_false(core_read(recording, fd, &(struct input_options){}));
+		read_core_with_no_trace(recording, fd);
 		assert_int_equal(recording->losses.count, 0);
 		assert_words(recording->memory, USER_BASE, LOADS - 1);
 		recording_destroy(recording);
