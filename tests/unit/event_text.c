@@ -146,21 +146,22 @@ static void a_fault_in_parsing_leaves_the_fields(void **state UNUSED)
 	assert_int_equal(count_losses("unparsable is corrupt"), 1);
 }
 
+/* Together the long ones overflow the room for a batch's texts, and the huge one does alone. */
 static void long_texts_are_whole_up_to_a_limit(void **state UNUSED)
 {
-	add_format("long", 3, "value", "\"%999999d\", REC->value");
-	add_format("huge", 4, "value", "\"%9999999d\", REC->value");
-	for (int i = 0; i < 9; i++)
+	add_format("long", 3, "value", "\"%9999d\", REC->value");
+	add_format("huge", 4, "value", "\"%1100000d\", REC->value");
+	for (int i = 0; i < 1000; i++)
 		add_event(3, i);
 	add_event(4, 0);
 	add_event(1, 1);
 	finish();
-	for (int i = 0; i < 9; i++) {
-		assert_int_equal(strlen(lines.items[i]), strlen("long: ") + 999999);
-		assert_int_equal(lines.items[i][strlen(lines.items[i]) - 1], '0' + i);
+	for (int i = 0; i < 1000; i++) {
+		assert_int_equal(strlen(lines.items[i]), strlen("long: ") + 9999);
+		assert_int_equal(strtol(lines.items[i] + strlen("long: "), NULL, 10), i);
 	}
-	assert_string_equal(lines.items[9], "huge: " CORRUPT);
-	assert_string_equal(lines.items[10], "sound: value=1");
+	assert_string_equal(lines.items[1000], "huge: " CORRUPT);
+	assert_string_equal(lines.items[1001], "sound: value=1");
 }
 
 static void restarts_are_bounded(void **state UNUSED)

@@ -184,13 +184,11 @@ static void work_slowly(void *done, size_t index UNUSED)
 static void the_fork_waits_for_background_threads(void **state UNUSED)
 {
 	bool done = false;
-	struct team *team;
+	struct team *team = parallel_begin(1, work_slowly, &done);
 
-	if (parallel_width() < 2)
-		skip();
-	team = parallel_begin(1, work_slowly, &done);
 	assert_serves(1);
-	assert_true(__atomic_load_n(&done, __ATOMIC_ACQUIRE));
+	/* With one CPU no thread is started, and the work is left for parallel_end(). */
+	assert_int_equal(__atomic_load_n(&done, __ATOMIC_ACQUIRE), parallel_width() > 1);
 	parallel_end(team, true);
 }
 

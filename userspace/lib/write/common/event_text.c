@@ -18,7 +18,7 @@
 #define MAX_BATCH 1024
 
 /* Room for the texts of a batch.  An event whose text alone exceeds it counts as failed. */
-#define TEXTS_SIZE (4 << 20)
+#define TEXTS_SIZE (1 << 20)
 
 /*
  * An event is printed from a copy that is followed by zeros, as far as a field's 16-bit offset
