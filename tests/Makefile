@@ -18,6 +18,7 @@ BARE := -O1 -static -nostdlib -fno-pie -no-pie -fno-stack-protector \
 $(TESTS)/programs/walk: FLAGS := $(BARE)
 $(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
 	-U_FORTIFY_SOURCE -Wl,-z,now
+$(TESTS)/programs/forks: FLAGS := -O1 -fno-inline -static -fno-pie -no-pie
 $(TESTS)/programs/busy: FLAGS := -O2 -pthread
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
 # The cheapest fork there is, and so the one on which our share is largest.

@@ -72,13 +72,4 @@ bool record_read_comm(const struct record *record, struct task_ids *task, struct
 bool record_read_fork(const struct record *record, struct fork_body *fork);
 bool record_read_switch(const struct record *record, struct task_switch *task_switch);
 
-/* Note which process each task that it names is in. */
-void record_place_tasks(struct recording *recording, const struct record *record);
-
-/* If it tells of a change to the kernel's code or symbols, add that. */
-void record_follow_kernel(struct recording *recording, const struct record *record);
-
-void record_add_mapping(struct recording *recording, struct space *space,
-			const struct mmap_record *mmap, u64 time);
-
 #endif

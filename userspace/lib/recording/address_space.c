@@ -4,6 +4,7 @@
  * at the start and at the end, and each new one between; never an unmapping,
  * but a process does not run code that it has unmapped.
  */
+#include "base/spans.h"
 #include "recording/address_space.h"
 
 struct space *space_create(int pid)
@@ -11,6 +12,7 @@ struct space *space_create(int pid)
 	struct space *space = xzalloc(sizeof(*space));
 
 	space->pid = pid;
+	space->first_seen = TIME_FINAL;
 	return space;
 }
 
@@ -36,11 +38,73 @@ void space_finish(struct space *space)
 
 size_t space_program(const struct space *space, u64 time)
 {
-	size_t program = 0;
+	size_t low = 0, high = space->execs.count;
 
-	while (program < space->execs.count && space->execs.items[program] <= time)
-		program++;
-	return program;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (space->execs.items[middle] <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Append to @copy those of @space's final mappings that nothing was mapped over after @time. */
+static void copy_unchanged(struct space *copy, const struct space *space, u64 time)
+{
+	struct spans changed = {};
+
+	array_for_each(mapping, &space->mappings)
+		if (mapping->time > time && mapping->time != TIME_FINAL)
+			spans_add(&changed, mapping->start, mapping->end - mapping->start, 0);
+	spans_finish(&changed);
+	array_for_each(mapping, &space->mappings) {
+		const struct span *change;
+
+		if (mapping->time != TIME_FINAL)
+			continue;
+		change = spans_from(&changed, mapping->start);
+		if (change && change->start < mapping->end)
+			continue;
+		*array_push(&copy->mappings) = *mapping;
+		/* Lay it under the recorded mappings, which may have build-ids. */
+		copy->mappings.items[copy->mappings.count - 1].time = 0;
+	}
+	free(changed.all.items);
+}
+
+void space_inherit(struct space *child, const struct space *parent, u64 time, u64 complete_from,
+		   bool trust_final)
+{
+	size_t program = space_program(parent, time), child_program = space_program(child, time);
+	u64 from = max_u64(complete_from, parent->complete_from), start;
+	struct space copy = {};
+
+	if (time < from)
+		return;
+	if (program)
+		from = max_u64(from, parent->execs.items[program - 1]);
+	if (trust_final && program == parent->execs.count)
+		copy_unchanged(&copy, parent, time);
+	array_for_each(mapping, &parent->mappings)
+		if (mapping->time >= from && mapping->time <= time)
+			*array_push(&copy.mappings) = *mapping;
+	space_finish(&copy);
+
+	/*
+	 * Time decides between mappings that overlap, so each gets a nanosecond of its own,
+	 * just before the fork.  If the pid was reused, the old process must end before them.
+	 */
+	start = time - min_u64(time, copy.mappings.count);
+	if (child_program && child->execs.items[child_program - 1] == time)
+		child->execs.items[child_program - 1] = start;
+	array_for_each(mapping, &copy.mappings) {
+		mapping->time = start++;
+		*array_push(&child->mappings) = *mapping;
+	}
+	free(copy.mappings.items);
 }
 
 /* Anonymous memory that is made executable again has most likely been written to. */

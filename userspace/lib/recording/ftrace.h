@@ -18,7 +18,12 @@ struct ftrace_page_header {
 /* Bounds on what a dump can ask of us */
 #define FTRACE_MAX_PAGE_SIZE (PAGE_BYTES << 10)
 #define FTRACE_MAX_BUFFERS 1024
+
+/* The largest CONFIG_NR_CPUS that x86 allows */
 #define FTRACE_MAX_CPUS 8192
+
+/* The kernel's TASK_COMM_LEN, and a NUL in case an untrusted name fills it */
+#define COMM_SIZE 17
 
 /* An event starts with 5 bits of type or length, and 27 of time since the last. */
 #define FTRACE_TYPE_BITS 5
@@ -64,7 +69,7 @@ struct ftrace_string {
 
 struct task_name {
 	int tid;
-	char name[17];
+	char name[COMM_SIZE];
 };
 
 struct ftrace {

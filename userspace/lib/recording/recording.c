@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recording's own bookkeeping. */
-#include <search.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,21 +10,21 @@
 /* A damaged dump can lose millions of things; nobody reads about each. */
 #define MAX_LOSSES 40
 
-/* Bounds the search among the threads that have had one number. */
-#define MAX_USES 1024
+/* Bounds the search among the processes that have had a thread with one tid. */
+#define MAX_OWNERS 1024
 
 /* A saved page takes at least a descriptor of 24 bytes, and so no dump grows by over 171. */
 #define MAX_GROWTH 256
 #define MIN_ROOM (UINT64_C(64) << 20)
 
-struct use {
-	u64 time; /* at which it was first seen */
+/* A process that had a thread with some tid. */
+struct tid_owner {
+	u64 time; /* at which the thread was first seen in it */
 	struct space *space;
 };
 
-struct thread_number {
-	u64 tid; /* first, since it is the key */
-	ARRAY(struct use) uses;
+struct tid_owners {
+	ARRAY(struct tid_owner) all;
 };
 
 struct recording *recording_create(const char *name)
@@ -54,18 +53,19 @@ static void destroy_space(void *space)
 	space_destroy(space);
 }
 
-static void destroy_number(void *data)
+static void destroy_owners(void *data)
 {
-	struct thread_number *number = data;
+	struct tid_owners *owners = data;
 
-	free(number->uses.items);
-	free(number);
+	free(owners->all.items);
+	free(owners);
 }
 
 void recording_destroy(struct recording *recording)
 {
-	tdestroy(recording->streams_by_id, destroy_stream);
-	tdestroy(recording->spaces_by_pid, destroy_space);
+	table_release(&recording->streams_by_id, destroy_stream);
+	table_release(&recording->spaces_by_pid, destroy_space);
+	table_release(&recording->owners_by_tid, destroy_owners);
 	array_for_each(loss, &recording->losses)
 		free(loss->text);
 	array_for_each(remark, &recording->remarks)
@@ -77,7 +77,6 @@ void recording_destroy(struct recording *recording)
 	patches_release(&recording->patches);
 	ftrace_release(&recording->ftrace);
 	log_release(&recording->log);
-	tdestroy(recording->spaces_by_tid, destroy_number);
 	if (recording->memory)
 		recording->memory->destroy(recording->memory);
 	if (recording->map.size)
@@ -128,96 +127,82 @@ bool recording_afford(struct recording *recording, u64 size, const char *what)
 
 struct stream *recording_stream(struct recording *recording, u64 id)
 {
-	struct stream **found = tfind(&id, &recording->streams_by_id, compare_u64_at);
-	struct stream *stream;
+	struct stream *stream = table_get(&recording->streams_by_id, id);
 
-	if (found)
-		return *found;
+	if (stream)
+		return stream;
 	stream = xzalloc(sizeof(*stream));
 	stream->id = id;
 	stream->info = (struct ptsnap_stream){ .cpu = -1, .pid = -1, .tid = -1 };
 	snprintf(stream->name, sizeof(stream->name), "stream%" PRIu64, id);
-	must(tsearch(stream, &recording->streams_by_id, compare_u64_at));
+	table_put(&recording->streams_by_id, id, stream);
 	*array_push(&recording->streams) = stream;
 	return stream;
 }
 
-static int compare_spaces(const void *a, const void *b)
-{
-	return compare_u64((u32)((const struct space *)a)->pid,
-			   (u32)((const struct space *)b)->pid);
-}
-
 struct space *recording_space(struct recording *recording, int pid)
 {
-	struct space key = { .pid = pid }, *space;
-	struct space **found = tfind(&key, &recording->spaces_by_pid, compare_spaces);
+	struct space *space = table_get(&recording->spaces_by_pid, (u32)pid);
 
-	if (found)
-		return *found;
+	if (space)
+		return space;
 	space = space_create(pid);
-	must(tsearch(space, &recording->spaces_by_pid, compare_spaces));
+	table_put(&recording->spaces_by_pid, (u32)pid, space);
 	*array_push(&recording->spaces) = space;
 	return space;
 }
 
-static struct thread_number *find_number(const struct recording *recording, int tid)
+/* The best owner is the last to appear by @time, or else the first of all. */
+static bool fits_better(const struct tid_owner *owner, const struct tid_owner *other, u64 time)
 {
-	u64 key = (u32)tid;
-	struct thread_number **found = tfind(&key, &recording->spaces_by_tid, compare_u64_at);
-
-	return found ? *found : NULL;
-}
-
-/* The last use to begin by @time, or else the first of all. */
-static bool fits_better(const struct use *use, const struct use *other, u64 time)
-{
-	if (use->time <= time && other->time <= time)
-		return use->time > other->time;
-	return use->time < other->time;
+	if (owner->time <= time && other->time <= time)
+		return owner->time > other->time;
+	return owner->time < other->time;
 }
 
 struct space *recording_thread_space(const struct recording *recording, int tid, u64 time)
 {
-	const struct thread_number *number = find_number(recording, tid);
-	const struct use *best;
+	const struct tid_owners *owners = table_get(&recording->owners_by_tid, (u32)tid);
+	const struct tid_owner *best;
 
-	if (!number)
+	if (!owners)
 		return NULL;
-	best = number->uses.items;
-	array_for_each(use, &number->uses)
-		if (fits_better(use, best, time))
-			best = use;
+	best = owners->all.items;
+	array_for_each(owner, &owners->all)
+		if (fits_better(owner, best, time))
+			best = owner;
 	return best->space;
 }
 
 struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
 				   u64 *time)
 {
-	const struct thread_number *number = find_number(recording, tid);
+	const struct tid_owners *owners = table_get(&recording->owners_by_tid, (u32)tid);
 
-	if (!number || index >= number->uses.count)
+	if (!owners || index >= owners->all.count)
 		return NULL;
-	*time = number->uses.items[index].time;
-	return number->uses.items[index].space;
+	*time = owners->all.items[index].time;
+	return owners->all.items[index].space;
 }
 
 void recording_place_thread(struct recording *recording, int tid, int pid, u64 time)
 {
-	struct thread_number *number = find_number(recording, tid);
-	struct use *last = number ? &number->uses.items[number->uses.count - 1] : NULL;
+	struct tid_owners *owners = table_get(&recording->owners_by_tid, (u32)tid);
+	struct tid_owner *last = owners ? &owners->all.items[owners->all.count - 1] : NULL;
+	struct space *space;
 
 	if (tid <= 0 || pid <= 0)
 		return;
-	if (!number) {
-		number = xzalloc(sizeof(*number));
-		number->tid = tid;
-		must(tsearch(number, &recording->spaces_by_tid, compare_u64_at));
+	space = recording_space(recording, pid);
+	space->first_seen = min_u64(space->first_seen, time);
+	if (!owners) {
+		owners = xzalloc(sizeof(*owners));
+		table_put(&recording->owners_by_tid, (u32)tid, owners);
 	}
-	if (last && last->space->pid == pid)
+	if (last && last->space == space)
 		last->time = min_u64(last->time, time);
-	else if (number->uses.count < MAX_USES)
-		*array_push(&number->uses) = (struct use){ time, recording_space(recording, pid) };
+	else if (owners->all.count < MAX_OWNERS)
+		*array_push(&owners->all) = (struct tid_owner){ time, space };
 }
 
 static int compare_streams(const void *a, const void *b)

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "binary/binary.h"
 #include "binary/symbols.h"
 #include "recording/address_space.h"
@@ -17,7 +18,7 @@
 #define KERNEL_PID (-1)
 
 struct task_switch {
-	u64 time; /* first, since it is the key */
+	u64 time;
 	int from;
 	int to;
 };
@@ -27,14 +28,14 @@ struct task_switch {
  * for other decoders, and a PSB follows unless the trace ends there.
  */
 struct cut {
-	u64 offset; /* first, since it is the key */
+	u64 offset;
 	const char *problem; /* a constant */
 	bool is_loss; /* else nobody asked for what lay between */
 };
 
 /* An event that took a piece of the trace with it, as with perf's --aux-sample. */
 struct sample {
-	u64 offset; /* where that piece ends in the trace; first, since it is the key */
+	u64 offset; /* where that piece ends in the trace */
 	u64 time; /* or 0 */
 	u64 address; /* or 0 */
 	int tid;
@@ -43,11 +44,11 @@ struct sample {
 
 /* One thread's or one CPU's PT. */
 struct stream {
-	u64 id; /* first, since it is the key */
+	u64 id;
 	bool described; /* its own note was read, so @info is more than a guess */
 	struct ptsnap_stream info;
 	char name[32]; /* "tid12" or "cpu0"; unique in the recording */
-	char comm[17];
+	char comm[COMM_SIZE];
 	struct bytes trace; /* from its first PSB to its head; empty if it has none */
 	u64 stale_tail_bytes; /* this much of its end, from a PSB on, may run into older trace */
 	u8 *storage; /* what to free for @trace, if it is not in the input's map */
@@ -110,9 +111,9 @@ struct recording {
 	ARRAY(char *) texts; /* from recording_keep() */
 	ARRAY(struct loss) losses;
 	ARRAY(char *) remarks; /* worth knowing, though nothing is missing */
-	void *streams_by_id;
-	void *spaces_by_pid;
-	void *spaces_by_tid;
+	struct table streams_by_id;
+	struct table spaces_by_pid;
+	struct table owners_by_tid; /* see recording_place_thread() */
 };
 
 struct recording *recording_create(const char *name);

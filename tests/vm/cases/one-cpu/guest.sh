@@ -1,8 +1,9 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Only CPU 1 is recorded, in user mode too.  It runs a program, and the other CPU
-# patches the kernel where nothing sees it.  This runs again after the panic.
+# Only CPU 1 is recorded, in user mode too.  It turns a static key on, and CPU 0 turns
+# the key off where no sideband sees it.  CPU 1 then runs two programs, and panics.
+# After the reboot this script runs again, and saves what reserved memory kept.
 
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
@@ -19,5 +20,6 @@ check "perf records the CPU" perf record -e intel_pt// --detached -C 1 -m 2048
 taskset 2 sh -c "echo 1 >$KEY"
 echo 0 >$KEY
 (taskset 2 sh -c 'echo $$ >/out/walker; ulimit -c 0; exec walk' || true) 2>/dev/null
+taskset 2 sh -c 'ulimit -c 0; exec /out/forks twice' >/out/grandchild
 sync
 taskset 2 sh -c 'echo c >/proc/sysrq-trigger'

@@ -211,7 +211,8 @@ static void give_to_sole_task(struct kernel *kernel, u64 event)
 	*array_push(&stream->switches) = (struct task_switch){ 0, tid, tid };
 }
 
-static void read_buffers(struct kernel *kernel, const struct addresses *events)
+static void read_buffers(struct kernel *kernel, const struct addresses *events,
+			 const struct addresses *tasks)
 {
 	struct perf_data data = { .file.recording = kernel->recording };
 	struct addresses kept = {};
@@ -225,9 +226,11 @@ static void read_buffers(struct kernel *kernel, const struct addresses *events)
 		stream->switches_wrapped = perf_data_add(&data, kernel, *event);
 		*array_push(&kept.all) = *event;
 	}
-	perf_data_finish(&data);
+	perf_data_read(&data);
 	array_for_each(event, &kept.all)
 		give_to_sole_task(kernel, *event);
+	read_processes(kernel, tasks);
+	perf_data_finish(&data);
 	free(kept.all.items);
 }
 
@@ -243,10 +246,8 @@ void perfaux_read(struct kernel *kernel)
 		find_events(&search, &tasks);
 	}
 	kernel_lost(kernel, "whether perf was recording PT");
-	if (search.events.all.count) {
-		read_buffers(kernel, &search.events);
-		read_processes(kernel, &tasks);
-	}
+	if (search.events.all.count)
+		read_buffers(kernel, &search.events, &tasks);
 	set_release(&search.buffers);
 	free(search.events.all.items);
 	free(tasks.all.items);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sideband of a perf that was recording at the crash. */
 #include "read/kernel/perf_sideband.h"
-#include "read/perf/sideband.h"
 #include "read/perf/switches.h"
+#include "read/perf/tasks.h"
 
 #define MAX_DATA_PAGES (1 << 16)
 #define BUFFER "perf_buffer"
@@ -102,6 +102,16 @@ static struct bytes skip_torn_record(struct bytes ring)
 	return bytes_slice(ring, first * sizeof(u64), SIZE_MAX);
 }
 
+/* Records from before @time are missing.  If they cannot be dated, any of them may be. */
+static void note_missing_records(struct perf_data *data, u64 time)
+{
+	struct sideband *sideband = &data->file.sideband;
+
+	if (!time || data->file.timeless)
+		time = TIME_FINAL;
+	sideband->complete_from = max_u64(sideband->complete_from, time);
+}
+
 bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
 {
 	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
@@ -111,6 +121,7 @@ bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
 	u64 written = backward ? -head : head, size = min_u64(written, pages * PAGE_BYTES);
 	u64 sample_type = sample_type_of(kernel, event);
 	struct writers writers = find_writers(kernel, buffer);
+	u64 complete_from;
 	struct record record;
 	struct bytes ring;
 	bool wrapped;
@@ -124,16 +135,27 @@ bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
 	wrapped = ring.size < written;
 	if (wrapped && !backward)
 		ring = skip_torn_record(ring);
-	while (record_take(&ring, &record))
-		if (record.header.type != PERF_RECORD_SAMPLE &&
-		    take_id(&record, &writers, sample_type))
-			*array_push(&data->file.records) = record;
+	complete_from = wrapped ? TIME_FINAL : 0;
+	while (record_take(&ring, &record)) {
+		if (record.header.type == PERF_RECORD_SAMPLE ||
+		    !take_id(&record, &writers, sample_type))
+			continue;
+		*array_push(&data->file.records) = record;
+		complete_from = min_u64(complete_from, record.time);
+		if (record.header.type == PERF_RECORD_LOST)
+			note_missing_records(data, record.time);
+	}
+	if (wrapped)
+		note_missing_records(data, complete_from);
+	/* The ring was full at the crash, so the newest records are the missing ones. */
+	if (kernel_field(kernel, buffer, BUFFER, "lost"))
+		note_missing_records(data, TIME_FINAL);
 	free(writers.all.items);
 	kernel_lost(kernel, "all of perf's sideband");
 	return wrapped;
 }
 
-void perf_data_finish(struct perf_data *data)
+void perf_data_read(struct perf_data *data)
 {
 	struct perf_file *file = &data->file;
 
@@ -141,7 +163,12 @@ void perf_data_finish(struct perf_data *data)
 	perf_file_order_records(file, !file->timeless);
 	perf_tasks_read(file);
 	perf_switches_read(file);
-	free(file->records.items);
+}
+
+void perf_data_finish(struct perf_data *data)
+{
+	perf_tasks_finish(&data->file);
+	free(data->file.records.items);
 	array_for_each(copy, &data->copies)
 		free(*copy);
 	free(data->copies.items);

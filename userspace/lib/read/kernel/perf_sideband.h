@@ -17,7 +17,10 @@ struct perf_event_attr perf_data_attr(struct kernel *kernel, u64 event);
 /* Add those of the buffer of @event.  Returns whether older ones are gone. */
 bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event);
 
-/* Learn the tasks and switches from them, as from a perf.data file, and release @data. */
+/* Interpret the records of all the buffers, as if they were a perf.data file's. */
+void perf_data_read(struct perf_data *data);
+
+/* Release @data.  Add the dump's own mappings first, so that forked children inherit them. */
 void perf_data_finish(struct perf_data *data);
 
 #endif

@@ -37,12 +37,7 @@ static struct space *space_of(const struct row *row, size_t column)
 
 static struct binary *binary_of(const struct row *row, size_t column)
 {
-	const struct numbered_binary *found = NULL;
-
-	if (row->extract->binaries.count)
-		found = bsearch(&row->number[column], row->extract->binaries.items,
-				row->extract->binaries.count, sizeof(*found), compare_u64_at);
-	return found ? found->binary : NULL;
+	return table_get(&row->extract->binaries, row->number[column]);
 }
 
 static void read_stream(const struct row *row)
@@ -91,8 +86,7 @@ static void read_binary(const struct row *row)
 	struct binary *binary;
 	u64 size = row->number[1];
 
-	if (extract->binaries.count &&
-	    extract->binaries.items[extract->binaries.count - 1].number >= row->number[0])
+	if (binary_of(row, 0))
 		return;
 	binary = xzalloc(sizeof(*binary));
 	binary->path = bytes_to_text(row->text[0]);
@@ -104,7 +98,7 @@ static void read_binary(const struct row *row)
 		extract->excerpt_size += size;
 	}
 	*array_push(&row->recording->binaries.all) = binary;
-	*array_push(&extract->binaries) = (struct numbered_binary){ row->number[0], binary };
+	table_put(&extract->binaries, row->number[0], binary);
 }
 
 static void read_binary_bytes(const struct row *row)
@@ -268,13 +262,16 @@ void extract_read_table(struct extract *extract, struct recording *recording,
 }
 
 /* Its sections were left out, and libelf must not look for them. */
-static void open_excerpt(struct binary *binary)
+static void open_excerpt(void *data)
 {
+	struct binary *binary = data;
 	union {
 		Elf64_Ehdr wide;
 		Elf32_Ehdr narrow;
 	} *header = (void *)binary->excerpt;
 
+	if (!header)
+		return;
 	if (header->wide.e_ident[EI_CLASS] == ELFCLASS32)
 		header->narrow.e_shoff = header->narrow.e_shnum = header->narrow.e_shstrndx = 0;
 	else
@@ -298,9 +295,7 @@ static int compare_lines(const void *a, const void *b)
 
 void extract_finish(struct extract *extract, struct recording *recording)
 {
-	array_for_each(entry, &extract->binaries)
-		if (entry->binary->excerpt)
-			open_excerpt(entry->binary);
+	table_for_each(&extract->binaries, open_excerpt);
+	table_release(&extract->binaries, NULL);
 	array_sort(&recording->binaries.lines, compare_lines);
-	free(extract->binaries.items);
 }

@@ -4,14 +4,9 @@
 
 #include "recording/recording.h"
 
-struct numbered_binary {
-	u64 number; /* first, since it is the key */
-	struct binary *binary;
-};
-
 /* The tables of an extract, on their way into a recording.  Zeroed, it is empty. */
 struct extract {
-	ARRAY(struct numbered_binary) binaries; /* in order */
+	struct table binaries; /* by the number that other rows know each by */
 	u64 excerpt_size; /* of them all */
 };
 

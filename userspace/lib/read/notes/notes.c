@@ -8,9 +8,6 @@
 #include "read/notes/notes.h"
 #include "recording/skip_reason.h"
 
-/* Far above Linux's own limit, and a bound on what a dump can ask of us. */
-#define MAX_CPUS 65536
-
 union fixed {
 	struct ptsnap_note note;
 	struct ptsnap_machine machine;
@@ -34,7 +31,7 @@ static void read_stream(struct recording *recording, const struct ptsnap_stream 
 {
 	struct stream *stream = recording_stream(recording, info->note.stream);
 
-	if (stream->described || info->cpu >= MAX_CPUS)
+	if (stream->described || info->cpu >= FTRACE_MAX_CPUS)
 		return;
 	stream->described = true;
 	stream->info = *info;
@@ -99,9 +96,9 @@ void notes_tell_repair(struct recording *recording, struct stream *stream, u64 s
 }
 
 /* The module ends a doubtful trace at the PSB after its newest. */
-static void read_data(struct recording *recording, const struct ptsnap_data *info,
-		      struct bytes payload)
+static void read_data(struct notes *notes, const struct ptsnap_data *info, struct bytes payload)
 {
+	struct recording *recording = notes->recording;
 	struct stream *stream = recording_stream(recording, info->note.stream);
 	u32 flags = info->flags;
 	struct head found;
@@ -112,7 +109,7 @@ static void read_data(struct recording *recording, const struct ptsnap_data *inf
 		flags &= ~PTSNAP_DATA_DOUBTFUL;
 		notes_tell_repair(recording, stream, found.is_exact ? 0 : found.length);
 	}
-	buffer_read(recording, stream, info->buffer, flags, payload);
+	buffer_read(notes, stream, info->buffer, flags, payload);
 }
 
 /* Where several files were joined, the first of each kind of note counts. */
@@ -129,7 +126,7 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 	else if (type == NT_PTSNAP_STREAM)
 		read_stream(recording, &fixed->stream);
 	else if (type == NT_PTSNAP_DATA)
-		read_data(recording, &fixed->data, payload);
+		read_data(notes, &fixed->data, payload);
 	else if (type == NT_PTSNAP_RING)
 		read_ring(notes, &fixed->ring, payload);
 	else if (type == NT_PTSNAP_MAPPING && (fixed->mapping.flags & PTSNAP_MAPPING_KERNEL))
@@ -306,6 +303,7 @@ void notes_finish(struct notes *notes)
 			"%zu of its %u recorded threads are not in the file; raise the core size limit",
 			recording->cause.nr_streams - found, recording->cause.nr_streams);
 
+	sideband_finish(&notes->sideband, recording);
 	extract_finish(&notes->extract, recording);
 	payloads_finish(&notes->payloads, recording);
 	array_for_each(ring, &notes->rings)

@@ -3,6 +3,7 @@
 #define PTSNAP_READ_NOTES_NOTES_H
 
 #include "base/elfnote.h"
+#include "format/sideband.h"
 #include "read/notes/extract_tables.h"
 #include "read/notes/payloads.h"
 
@@ -25,6 +26,7 @@ struct notes {
 	bool is_cut; /* the file ends inside the segment that is being read */
 	bool by_kdump; /* which stops PT before it starts the capture kernel */
 	bool stand_alone; /* the segment holds no others, so damage can be stepped over */
+	struct sideband sideband;
 	struct payloads payloads;
 	struct extract extract;
 	ARRAY(struct ring) rings;

@@ -251,12 +251,12 @@ static void read_trace(struct notes *notes, struct stream *stream, const struct 
 	if (damaged)
 		recording_miss(recording, "pages of the trace of %s are missing: " LIKELY_CAUSE,
 			       stream->name);
-	buffer_read(recording, stream, PTSNAP_BUFFER_PT, flags,
+	buffer_read(notes, stream, PTSNAP_BUFFER_PT, flags,
 		    (struct bytes){ stream->storage, length });
 }
 
 /* The head of a ring that is written backwards counts down from zero. */
-static void read_sideband(struct recording *recording, struct stream *stream, u32 buffer,
+static void read_sideband(struct notes *notes, struct stream *stream, u32 buffer,
 			  const struct copy *copy, const struct perf_event_mmap_page *control)
 {
 	u64 head = control ? control->data_head : 0;
@@ -265,8 +265,9 @@ static void read_sideband(struct recording *recording, struct stream *stream, u3
 
 	length = unroll(copy, head % copy->size, wanted, records);
 	if (!control || length < wanted)
-		recording_miss(recording, "sideband of %s is missing: " LIKELY_CAUSE, stream->name);
-	buffer_read(recording, stream, buffer, length < -head ? PTSNAP_DATA_WRAPPED : 0,
+		recording_miss(notes->recording, "sideband of %s is missing: " LIKELY_CAUSE,
+			       stream->name);
+	buffer_read(notes, stream, buffer, length < -head ? PTSNAP_DATA_WRAPPED : 0,
 		    (struct bytes){ records, length });
 	free(records);
 }
@@ -297,9 +298,11 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 		if (ring->info.buffer == PTSNAP_BUFFER_PT)
 			read_trace(notes, stream, ring, &copy, has_control ? &control : NULL);
 		else
-			read_sideband(recording, stream, ring->info.buffer, &copy,
+			read_sideband(notes, stream, ring->info.buffer, &copy,
 				      has_control ? &control : NULL);
 		free(copy.data);
 		free(copy.present);
 	}
+	/* Here, so that names read from the dump's own tasks come later, and so prevail. */
+	sideband_finish(&notes->sideband, recording);
 }

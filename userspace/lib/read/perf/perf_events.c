@@ -14,10 +14,21 @@ void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes
 		*array_push(&events->ids) = id;
 }
 
+static int compare_event_ids(const void *a, const void *b)
+{
+	return compare_u64(((const struct event_id *)a)->id, ((const struct event_id *)b)->id);
+}
+
+static int compare_buffer_ids(const void *a, const void *b)
+{
+	return compare_u64(((const struct id_index_entry *)a)->id,
+			   ((const struct id_index_entry *)b)->id);
+}
+
 void perf_events_finish(struct perf_events *events)
 {
-	array_sort(&events->ids, compare_u64_at);
-	array_sort(&events->buffers, compare_u64_at);
+	array_sort(&events->ids, compare_event_ids);
+	array_sort(&events->buffers, compare_buffer_ids);
 }
 
 void perf_events_release(struct perf_events *events)
@@ -27,23 +38,24 @@ void perf_events_release(struct perf_events *events)
 	free(events->buffers.items);
 }
 
-static const void *search(u64 id, const void *items, size_t count, size_t size)
-{
-	return count ? bsearch(&id, items, count, size, compare_u64_at) : NULL;
-}
-
 struct perf_event *perf_events_find(const struct perf_events *events, u64 id)
 {
-	const struct event_id *found = search(id, events->ids.items, events->ids.count,
-					      sizeof(*found));
+	const struct event_id key = { .id = id }, *found = NULL;
 
+	if (events->ids.count)
+		found = bsearch(&key, events->ids.items, events->ids.count, sizeof(key),
+				compare_event_ids);
 	return found ? &events->all.items[found->event] : NULL;
 }
 
 const struct id_index_entry *perf_events_buffer(const struct perf_events *events, u64 id)
 {
-	return search(id, events->buffers.items, events->buffers.count,
-		      sizeof(struct id_index_entry));
+	const struct id_index_entry key = { .id = id };
+
+	if (!events->buffers.count)
+		return NULL;
+	return bsearch(&key, events->buffers.items, events->buffers.count, sizeof(key),
+		       compare_buffer_ids);
 }
 
 /*

@@ -10,10 +10,10 @@ struct perf_event {
 	const char *name; /* or NULL */
 };
 
-/* One of the descriptors that perf opened for an event. */
+/* perf opens an event once for each CPU or thread, and each of those has an id. */
 struct event_id {
-	u64 id; /* first, since it is the key */
-	size_t event;
+	u64 id;
+	size_t event; /* an index into perf_events.all */
 };
 
 /* Zeroed, it is empty.  Add to it, finish it, and only then parse records. */

@@ -2,6 +2,7 @@
 #ifndef PTSNAP_READ_PERF_PERF_FILE_H
 #define PTSNAP_READ_PERF_PERF_FILE_H
 
+#include "format/sideband.h"
 #include "read/perf/known_ids.h"
 #include "read/perf/perf_events.h"
 
@@ -19,6 +20,7 @@ struct perf_file {
 	ARRAY(struct record) records; /* the kernel's, each with its sample_id still on */
 	ARRAY(struct chunk) chunks;
 	struct known_ids build_ids;
+	struct sideband sideband;
 	struct pt_info info;
 	struct bytes filters;
 	bool timeless; /* as in struct stream */

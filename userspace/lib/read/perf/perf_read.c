@@ -9,9 +9,9 @@
 #include "format/perf_filters.h"
 #include "read/perf/kcore.h"
 #include "read/perf/perf_read.h"
-#include "read/perf/sideband.h"
 #include "read/perf/streams.h"
 #include "read/perf/switches.h"
+#include "read/perf/tasks.h"
 #include "recording/clock.h"
 
 bool perf_is_data(const void *start, size_t size)
@@ -232,6 +232,7 @@ static void read_contents(struct perf_file *file, const struct perf_event_attr *
 
 	perf_streams_read(file, pt);
 	perf_tasks_read(file);
+	perf_tasks_finish(file);
 	perf_switches_read(file);
 	perf_filters_read(recording, file->filters);
 	offer_own_vdso(file);

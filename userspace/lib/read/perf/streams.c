@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The trace in a perf.data file: a full trace, snapshots, or AUX samples. */
-#include <search.h>
-
 #include "read/perf/join.h"
 #include "read/perf/streams.h"
 
@@ -11,7 +9,6 @@
 
 /* All that came from one of perf's buffers. */
 struct queue {
-	u64 id; /* first, since it is the key */
 	struct join join;
 	ARRAY(struct chunk) chunks;
 	ARRAY(u64) stops; /* the offsets at which the buffer was full */
@@ -21,7 +18,7 @@ struct queue {
 struct queues {
 	struct perf_file *file;
 	const struct perf_event_attr *pt;
-	void *by_id;
+	struct table by_id;
 	ARRAY(struct queue *) all;
 };
 
@@ -32,10 +29,7 @@ static u64 stream_id(int cpu, int tid)
 
 struct stream *perf_streams_find(const struct recording *recording, int cpu, int tid)
 {
-	u64 id = stream_id(cpu, tid);
-	struct stream **found = tfind(&id, &recording->streams_by_id, compare_u64_at);
-
-	return found ? *found : NULL;
+	return table_get(&recording->streams_by_id, stream_id(cpu, tid));
 }
 
 struct stream *perf_streams_add(const struct perf_file *file, const struct perf_event_attr *pt,
@@ -57,31 +51,22 @@ struct stream *perf_streams_add(const struct perf_file *file, const struct perf_
 	return stream;
 }
 
-static struct queue *find_queue(const struct queues *queues, int cpu, int tid)
-{
-	u64 id = stream_id(cpu, tid);
-	struct queue **found = tfind(&id, &queues->by_id, compare_u64_at);
-
-	return found ? *found : NULL;
-}
-
 /* NULL if no machine has such a CPU or thread. */
 static struct queue *get_queue(struct queues *queues, int cpu, int tid)
 {
-	struct queue *queue = find_queue(queues, cpu, tid);
+	struct queue *queue = table_get(&queues->by_id, stream_id(cpu, tid));
 
 	if (queue)
 		return queue;
-	if (cpu >= MAX_CPUS || (cpu < 0 && tid < 0)) {
+	if (cpu >= FTRACE_MAX_CPUS || (cpu < 0 && tid < 0)) {
 		recording_miss(
 			queues->file->recording,
 			"a piece of its trace belongs to no CPU or thread; the file is damaged");
 		return NULL;
 	}
 	queue = xzalloc(sizeof(*queue));
-	queue->id = stream_id(cpu, tid);
 	queue->join.stream = perf_streams_add(queues->file, queues->pt, cpu, tid);
-	must(tsearch(queue, &queues->by_id, compare_u64_at));
+	table_put(&queues->by_id, stream_id(cpu, tid), queue);
 	*array_push(&queues->all) = queue;
 	return queue;
 }
@@ -247,6 +232,6 @@ void perf_streams_read(struct perf_file *file, const struct perf_event_attr *pt)
 	}
 	array_for_each(queue, &queues.all)
 		join_chunks(file, *queue);
-	tdestroy(queues.by_id, destroy_queue);
+	table_release(&queues.by_id, destroy_queue);
 	free(queues.all.items);
 }

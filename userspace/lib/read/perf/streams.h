@@ -4,9 +4,6 @@
 
 #include "read/perf/perf_file.h"
 
-/* As CONFIG_NR_CPUS may be at most. */
-#define MAX_CPUS 8192
-
 /* One stream for each of perf's buffers that gave trace, with its cuts and samples. */
 void perf_streams_read(struct perf_file *file, const struct perf_event_attr *pt);
 
