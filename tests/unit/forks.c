@@ -260,7 +260,7 @@ static void final_mappings_are_not_inherited_across_lost_records(void **state UN
 
 static void a_fork_bomb_is_cut_off_and_reported(void **state UNUSED)
 {
-	const u64 count = 2000, room = recording->room;
+	const u64 count = 2000, budget = recording->budget;
 	size_t total = 0;
 
 	for (u64 i = 0; i < count; i++) {
@@ -270,7 +270,7 @@ static void a_fork_bomb_is_cut_off_and_reported(void **state UNUSED)
 	read_rings();
 	array_for_each(space, &recording->spaces)
 		total += (*space)->mappings.count;
-	assert_in_range(total, 2 * count, count + room / sizeof(struct mapping));
+	assert_in_range(total, 2 * count, count + budget / sizeof(struct mapping));
 	assert_lost(recording, "the mappings that its forks inherit");
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Made-up notes and PT for the tests of the readers. */
 #ifndef PTSNAP_UNIT_MAKE_NOTES_H
 #define PTSNAP_UNIT_MAKE_NOTES_H
 
@@ -9,7 +10,7 @@
 #include "recording/recording.h"
 #include "unit.h"
 
-/* Notes as Documentation/format.md describes them, written with none of our code. */
+/* Write a note as Documentation/format.md describes it, with none of our code. */
 static inline void put_note(FILE *file, u32 type, void *fixed, size_t size, struct bytes payload)
 {
 	const Elf64_Nhdr header = { sizeof(PTSNAP_NOTE_OWNER), size + payload.size, type };
@@ -30,7 +31,10 @@ static inline void put_note(FILE *file, u32 type, void *fixed, size_t size, stru
 
 #define PSB_PERIOD 700
 
-/* @size bytes of packets from libipt's encoder, with a PSB+ every so often that may be @timed. */
+/*
+ * Returns at least @size bytes of packets from libipt's encoder, which the caller frees.
+ * There is a PSB+ every PSB_PERIOD bytes, with a TSC packet if @timed.
+ */
 static inline u8 *make_trace(size_t size, bool timed)
 {
 	const struct pt_packet psb = { .type = ppt_psb }, psbend = { .type = ppt_psbend };
@@ -58,6 +62,7 @@ static inline u8 *make_trace(size_t size, bool timed)
 	return config.begin;
 }
 
+/* Check that one of the recording's losses contains @text. */
 static inline void assert_lost(const struct recording *recording, const char *text)
 {
 	array_for_each(loss, &recording->losses)

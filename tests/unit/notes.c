@@ -8,7 +8,7 @@
 static struct text segment;
 static u8 *trace;
 
-/* A thread's notes, after whatever @first has written. */
+/* Make a segment with a thread's STREAM and DATA notes, after whatever @first writes. */
 static void make_segment(void (*first)(FILE *file))
 {
 	struct ptsnap_stream stream = { .note.stream = 5, .cpu = -1, .pid = 40, .tid = 41 };
@@ -34,7 +34,7 @@ static struct recording *read_segment(size_t size)
 	return notes.recording;
 }
 
-/* Returns the recording, whose one stream is whole. */
+/* Make and read a segment, and check that its one stream is whole and that there are @losses. */
 static struct recording *read_whole(void (*first)(FILE *file), size_t losses)
 {
 	struct recording *recording;
@@ -93,7 +93,7 @@ static void put_newer_version(FILE *file)
 	put_note(file, NT_PTSNAP_MACHINE, &machine, sizeof(machine), (struct bytes){});
 }
 
-static void a_newer_version_is_named_and_not_used(void **state UNUSED)
+static void a_note_of_a_newer_version_is_reported_and_ignored(void **state UNUSED)
 {
 	struct recording *recording = read_whole(put_newer_version, 1);
 
@@ -114,7 +114,7 @@ static void damaged_trace_is_kept_and_flagged(void **state UNUSED)
 	recording_destroy(recording);
 }
 
-static void trace_outlives_its_streams_note(void **state UNUSED)
+static void trace_is_kept_when_its_stream_note_is_damaged(void **state UNUSED)
 {
 	struct recording *recording;
 
@@ -151,9 +151,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(unknown_types_and_fields_are_skipped),
 		cmocka_unit_test(missing_fields_read_as_zero),
-		cmocka_unit_test(a_newer_version_is_named_and_not_used),
+		cmocka_unit_test(a_note_of_a_newer_version_is_reported_and_ignored),
 		cmocka_unit_test(damaged_trace_is_kept_and_flagged),
-		cmocka_unit_test(trace_outlives_its_streams_note),
+		cmocka_unit_test(trace_is_kept_when_its_stream_note_is_damaged),
 		cmocka_unit_test(any_cut_keeps_the_trace_before_it),
 	};
 

@@ -31,7 +31,7 @@ static void flip(struct site *site, u64 time, const char *before, const char *af
 						     { (const u8 *)after, SIZE } });
 }
 
-/* The dump has @code at the site. */
+/* Finish the patches, for a dump that has @code at the site. */
 static void finish(struct site *site, const char *code, u64 limit)
 {
 	site->code = code;
@@ -54,7 +54,7 @@ static int make_site(void **state)
 	struct site *site = xzalloc(sizeof(*site));
 
 	site->memory.read = read_site;
-	site->patches.watched_from = 200;
+	site->patches.complete_from = 200;
 	flip(site, 100, NOP, JUMP);
 	*state = site;
 	return 0;
@@ -67,7 +67,7 @@ static int free_site(void **state)
 	return 0;
 }
 
-static void an_unseen_change_is_made_by_the_time_all_are_seen(void **state)
+static void an_unseen_change_is_dated_to_when_all_cpus_were_recorded(void **state)
 {
 	finish(*state, NOP, UINT64_MAX);
 	assert_true(is_at(*state, 99, NOP));
@@ -75,7 +75,7 @@ static void an_unseen_change_is_made_by_the_time_all_are_seen(void **state)
 	assert_true(is_at(*state, 200, NOP));
 }
 
-static void or_else_just_after_the_last_that_was_seen(void **state)
+static void an_unseen_change_is_dated_after_the_last_recorded_one(void **state)
 {
 	flip(*state, 400, NOP, JUMP);
 	flip(*state, 300, JUMP, NOP);
@@ -85,19 +85,19 @@ static void or_else_just_after_the_last_that_was_seen(void **state)
 	assert_true(is_at(*state, 401, NOP));
 }
 
-static void a_change_that_stands_is_left(void **state)
+static void a_change_that_the_dump_still_has_is_not_undone(void **state)
 {
 	finish(*state, JUMP, UINT64_MAX);
 	assert_true(is_at(*state, 1000, JUMP));
 }
 
-static void and_so_is_a_site_that_was_being_changed(void **state)
+static void a_site_that_was_half_changed_is_not_undone(void **state)
 {
 	finish(*state, HALFWAY, UINT64_MAX);
 	assert_true(is_at(*state, 1000, JUMP));
 }
 
-static void or_one_that_may_have_changed_after_the_trace(void **state)
+static void a_site_that_may_have_changed_after_the_trace_is_not_undone(void **state)
 {
 	finish(*state, NOP, 100);
 	assert_true(is_at(*state, 1000, JUMP));
@@ -108,11 +108,11 @@ static void or_one_that_may_have_changed_after_the_trace(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(an_unseen_change_is_made_by_the_time_all_are_seen),
-		TEST(or_else_just_after_the_last_that_was_seen),
-		TEST(a_change_that_stands_is_left),
-		TEST(and_so_is_a_site_that_was_being_changed),
-		TEST(or_one_that_may_have_changed_after_the_trace),
+		TEST(an_unseen_change_is_dated_to_when_all_cpus_were_recorded),
+		TEST(an_unseen_change_is_dated_after_the_last_recorded_one),
+		TEST(a_change_that_the_dump_still_has_is_not_undone),
+		TEST(a_site_that_was_half_changed_is_not_undone),
+		TEST(a_site_that_may_have_changed_after_the_trace_is_not_undone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ enum form {
 	NR_FORMS
 };
 
-/* Written from perf's own description of the format, with none of our code. */
+/* The files are written from perf's own description of the format, with none of our code. */
 static struct text records;
 static struct perf_event_attr attr;
 static u8 *trace;
@@ -115,7 +115,7 @@ static struct recording *read_bytes(const char *data, size_t size, bool *is_read
 	return recording;
 }
 
-/* It must have one stream. */
+/* Finish the file and read it.  It must give exactly one @stream. */
 static struct recording *read_back(enum form form, const struct stream **stream)
 {
 	struct text file = finish(form);
@@ -129,7 +129,7 @@ static struct recording *read_back(enum form form, const struct stream **stream)
 	return recording;
 }
 
-/* Apart from perf's padding at its end. */
+/* @found may have perf's padding after the @expected bytes. */
 static void assert_trace(struct bytes found, const u8 *expected, size_t size)
 {
 	assert_in_range(found.size, size, size + 7);
@@ -239,7 +239,7 @@ static void snapshots_join_if_they_share_a_psb(void **state UNUSED)
 	}
 }
 
-/* As types 81 and 83 hold them, cut where no record ends. */
+/* RECORD_COMPRESSED and RECORD_COMPRESSED2, each split where no inner record ends. */
 static void both_kinds_of_compressed_record_are_read(void **state UNUSED)
 {
 	for (u32 type = 81; type <= 83; type += 2) {
@@ -277,14 +277,14 @@ static void put_full_sample(u64 time, size_t end)
 	struct text body;
 	FILE *file = text_open(&body);
 
-	/* Up to the period; then two counts with ids, after one time. */
+	/* The fields up to the period; then a group of two counts with ids, after one time. */
 	put_words(file, WORDS(1, 0x401000, PAIR(TID, TID), time, 0xadd, 1, 1, 0, 1));
 	put_words(file, WORDS(2, 9, 9, 1, 9, 1));
 	/* A call chain, raw data, and a branch after the hardware's index. */
 	put_words(file, WORDS(2, 0x10, 0x20, PAIR(12, 0), 0, 1, 7, 0x10, 0x20, 0));
 	/* The user's registers and stack. */
 	put_words(file, WORDS(2, 0xa, 0xb, 16, 0, 0, 8));
-	/* Weight, source, transaction, no more registers, and four facts about pages. */
+	/* Weight, data source, transaction, no registers, and the four fields before AUX. */
 	put_words(file, WORDS(3, 4, 5, 0, 6, 7, 8, 9));
 	put_words(file, WORDS(2048));
 	fwrite(trace + end - 2048, 1, 2048, file);
@@ -323,7 +323,8 @@ static void put_fork(int pid, int parent, u64 time)
 		     NULL);
 }
 
-static void put_family(void)
+/* Two processes each fork a child with the same pid, one after the other. */
+static void put_two_forks(void)
 {
 	begin(false);
 	/* Each CPU's records are in order, but not the file's. */
@@ -335,24 +336,24 @@ static void put_family(void)
 	put_chunk(trace, 80, 0);
 }
 
-static void a_child_has_its_parents_code_though_its_number_is_reused(void **state UNUSED)
+static void a_child_has_its_parents_code_though_its_pid_is_reused(void **state UNUSED)
 {
 	const struct stream *stream;
 	struct recording *recording;
 
-	put_family();
+	put_two_forks();
 	recording = read_back(PLAIN_FILE, &stream);
 	assert_string_equal(space_find(stream->space, 0x1000, 400).mapping->binary->path, "/first");
 	assert_string_equal(space_find(stream->space, 0x1000, 600).mapping->binary->path, "/other");
 	recording_destroy(recording);
 }
 
-static void code_that_cannot_be_dated_is_doubted(void **state UNUSED)
+static void a_reused_address_in_a_timeless_trace_is_reported(void **state UNUSED)
 {
 	const struct stream *stream;
 	struct recording *recording;
 
-	put_family();
+	put_two_forks();
 	attr.config = 0;
 	recording = read_back(PIPE, &stream);
 	assert_true(stream->timeless);
@@ -360,11 +361,11 @@ static void code_that_cannot_be_dated_is_doubted(void **state UNUSED)
 	recording_destroy(recording);
 }
 
-static void a_file_cut_anywhere_says_so(void **state UNUSED)
+static void a_file_cut_anywhere_is_reported_and_keeps_its_trace(void **state UNUSED)
 {
 	struct text file;
 
-	put_family();
+	put_two_forks();
 	file = finish(PLAIN_FILE);
 	for (size_t size = file.size - records.size; size < file.size; size++) {
 		bool is_read;
@@ -388,9 +389,9 @@ int main(void)
 		cmocka_unit_test(snapshots_join_if_they_share_a_psb),
 		cmocka_unit_test(both_kinds_of_compressed_record_are_read),
 		cmocka_unit_test(a_sample_has_its_trace_after_every_other_field),
-		cmocka_unit_test(a_child_has_its_parents_code_though_its_number_is_reused),
-		cmocka_unit_test(code_that_cannot_be_dated_is_doubted),
-		cmocka_unit_test(a_file_cut_anywhere_says_so),
+		cmocka_unit_test(a_child_has_its_parents_code_though_its_pid_is_reused),
+		cmocka_unit_test(a_reused_address_in_a_timeless_trace_is_reported),
+		cmocka_unit_test(a_file_cut_anywhere_is_reported_and_keeps_its_trace),
 	};
 
 	trace = make_trace(TRACE_SIZE, false);

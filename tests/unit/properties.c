@@ -47,7 +47,7 @@ static void spans_hold_each_byte_where_one_of_them_put_it(void **state UNUSED)
 	}
 }
 
-static void a_table_is_an_array(void **state UNUSED)
+static void a_table_gives_what_an_array_would(void **state UNUSED)
 {
 	struct table table = {};
 	void *model[1000] = {};
@@ -93,7 +93,7 @@ static void patches_lead_back_to_any_earlier_code(void **state UNUSED)
 	}
 }
 
-/* Any bytes but NUL, with pieces of UTF-8 among them. */
+/* Fill @name with random bytes other than NUL, and with pieces of UTF-8 among them. */
 static void make_name(char *name, size_t size, u64 *seed)
 {
 	static const char pieces[] = "\xc2\x9b\xc3\xa9\xe2\x80\xa8\x1b\"\\";
@@ -152,7 +152,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(spans_hold_each_byte_where_one_of_them_put_it),
-		cmocka_unit_test(a_table_is_an_array),
+		cmocka_unit_test(a_table_gives_what_an_array_would),
 		cmocka_unit_test(patches_lead_back_to_any_earlier_code),
 		cmocka_unit_test(any_name_is_printable_and_valid_json),
 		cmocka_unit_test(a_build_id_survives_being_text),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A live ring and its notes, in a made-up physical memory. */
+/* Reading the module's notes and a PT ring from a made-up physical memory. */
 #include <linux/perf_event.h>
 
 #include "make_notes.h"
@@ -10,7 +10,7 @@
 #define RING_SIZE (RING_PAGES * PAGE_BYTES)
 #define PAGES 32
 
-/* Which page holds what.  The ring's pages lie apart, and backwards. */
+/* The page that holds each thing.  The ring's pages lie apart, and in reverse order. */
 enum {
 	ROOT = 1,
 	CONTROL,
@@ -49,7 +49,10 @@ static void link_note(int page, u32 type, void *fixed, size_t size, struct bytes
 	fclose(file);
 }
 
-/* A CPU that wrote @written bytes, and whose head is in its registers if @stopped. */
+/*
+ * Fill memory as for a CPU that wrote @written bytes.  If it was @stopped, its head is in
+ * its saved registers, and otherwise in the control page.
+ */
 static void make_machine(size_t written, bool stopped)
 {
 	struct ptsnap_root root = { { STREAM_NOTE * PAGE_BYTES, STOP_NOTE * PAGE_BYTES },
@@ -88,12 +91,12 @@ static struct recording *read_machine(bool by_kdump)
 	struct notes notes = { .recording = recording_create("test"), .by_kdump = by_kdump };
 	struct memory physical = { .read = read_ram };
 
-	rings_read(&notes, &physical, ROOT * PAGE_BYTES);
+	physical_rings_read(&notes, &physical, ROOT * PAGE_BYTES);
 	notes_finish(&notes);
 	return notes.recording;
 }
 
-/* The stream is what was written, from the first PSB that was not overwritten. */
+/* Check that the stream is what was written, from the first PSB that was not overwritten. */
 static void assert_stream(struct recording *recording, size_t written)
 {
 	static const u8 psb[] = "\2\202\2\202\2\202\2\202\2\202\2\202\2\202\2\202";
@@ -109,7 +112,7 @@ static void assert_stream(struct recording *recording, size_t written)
 
 static void any_head_gives_the_same_stream(void **state UNUSED)
 {
-	/* Every offset across a page's end and a whole PSB period, then a sample. */
+	/* Try every offset across a page's end and a whole PSB period, and then a sample. */
 	for (size_t written = RING_SIZE - 20; written < 3 * RING_SIZE;
 	     written += written < RING_SIZE + PSB_PERIOD + 20 ? 1 : 97) {
 		struct recording *recording;
@@ -121,13 +124,13 @@ static void any_head_gives_the_same_stream(void **state UNUSED)
 	}
 }
 
-static void a_short_trace_stays_short(void **state UNUSED)
+static void a_ring_that_has_not_wrapped_gives_only_what_was_written(void **state UNUSED)
 {
 	make_machine(100, true);
 	assert_stream(read_machine(false), 100);
 }
 
-static void a_head_that_nothing_stopped_is_doubted(void **state UNUSED)
+static void a_head_that_nothing_stopped_is_reported(void **state UNUSED)
 {
 	struct recording *recording;
 
@@ -137,7 +140,7 @@ static void a_head_that_nothing_stopped_is_doubted(void **state UNUSED)
 	assert_stream(recording, 5000);
 }
 
-/* All but the last packets is there, and whatever follows it is said to be in doubt. */
+/* The repaired trace lacks at most its last packets, and any stale end is reported. */
 static void a_stale_head_is_repaired(void **state UNUSED)
 {
 	const struct perf_event_mmap_page stale = {};
@@ -173,7 +176,7 @@ static void a_stale_head_is_repaired(void **state UNUSED)
 	trace = untimed;
 }
 
-/* As libipt reads it: whole packets, and one overflow for the missing page. */
+/* libipt must find only whole packets, and one overflow for the missing page. */
 static void a_missing_page_is_a_gap(void **state UNUSED)
 {
 	struct pt_config config = { .size = sizeof(config) };
@@ -225,8 +228,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_head_gives_the_same_stream),
-		cmocka_unit_test(a_short_trace_stays_short),
-		cmocka_unit_test(a_head_that_nothing_stopped_is_doubted),
+		cmocka_unit_test(a_ring_that_has_not_wrapped_gives_only_what_was_written),
+		cmocka_unit_test(a_head_that_nothing_stopped_is_reported),
 		cmocka_unit_test(a_stale_head_is_repaired),
 		cmocka_unit_test(a_missing_page_is_a_gap),
 		cmocka_unit_test(a_lost_or_looping_note_costs_only_itself),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which file was at an address, at a time. */
+/* Which file an address space had mapped at an address, at a given time. */
 #include "recording/address_space.h"
 #include "unit.h"
 
@@ -11,14 +11,17 @@ static void map(struct space *space, u64 start, u64 time, struct binary *binary)
 	*array_push(&space->mappings) = (struct mapping){ start, start + 0x1000, 0, time, binary };
 }
 
-static const struct binary *at(const struct space *space, u64 address, u64 time)
+static const struct binary *binary_at(const struct space *space, u64 address, u64 time)
 {
 	const struct mapping *mapping = space_find(space, address, time).mapping;
 
 	return mapping ? mapping->binary : NULL;
 }
 
-/* A shell's child runs a program at the same address, which swaps a library. */
+/*
+ * A shell's child execs a program at the shell's address, and that swaps one library for
+ * another.
+ */
 static int make_space(void **state)
 {
 	struct space *space = space_create(1);
@@ -44,22 +47,22 @@ static int free_space(void **state)
 
 static void an_exec_replaces_everything(void **state)
 {
-	assert_ptr_equal(at(*state, 0x400010, 50), &shell);
-	assert_ptr_equal(at(*state, 0x400010, 100), &program);
-	assert_null(at(*state, 0x500010, 150));
-	assert_null(at(*state, 0x700010, 50));
+	assert_ptr_equal(binary_at(*state, 0x400010, 50), &shell);
+	assert_ptr_equal(binary_at(*state, 0x400010, 100), &program);
+	assert_null(binary_at(*state, 0x500010, 150));
+	assert_null(binary_at(*state, 0x700010, 50));
 }
 
 static void a_reused_address_goes_by_time(void **state)
 {
-	assert_ptr_equal(at(*state, 0x700010, 250), &first);
+	assert_ptr_equal(binary_at(*state, 0x700010, 250), &first);
 	assert_int_equal(space_find(*state, 0x700010, 250).until, 300);
-	assert_ptr_equal(at(*state, 0x700010, 350), &second);
-	/* A clock that lags. */
-	assert_ptr_equal(at(*state, 0x700010, 199), &first);
+	assert_ptr_equal(binary_at(*state, 0x700010, 350), &second);
+	/* PT's clock lags, so a time just before the first mapping finds it too. */
+	assert_ptr_equal(binary_at(*state, 0x700010, 199), &first);
 }
 
-static void only_what_lasted_is_read_from_the_dump(void **state)
+static void only_a_mapping_that_lasted_is_read_from_the_dump(void **state)
 {
 	assert_false(space_find(*state, 0x400010, 50).lasted);
 	assert_false(space_find(*state, 0x700010, 250).lasted);
@@ -72,8 +75,8 @@ static void mappings_from_before_lost_records_are_not_trusted(void **state)
 
 	space->execs.count = 0;
 	space->complete_from = 150;
-	assert_ptr_equal(at(space, 0x400010, 160), &program);
-	assert_null(at(space, 0x500010, 160));
+	assert_ptr_equal(binary_at(space, 0x400010, 160), &program);
+	assert_null(binary_at(space, 0x500010, 160));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_space, free_space)
@@ -83,7 +86,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(an_exec_replaces_everything),
 		TEST(a_reused_address_goes_by_time),
-		TEST(only_what_lasted_is_read_from_the_dump),
+		TEST(only_a_mapping_that_lasted_is_read_from_the_dump),
 		TEST(mappings_from_before_lost_records_are_not_trusted),
 	};
 

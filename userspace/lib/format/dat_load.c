@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The trace.dat inside a snapshot: version 7, uncompressed, with one section of options. */
+/*
+ * Only the kind of trace.dat that format/dat_save.c writes is read: version 7,
+ * uncompressed, with one section of options.
+ */
 #include "base/set.h"
 #include "binary/symbol_list.h"
 #include "format/dat_load.h"
@@ -8,8 +11,8 @@
 struct reader {
 	struct recording *recording;
 	struct bytes file;
-	u64 room; /* for pages; a sound file names each once */
-	struct set sections;
+	u64 page_bytes_left; /* a sound file names each page once, so its size bounds them */
+	struct set sections; /* the ids of those read, so that none is read twice */
 	bool damaged;
 };
 
@@ -21,7 +24,7 @@ static u64 take_number(struct reader *reader, struct bytes *from, size_t size)
 	return value;
 }
 
-/* The caller frees these. */
+/* This and the next two return a string that the caller frees. */
 static char *take_chars(struct reader *reader, struct bytes *from, u64 size)
 {
 	struct bytes text = bytes_take(from, size);
@@ -107,12 +110,13 @@ static void read_cpus(struct reader *reader, struct bytes from, struct ftrace_bu
 		u64 cpu = take_number(reader, &from, sizeof(u32));
 		u64 offset = take_number(reader, &from, sizeof(u64));
 		u64 size = take_number(reader, &from, sizeof(u64));
-		struct bytes pages = bytes_slice(reader->file, offset, min_u64(size, reader->room));
+		struct bytes pages = bytes_slice(reader->file, offset,
+						 min_u64(size, reader->page_bytes_left));
 
 		reader->damaged |= pages.size < size || cpu >= FTRACE_MAX_CPUS;
 		if (!pages.size || cpu >= FTRACE_MAX_CPUS)
 			continue;
-		reader->room -= pages.size;
+		reader->page_bytes_left -= pages.size;
 		buffer->storage = must(realloc(buffer->storage, used + pages.size));
 		memcpy(buffer->storage + used, pages.data, pages.size);
 		reader->damaged |= !ftrace_add_pages(buffer, cpu, used, used + pages.size);
@@ -120,8 +124,8 @@ static void read_cpus(struct reader *reader, struct bytes from, struct ftrace_bu
 	}
 }
 
-/* Only its name says that a buffer is the snapshot of the one before it. */
-static void find_owner(const struct ftrace *ftrace, struct ftrace_buffer *buffer)
+/* trace.dat marks a snapshot buffer only by its name, which is made from its instance's. */
+static void find_instance(const struct ftrace *ftrace, struct ftrace_buffer *buffer)
 {
 	array_for_each(other, &ftrace->buffers) {
 		char *name = xasprintf("%s%ssnapshot", other->name, other->name[0] ? "_" : "");
@@ -144,7 +148,7 @@ static void read_buffer(struct reader *reader, struct bytes from)
 		reader->damaged = true;
 	} else {
 		buffer = ftrace_add_buffer(ftrace, name, clock, page_size);
-		find_owner(ftrace, buffer);
+		find_instance(ftrace, buffer);
 		read_cpus(reader, from, buffer);
 	}
 	free(name);
@@ -170,7 +174,7 @@ static void read_options(struct reader *reader, struct bytes options)
 
 void tracedat_read(struct recording *recording, struct bytes file)
 {
-	/* Its version, byte order, sizes of a long and of a page, and compressor */
+	/* After the magic: version, byte order, sizes of a long and a page, and compressor */
 	static const char start[] = DAT_MAGIC "7\0\0\x08\0\x10\0\0none\0";
 	struct reader reader = { recording, file, file.size };
 	struct bytes header = bytes_take(&file, sizeof(start));

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Reading back the trace.dat that a snapshot or an extract holds in its FILE notes. */
 #ifndef PTSNAP_FORMAT_DAT_LOAD_H
 #define PTSNAP_FORMAT_DAT_LOAD_H
 
@@ -6,8 +7,8 @@
 #include "recording/recording.h"
 
 /*
- * Take ftrace's buffers and tables, and the kernel's symbols, from what ftracedat_save()
- * wrote.  It is copied.  Whatever is damaged is a loss.
+ * Copy ftrace's buffers and tables, and the kernel's symbols, into @recording from a @file
+ * that ftracedat_save() wrote.  Damage is reported as a loss.
  */
 void tracedat_read(struct recording *recording, struct bytes file);
 

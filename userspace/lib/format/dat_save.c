@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's half of trace.dat.  It needs no decoder, so that ptsnap can write one. */
+/* The ftrace half of trace.dat.  It needs no decoder, so that ptsnap can write one. */
 #include "base/message.h"
 #include "format/dat_save.h"
 #include "format/ftrace_pages.h"
@@ -36,8 +36,8 @@ const char *ftracedat_write_buffers(struct datfile *dat, const struct ftrace *ft
 	return clock;
 }
 
-/* Closes @text. */
-static void put_closed(struct datfile *dat, struct text *text, size_t length_size)
+/* Write @text after its length, and close and free it. */
+static void put_and_free(struct datfile *dat, struct text *text, size_t length_size)
 {
 	dat_put_text(dat->file, text_close(text), length_size);
 	free(text->data);
@@ -50,10 +50,10 @@ static void write_headers(struct datfile *dat)
 	dat_begin_section(dat, DAT_HEADER_INFO);
 	dat_put_string(dat->file, "header_page");
 	tables_header_page(text_open(&text), dat_file_page_size(dat));
-	put_closed(dat, &text, sizeof(u64));
+	put_and_free(dat, &text, sizeof(u64));
 	dat_put_string(dat->file, "header_event");
 	tables_header_event(text_open(&text));
-	put_closed(dat, &text, sizeof(u64));
+	put_and_free(dat, &text, sizeof(u64));
 	dat_end_section(dat);
 }
 
@@ -76,7 +76,7 @@ static void put_system(FILE *file, const struct ftrace *ftrace, const char *syst
 			dat_put_text(file, format->text, sizeof(u64));
 }
 
-/* Is this the first, in sorted order, of a system that is not ftrace's own? */
+/* Returns whether @format is the first, once sorted, of a system other than "ftrace". */
 static bool starts_system(const struct ftrace *ftrace, const struct ftrace_format *format)
 {
 	return strcmp(format->system, "ftrace") != 0 &&
@@ -109,7 +109,7 @@ static void write_text_section(struct datfile *dat, enum dat_id id, struct text 
 			       size_t length_size)
 {
 	dat_begin_section(dat, id);
-	put_closed(dat, text, length_size);
+	put_and_free(dat, text, length_size);
 	dat_end_section(dat);
 }
 

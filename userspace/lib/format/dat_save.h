@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Writing ftrace's buffers and tables into trace.dat.  ptconvert adds the events that it
+ * makes from PT to these, and ptsnap saves them alone.
+ */
 #ifndef PTSNAP_FORMAT_DAT_SAVE_H
 #define PTSNAP_FORMAT_DAT_SAVE_H
 
@@ -7,20 +11,23 @@
 #include "format/dat_v7.h"
 #include "recording/ftrace.h"
 
-/* Of the FILE notes that hold what ftracedat_save() writes */
+/* The name of the FILE notes that hold what ftracedat_save() writes */
 #define TRACEDAT_NAME "trace.dat"
 
-/* With an empty top buffer if there is none.  Returns that one's clock. */
+/* Write the buffers that have events, and the top one even if it has none.  Returns its clock. */
 const char *ftracedat_write_buffers(struct datfile *dat, const struct ftrace *ftrace,
 				    struct memory *memory);
 
-/* Closes and frees the texts, which are as kallsyms and saved_cmdlines. */
+/*
+ * Write the event formats and the other tables.  @symbols and @tasks are open texts in the
+ * formats of kallsyms and saved_cmdlines, and are closed and freed.
+ */
 void ftracedat_write_tables(struct datfile *dat, struct ftrace *ftrace, struct text *symbols,
 			    struct text *tasks);
 
 /*
- * A whole trace.dat of ftrace alone, as a FILE note holds it; format/dat_load.h reads it
- * back.  @file is empty, and can seek.  @memory may be NULL if no buffer is in it.
+ * Write a whole trace.dat of ftrace alone, which format/dat_load.h can read back.  @file is
+ * empty, and can seek.  @memory may be NULL if every buffer has storage of its own.
  */
 void ftracedat_save(FILE *file, struct ftrace *ftrace, struct memory *memory,
 		    const struct symbols *symbols);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The layout of trace-cmd.dat.v6(5).  Its tables come before its buffers, but are known
- * only after them, so it is put together from a draft.  It has one page size and one
- * count of CPUs for all buffers, so smaller pages are padded.
+ * only after them, so the file is copied together from a draft in the layout of version 7.
+ * It has one page size and one count of CPUs for all buffers, so smaller pages are padded.
  */
 #include "format/dat_v7.h"
 
@@ -16,6 +16,7 @@ struct rewrite {
 	u64 next_data; /* where the next CPU's pages will go */
 };
 
+/* Copy a range of the draft in units of @piece bytes, each padded with zeros to @padded. */
 static bool copy(struct rewrite *rewrite, u64 offset, u64 size, u32 piece, u32 padded)
 {
 	FILE *draft = rewrite->dat->file;
@@ -33,7 +34,7 @@ static bool copy(struct rewrite *rewrite, u64 offset, u64 size, u32 piece, u32 p
 	return true;
 }
 
-/* As in tracefs's trace_clock, where brackets mark the one in use. */
+/* A clock is written as in tracefs's trace_clock, where brackets mark the one in use. */
 static u64 clock_size(const char *clock)
 {
 	return strlen(clock) + strlen("[]\n");
@@ -45,7 +46,10 @@ static u64 index_size(const struct rewrite *rewrite, const char *clock)
 	       clock_size(clock);
 }
 
-/* A buffer's CPUs were written in any order, and their pages keep that order. */
+/*
+ * Write the offset and size of each CPU's pages.  The index goes by CPU number, while the
+ * pages keep the order that they have in the draft.
+ */
 static void put_index(struct rewrite *rewrite, const struct dat_buffer *buffer, const char *clock)
 {
 	u64(*places)[2] = xzalloc(rewrite->dat->nr_cpus * sizeof(*places));
@@ -71,7 +75,10 @@ static void put_option(FILE *file, enum dat_id id, size_t size)
 	dat_put_number(file, size, sizeof(u32));
 }
 
-/* The top buffer's index follows them, and each leads to another's.  Returns where those end. */
+/*
+ * Write the options.  The top buffer's index follows them, and then that of each other
+ * buffer, to which an option points.  Returns the offset at which the indexes will end.
+ */
 static u64 put_options(struct rewrite *rewrite, const char *top_clock)
 {
 	const size_t option_header = sizeof(u16) + sizeof(u32);
@@ -96,7 +103,7 @@ static u64 put_options(struct rewrite *rewrite, const char *top_clock)
 	return index;
 }
 
-/* The top buffer is the first that was written. */
+/* The top buffer must be the first in the draft, since its index comes first. */
 bool dat_rewrite_as_old(struct datfile *dat, const char *top_clock, FILE *file)
 {
 	struct rewrite rewrite = { dat, file, dat_file_page_size(dat) };

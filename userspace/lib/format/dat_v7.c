@@ -19,7 +19,7 @@ void dat_put_text(FILE *file, const char *text, size_t size)
 	fputs(text, file);
 }
 
-static void patch(struct datfile *dat, off_t offset, u64 value)
+static void overwrite_u64(struct datfile *dat, off_t offset, u64 value)
 {
 	if (fseeko(dat->file, offset, SEEK_SET))
 		return;
@@ -68,7 +68,7 @@ static void put_section_header(struct datfile *dat, enum dat_id id)
 	dat->section = ftello(dat->file);
 	dat_put_number(dat->file, id, sizeof(u16));
 	dat_put_number(dat->file, 0, sizeof(u16)); /* flags */
-	dat_put_number(dat->file, 0, sizeof(u32)); /* its description: the first string */
+	dat_put_number(dat->file, 0, sizeof(u32)); /* description: the first of the strings */
 	dat_put_number(dat->file, 0, sizeof(u64));
 }
 
@@ -83,7 +83,7 @@ static struct dat_section close_section(struct datfile *dat)
 	off_t contents = dat->section + DAT_SECTION_HEADER_SIZE;
 	struct dat_section section = { contents, ftello(dat->file) - contents };
 
-	patch(dat, contents - (off_t)sizeof(u64), section.size);
+	overwrite_u64(dat, contents - (off_t)sizeof(u64), section.size);
 	return section;
 }
 
@@ -147,19 +147,19 @@ void dat_end_buffer(struct datfile *dat, const char *name, const char *clock)
 
 void dat_end(struct datfile *dat, const char *top_clock)
 {
-	/* As in tracefs's trace_clock, where brackets mark the one in use. */
+	/* A clock is written as in tracefs's trace_clock, where brackets mark the one in use. */
 	char *clock = xasprintf("[%s]\n", top_clock);
 
 	dat_put_string(begin_option(dat, DAT_TRACE_CLOCK, strlen(clock) + 1), clock);
 	dat_put_number(begin_option(dat, DAT_CPU_COUNT, sizeof(u32)), dat->nr_cpus, sizeof(u32));
-	/* The last option leads to the next section of them: none. */
+	/* The last option has the offset of the next section of options, and there is none. */
 	dat_put_number(begin_option(dat, DAT_OPTIONS, sizeof(u64)), 0, sizeof(u64));
 	fflush(dat->options.file);
 
 	put_section_header(dat, DAT_OPTIONS);
 	fwrite(dat->options.data, 1, dat->options.size, dat->file);
 	close_section(dat);
-	patch(dat, dat->options_pointer, dat->section);
+	overwrite_u64(dat, dat->options_pointer, dat->section);
 
 	put_section_header(dat, DAT_STRINGS);
 	dat_put_string(dat->file, "ptconvert");

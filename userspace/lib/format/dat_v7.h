@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The container of trace.dat: sections of tables, buffers of pages, and the options that
+ * point to them.  Call dat_begin(), write sections and buffers in any order, and call
+ * dat_end() for version 7 or dat_rewrite_as_old() for version 6.
+ */
 #ifndef PTSNAP_FORMAT_DAT_V7_H
 #define PTSNAP_FORMAT_DAT_V7_H
 
@@ -44,13 +49,13 @@ struct dat_section {
 	u64 size;
 };
 
-/* The container of trace.dat.  Check @file for errors at the end. */
+/* A trace.dat being written.  The caller checks @file for errors at the end. */
 struct datfile {
 	FILE *file;
 	u32 version;
 	struct text options;
-	off_t options_pointer;
-	off_t section; /* the one that is open */
+	off_t options_pointer; /* where the file's header has the offset of the options */
+	off_t section; /* the offset of the open section's header */
 	ARRAY(struct dat_section) tables; /* the sections that are not buffers */
 	ARRAY(struct dat_buffer) buffers;
 	u32 nr_cpus;
@@ -61,33 +66,33 @@ void dat_end(struct datfile *dat, const char *top_clock);
 void dat_release(struct datfile *dat);
 
 /*
- * For version 6, dat->file is only a draft, and this takes the place of dat_end().  The
- * sections must have come in the order of their ids.  Fails if the draft is not whole.
+ * Write version 6 to @file.  dat->file is then only a draft, whose sections must have come
+ * in the order of their ids.  Returns false if the draft could not be written or read.
  */
 bool dat_rewrite_as_old(struct datfile *dat, const char *top_clock, FILE *file);
 
-/* The one that the file's header gives, once all buffers are written. */
+/* Returns the page size for the file's header.  Call it once all buffers are written. */
 u32 dat_file_page_size(const struct datfile *dat);
 
-/* Between these, write the section's contents to dat->file. */
+/* Between these two calls, write the section's contents to dat->file. */
 void dat_begin_section(struct datfile *dat, enum dat_id id);
 void dat_end_section(struct datfile *dat);
 
-/* Between these, write whole pages to dat->file, after naming their CPU. */
+/* Between the first and last of these, name each CPU and write its pages to dat->file. */
 void dat_begin_buffer(struct datfile *dat, u32 page_size);
 void dat_begin_cpu(struct datfile *dat, u32 cpu);
 void dat_end_buffer(struct datfile *dat, const char *name, const char *clock);
 
-/* How every version starts. */
+/* Write the start of the file's header, which is the same in every version. */
 void dat_put_start(FILE *file, u32 version, u32 page_size);
 
-/* Little-endian, in @size bytes. */
+/* Write @value as @size little-endian bytes. */
 void dat_put_number(FILE *file, u64 value, size_t size);
 
-/* With its NUL. */
+/* Write @string and its NUL. */
 void dat_put_string(FILE *file, const char *string);
 
-/* With no NUL, after its length in @size bytes. */
+/* Write the length of @text in @size bytes, and then @text with no NUL. */
 void dat_put_text(FILE *file, const char *text, size_t size);
 
 #endif

@@ -29,7 +29,7 @@ void pages_add_event(struct page_writer *writer, u64 time, const void *event, si
 	size_t padded = align_up(size, sizeof(u32));
 	u64 delta = time - min_u64(time, writer->time);
 
-	/* At most two words extend the time, and two head the event. */
+	/* An event needs at most two words to extend the time, and two of header. */
 	if (writer->header.commit + 4 * sizeof(u32) + padded > sizeof(writer->data) ||
 	    delta >> TS_SHIFT > UINT32_MAX)
 		pages_flush(writer);
@@ -61,14 +61,14 @@ void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *pa
 	u8 *events = out + sizeof(header);
 
 	memset(out, 0, buffer->page_size);
-	/* Its reader has read it once already. */
+	/* The read is not expected to fail, as the page was read once already to check it. */
 	if (buffer->storage)
 		memcpy(events, buffer->storage + page->address, page->size);
 	else if (!memory_read(memory, page->address, events, page->size))
 		header.commit = 0;
 	if (page->lost)
 		header.commit |= FTRACE_COMMIT_LOST;
-	/* A full page has no room to say how many. */
+	/* A full page has no room for the count of lost events. */
 	if (page->lost && page->lost != FTRACE_LOST_UNCOUNTED &&
 	    sizeof(header) + page->size + sizeof(page->lost) <= buffer->page_size) {
 		header.commit |= FTRACE_COMMIT_LOST_COUNT;
@@ -88,7 +88,7 @@ static void expect_pages(const struct ftrace_buffer *buffer, const struct ftrace
 	memory_expect(buffer->storage ? NULL : memory, addresses, count);
 }
 
-/* Many at a time, for the sake of both the dump's reader and the file. */
+/* Pages go in batches, so that the dump can decompress ahead and the writes are large. */
 void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
 		     struct memory *memory, FILE *file)
 {

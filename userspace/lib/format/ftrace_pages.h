@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Writing pages in the format of ftrace's ring buffer: the kernel's own, and new ones. */
 #ifndef PTSNAP_FORMAT_FTRACE_PAGES_H
 #define PTSNAP_FORMAT_FTRACE_PAGES_H
 
 #include "base/memory.h"
 #include "recording/ftrace.h"
 
-/* Events of our own, packed into ring-buffer pages.  Zero it but for @file. */
+/* Packs events that we make up into pages.  Zero it, and set @file. */
 struct page_writer {
 	FILE *file;
 	u64 time; /* of the last event */
@@ -13,13 +14,17 @@ struct page_writer {
 	u8 data[PAGE_BYTES - sizeof(struct ftrace_page_header)];
 };
 
-/* @size is at most 4000.  A time earlier than the last is taken as equal to it. */
+/* Append an event of at most 4000 bytes.  A time before the last event's is raised to that. */
 void pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size);
+
+/* Write out the page that is being filled, unless it is empty. */
 void pages_flush(struct page_writer *writer);
 
-/* Fill @out, of the buffer's page size, as a reader of tracefs would have been given it. */
+/* Fill @out, of the buffer's page size, with @page as trace_pipe_raw would have given it. */
 void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
 		struct memory *memory, u8 *out);
+
+/* Write all of @cpu's pages to @file, each as pages_load() gives it. */
 void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
 		     struct memory *memory, FILE *file);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What trace.dat and a copy of tracefs both hold. */
+/* Printing ftrace's tables in the formats of the kernel's own files. */
 #include "base/message.h"
 #include "format/ftrace_tables.h"
 
@@ -13,7 +13,7 @@ void tables_header_page(FILE *file, u32 page_size)
 		page_size - sizeof(struct ftrace_page_header));
 }
 
-/* No reader parses this one. */
+/* No reader parses header_event, so it need not be whole. */
 void tables_header_event(FILE *file)
 {
 	fputs("type_len: 5 bits\ntime_delta: 27 bits\n", file);
@@ -22,7 +22,7 @@ void tables_header_event(FILE *file)
 void tables_kallsyms(FILE *file, const struct symbols *symbols)
 {
 	array_for_each(symbol, &symbols->table) {
-		/* One line that cannot be parsed would cost all that follow it. */
+		/* A reader stops at the first line that it cannot parse. */
 		if (!symbol->name[0])
 			continue;
 		fprintf(file, "%016" PRIx64 " %c ", symbol->start,

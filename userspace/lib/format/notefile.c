@@ -94,7 +94,7 @@ void notefile_put_headers(FILE *file, u64 size)
 		.p_align = 4,
 	};
 
-	/* Not rewind(), which would forget a write that failed. */
+	/* rewind() would clear the error of an earlier write. */
 	if (fseek(file, 0, SEEK_SET))
 		return;
 	fwrite(&header, sizeof(header), 1, file);

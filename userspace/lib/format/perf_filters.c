@@ -5,12 +5,12 @@
  */
 #include "format/perf_filters.h"
 
-/* A processor has no more. */
+/* PT has no more address ranges than this. */
 #define MAX_FILTERS 4
 
 /*
- * The last mapping of a file that holds @place, which is an offset in @path, or
- * an address if @path is NULL.  A CPU's stream may use any process's.
+ * Returns the last mapping of a file that holds @place, or NULL.  @place is an offset in
+ * @path, or an address if @path is NULL.  For a CPU's stream, every process is searched.
  */
 static const struct mapping *find_mapping(const struct recording *recording,
 					  const struct stream *stream, const char *path, u64 place)

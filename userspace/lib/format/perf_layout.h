@@ -11,7 +11,7 @@
 #define PERF_MAGIC "PERFILE2"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 
-/* A recording with --kcore is a directory of these two. */
+/* 'perf record --kcore' makes a directory that holds these two. */
 #define PERF_DATA_NAME "data"
 #define PERF_KCORE_DIRECTORY "kcore_dir"
 
@@ -20,11 +20,11 @@ struct file_section {
 	u64 size;
 };
 
-/* In the pipe form it ends at @size, and records bring the rest. */
+/* When perf writes to a pipe, the header ends after @size, and records bring the rest. */
 struct file_header {
 	char magic[8];
 	u64 size;
-	u64 attr_size; /* with the section of ids that follows each attr */
+	u64 attr_size; /* includes the section of ids that follows each attr */
 	struct file_section attrs;
 	struct file_section data;
 	struct file_section unused;
@@ -62,10 +62,10 @@ enum tool_record_type {
 
 #define EVENT_UPDATE_NAME 2
 
-/* With this in its header's misc, a build-id's record has the id's size. */
+/* A flag in the misc field of a build-id record: its body has the id's size. */
 #define BUILD_ID_HAS_SIZE (1 << 15)
 
-/* The path follows. */
+/* The body of RECORD_BUILD_ID.  The file's path follows it. */
 struct build_id_body {
 	int pid;
 	u8 id[20];
@@ -73,7 +73,10 @@ struct build_id_body {
 	u8 reserved[3];
 };
 
-/* Which buffer an event wrote to.  Of @cpu and @tid, the first that is not -1 names it. */
+/*
+ * An entry of RECORD_ID_INDEX: the buffer that the event with @id wrote to.  That is
+ * @cpu's, or @tid's if @cpu is -1.
+ */
 struct id_index_entry {
 	u64 id;
 	u64 index;
@@ -81,10 +84,13 @@ struct id_index_entry {
 	u64 tid;
 };
 
-/* The trace follows, padded with zeros to eight bytes, and outside the header's size. */
+/*
+ * The body of RECORD_AUXTRACE.  The trace follows it, padded with zeros to eight bytes, and
+ * is not counted in the record's size.
+ */
 struct auxtrace_body {
 	u64 size;
-	u64 offset; /* in all that its buffer took; for a snapshot, in the ring */
+	u64 offset; /* in all that its buffer ever held; for a snapshot, in the ring */
 	u64 reference; /* the TSC when perf copied it */
 	u32 index;
 	int tid;
@@ -101,7 +107,7 @@ enum switch_source {
 	SWITCHES_CPU_WIDE,
 };
 
-/* The body of RECORD_AUXTRACE_INFO.  Older ones are shorter. */
+/* The body of RECORD_AUXTRACE_INFO.  Older versions of perf write a shorter one. */
 struct pt_info {
 	u32 type;
 	u32 reserved;
@@ -121,7 +127,7 @@ struct pt_info {
 	u64 cpuid_15_eax;
 	u64 cyc_bit;
 	u64 nominal_ratio;
-	u64 filter_size; /* of the text that follows, without its NUL */
+	u64 filter_size; /* of the address filters' text, which follows, without its NUL */
 };
 
 #endif

@@ -15,7 +15,7 @@ bool record_take(struct bytes *from, struct record *record)
 	return true;
 }
 
-/* Each field has eight bytes, of which the first @size are wanted. */
+/* If @present, take the last eight bytes of @body, and copy the first @size of them to @field. */
 static bool take_last(struct bytes *body, bool present, void *field, size_t size)
 {
 	if (!present)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Parsing the kernel's perf records.  format/sideband.h acts on what they say. */
 #ifndef PTSNAP_FORMAT_PERF_RECORD_H
 #define PTSNAP_FORMAT_PERF_RECORD_H
 
@@ -15,14 +16,14 @@ struct task_ids {
 struct record {
 	struct perf_event_header header;
 	struct bytes body;
-	/* The rest are from its sample_id; each is 0 or -1 if that lacks it. */
-	struct task_ids task; /* that was running */
+	/* The rest come from the sample_id.  If that lacks one, it is -1, or 0 if unsigned. */
+	struct task_ids task; /* the task that was running */
 	u64 time;
-	u64 id; /* of its event */
+	u64 id; /* of the event that wrote the record */
 	int cpu;
 };
 
-/* How the bodies of these records start. */
+/* The fixed parts of the bodies of PERF_RECORD_MMAP, MMAP2, FORK and TEXT_POKE */
 struct mmap_body {
 	struct task_ids task;
 	u64 address;
@@ -32,7 +33,7 @@ struct mmap_body {
 
 struct mmap2_body {
 	struct mmap_body mmap;
-	u8 id_size; /* these hold a device and inode if there is no build-id */
+	u8 id_size; /* this and the next two hold a device and inode if there is no build-id */
 	u8 reserved[3];
 	u8 id[20];
 	u32 protection;
@@ -54,6 +55,7 @@ struct poke_body {
 	u16 new_size;
 } __attribute__((packed));
 
+/* An MMAP or MMAP2 record, parsed.  The size of @id is 0 if it has no build-id. */
 struct mmap_record {
 	struct mmap_body at;
 	struct build_id id;
@@ -63,10 +65,13 @@ struct mmap_record {
 /* Take a record from the front of @from.  Fails, and takes nothing, unless it is whole. */
 bool record_take(struct bytes *from, struct record *record);
 
-/* Move the sample_id from the end of its body to its fields. */
+/* Parse the sample_id at the end of the body, and remove it.  Fails if the body is too short. */
 bool record_take_id(struct record *record, u64 sample_type);
 
-/* Each fails if the record is of another kind, or too short. */
+/*
+ * Each fails if the record is of another kind, or too short.  A mapping of data counts as
+ * another kind, and so does any switch but a CPU-wide one out of a task.
+ */
 bool record_read_mmap(const struct record *record, struct mmap_record *mmap);
 bool record_read_comm(const struct record *record, struct task_ids *task, struct bytes *name);
 bool record_read_fork(const struct record *record, struct fork_body *fork);

@@ -233,8 +233,9 @@ static int compare_events(const void *a, const void *b)
 {
 	const struct task_event *first = a, *second = b;
 
-	return compare_u64(first->time, second->time) ?:
-		       compare_u64(first->sequence, second->sequence);
+	if (first->time != second->time)
+		return compare_u64(first->time, second->time);
+	return compare_u64(first->sequence, second->sequence);
 }
 
 void sideband_finish(struct sideband *sideband, struct recording *recording)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A kernel's dump.  Its two halves, ftrace and PT, are read independently. */
+/* Reading a vmcore.  ftrace and PT are read independently, so either can be missing. */
 #include "base/message.h"
 #include "read/container/dump.h"
 #include "read/kernel/perf_aux.h"
@@ -8,14 +8,14 @@
 #include "read/notes/physical_rings.h"
 #include "read/vmcore.h"
 
-/* The physical address of the module's notes, or 0. */
+/* Returns the physical address of the root of the module's notes, or 0. */
 static u64 find_root(struct dump *dump, struct kernel *kernel)
 {
 	u64 root, pointer, self;
 
 	if (dump_info(dump, PTSNAP_VMCOREINFO_KEY, 16, &root))
 		return root;
-	/* With our probes off, kdump rebuilds vmcoreinfo without that line. */
+	/* If the module's kprobes are off, kdump rebuilds vmcoreinfo without that key. */
 	pointer = kernel_symbol(kernel, "ptsnap_root");
 	if (pointer && memory_read(kernel->memory, pointer, &root, sizeof(root)) &&
 	    memory_read(kernel->memory, root + offsetof(struct ptsnap_root, self), &self,
@@ -39,7 +39,7 @@ static void read_ftrace(struct kernel *kernel, u64 noted_top)
 	linux_read_saved_names(kernel);
 }
 
-static bool has_something(const struct recording *recording, bool has_module)
+static bool has_trace_or_losses(const struct recording *recording, bool has_module)
 {
 	const char *advice;
 
@@ -80,7 +80,7 @@ bool vmcore_read(struct recording *recording, int fd, const struct input_options
 	notes.by_kdump = dump_info(dump, "CRASHTIME", 10, &crash_time);
 	root = find_root(dump, &kernel);
 	if (root)
-		rings_read(&notes, dump_physical(dump), root);
+		physical_rings_read(&notes, dump_physical(dump), root);
 
 	linux_read_machine(&kernel);
 	if (kernel.types) {
@@ -96,5 +96,5 @@ bool vmcore_read(struct recording *recording, int fd, const struct input_options
 	notes_finish(&notes);
 	buffers_find_unseen_patches(recording);
 	kernel_close(&kernel);
-	return has_something(recording, root);
+	return has_trace_or_losses(recording, root);
 }

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The reader of kernel dumps, in any container that read/container/ knows. */
 #ifndef PTSNAP_READ_VMCORE_H
 #define PTSNAP_READ_VMCORE_H
 
 #include "read/input.h"
 
-/* Complains and returns false if the file is no kernel's dump, or nothing was traced. */
+/*
+ * Read the dump that is open as @fd.  Complains and returns false if it is not a kernel's
+ * dump, or if nothing was traced.
+ */
 bool vmcore_read(struct recording *recording, int fd, const struct input_options *options);
 
 #endif

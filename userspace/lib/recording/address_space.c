@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which mapping an address belonged to at a given time.  We know the mappings
- * at the start and at the end, and each new one between; never an unmapping,
- * but a process does not run code that it has unmapped.
+ * Which mapping an address belonged to at a given time.  A recording has the mappings at
+ * its start and at its end, and each new one in between.  It never has an munmap, but a
+ * process does not run code that it has unmapped.
  */
 #include "base/spans.h"
 #include "recording/address_space.h"
@@ -131,7 +131,7 @@ struct placement space_find(const struct space *space, u64 address, u64 time)
 		if (mapping->time == TIME_FINAL) {
 			final = mapping;
 		} else if (mapping->time <= time || !found) {
-			/* PT's clock lags a little, so the next one will do. */
+			/* PT's clock lags a little, so with none yet the next will do. */
 			found = mapping;
 		} else {
 			placement.until = min_u64(placement.until, mapping->time);

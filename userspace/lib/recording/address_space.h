@@ -1,29 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A process's executable mappings over time.  Readers add mappings and execs to a space,
+ * and the decoder asks which mapping held an address when an instruction ran.
+ */
 #ifndef PTSNAP_RECORDING_ADDRESS_SPACE_H
 #define PTSNAP_RECORDING_ADDRESS_SPACE_H
 
 #include "binary/binary.h"
 
-/* One process's executable memory, over time. */
+/* The mappings of all the processes that have had one pid, one after another. */
 struct space {
 	int pid;
 	ARRAY(struct mapping) mappings;
-	ARRAY(u64) execs;
-	u64 complete_from; /* changes before this time may be unrecorded */
+	ARRAY(u64) execs; /* times at which all was unmapped: by an exec, or reuse of the pid */
+	u64 complete_from; /* records from before this time may have been lost */
 	u64 first_seen; /* the earliest time at which a task had this pid, or TIME_FINAL */
 };
 
-/* What was at some address at some time. */
+/* The mapping that held some address at some time. */
 struct placement {
 	const struct mapping *mapping; /* or NULL if none is known */
-	bool lasted; /* it was there still when the process was saved */
-	u64 until; /* this answer holds from the time asked until this one */
+	bool lasted; /* it was still there at the dump, so the dump's memory has its code */
+	u64 until; /* the time at which this answer may next change */
 };
 
 struct space *space_create(int pid);
 void space_destroy(struct space *space);
 
-/* Call after the last mapping or exec is added, and before any lookup. */
+/* Sort the mappings and execs.  Call it after the last is added, and before any lookup. */
 void space_finish(struct space *space);
 
 struct placement space_find(const struct space *space, u64 address, u64 time);
@@ -37,7 +41,7 @@ struct placement space_find(const struct space *space, u64 address, u64 time);
 void space_inherit(struct space *child, const struct space *parent, u64 time, u64 complete_from,
 		   bool trust_final);
 
-/* How many execs had happened by @time. */
+/* Returns how many execs had happened by @time, which numbers the program that was running. */
 size_t space_program(const struct space *space, u64 time);
 
 #endif

@@ -6,7 +6,7 @@
 
 static const struct {
 	const char *name;
-	size_t reading; /* which field of the note holds it */
+	size_t reading; /* the offset of its reading in the note */
 } clocks[] = {
 	{ "local", offsetof(struct ptsnap_clock, sched_ns) },
 	{ "global", offsetof(struct ptsnap_clock, perf_ns) },
@@ -58,6 +58,7 @@ u64 clock_tsc(const struct ptsnap_clock *clock, u64 time)
 	return later ? clock->tsc + ticks + 1 : clock->tsc - min_u64(clock->tsc, ticks);
 }
 
+/* Returns the offset of a clock's reading in the note, or 0 if there is no such clock. */
 static size_t find_reading(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ftrace half of a recording. */
+/* Building the ftrace half of a recording, and checking the events in its pages. */
 #include <traceevent/kbuffer.h>
 
 #include "recording/ftrace.h"
 
-/* Its id, flags and pid */
+/* Every event starts with its format's id, its flags and a pid. */
 #define MIN_EVENT_SIZE 8
 
 const struct ftrace_buffer *ftrace_find_buffer(const struct ftrace *ftrace, const char *name)
@@ -55,7 +55,7 @@ const char *ftrace_main_clock(const struct ftrace *ftrace)
 	return "local";
 }
 
-/* Before, since the name of a snapshot must end as it does. */
+/* The number is a prefix, since a snapshot buffer is known by the "snapshot" that ends its name. */
 char *ftrace_unused_name(const struct ftrace *ftrace, const char *name)
 {
 	char *unused = xstrdup(name);
@@ -109,7 +109,10 @@ size_t ftrace_next_event(struct bytes events, u32 *id)
 	return size;
 }
 
-/* The same length, at once, for the usual kind of event; else 0.  @events is not empty. */
+/*
+ * A fast ftrace_next_event() for an event whose header holds its length.  Returns 0 for any
+ * other kind.  @events is not empty.
+ */
 static size_t short_length(struct bytes events)
 {
 	size_t words = events.data[0] % (1 << FTRACE_TYPE_BITS), size = (1 + words) * sizeof(u32);
@@ -171,7 +174,7 @@ void ftrace_add_format(struct ftrace *ftrace, const char *system, const char *te
 	};
 }
 
-/* The kernel escapes three letters, and not the backslash. */
+/* printk_formats escapes newlines, tabs and quotes, but not the backslash itself. */
 static char *unescape(const char *text, const char *end)
 {
 	char *plain = xzalloc(end - text + 1), *out = plain;

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The ftrace half of a recording: the pages of each ring buffer, and the tables that give
+ * its events their formats, strings and task names.
+ */
 #ifndef PTSNAP_RECORDING_FTRACE_H
 #define PTSNAP_RECORDING_FTRACE_H
 
@@ -12,10 +16,10 @@ struct ftrace_page_header {
 };
 
 #define FTRACE_COMMIT_LOST (UINT64_C(1) << 31) /* events were lost before this page */
-#define FTRACE_COMMIT_LOST_COUNT (UINT64_C(1) << 30) /* how many follows the data */
+#define FTRACE_COMMIT_LOST_COUNT (UINT64_C(1) << 30) /* their count follows the data */
 #define FTRACE_COMMIT_SIZE (FTRACE_COMMIT_LOST_COUNT - 1)
 
-/* Bounds on what a dump can ask of us */
+/* Limits on what an untrusted dump can make us allocate */
 #define FTRACE_MAX_PAGE_SIZE (PAGE_BYTES << 10)
 #define FTRACE_MAX_BUFFERS 1024
 
@@ -25,19 +29,19 @@ struct ftrace_page_header {
 /* The kernel's TASK_COMM_LEN, and a NUL in case an untrusted name fills it */
 #define COMM_SIZE 17
 
-/* An event starts with 5 bits of type or length, and 27 of time since the last. */
+/* An event's header has 5 bits of type or length, and 27 of time since the last event. */
 #define FTRACE_TYPE_BITS 5
 #define FTRACE_TYPE_MAX_SHORT 28
 
 #define FTRACE_NO_EVENT UINT32_MAX
 #define FTRACE_LOST_UNCOUNTED UINT64_MAX
 
-/* The unread events of a page.  They stay in the dump until they are written out. */
+/* The unread events of one page.  They stay in the dump until they are written out. */
 struct ftrace_page {
-	u64 address; /* of the first; an offset, if the buffer has storage */
+	u64 address; /* of the first event; an offset, if the buffer has storage */
 	u32 size;
-	u64 time; /* from which the first counts its own */
-	u64 lost; /* events, just before these */
+	u64 time; /* to which the first event's time delta is added */
+	u64 lost; /* how many events were lost before these, or FTRACE_LOST_UNCOUNTED */
 };
 
 struct ftrace_cpu {
@@ -47,18 +51,18 @@ struct ftrace_cpu {
 
 struct ftrace_buffer {
 	char *name; /* empty for the top instance */
-	char *snapshot_of; /* the name of the instance, or NULL if this is no snapshot */
+	char *snapshot_of; /* for a snapshot buffer, the name of its instance; else NULL */
 	char *clock;
-	u8 *storage; /* for pages that are in no dump, or NULL */
+	u8 *storage; /* holds the pages if they are in no dump; else NULL */
 	u32 page_size;
-	ARRAY(struct ftrace_cpu) cpus; /* those that have pages */
+	ARRAY(struct ftrace_cpu) cpus; /* only those that have pages */
 };
 
 struct ftrace_format {
 	u32 id;
 	char *system;
 	char *name;
-	char *text; /* as in tracefs */
+	char *text; /* the event's format file, as tracefs shows it */
 };
 
 /* A format string or other constant that events refer to by address. */
@@ -76,37 +80,42 @@ struct ftrace {
 	ARRAY(struct ftrace_buffer) buffers;
 	ARRAY(struct ftrace_format) formats;
 	ARRAY(struct ftrace_string) strings;
-	ARRAY(struct task_name) names; /* as ftrace remembered them */
+	ARRAY(struct task_name) names; /* from saved_cmdlines */
 };
 
+/* Returns NULL if no buffer has that name. */
 const struct ftrace_buffer *ftrace_find_buffer(const struct ftrace *ftrace, const char *name);
 bool ftrace_has_events(const struct ftrace *ftrace);
 void ftrace_release(struct ftrace *ftrace);
 
-/* The clock of the first buffer that has events. */
+/* Returns the clock of the first buffer that has events, or else "local". */
 const char *ftrace_main_clock(const struct ftrace *ftrace);
 
-/* @name, with a number before it if a buffer has it already.  The caller frees it. */
+/* Returns @name, with a number before it if a buffer has that name.  The caller frees it. */
 char *ftrace_unused_name(const struct ftrace *ftrace, const char *name);
 
-/* Copies the strings.  The result is valid until the next is added. */
+/* Add an empty buffer, copying @name and @clock.  The result is valid until the next is added. */
 struct ftrace_buffer *ftrace_add_buffer(struct ftrace *ftrace, const char *name, const char *clock,
 					u32 page_size);
 
 /*
- * Give a CPU the pages, as tracefs hands them out, that lie from @start to @end in the
- * buffer's storage.  Returns false if it had to leave out some that are corrupt.
+ * Add @cpu to the buffer, with the pages from offset @start to @end of the buffer's
+ * storage.  They are laid out as trace_pipe_raw gives them.  Returns false if some were
+ * corrupt, and so were left out.
  */
 bool ftrace_add_pages(struct ftrace_buffer *buffer, u32 cpu, u64 start, u64 end);
 
-/* Each takes what tracefs has in a file: format, printk_formats and saved_cmdlines. */
+/*
+ * Parse the text of a tracefs file: an event's format, printk_formats and saved_cmdlines
+ * respectively.  The last two overwrite @text.
+ */
 void ftrace_add_format(struct ftrace *ftrace, const char *system, const char *text);
 void ftrace_add_strings(struct ftrace *ftrace, char *text);
 void ftrace_add_names(struct ftrace *ftrace, char *text);
 
 /*
- * The length of the first of @events, or 0 if it is not whole.  @id is that of its
- * format, or FTRACE_NO_EVENT for padding and timestamps.
+ * Returns the length of the first of @events, or 0 if it is not whole.  @id is set to the
+ * id of its format, or to FTRACE_NO_EVENT for padding and timestamps.
  */
 size_t ftrace_next_event(struct bytes events, u32 *id);
 bool ftrace_events_are_whole(struct bytes events);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Code and names for the decoder: from the dump if it has them, else from files. */
+/* Code and function names for the decoder: from the dump if it has them, else from files. */
 #include "base/parallel.h"
 #include "binary/ehframe.h"
 #include "binary/locate.h"
@@ -8,15 +8,15 @@
 #define CACHED_PAGES 256
 
 struct cached_page {
-	const struct space *space; /* NULL while it is unused */
+	const struct space *space; /* NULL while the entry is unused */
 	u64 page;
 	struct placement placement;
 };
 
 struct image {
 	struct recording *recording;
-	const struct space *space; /* or NULL */
-	const struct space *kernel; /* the files that it was loaded from, or NULL */
+	const struct space *space; /* for user addresses, or NULL */
+	const struct space *kernel; /* maps the kernel's addresses to files, or NULL */
 	u64 time;
 	const char *problem;
 	struct cached_page cache[CACHED_PAGES];
@@ -54,7 +54,7 @@ const char *image_problem(const struct image *image)
 	return image->problem;
 }
 
-static struct placement place(struct image *image, u64 address)
+static struct placement find_placement(struct image *image, u64 address)
 {
 	const struct space *space = is_kernel_address(address) ? image->kernel : image->space;
 	u64 page = address / PAGE_BYTES;
@@ -92,10 +92,10 @@ static const char *explain_absence(const struct image *image, const struct mappi
 			      "it ran user code of a task whose mappings are not known";
 }
 
-/* Within one page, and so within one mapping. */
+/* The range lies within one page, and so within one mapping. */
 static size_t read_page(struct image *image, u64 address, void *buffer, size_t size)
 {
-	const struct placement placement = place(image, address);
+	const struct placement placement = find_placement(image, address);
 	const struct mapping *mapping = placement.mapping;
 	struct read_observer *observer = image->recording->binaries.observer;
 	size_t found = 0;
@@ -141,7 +141,8 @@ size_t image_read(struct image *image, u64 address, void *buffer, size_t size)
 
 u64 image_next_change(struct image *image, u64 address, size_t size)
 {
-	return min_u64(min_u64(place(image, address).until, place(image, address + size - 1).until),
+	return min_u64(min_u64(find_placement(image, address).until,
+			       find_placement(image, address + size - 1).until),
 		       patches_next(&image->recording->patches, image->time, address, size));
 }
 
@@ -191,7 +192,7 @@ struct function image_function(struct image *image, u64 address)
 		return function;
 	}
 
-	mapping = place(image, address).mapping;
+	mapping = find_placement(image, address).mapping;
 	function.is_code = mapping;
 	function.generated = mapping && !mapping->binary;
 	if (mapping && mapping->binary)

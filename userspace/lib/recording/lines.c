@@ -7,7 +7,10 @@
 #include "binary/locate.h"
 #include "recording/lines.h"
 
-/* The same function in vmlinux, which KASLR has not moved. */
+/*
+ * Turn an @address in the running kernel into the one that vmlinux was linked with, by
+ * undoing KASLR.  Returns false if there is no vmlinux, or the address is not in it.
+ */
 static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *running, u64 *address)
 {
 	const struct symbol *symbol = symbols_find(running, *address);
@@ -33,7 +36,7 @@ static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *run
 	return true;
 }
 
-/* Turns @address into the file's own.  NULL if no file describes it. */
+/* Returns the DWARF that describes @address, or NULL, and turns @address into a linked one. */
 static Dwarf *find_dwarf(struct recording *recording, const struct function *function, u64 *address)
 {
 	struct binaries *binaries = &recording->binaries;
@@ -47,14 +50,14 @@ static Dwarf *find_dwarf(struct recording *recording, const struct function *fun
 	return binary_dwarf(binary);
 }
 
-/* Returns @unit, or NULL. */
+/* Fill @unit with the compilation unit that covers @address.  Returns @unit, or NULL. */
 static Dwarf_Die *find_unit(Dwarf *dwarf, u64 address, Dwarf_Die *unit)
 {
 	Dwarf_CU *next = NULL;
 
 	if (!dwarf || dwarf_addrdie(dwarf, address, unit))
 		return dwarf ? unit : NULL;
-	/* clang writes no index of addresses. */
+	/* clang writes no .debug_aranges, which dwarf_addrdie() needs. */
 	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL))
 		if (dwarf_haspc(unit, address) > 0)
 			return unit;
@@ -71,9 +74,9 @@ static struct source_line find_line(Dwarf_Die *unit, u64 address)
 	return found;
 }
 
-/* Those that came with an extract.  Returns how many, up to @room. */
+/* Look @address up in the lines that an extract brought.  Returns how many, up to @max_lines. */
 static size_t find_known(const struct binaries *binaries, const struct function *function,
-			 u64 address, struct source_line *lines, size_t room)
+			 u64 address, struct source_line *lines, size_t max_lines)
 {
 	u64 offset = function->offset + address - function->start;
 	const struct known_line *known = binaries->lines.items;
@@ -89,7 +92,8 @@ static size_t find_known(const struct binaries *binaries, const struct function 
 		else
 			high = middle;
 	}
-	for (; low < binaries->lines.count && known[low].offset == offset && count < room; low++)
+	for (; low < binaries->lines.count && known[low].offset == offset && count < max_lines;
+	     low++)
 		if (known[low].binary == function->binary)
 			lines[count++] = (struct source_line){ known[low].function, known[low].file,
 							       known[low].line };
@@ -144,7 +148,7 @@ size_t lines_find(struct recording *recording, const struct function *function, 
 	dwarf = find_dwarf(recording, function, &address);
 	unit = find_unit(dwarf, address, &die);
 	lines[0] = find_line(unit, address);
-	/* The first call follows an inlined function to its definition, not its callers. */
+	/* dwarf_getscopes() follows an inlined function to its definition, not to its callers. */
 	if (unit && dwarf_getscopes(unit, address, &scopes) > 0)
 		depth = dwarf_getscopes_die(scopes, &parents);
 	for (int i = 0; i < depth && count < MAX_INLINED; i++) {

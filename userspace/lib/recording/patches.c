@@ -26,8 +26,9 @@ static int compare_patches(const void *a, const void *b)
 {
 	const struct patch *first = a, *second = b;
 
-	return compare_u64(first->address, second->address) ?:
-							      compare_u64(first->time, second->time);
+	if (first->address != second->address)
+		return compare_u64(first->address, second->address);
+	return compare_u64(first->time, second->time);
 }
 
 void patches_finish(struct patches *patches)
@@ -59,7 +60,7 @@ void patches_add_unseen(struct patches *patches, struct memory *memory, u64 limi
 			continue;
 		if (last.time < limit && is_undone(&last, memory))
 			patches_add(patches,
-				    &(struct patch){ max_u64(last.time + 1, patches->watched_from),
+				    &(struct patch){ max_u64(last.time + 1, patches->complete_from),
 						     last.address, last.after, last.before });
 	}
 }
@@ -73,7 +74,7 @@ void patches_release(struct patches *patches)
 	free(patches->all.items);
 }
 
-/* The next patch, after @patch or from the start, that touches the range; or NULL. */
+/* Returns the next patch after @patch, or the first if that is NULL, to touch the range. */
 static const struct patch *next_patch(const struct patches *patches, const struct patch *patch,
 				      u64 address, size_t size)
 {
@@ -94,15 +95,18 @@ static const struct patch *next_patch(const struct patches *patches, const struc
 	return NULL;
 }
 
-/* The last change by @time tells what a byte was; failing that, the first one after. */
-static bool tells_better(const struct patch *patch, const struct patch *other, u64 time)
+/*
+ * Returns whether @patch is a better source than @other, which may be NULL, for what a byte
+ * was at @time.  The best is the last change by @time; failing that, the first after.
+ */
+static bool is_better_source(const struct patch *patch, const struct patch *other, u64 time)
 {
 	if (!other || (patch->time <= time) != (other->time <= time))
 		return !other || patch->time <= time;
 	return patch->time <= time ? patch->time >= other->time : patch->time < other->time;
 }
 
-/* Code that was just made or freed is what the other side of its patch shows. */
+/* A patch that makes or frees code has only one side, which then serves for all times. */
 static struct bytes bytes_at(const struct patch *patch, u64 time)
 {
 	if (!patch->before.size || !patch->after.size)
@@ -113,26 +117,26 @@ static struct bytes bytes_at(const struct patch *patch, u64 time)
 size_t patches_apply(const struct patches *patches, u64 time, u64 address, u8 *code, size_t size,
 		     size_t found)
 {
-	const struct patch *patch = next_patch(patches, NULL, address, size), **tellers;
+	const struct patch *patch = next_patch(patches, NULL, address, size), **sources;
 
 	if (!patch)
 		return found;
-	tellers = xzalloc(size * sizeof(struct patch *));
+	sources = xzalloc(size * sizeof(struct patch *));
 	for (; patch; patch = next_patch(patches, patch, address, size)) {
 		struct bytes bytes = bytes_at(patch, time);
 
 		for (size_t i = 0; i < bytes.size; i++) {
 			u64 at = patch->address + i - address;
 
-			if (at < size && tells_better(patch, tellers[at], time)) {
-				tellers[at] = patch;
+			if (at < size && is_better_source(patch, sources[at], time)) {
+				sources[at] = patch;
 				code[at] = bytes.data[i];
 			}
 		}
 	}
-	while (found < size && tellers[found])
+	while (found < size && sources[found])
 		found++;
-	free(tellers);
+	free(sources);
 	return found;
 }
 

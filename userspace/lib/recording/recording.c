@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The recording's own bookkeeping. */
+/* Creating and finishing a recording, and finding its streams, processes and threads. */
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,9 +13,12 @@
 /* Bounds the search among the processes that have had a thread with one tid. */
 #define MAX_OWNERS 1024
 
-/* A saved page takes at least a descriptor of 24 bytes, and so no dump grows by over 171. */
+/*
+ * The most that a sound dump expands is 171 times: a kdump file may hold a page of 4,096
+ * bytes as just a descriptor of 24.
+ */
 #define MAX_GROWTH 256
-#define MIN_ROOM (UINT64_C(64) << 20)
+#define MIN_BUDGET (UINT64_C(64) << 20)
 
 /* A process that had a thread with some tid. */
 struct tid_owner {
@@ -32,7 +35,7 @@ struct recording *recording_create(const char *name)
 	struct recording *recording = xzalloc(sizeof(*recording));
 
 	recording->name = xstrdup(name);
-	recording->room = MIN_ROOM;
+	recording->budget = MIN_BUDGET;
 	return recording;
 }
 
@@ -109,13 +112,13 @@ bool recording_map(struct recording *recording, int fd)
 
 void recording_set_room(struct recording *recording, u64 input_size)
 {
-	recording->room = MIN_ROOM + min_u64(input_size, INT64_MAX / MAX_GROWTH) * MAX_GROWTH;
+	recording->budget = MIN_BUDGET + min_u64(input_size, INT64_MAX / MAX_GROWTH) * MAX_GROWTH;
 }
 
 bool recording_afford(struct recording *recording, u64 size, const char *what)
 {
-	if (size <= recording->room) {
-		recording->room -= size;
+	if (size <= recording->budget) {
+		recording->budget -= size;
 		return true;
 	}
 	recording_miss(
@@ -233,7 +236,7 @@ void recording_finish(struct recording *recording)
 	size_t i, count = recording->streams.count;
 
 	array_sort(&recording->streams, compare_streams);
-	/* Of two with one tid, the newer keeps the name and the other its id. */
+	/* Of two streams with one tid, the newer keeps the name, and the older goes by its id. */
 	for (i = 0; i + 1 < count; i++)
 		if (!strcmp(streams[i]->name, streams[i + 1]->name))
 			snprintf(streams[i]->name, sizeof(streams[i]->name), "stream%" PRIu64,
@@ -271,7 +274,6 @@ struct build_id recording_kernel_id(const struct recording *recording)
 	return bytes_are_zero(id) ? (struct build_id){} : build_id_of_bytes(id);
 }
 
-/* @name has at most @size bytes, and need not end in a NUL. */
 void recording_name_task(struct recording *recording, int tid, const char *name, size_t size)
 {
 	struct task_name *task = array_push(&recording->tasks);
@@ -280,7 +282,7 @@ void recording_name_task(struct recording *recording, int tid, const char *name,
 	memcpy(task->name, name, strnlen(name, min_u64(size, sizeof(task->name) - 1)));
 }
 
-/* Most are the same as the last. */
+/* A text is mostly the same as the last one kept, and then shares its copy. */
 const char *recording_keep(struct recording *recording, struct bytes text)
 {
 	size_t count = recording->texts.count;

@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The model between readers and writers.  A reader of any kind of file creates a recording,
+ * fills it with streams, address spaces and the rest, and finishes it.  Decoders and
+ * writers see only that.  What a reader could not get is kept as a list of losses, to be
+ * shown to the user.
+ */
 #ifndef PTSNAP_RECORDING_RECORDING_H
 #define PTSNAP_RECORDING_RECORDING_H
 
@@ -14,9 +20,10 @@
 #include "recording/log.h"
 #include "recording/patches.h"
 
-/* The pid of the space that holds the kernel's mappings of files, if any. */
+/* The pid of the space, if there is one, that maps the kernel's addresses to files. */
 #define KERNEL_PID (-1)
 
+/* A context switch on a CPU.  @from and @to are tids, or -1 if unknown. */
 struct task_switch {
 	u64 time;
 	int from;
@@ -24,28 +31,29 @@ struct task_switch {
 };
 
 /*
- * Where two pieces of a stream do not meet.  An OVF packet stands at @offset,
- * for other decoders, and a PSB follows unless the trace ends there.
+ * A place where trace is missing between two pieces of a stream.  An OVF packet stands at
+ * @offset, so that other decoders see the gap too, and a PSB follows unless the trace ends
+ * there.
  */
 struct cut {
 	u64 offset;
-	const char *problem; /* a constant */
-	bool is_loss; /* else nobody asked for what lay between */
+	const char *problem; /* says why; it lasts as long as the recording */
+	bool is_loss; /* false if the gap is by design, as between two snapshots */
 };
 
-/* An event that took a piece of the trace with it, as with perf's --aux-sample. */
+/* A perf sample that holds a piece of the trace, as with --aux-sample. */
 struct sample {
 	u64 offset; /* where that piece ends in the trace */
-	u64 time; /* or 0 */
-	u64 address; /* or 0 */
+	u64 time; /* 0 if unknown */
+	u64 address; /* the sampled instruction; 0 if unknown */
 	int tid;
-	const char *event; /* its name, which lasts as long as the recording */
+	const char *event; /* the event's name, which lasts as long as the recording */
 };
 
-/* One thread's or one CPU's PT. */
+/* The PT of one thread or one CPU, with what is needed to decode it. */
 struct stream {
 	u64 id;
-	bool described; /* its own note was read, so @info is more than a guess */
+	bool described; /* its STREAM note was read, so @info is more than a guess */
 	struct ptsnap_stream info;
 	char name[32]; /* "tid12" or "cpu0"; unique in the recording */
 	char comm[COMM_SIZE];
@@ -55,19 +63,19 @@ struct stream {
 	struct space *space; /* a thread's address space; NULL for a CPU */
 	ARRAY(struct ptsnap_filter) filters;
 	ARRAY(struct task_switch) switches; /* a CPU's, oldest first */
-	bool switches_wrapped; /* older ones were overwritten */
-	ARRAY(struct cut) cuts; /* in order, as are the samples */
+	bool switches_wrapped; /* older switches were overwritten */
+	ARRAY(struct cut) cuts; /* by offset, as are the samples */
 	ARRAY(struct sample) samples;
 	/*
-	 * PT's time cannot be set against that of mappings and switches.  Trace
-	 * then belongs to the next sample's time and task, or else to the end.
+	 * The trace's time cannot be compared with that of mappings and switches.  Each
+	 * part then takes the time and task of the next sample, or else those at the end.
 	 */
 	bool timeless;
-	bool code_in_doubt; /* some came from another boot or a file, and may not be what ran */
-	struct ptsnap_stop stop; /* a CPU's; zero if no hook ran */
+	bool code_in_doubt; /* some code is from another boot or a file, and may not be what ran */
+	struct ptsnap_stop stop; /* how a CPU's trace was stopped; zero if no crash hook ran */
 };
 
-/* A thread or CPU as the kernel saved it; see read/notes/prstatus.h. */
+/* The registers of a thread or CPU, as the kernel saved them; see read/notes/prstatus.h. */
 struct thread_state {
 	int tid;
 	int cpu; /* -1 in a process's core */
@@ -79,28 +87,25 @@ struct thread_state {
 	u64 signal_address;
 };
 
-/* Something that the output lacks.  Each one makes it partial. */
+/* A message about something that the output lacks.  Any loss makes the output partial. */
 struct loss {
 	char *text;
 	u64 count;
 };
 
-/*
- * All that a reader found.  Writers see only this, never the kind of file that
- * it came from.  The notes of a kind that the file lacks are zero.
- */
+/* All that a reader found.  A member for which the file has no note is zero. */
 struct recording {
 	char *name; /* of the input, for messages */
 	bool is_public; /* anybody may read the input, and so the output */
 	struct bytes map; /* the input, if a reader mapped it */
-	struct memory *memory; /* or NULL */
-	u64 room; /* for recording_afford() */
+	struct memory *memory; /* what the dump holds, or NULL */
+	u64 budget; /* bytes left for recording_afford() */
 	struct ptsnap_machine machine;
 	struct ptsnap_clock clock;
 	struct ptsnap_cause cause;
 	ARRAY(struct stream *) streams; /* the crashing one first */
 	ARRAY(struct space *) spaces;
-	u64 complete_from; /* as in each space, and for all of them */
+	u64 complete_from; /* records of any process may have been lost before this time */
 	struct binaries binaries;
 	struct symbols kernel_symbols;
 	struct patches patches;
@@ -119,50 +124,63 @@ struct recording {
 struct recording *recording_create(const char *name);
 void recording_destroy(struct recording *recording);
 
-/* Make the file that is open as @fd its map.  Complains on failure. */
+/* Map the file that is open as @fd into recording->map.  Complains and returns false on failure. */
 bool recording_map(struct recording *recording, int fd);
 
 /*
- * A small file can name the same page a million times, or hold it compressed.  So all
- * that is copied out of the input is set against a multiple of its size.  The second
- * takes @size bytes of that, or else says that @what is missing and returns false.
+ * A small file can name the same page a million times, or hold it compressed.  So all that
+ * is copied out of the input is charged to a budget, which is a multiple of the input's
+ * size.
  */
 void recording_set_room(struct recording *recording, u64 input_size);
+
+/* Charge @size bytes to the budget.  If too few are left, add a loss about @what and fail. */
 bool recording_afford(struct recording *recording, u64 size, const char *what);
 
-/* Both make it if there is none yet. */
+/* Return the stream with @id, or the space of @pid.  An empty one is created if there is none. */
 struct stream *recording_stream(struct recording *recording, u64 id);
 struct space *recording_space(struct recording *recording, int pid);
 
 /*
- * Which process a thread belongs to at @time, for decoding its user code in a CPU's
- * stream.  The second returns NULL if that is not known.
+ * Note that thread @tid was in process @pid at @time.  A CPU's stream knows only tids, and
+ * needs the process to decode user code.  A tid may be reused in another process.
  */
 void recording_place_thread(struct recording *recording, int tid, int pid, u64 time);
+
+/* Returns the address space of the process that had thread @tid at @time, or NULL. */
 struct space *recording_thread_space(const struct recording *recording, int tid, u64 time);
 
-/* Each such process in turn, and the @time that it was given.  NULL after the last. */
+/*
+ * Enumerate the processes that have had a thread @tid.  Returns the one at @index, and sets
+ * @time to when that thread was first seen; or returns NULL after the last.
+ */
 struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
 				   u64 *time);
 
-/* Name the streams and put them in order, once all are read. */
+/* Give the streams unique names, and sort all that is searched.  Call it once all is read. */
 void recording_finish(struct recording *recording);
 
-/* Whether @stream is that of the thread or CPU that crashed, or asked for the recording. */
+/* Returns whether @stream's thread or CPU is the one that crashed, or took the snapshot. */
 bool recording_is_cause(const struct recording *recording, const struct stream *stream);
 
 bool recording_has_trace(const struct recording *recording);
+
+/* Returns the kernel's build-id, whose size is 0 if it is unknown. */
 struct build_id recording_kernel_id(const struct recording *recording);
+
+/* Name thread @tid.  @name has at most @size bytes, and need not end in a NUL. */
 void recording_name_task(struct recording *recording, int tid, const char *name, size_t size);
 
-/* A copy of @text that lasts as long as the recording. */
+/* Returns a copy of @text as a string, which the recording frees. */
 const char *recording_keep(struct recording *recording, struct bytes text);
 
-/* Say what is missing, why, and what would bring it back. */
+/* Add a loss.  Its message says what is missing, why, and what would bring it back. */
 void recording_miss(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+
+/* Add a message that is worth knowing, though nothing is missing. */
 void recording_remark(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
 
-/* The remarks too. */
+/* Print the remarks and then the losses to stderr. */
 void recording_print_losses(const struct recording *recording);
 
 static inline bool stream_is_cpu(const struct stream *stream)

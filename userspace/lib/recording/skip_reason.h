@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* For an enum ptsnap_skip: why there is no trace, and what to change. */
+/* Returns why a task was not recorded, given an enum ptsnap_skip, and what to change. */
 const char *skip_explanation(u32 skip);
 
 #endif

@@ -2,7 +2,7 @@
 /* Which task a CPU was running. */
 #include "recording/task_switches.h"
 
-/* After so many switches on one other CPU, assume that the task was among them. */
+/* If another CPU had more switches than this, assume that the task ran there. */
 #define MAX_SEARCH 4096
 
 size_t tasks_switches_by(const struct stream *stream, u64 time)

@@ -21,10 +21,10 @@ struct search {
 	struct kernel *kernel;
 	u64 pmu;
 	struct set buffers;
-	struct addresses events; /* one for each buffer */
+	struct addresses events; /* one event for each of those buffers */
 };
 
-static void consider(struct search *search, u64 event)
+static void add_if_pt(struct search *search, u64 event)
 {
 	struct kernel *kernel = search->kernel;
 	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
@@ -35,38 +35,41 @@ static void consider(struct search *search, u64 event)
 		*array_push(&search->events.all) = event;
 }
 
-static void consider_list(struct search *search, u64 head, const char *link)
+static void add_pt_events(struct search *search, u64 head, const char *link)
 {
 	struct addresses events = kernel_list(search->kernel, head, EVENT, link);
 
 	array_for_each(event, &events.all)
-		consider(search, *event);
+		add_if_pt(search, *event);
 	free(events.all.items);
 }
 
-/* An event is on the list of the thread that opened it, and if that has gone may still run. */
+/*
+ * An event is on the list of the thread that opened it.  If that thread has exited, the
+ * event may still be running on a CPU.
+ */
 static void find_events(struct search *search, const struct addresses *tasks)
 {
 	struct kernel *kernel = search->kernel;
 	u64 units = kernel_need_symbol(kernel, "pt_ctx");
 
 	array_for_each(task, &tasks->all)
-		consider_list(search, *task + kernel_offset(kernel, TASK, "perf_event_list"),
+		add_pt_events(search, *task + kernel_offset(kernel, TASK, "perf_event_list"),
 			      "owner_entry");
 	for (u32 cpu = 0; cpu < kernel->nr_cpus; cpu++) {
 		u64 event = kernel_field(kernel, kernel_per_cpu(kernel, units, cpu), "pt",
 					 "handle.event");
 
 		if (event)
-			consider(search, event);
+			add_if_pt(search, event);
 	}
 	kernel_lost(kernel, "all of perf's PT events");
 }
 
-/* Returns NULL if it cannot have one. */
+/* Returns NULL if @event is corrupt, or its CPU or thread has a stream already. */
 static struct stream *make_stream(struct kernel *kernel, struct perf_file *file, u64 event)
 {
-	struct perf_event_attr attr = perf_data_attr(kernel, event);
+	struct perf_event_attr attr = perf_sideband_event_attr(kernel, event);
 	int cpu = (int)kernel_field(kernel, event, EVENT, "cpu"), tid = -1;
 
 	if (cpu < 0)
@@ -82,7 +85,7 @@ static struct stream *make_stream(struct kernel *kernel, struct perf_file *file,
 	return perf_streams_add(file, &attr, cpu, tid);
 }
 
-static void explain_shortfall(struct kernel *kernel, u64 buffer, const struct stream *stream)
+static void report_missing_trace(struct kernel *kernel, u64 buffer, const struct stream *stream)
 {
 	u64 control = kernel_field(kernel, buffer, BUFFER, "user_page");
 	u64 head = kernel_field(kernel, buffer, BUFFER, "aux_head");
@@ -122,10 +125,10 @@ static void read_trace(struct kernel *kernel, u64 buffer, struct stream *stream)
 				   &address))
 			*array_push(&ring->extents) = (struct extent){ i * PAGE_BYTES, address,
 								       PAGE_BYTES };
-	/* The head is as good as kdump leaves it whenever the driver is not writing. */
+	/* Unless the driver was writing, the stored head is as sound as after kdump. */
 	notes.by_kdump = !kernel_field(kernel, buffer, BUFFER, "aux_nest");
-	rings_read(&notes, dump_physical(kernel->dump), 0);
-	explain_shortfall(kernel, buffer, stream);
+	physical_rings_read(&notes, dump_physical(kernel->dump), 0);
+	report_missing_trace(kernel, buffer, stream);
 	kernel_lost(kernel, "all of one of perf's PT buffers");
 	free(ring->extents.items);
 	free(ring);
@@ -145,7 +148,10 @@ static void find_traced(const struct recording *recording, struct set *tids)
 	}
 }
 
-/* perf learnt what was mapped before it began from /proc, so that is in no buffer. */
+/*
+ * Read the names and VMAs of the traced tasks that were alive.  perf learns from /proc what
+ * was mapped before it began, so that is in none of its buffers.
+ */
 static void read_processes(struct kernel *kernel, const struct addresses *tasks)
 {
 	struct recording *recording = kernel->recording;
@@ -176,7 +182,7 @@ static void read_processes(struct kernel *kernel, const struct addresses *tasks)
 	set_release(&done);
 }
 
-/* The one task that has written to the buffer of @event, or 0 if there may have been more. */
+/* Returns the tid of the one task whose PT is in @event's buffer, or 0 if there may be more. */
 static int find_sole_task(struct kernel *kernel, u64 event)
 {
 	u64 target = kernel_field(kernel, event, EVENT, "hw.target");
@@ -197,7 +203,10 @@ static int find_sole_task(struct kernel *kernel, u64 event)
 	return kernel_lost(kernel, "which tasks perf traced") ? 0 : tid;
 }
 
-/* Other tasks' switches may long since have overwritten those of the one that was traced. */
+/*
+ * If only one task was traced, give it the CPU's whole stream.  Other tasks' switches may
+ * long since have overwritten its own.
+ */
 static void give_to_sole_task(struct kernel *kernel, u64 event)
 {
 	int cpu = (int)kernel_field(kernel, event, EVENT, "cpu");
@@ -214,7 +223,7 @@ static void give_to_sole_task(struct kernel *kernel, u64 event)
 static void read_buffers(struct kernel *kernel, const struct addresses *events,
 			 const struct addresses *tasks)
 {
-	struct perf_data data = { .file.recording = kernel->recording };
+	struct perf_sideband data = { .file.recording = kernel->recording };
 	struct addresses kept = {};
 
 	array_for_each(event, &events->all) {
@@ -223,14 +232,14 @@ static void read_buffers(struct kernel *kernel, const struct addresses *events,
 		if (!stream)
 			continue;
 		read_trace(kernel, kernel_field(kernel, *event, EVENT, "rb"), stream);
-		stream->switches_wrapped = perf_data_add(&data, kernel, *event);
+		stream->switches_wrapped = perf_sideband_add(&data, kernel, *event);
 		*array_push(&kept.all) = *event;
 	}
-	perf_data_read(&data);
+	perf_sideband_read(&data);
 	array_for_each(event, &kept.all)
 		give_to_sole_task(kernel, *event);
 	read_processes(kernel, tasks);
-	perf_data_finish(&data);
+	perf_sideband_finish(&data);
 	free(kept.all.items);
 }
 
@@ -239,7 +248,7 @@ void perfaux_read(struct kernel *kernel)
 	struct search search = { kernel, kernel_symbol(kernel, "pt_pmu") };
 	struct addresses tasks = {};
 
-	/* perf counts the events of an exclusive PMU. */
+	/* perf counts the events of an exclusive PMU, so a count of 0 saves the search. */
 	if (search.pmu && kernel_field(kernel, search.pmu, "pt_pmu", "pmu.exclusive_cnt")) {
 		search.pmu += kernel_offset(kernel, "pt_pmu", "pmu");
 		tasks = linux_find_tasks(kernel);

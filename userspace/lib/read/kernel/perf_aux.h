@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The PT of an ordinary "perf record" that was running when the kernel crashed. */
 #ifndef PTSNAP_READ_KERNEL_PERF_AUX_H
 #define PTSNAP_READ_KERNEL_PERF_AUX_H
 
 #include "read/kernel/structs.h"
 
-/* Make a stream of each PT buffer that a perf had, in a recording that has none yet. */
+/* Make a stream of each of perf's PT buffers.  The recording must have no streams yet. */
 void perfaux_read(struct kernel *kernel);
 
 #endif

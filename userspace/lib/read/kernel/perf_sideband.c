@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sideband of a perf that was recording at the crash. */
+/* Copying records out of the data pages of the kernel's struct perf_buffer. */
 #include "read/kernel/perf_sideband.h"
 #include "read/perf/switches.h"
 #include "read/perf/tasks.h"
@@ -8,7 +8,10 @@
 #define BUFFER "perf_buffer"
 #define EVENT "perf_event"
 
-/* Events that share a buffer may end their records differently, and then each says whose it is. */
+/*
+ * An event that writes to a buffer.  Those that share one may have different sample_ids,
+ * and each record then ends with the id of its event.
+ */
 struct writer {
 	u64 id;
 	u64 sample_type;
@@ -18,11 +21,11 @@ struct writers {
 	ARRAY(struct writer) all;
 };
 
-struct perf_event_attr perf_data_attr(struct kernel *kernel, u64 event)
+struct perf_event_attr perf_sideband_event_attr(struct kernel *kernel, u64 event)
 {
 	struct perf_event_attr attr = {};
 
-	/* The first version has all that we need, and the kernel keeps it as the ABI has it. */
+	/* The attr's first version has all that we need, and the kernel keeps the ABI's layout. */
 	if (!memory_read(kernel->memory, event + kernel_offset(kernel, EVENT, "attr"), &attr,
 			 PERF_ATTR_SIZE_VER0))
 		kernel_fault(kernel, "%s", dump_why(kernel->dump));
@@ -31,7 +34,7 @@ struct perf_event_attr perf_data_attr(struct kernel *kernel, u64 event)
 
 static u64 sample_type_of(struct kernel *kernel, u64 event)
 {
-	struct perf_event_attr attr = perf_data_attr(kernel, event);
+	struct perf_event_attr attr = perf_sideband_event_attr(kernel, event);
 
 	return attr.sample_id_all ? attr.sample_type : 0;
 }
@@ -62,7 +65,10 @@ static bool take_id(struct record *record, const struct writers *writers, u64 sa
 	return record_take_id(record, sample_type);
 }
 
-/* Of @size bytes from @position on, round the ring.  Returns those after the last missing page. */
+/*
+ * Copy @size bytes from @position on, round the ring.  Returns those after the last missing
+ * page.
+ */
 static struct bytes copy_ring(struct kernel *kernel, u64 buffer, u64 pages, u64 position, u64 size,
 			      u8 *copy)
 {
@@ -82,7 +88,10 @@ static struct bytes copy_ring(struct kernel *kernel, u64 buffer, u64 pages, u64 
 	return (struct bytes){ copy + from, size - from };
 }
 
-/* Nothing marks the oldest whole record: it is the first from which sizes lead to the end. */
+/*
+ * In a ring that was written forwards and has wrapped, nothing marks the oldest whole
+ * record.  It is the first header from which the records' sizes lead exactly to the end.
+ */
 static struct bytes skip_torn_record(struct bytes ring)
 {
 	size_t words = ring.size / sizeof(u64), first = words;
@@ -103,7 +112,7 @@ static struct bytes skip_torn_record(struct bytes ring)
 }
 
 /* Records from before @time are missing.  If they cannot be dated, any of them may be. */
-static void note_missing_records(struct perf_data *data, u64 time)
+static void note_missing_records(struct perf_sideband *data, u64 time)
 {
 	struct sideband *sideband = &data->file.sideband;
 
@@ -112,12 +121,12 @@ static void note_missing_records(struct perf_data *data, u64 time)
 	sideband->complete_from = max_u64(sideband->complete_from, time);
 }
 
-bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
+bool perf_sideband_add(struct perf_sideband *data, struct kernel *kernel, u64 event)
 {
 	u64 buffer = kernel_field(kernel, event, EVENT, "rb");
 	u64 pages = min_u64(kernel_field(kernel, buffer, BUFFER, "nr_pages"), MAX_DATA_PAGES);
 	u64 head = kernel_field(kernel, buffer, BUFFER, "head");
-	bool backward = perf_data_attr(kernel, event).write_backward;
+	bool backward = perf_sideband_event_attr(kernel, event).write_backward;
 	u64 written = backward ? -head : head, size = min_u64(written, pages * PAGE_BYTES);
 	u64 sample_type = sample_type_of(kernel, event);
 	struct writers writers = find_writers(kernel, buffer);
@@ -155,7 +164,7 @@ bool perf_data_add(struct perf_data *data, struct kernel *kernel, u64 event)
 	return wrapped;
 }
 
-void perf_data_read(struct perf_data *data)
+void perf_sideband_read(struct perf_sideband *data)
 {
 	struct perf_file *file = &data->file;
 
@@ -165,7 +174,7 @@ void perf_data_read(struct perf_data *data)
 	perf_switches_read(file);
 }
 
-void perf_data_finish(struct perf_data *data)
+void perf_sideband_finish(struct perf_sideband *data)
 {
 	perf_tasks_finish(&data->file);
 	free(data->file.records.items);

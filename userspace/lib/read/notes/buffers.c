@@ -51,8 +51,8 @@ static void read_trace(struct recording *recording, struct stream *stream, u32 f
 			stream->name);
 }
 
-void buffer_read(struct notes *notes, struct stream *stream, u32 buffer, u32 flags,
-		 struct bytes contents)
+void buffers_read(struct notes *notes, struct stream *stream, u32 buffer, u32 flags,
+		  struct bytes contents)
 {
 	struct recording *recording = notes->recording;
 	bool wrapped = flags & PTSNAP_DATA_WRAPPED;
@@ -66,9 +66,9 @@ void buffer_read(struct notes *notes, struct stream *stream, u32 buffer, u32 fla
 		return;
 	oldest = read_records(notes, stream, contents);
 	if (buffer == PTSNAP_BUFFER_PATCHES)
-		recording->patches.watched_from = max_u64(recording->patches.watched_from,
-							  wrapped ? oldest :
-								    stream->info.start_time);
+		recording->patches.complete_from = max_u64(recording->patches.complete_from,
+							   wrapped ? oldest :
+								     stream->info.start_time);
 	/* A CPU's ring starts afresh when that CPU comes back online. */
 	if (buffer == PTSNAP_BUFFER_TASKS && stream_is_cpu(stream))
 		notes->sideband.complete_from = max_u64(notes->sideband.complete_from,
@@ -85,12 +85,16 @@ void buffer_read(struct notes *notes, struct stream *stream, u32 buffer, u32 fla
 		recording->complete_from = max_u64(recording->complete_from, oldest);
 }
 
-/* The kernel may have lived on after an oops, and changed its code with the traces frozen. */
+/*
+ * After an oops or a warning the kernel may have lived on, and changed its code with the
+ * traces frozen.  Only a site that was last changed before all CPUs were watched is then
+ * taken to have been undone during the trace.
+ */
 void buffers_find_unseen_patches(struct recording *recording)
 {
 	u32 reason = recording->cause.reason;
 	bool may_be_later = reason == PTSNAP_REASON_OOPS || reason == PTSNAP_REASON_WARN;
 
 	patches_add_unseen(&recording->patches, recording->memory,
-			   may_be_later ? recording->patches.watched_from : TIME_FINAL);
+			   may_be_later ? recording->patches.complete_from : TIME_FINAL);
 }

@@ -7,19 +7,22 @@
 #define MAX_NUMBERS 7
 #define MAX_TEXTS 2
 
-/* Of address space, of which only the pages in the extract are ever touched. */
+/*
+ * Each binary gets memory for its whole file, but only the pages that the extract holds are
+ * ever touched.  So this limits address space.
+ */
 #define MAX_EXCERPTS_SIZE (UINT64_C(1) << 36)
 
-/* Columns that the file lacks are zero or empty. */
+/* One row of a table.  Columns that the file lacks are zero or empty. */
 struct row {
-	struct extract *extract;
+	struct extract_tables *extract;
 	struct recording *recording;
 	u64 stream;
 	u64 number[MAX_NUMBERS];
 	struct bytes text[MAX_TEXTS];
 };
 
-/* The caller frees it. */
+/* Returns NULL for an empty text, or else a copy that the caller frees. */
 static char *copy_text_or_null(struct bytes text)
 {
 	return text.size ? bytes_to_text(text) : NULL;
@@ -82,7 +85,7 @@ static void read_sample(const struct row *row)
 
 static void read_binary(const struct row *row)
 {
-	struct extract *extract = row->extract;
+	struct extract_tables *extract = row->extract;
 	struct binary *binary;
 	u64 size = row->number[1];
 
@@ -232,8 +235,8 @@ static bool take_row(struct row *row, const struct ptsnap_table *table, struct b
 	return whole;
 }
 
-void extract_read_table(struct extract *extract, struct recording *recording,
-			const struct ptsnap_table *table, struct bytes rows)
+void extract_tables_read(struct extract_tables *extract, struct recording *recording,
+			 const struct ptsnap_table *table, struct bytes rows)
 {
 	static void (*const readers[])(const struct row *row) = {
 		[PTSNAP_TABLE_STREAM] = read_stream,
@@ -261,7 +264,10 @@ void extract_read_table(struct extract *extract, struct recording *recording,
 		readers[table->kind](&row);
 }
 
-/* Its sections were left out, and libelf must not look for them. */
+/*
+ * Open the parts of a binary that the extract holds.  Its section headers are not among
+ * them, so libelf must not look for any.
+ */
 static void open_excerpt(void *data)
 {
 	struct binary *binary = data;
@@ -289,11 +295,12 @@ static int compare_lines(const void *a, const void *b)
 {
 	const struct known_line *first = a, *second = b;
 
-	return compare_u64(first->offset, second->offset) ?:
-							    compare_u64(first->depth, second->depth);
+	if (first->offset != second->offset)
+		return compare_u64(first->offset, second->offset);
+	return compare_u64(first->depth, second->depth);
 }
 
-void extract_finish(struct extract *extract, struct recording *recording)
+void extract_tables_finish(struct extract_tables *extract, struct recording *recording)
 {
 	table_for_each(&extract->binaries, open_excerpt);
 	table_release(&extract->binaries, NULL);

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The TABLE notes of an extract, which hold what its original's reader had worked out. */
 #ifndef PTSNAP_READ_NOTES_EXTRACT_TABLES_H
 #define PTSNAP_READ_NOTES_EXTRACT_TABLES_H
 
 #include "recording/recording.h"
 
-/* The tables of an extract, on their way into a recording.  Zeroed, it is empty. */
-struct extract {
+/* What is kept from one table to the next.  Zeroed, it is empty. */
+struct extract_tables {
 	struct table binaries; /* by the number that other rows know each by */
-	u64 excerpt_size; /* of them all */
+	u64 excerpt_size; /* of all the binaries together */
 };
 
-void extract_read_table(struct extract *extract, struct recording *recording,
-			const struct ptsnap_table *table, struct bytes rows);
+/* Add the @rows of one TABLE note to @recording.  A table of an unknown kind is skipped. */
+void extract_tables_read(struct extract_tables *extract, struct recording *recording,
+			 const struct ptsnap_table *table, struct bytes rows);
 
-/* Makes the binaries ready for use, and releases @extract. */
-void extract_finish(struct extract *extract, struct recording *recording);
+/* Make the binaries ready for use, and release @extract. */
+void extract_tables_finish(struct extract_tables *extract, struct recording *recording);
 
 #endif

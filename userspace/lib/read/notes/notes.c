@@ -8,6 +8,7 @@
 #include "read/notes/notes.h"
 #include "recording/skip_reason.h"
 
+/* The structure that starts a note's descriptor, before its payload. */
 union fixed {
 	struct ptsnap_note note;
 	struct ptsnap_machine machine;
@@ -62,7 +63,7 @@ static void read_mapping(struct recording *recording, const struct ptsnap_mappin
 	};
 }
 
-/* The notes of one long list of extents follow each other. */
+/* A ring with many extents takes several notes, which follow each other. */
 static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struct bytes payload)
 {
 	struct ring *ring = notes->rings.count ? &notes->rings.items[notes->rings.count - 1] : NULL;
@@ -79,7 +80,8 @@ static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struc
 							       extent.size };
 }
 
-void notes_tell_repair(struct recording *recording, struct stream *stream, u64 stale_tail_bytes)
+void notes_report_estimated_head(struct recording *recording, struct stream *stream,
+				 u64 stale_tail_bytes)
 {
 	stream->stale_tail_bytes = stale_tail_bytes;
 	if (stale_tail_bytes)
@@ -95,7 +97,10 @@ void notes_tell_repair(struct recording *recording, struct stream *stream, u64 s
 			stream->name);
 }
 
-/* The module ends a doubtful trace at the PSB after its newest. */
+/*
+ * If the module could not stop a trace, it saved it up to the PSB after the newest one.
+ * The true head lies somewhere before that end, and timestamps tell where.
+ */
 static void read_data(struct notes *notes, const struct ptsnap_data *info, struct bytes payload)
 {
 	struct recording *recording = notes->recording;
@@ -107,12 +112,12 @@ static void read_data(struct notes *notes, const struct ptsnap_data *info, struc
 	    head_estimate(payload, &found) && found.psb + found.length <= payload.size) {
 		payload.size = found.psb + found.length;
 		flags &= ~PTSNAP_DATA_DOUBTFUL;
-		notes_tell_repair(recording, stream, found.is_exact ? 0 : found.length);
+		notes_report_estimated_head(recording, stream, found.is_exact ? 0 : found.length);
 	}
-	buffer_read(notes, stream, info->buffer, flags, payload);
+	buffers_read(notes, stream, info->buffer, flags, payload);
 }
 
-/* Where several files were joined, the first of each kind of note counts. */
+/* A snapshot joins several perffs files, so of the machine's notes only the first counts. */
 static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, struct bytes payload)
 {
 	struct recording *recording = notes->recording;
@@ -147,7 +152,7 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 	else if (type == NT_PTSNAP_SYMBOLS)
 		payloads_add_symbols(recording, &fixed->symbols, payload);
 	else if (type == NT_PTSNAP_TABLE)
-		extract_read_table(&notes->extract, recording, &fixed->table, payload);
+		extract_tables_read(&notes->extract, recording, &fixed->table, payload);
 	else if (type == NT_PTSNAP_CONTENTS && !notes->payloads.contents.source)
 		notes->payloads.contents = fixed->contents;
 }
@@ -161,7 +166,10 @@ static bool is_intact(const struct note *note, const struct ptsnap_note *header)
 	       libdeflate_crc32(0, summed.data, summed.size) == header->crc;
 }
 
-/* Of a damaged note only PT is of use: a decoder recovers at the next PSB. */
+/*
+ * Report a damaged note.  Returns true if it holds PT, which is still of use, since a
+ * decoder recovers at the next PSB.
+ */
 static bool salvage(struct recording *recording, const struct note *note, const union fixed *fixed)
 {
 	bool is_trace = note->type == NT_PTSNAP_DATA && fixed->note.size >= sizeof(fixed->data) &&
@@ -184,7 +192,7 @@ static void read_note(struct notes *notes, const struct note *note)
 	struct bytes structure = note->descriptor, payload = note->descriptor;
 	union fixed fixed;
 
-	/* A newer writer's structure is longer; an older one's reads as zero. */
+	/* A newer writer's structure may be longer, and what an older one's lacks is zero. */
 	bytes_read(&structure, &fixed.note, sizeof(fixed.note));
 	structure = bytes_take(&payload, max_u64(fixed.note.size, sizeof(fixed.note)));
 	bytes_read(&structure, &fixed, sizeof(fixed));
@@ -206,7 +214,10 @@ static bool starts_with_ours(struct bytes segment, struct note *note)
 	return note_next(&segment, note) && note_is_from(note, PTSNAP_NOTE_OWNER);
 }
 
-/* The offset of the first of our notes that is intact.  Checksums use up @effort. */
+/*
+ * Returns the offset of the first of our notes that is intact, or the segment's size.  Each
+ * byte that is checksummed comes out of @effort, which keeps the search linear.
+ */
 static size_t find_intact(struct bytes segment, u64 *effort)
 {
 	struct ptsnap_note header;
@@ -244,7 +255,7 @@ static void read_past_damage(struct notes *notes, struct bytes segment)
 		if (note_next(&segment, &note))
 			read_note(notes, &note);
 	}
-	/* Less is the stump of a header, in a file that is cut short. */
+	/* Fewer bytes may be just the start of a header, in a file that is cut short. */
 	if (notes->stand_alone && garbage >= sizeof(Elf64_Nhdr) + sizeof(PTSNAP_NOTE_OWNER))
 		recording_miss(
 			notes->recording,
@@ -264,7 +275,7 @@ void notes_read(struct notes *notes, struct bytes segment)
 		return;
 	}
 	for (rest = segment; note_next(&segment, &note); rest = segment) {
-		/* Its size is wrong, and more of ours may follow it. */
+		/* The file is whole, so the note's size is wrong, and more of ours may follow. */
 		if (note.cut && !notes->is_cut) {
 			recording_miss(
 				notes->recording,
@@ -279,7 +290,7 @@ void notes_read(struct notes *notes, struct bytes segment)
 void notes_finish(struct notes *notes)
 {
 	struct recording *recording = notes->recording;
-	/* An extract has its original's losses already. */
+	/* An extract has its original's losses already, as rows of a table. */
 	bool is_original = notes->payloads.contents.source != PTSNAP_SOURCE_EXTRACT;
 	size_t found = recording->streams.count;
 
@@ -304,7 +315,7 @@ void notes_finish(struct notes *notes)
 			recording->cause.nr_streams - found, recording->cause.nr_streams);
 
 	sideband_finish(&notes->sideband, recording);
-	extract_finish(&notes->extract, recording);
+	extract_tables_finish(&notes->extract, recording);
 	payloads_finish(&notes->payloads, recording);
 	array_for_each(ring, &notes->rings)
 		free(ring->extents.items);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The reader of ptsnap's ELF notes.  Zero a struct notes and set its recording, call
+ * notes_read() for each note segment, and then call notes_finish().
+ */
 #ifndef PTSNAP_READ_NOTES_NOTES_H
 #define PTSNAP_READ_NOTES_NOTES_H
 
@@ -7,43 +11,48 @@
 #include "read/notes/extract_tables.h"
 #include "read/notes/payloads.h"
 
+/* A physically contiguous piece of a ring. */
 struct extent {
 	u64 offset; /* in the ring */
 	u64 address;
 	u64 size;
 };
 
-/* A stream's buffer that a note places in physical memory. */
+/* A stream's buffer, as RING notes place it in physical memory. */
 struct ring {
 	struct ptsnap_ring info;
 	ARRAY(struct extent) extents;
 };
 
-/* Our notes, on their way into a recording. */
+/* What is kept from one note to the next. */
 struct notes {
 	struct recording *recording;
-	size_t count;
+	size_t count; /* of the notes seen, damaged or not */
 	bool is_cut; /* the file ends inside the segment that is being read */
-	bool by_kdump; /* which stops PT before it starts the capture kernel */
-	bool stand_alone; /* the segment holds no others, so damage can be stepped over */
+	bool by_kdump; /* kdump took the dump, and so had stopped PT */
+	bool stand_alone; /* the segment holds only our notes, so damage can be skipped */
 	struct sideband sideband;
 	struct payloads payloads;
-	struct extract extract;
+	struct extract_tables extract;
 	ARRAY(struct ring) rings;
 	ARRAY(struct ptsnap_stop) stops;
-	u64 trace_array; /* ftrace's top instance, or 0 */
+	u64 trace_array; /* the address of ftrace's top instance, or 0 */
 };
 
 /*
- * Read all of ours in a note segment.  A stream's own note comes before the
- * others about it.  The trace is not copied, so @segment must outlast it.
+ * Read all of ptsnap's notes in @segment.  A STREAM note comes before the others about its
+ * stream.  The trace is not copied, so @segment must last as long as the recording.
  */
 void notes_read(struct notes *notes, struct bytes segment);
 
-/* Say that @stream's head was repaired, and how many of its last bytes are in @stale_tail_bytes. */
-void notes_tell_repair(struct recording *recording, struct stream *stream, u64 stale_tail_bytes);
+/*
+ * Tell the user that nothing stopped @stream, so that its head had to be estimated.  Its
+ * last @stale_tail_bytes may be older trace.
+ */
+void notes_report_estimated_head(struct recording *recording, struct stream *stream,
+				 u64 stale_tail_bytes);
 
-/* Say which streams have no trace, and release @notes. */
+/* Finish the sideband and the tables, report streams that are missing, and release @notes. */
 void notes_finish(struct notes *notes);
 
 #endif

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What notes bring along in place of a dump: files, code and symbols. */
+/* Reading the files, code and symbols that notes hold. */
 #include "format/dat_load.h"
 #include "read/notes/payloads.h"
 
-/* "<6>[   12.345678] text", with or without the time, and with "[ T12]" after it if configured */
+/*
+ * Parse "<6>[   12.345678] text".  The time is optional, and with CONFIG_PRINTK_CALLER "[
+ * T12]" follows it.
+ */
 static void read_log_line(struct log *log, const char *text)
 {
 	struct log_line line = { .level = 6 };
@@ -41,7 +44,7 @@ static void read_log(struct log *log, struct bytes contents)
 	free(text);
 }
 
-/* Where several files were joined, each may have the log. */
+/* A snapshot joins several perffs files, each of which may have the log; the first counts. */
 static void read_file(struct recording *recording, const char *name, struct bytes contents)
 {
 	if (!contents.size)
@@ -94,7 +97,7 @@ void payloads_add_code(struct payloads *payloads, const struct recording *record
 {
 	u64 offset = (uintptr_t)payload.data - (uintptr_t)recording->map.data;
 
-	/* It is not copied, and a vmcore's notes do not last. */
+	/* Code is not copied, so it must be in the map, which a vmcore's notes are not. */
 	if (offset < recording->map.size && !code->note.stream)
 		spans_add(&payloads->code, code->address, payload.size, offset);
 }
@@ -131,7 +134,7 @@ void payloads_add_module(struct payloads *payloads, const struct ptsnap_mapping 
 								    bytes_to_text(name) };
 }
 
-/* One whose own symbols did not fit is at least named. */
+/* Give each module one symbol that spans it, in case its own did not fit in the notes. */
 static void name_modules(struct payloads *payloads, struct symbols *symbols)
 {
 	array_for_each(module, &payloads->modules) {

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The notes that stand in for a dump's memory where there is none: files (the vDSO, the log
+ * and trace.dat), and the kernel's code, symbols and modules.
+ */
 #ifndef PTSNAP_READ_NOTES_PAYLOADS_H
 #define PTSNAP_READ_NOTES_PAYLOADS_H
 
@@ -17,16 +21,17 @@ struct payloads_module {
 /* Zeroed, it is empty. */
 struct payloads {
 	struct ptsnap_contents contents; /* zero if no note gave it */
-	u64 size; /* of the notes that there were */
-	struct spans code; /* places in the recording's map; a reader may take them */
+	u64 size; /* of the note segments that were read */
+	struct spans code; /* where the recording's map has code; a reader may take these */
 	ARRAY(struct payloads_module) modules;
-	/* The file that is being put together */
+	/* The file that is being put together from its pieces */
 	char file_name[sizeof(((struct ptsnap_file *)0)->name) + 1];
 	u64 file_size;
 	u64 file_offset;
 	struct text pieces;
 };
 
+/* These take a FILE, CODE or SYMBOLS note, or the MAPPING note of a kernel module. */
 void payloads_add_file(struct payloads *payloads, struct recording *recording,
 		       const struct ptsnap_file *file, struct bytes piece);
 void payloads_add_code(struct payloads *payloads, const struct recording *recording,
@@ -36,7 +41,7 @@ void payloads_add_symbols(struct recording *recording, const struct ptsnap_symbo
 void payloads_add_module(struct payloads *payloads, const struct ptsnap_mapping *info,
 			 struct bytes name);
 
-/* Say what is missing, and release @payloads. */
+/* Report what the CONTENTS note says is missing, and release @payloads. */
 void payloads_finish(struct payloads *payloads, struct recording *recording);
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's live state, in a dump of physical memory. */
+/*
+ * The module keeps its notes on a circular list of physical addresses, and those notes give
+ * the pages of each ring.  Any page may be missing from the dump, or corrupt.
+ */
 #include <elf.h>
 #include <linux/perf_event.h>
 
@@ -47,7 +50,7 @@ static void read_linked_note(struct notes *notes, struct memory *physical, u64 l
 	if (!recording_afford(notes->recording, min_u64(size, MAX_NOTE_SIZE), "the module's notes"))
 		return;
 	note = xzalloc(min_u64(size, MAX_NOTE_SIZE));
-	/* Inline trace would be left pointing into this copy; the module has none. */
+	/* A DATA note's trace would point into this copy; the module lists no such note. */
 	if (size && size <= MAX_NOTE_SIZE && header.n_type != NT_PTSNAP_DATA &&
 	    memory_read(physical, address, note, size))
 		notes_read(notes, (struct bytes){ note, size });
@@ -72,7 +75,7 @@ static void read_directory(struct notes *notes, struct memory *physical, u64 add
 		return;
 	}
 
-	/* If the ring is broken, reach the rest from its other end. */
+	/* If the list is broken, reach the rest from its other end. */
 	if (follow(&walk, root.link.next, true) != address)
 		recording_miss(notes->recording,
 			       "some of the module's notes are unreadable: " LIKELY_CAUSE);
@@ -89,17 +92,17 @@ static void read_directory(struct notes *notes, struct memory *physical, u64 add
 }
 
 /* A ring's bytes as they lay in memory, and which of its pages the dump has. */
-struct copy {
+struct ring_copy {
 	u8 *data;
 	bool *present;
 	u64 size;
 };
 
-static void copy_ring(const struct ring *ring, struct memory *physical, struct copy *copy)
+static void copy_ring(const struct ring *ring, struct memory *physical, struct ring_copy *copy)
 {
 	u64 size = ring->info.size, pages_left = size / PAGE_BYTES;
 
-	*copy = (struct copy){ xzalloc(size), xzalloc(size / PAGE_BYTES), size };
+	*copy = (struct ring_copy){ xzalloc(size), xzalloc(size / PAGE_BYTES), size };
 	array_for_each(extent, &ring->extents) {
 		if (extent->offset >= size || extent->offset % PAGE_BYTES)
 			continue;
@@ -116,7 +119,7 @@ static void copy_ring(const struct ring *ring, struct memory *physical, struct c
  * Copy from @position, round the ring, up to a missing page or @size bytes.
  * Returns how many that was.
  */
-static u64 unroll(const struct copy *copy, u64 position, u64 size, u8 *out)
+static u64 unroll(const struct ring_copy *copy, u64 position, u64 size, u8 *out)
 {
 	u64 done = 0;
 
@@ -136,7 +139,7 @@ static u64 unroll(const struct copy *copy, u64 position, u64 size, u8 *out)
  * Zeros would pass for padding, so a missing page becomes an OVF packet and the
  * stream goes on at the next PSB.  Any decoder then sees a gap there.
  */
-static u64 unroll_trace(const struct copy *copy, u64 head, u8 *out, bool *damaged)
+static u64 unroll_trace(const struct ring_copy *copy, u64 head, u8 *out, bool *damaged)
 {
 	u64 done = 0, length = 0;
 
@@ -163,7 +166,10 @@ static u64 unroll_trace(const struct copy *copy, u64 head, u8 *out, bool *damage
 	return length;
 }
 
-/* Where a CPU's output registers point, if that is into @ring. */
+/*
+ * Set @head from the newest output register, saved at the crash, that points into @ring.
+ * Returns false if there is none.
+ */
 static bool find_stopped_head(const struct notes *notes, const struct ring *ring, bool is_cpu,
 			      u64 *head)
 {
@@ -184,8 +190,8 @@ static bool find_stopped_head(const struct notes *notes, const struct ring *ring
 }
 
 /*
- * The driver stores the head when it stops an event: at a task switch, for kdump,
- * and once we have frozen it.
+ * Returns whether the head in the control page is up to date.  The driver stores it when it
+ * stops an event: at a context switch, for kdump, and when the module freezes it.
  */
 static bool was_stored(const struct notes *notes, const struct stream *stream)
 {
@@ -200,17 +206,17 @@ static bool was_stored(const struct notes *notes, const struct stream *stream)
 }
 
 /*
- * Check a @head that no register vouches for against the trace's own timestamps,
- * and repair it.  Returns PTSNAP_DATA_DOUBTFUL if that cannot be done.
+ * Check a @head that came from no register against the trace's own timestamps, and repair
+ * it.  Returns PTSNAP_DATA_DOUBTFUL if that cannot be done.
  */
-static u32 check_head(struct notes *notes, struct stream *stream, const struct copy *copy,
+static u32 check_head(struct notes *notes, struct stream *stream, const struct ring_copy *copy,
 		      bool stored, u64 *head)
 {
 	struct head found;
 	u64 distance;
 	bool fits;
 
-	/* The processors' clocks may differ a little, and a thread moves among them. */
+	/* A thread moves among CPUs whose TSCs may differ a little, so trust kdump's head. */
 	if (stored && notes->by_kdump && !stream_is_cpu(stream))
 		return 0;
 	if (!head_estimate((struct bytes){ copy->data, copy->size }, &found))
@@ -219,20 +225,20 @@ static u32 check_head(struct notes *notes, struct stream *stream, const struct c
 	fits = distance <= found.period && (!found.is_exact || distance > found.length);
 	if (fits && stored)
 		return 0;
-	/* A thread that was running has written less than a period more. */
+	/* A thread that was running has written less than one PSB period past this head. */
 	if (fits && !stream_is_cpu(stream))
 		return found.is_exact ? 0 : PTSNAP_DATA_DOUBTFUL;
 
 	*head = found.psb + found.length;
-	/* The stump of the newest trace would otherwise pass for the oldest. */
+	/* Erase what follows the new head, which would otherwise pass for the oldest trace. */
 	for (u64 offset = *head; offset < found.psb + found.period; offset++)
 		copy->data[offset % copy->size] = 0;
-	notes_tell_repair(notes->recording, stream, found.is_exact ? 0 : found.length);
+	notes_report_estimated_head(notes->recording, stream, found.is_exact ? 0 : found.length);
 	return 0;
 }
 
 static void read_trace(struct notes *notes, struct stream *stream, const struct ring *ring,
-		       const struct copy *copy, const struct perf_event_mmap_page *control)
+		       const struct ring_copy *copy, const struct perf_event_mmap_page *control)
 {
 	struct recording *recording = notes->recording;
 	u64 length, head = control ? control->aux_head : 0;
@@ -251,13 +257,13 @@ static void read_trace(struct notes *notes, struct stream *stream, const struct 
 	if (damaged)
 		recording_miss(recording, "pages of the trace of %s are missing: " LIKELY_CAUSE,
 			       stream->name);
-	buffer_read(notes, stream, PTSNAP_BUFFER_PT, flags,
-		    (struct bytes){ stream->storage, length });
+	buffers_read(notes, stream, PTSNAP_BUFFER_PT, flags,
+		     (struct bytes){ stream->storage, length });
 }
 
 /* The head of a ring that is written backwards counts down from zero. */
 static void read_sideband(struct notes *notes, struct stream *stream, u32 buffer,
-			  const struct copy *copy, const struct perf_event_mmap_page *control)
+			  const struct ring_copy *copy, const struct perf_event_mmap_page *control)
 {
 	u64 head = control ? control->data_head : 0;
 	u64 wanted = min_u64(-head, copy->size), length;
@@ -267,12 +273,12 @@ static void read_sideband(struct notes *notes, struct stream *stream, u32 buffer
 	if (!control || length < wanted)
 		recording_miss(notes->recording, "sideband of %s is missing: " LIKELY_CAUSE,
 			       stream->name);
-	buffer_read(notes, stream, buffer, length < -head ? PTSNAP_DATA_WRAPPED : 0,
-		    (struct bytes){ records, length });
+	buffers_read(notes, stream, buffer, length < -head ? PTSNAP_DATA_WRAPPED : 0,
+		     (struct bytes){ records, length });
 	free(records);
 }
 
-void rings_read(struct notes *notes, struct memory *physical, u64 root)
+void physical_rings_read(struct notes *notes, struct memory *physical, u64 root)
 {
 	struct recording *recording = notes->recording;
 	struct perf_event_mmap_page control;
@@ -283,7 +289,7 @@ void rings_read(struct notes *notes, struct memory *physical, u64 root)
 		struct stream *stream = recording_stream(recording, ring->info.note.stream);
 		u64 size = ring->info.size;
 		bool has_control;
-		struct copy copy;
+		struct ring_copy copy;
 
 		if (size < PAGE_BYTES || size > MAX_RING_SIZE || (size & (size - 1))) {
 			recording_miss(recording,

@@ -8,15 +8,16 @@
 #include "base/elfnote.h"
 #include "read/notes/prstatus.h"
 
+/* Sizes and offsets in bytes, for a 64-bit or a 32-bit process. */
 struct layout {
 	size_t size; /* of struct elf_prstatus */
 	size_t word;
 	size_t pid;
 	size_t registers;
-	/* Indices into those; the first are in the order of their encoding. */
+	/* Indices of words in pr_reg.  The general registers are in order of encoding. */
 	u8 general[16];
 	u8 ip;
-	/* In siginfo_t */
+	/* The offset of si_addr in siginfo_t */
 	size_t address;
 };
 
@@ -52,7 +53,7 @@ void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu
 						 layout->word);
 }
 
-/* It follows the NT_PRSTATUS of the thread that took the signal. */
+/* NT_SIGINFO follows the NT_PRSTATUS of the thread that took the signal. */
 static void read_siginfo(struct thread_state *thread, struct bytes descriptor)
 {
 	const struct layout *layout = thread->is_32bit ? &narrow : &wide;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making one stream of the pieces that perf copied out of its buffer. */
+/* Appending pieces of trace, and finding where they overlap. */
 #include "pt/packets.h"
 #include "read/perf/join.h"
 
-/* Only a trace with no timestamps repeats itself; this bounds the search in one. */
+/* Bounds the search for an overlap in a trace that has no timestamps, and so may repeat. */
 #define MAX_FALSE_MATCHES 64
 
 static void put(struct join *join, struct bytes bytes)
@@ -20,20 +20,20 @@ static void put(struct join *join, struct bytes bytes)
 	stream->trace = (struct bytes){ stream->storage, stream->trace.size + bytes.size };
 }
 
-static struct bytes from(const struct join *join, size_t offset)
+static struct bytes trace_from(const struct join *join, size_t offset)
 {
 	return bytes_slice(join->stream->trace, offset, SIZE_MAX);
 }
 
 void join_append(struct join *join, struct bytes piece)
 {
-	if (!from(join, join->run).size)
+	if (!trace_from(join, join->run_start).size)
 		bytes_take(&piece, packets_find_psb(piece, 0));
 	put(join, piece);
 }
 
-/* No sample may be left beyond the end. */
-static void settle_samples(struct stream *stream)
+/* When the trace is shortened, move any sample that lay beyond its end to that end. */
+static void clamp_samples(struct stream *stream)
 {
 	size_t size = stream->trace.size;
 
@@ -45,17 +45,18 @@ void join_cut(struct join *join, const char *problem, bool is_loss)
 {
 	struct stream *stream = join->stream;
 
-	stream->trace.size = join->run + packets_whole_length(from(join, join->run));
-	settle_samples(stream);
-	if (stream->trace.size == join->run)
+	stream->trace.size = join->run_start +
+			     packets_whole_length(trace_from(join, join->run_start));
+	clamp_samples(stream);
+	if (stream->trace.size == join->run_start)
 		return;
 	*array_push(&stream->cuts) = (struct cut){ stream->trace.size, problem, is_loss };
 	put(join, (struct bytes){ (const u8 *)OVF_PACKET, OVF_SIZE });
-	join->run = stream->trace.size;
-	join->last_psb = join->run;
+	join->run_start = stream->trace.size;
+	join->last_psb = join->run_start;
 }
 
-/* The stream from its last PSB on, without what may be padding. */
+/* Returns the stream from its last PSB on, without the zeros that may be perf's padding. */
 static struct bytes find_tail(struct join *join)
 {
 	struct bytes trace = join->stream->trace, tail;
@@ -63,13 +64,16 @@ static struct bytes find_tail(struct join *join)
 
 	while ((next = packets_find_psb(trace, join->last_psb + PSB_SIZE)) < trace.size)
 		join->last_psb = next;
-	tail = from(join, join->last_psb);
+	tail = trace_from(join, join->last_psb);
 	for (int i = 0; i < MAX_PADDING && tail.size && !tail.data[tail.size - 1]; i++)
 		tail.size--;
 	return tail;
 }
 
-/* How much of @piece, which starts with a PSB, is the stream up to the end of @tail. */
+/*
+ * @piece starts with a PSB.  Returns how many of its bytes repeat the stream, up to the end
+ * of @tail, or 0 if it does not hold @tail.
+ */
 static size_t find_overlap(const struct join *join, struct bytes tail, struct bytes piece)
 {
 	size_t overlap = 0, tries = MAX_FALSE_MATCHES, at = 0, before;
@@ -78,7 +82,7 @@ static size_t find_overlap(const struct join *join, struct bytes tail, struct by
 	while (tail.size && tries-- &&
 	       (found = memmem(piece.data + at, piece.size - at, tail.data, tail.size))) {
 		at = found - piece.data;
-		before = min_u64(at, join->last_psb - join->run);
+		before = min_u64(at, join->last_psb - join->run_start);
 		if (!memcmp(found - before, tail.data - before, before))
 			overlap = at + tail.size;
 		at++;
@@ -99,6 +103,6 @@ bool join_overlapping(struct join *join, struct bytes piece, const char *problem
 	else
 		join_cut(join, problem, false);
 	put(join, bytes_slice(piece, overlap, SIZE_MAX));
-	settle_samples(join->stream);
+	clamp_samples(join->stream);
 	return piece.size;
 }

@@ -14,7 +14,7 @@
 #define BLANKS " \t"
 #define MAX_LIST_SIZE (64 << 20)
 
-/* "perf buildid-list" leaves this much room for an id, and a space. */
+/* "perf buildid-list" pads an id to this many columns, and then adds a space. */
 #define ID_COLUMNS (2 * sizeof(((struct build_id *)NULL)->bytes))
 
 static int compare_paths(const void *a, const void *b)
@@ -105,7 +105,7 @@ void known_ids_override(const struct known_ids *ids, struct recording *recording
 			 recording->name);
 }
 
-/* Returns NULL, or what is wrong. */
+/* Returns NULL on success, or else what is wrong with the text. */
 static const char *parse_id(const char *text, size_t length, struct build_id *id)
 {
 	if (strspn(text, "0123456789abcdefABCDEF") < length)
@@ -128,7 +128,7 @@ static char *trim(char *text)
 	return text;
 }
 
-/* @place says where @pair is, as a line of a file or an item of a list. */
+/* Parse "BUILD-ID PATH".  @place and @number say where it came from, for a complaint. */
 static bool parse_pair(struct known_ids *ids, const char *pair, const char *place, size_t number)
 {
 	size_t length = strcspn(pair, BLANKS);
@@ -147,7 +147,10 @@ static bool parse_pair(struct known_ids *ids, const char *pair, const char *plac
 	return true;
 }
 
-/* As Windows PowerShell saves a command's output.  Takes @text. */
+/*
+ * Windows PowerShell saves a command's output as UTF-16.  Returns @text converted, having
+ * freed it, or @text itself if it cannot be converted.
+ */
 static char *from_utf16(char *text, size_t *size)
 {
 	size_t left = *size, room = 2 * left;
@@ -167,7 +170,7 @@ static char *from_utf16(char *text, size_t *size)
 	return text;
 }
 
-/* Up to the limit.  @file may be NULL; errno stays that of its failure. */
+/* Read up to MAX_LIST_SIZE bytes.  @file is NULL if it failed to open, and errno is then kept. */
 static char *read_all(FILE *file, size_t *size)
 {
 	int letter, error = errno;
@@ -182,7 +185,7 @@ static char *read_all(FILE *file, size_t *size)
 	return text.data;
 }
 
-/* Complains and returns NULL on failure.  It may be a pipe. */
+/* Read a list from @path, which may be a pipe.  Complains and returns NULL on failure. */
 static char *read_text(const char *path)
 {
 	FILE *file = fopen(path, "re");
@@ -216,7 +219,7 @@ static char *take_line(char **rest)
 	return skip_byte_order_mark(line);
 }
 
-/* That is how "perf buildid-list" shows a file that has none. */
+/* "perf buildid-list" shows a file that has no build-id as blanks and then its path. */
 static bool has_blank_id(const char *line)
 {
 	size_t blanks = strspn(line, " ");

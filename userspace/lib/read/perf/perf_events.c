@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events of a perf.data file, each of which lays its records out in its own way. */
+/* Finding a record's event, and parsing the record by that event's layout. */
 #include "read/perf/perf_events.h"
 
-/* Newer than the headers that we may be built with. */
+/* PERF_SAMPLE_BRANCH_COUNTERS, which older kernel headers lack */
 #define SAMPLE_BRANCH_COUNTERS (UINT64_C(1) << 19)
 
 void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids)
@@ -59,10 +59,12 @@ const struct id_index_entry *perf_events_buffer(const struct perf_events *events
 }
 
 /*
- * perf sees to it that all events have the id in one place, so the first one's
- * layout finds it.  The records that perf itself makes up have that layout too.
+ * Returns the event of a record, given a @trial parse of it with the first event's layout.
+ * That finds the id, since perf makes all events put it in the same place.  The records
+ * that perf itself makes up have the first event's layout too.
  */
-static const struct perf_event *owner(const struct perf_events *events, const struct record *trial)
+static const struct perf_event *event_of(const struct perf_events *events,
+					 const struct record *trial)
 {
 	return perf_events_find(events, trial->id) ?: events->all.items;
 }
@@ -75,7 +77,7 @@ bool perf_events_take_id(const struct perf_events *events, struct record *record
 	if (!first->sample_id_all)
 		return true;
 	record_take_id(&trial, first->sample_type);
-	return record_take_id(record, owner(events, &trial)->attr.sample_type);
+	return record_take_id(record, event_of(events, &trial)->attr.sample_type);
 }
 
 /* A sample's body, and whether all that was taken from it was there. */
@@ -91,7 +93,7 @@ static struct bytes take_items(struct cursor *cursor, u64 count, u64 size)
 	return bytes_take(&cursor->rest, cursor->whole ? count * size : 0);
 }
 
-/* Returns 0 unless it is @present. */
+/* Take a field if it is @present, and else return 0. */
 static u64 take_number(struct cursor *cursor, bool present, size_t size)
 {
 	struct bytes taken = take_items(cursor, present, size);
@@ -110,7 +112,7 @@ static void skip_words(struct cursor *cursor, u64 set)
 	take_items(cursor, __builtin_popcountll(set), sizeof(u64));
 }
 
-/* The fields that a sample_id has too.  Returns the address. */
+/* Take the fields up to the CPU, which a sample_id has too.  Returns the sampled address. */
 static u64 take_first_fields(struct cursor *cursor, u64 type, struct record *record)
 {
 	u64 address, word;
@@ -149,7 +151,7 @@ static void skip_branches(struct cursor *cursor, u64 type)
 		take_items(cursor, count, sizeof(u64));
 }
 
-/* In the order of perf_output_sample(), which is not that of the bits. */
+/* Fields come in the order of the kernel's perf_output_sample(), not that of their bits. */
 static void skip_to_trace(struct cursor *cursor, const struct perf_event_attr *attr)
 {
 	u64 type = attr->sample_type, stack_size;
@@ -182,7 +184,7 @@ bool perf_events_read_sample(const struct perf_events *events, struct record *re
 	const struct perf_event_attr *attr;
 
 	take_first_fields(&cursor, events->all.items->attr.sample_type, &trial);
-	*sample = (struct aux_sample){ .event = owner(events, &trial) };
+	*sample = (struct aux_sample){ .event = event_of(events, &trial) };
 	attr = &sample->event->attr;
 
 	cursor = (struct cursor){ record->body, true };

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events of a perf.data file.  Each lays its records out as its attr says, so a record
+ * can be parsed only once its id has led to its event.
+ */
 #ifndef PTSNAP_READ_PERF_PERF_EVENTS_H
 #define PTSNAP_READ_PERF_PERF_EVENTS_H
 
@@ -7,7 +11,7 @@
 
 struct perf_event {
 	struct perf_event_attr attr;
-	const char *name; /* or NULL */
+	const char *name; /* NULL if the file gives none */
 };
 
 /* perf opens an event once for each CPU or thread, and each of those has an id. */
@@ -30,18 +34,22 @@ struct aux_sample {
 	struct bytes trace;
 };
 
+/* Add an event from the bytes of its perf_event_attr and of its array of ids. */
 void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids);
 void perf_events_finish(struct perf_events *events);
 void perf_events_release(struct perf_events *events);
 
-/* Either may be NULL. */
+/* Return the event that has @id, or the buffer that it wrote to; or NULL if that is unknown. */
 struct perf_event *perf_events_find(const struct perf_events *events, u64 id);
 const struct id_index_entry *perf_events_buffer(const struct perf_events *events, u64 id);
 
 /* record_take_id(), with the layout of whichever event made the record. */
 bool perf_events_take_id(const struct perf_events *events, struct record *record);
 
-/* Fails if it is too short.  Its trace is found only if its event samples AUX. */
+/*
+ * Parse a PERF_RECORD_SAMPLE into @record's fields and @sample, whose trace is empty unless
+ * the event has PERF_SAMPLE_AUX.  Returns false if the record is too short.
+ */
 bool perf_events_read_sample(const struct perf_events *events, struct record *record,
 			     struct aux_sample *sample);
 

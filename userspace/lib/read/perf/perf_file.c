@@ -48,7 +48,7 @@ static void take_info(struct perf_file *file, struct bytes body)
 	file->filters = bytes_take(&body, file->info.filter_size);
 }
 
-/* Returns whether all of its trace was there. */
+/* Returns whether all of the chunk's trace was there. */
 static bool take_chunk(struct perf_file *file, struct bytes body, struct bytes *rest)
 {
 	struct chunk chunk;
@@ -60,7 +60,10 @@ static bool take_chunk(struct perf_file *file, struct bytes body, struct bytes *
 	return chunk.trace.size == chunk.at.size;
 }
 
-/* Two kinds have a payload beyond their size, which is taken from @rest. */
+/*
+ * AUXTRACE and TRACING_DATA have a payload beyond their size, which is taken from @rest.
+ * Returns false if that is cut short.
+ */
 static bool take_record(struct perf_file *file, const struct record *record, struct bytes *rest)
 {
 	struct bytes body = record->body;
@@ -94,18 +97,18 @@ static bool take_record(struct perf_file *file, const struct record *record, str
 		*array_push(&file->compressed) = bytes_take(&body, number);
 		break;
 	default:
-		/* Keeping one that says nothing would take eight times its size. */
+		/* A record with no body says nothing, and to keep it takes 8 times its size. */
 		if (!body.size)
 			break;
 		if (record->header.type < RECORD_FIRST_OF_TOOL)
 			*array_push(&file->records) = *record;
 		else
-			*array_push(&file->notices) = *record;
+			*array_push(&file->tool_records) = *record;
 	}
 	return true;
 }
 
-/* Returns whether they ran to the end of @data, which is left at the first bad one. */
+/* Returns whether the records filled @data, which is otherwise left at the first bad one. */
 static bool take_records(struct perf_file *file, struct bytes *data)
 {
 	struct record record;
@@ -127,7 +130,7 @@ static bool grow(struct recording *recording, ZSTD_outBuffer *out)
 	return true;
 }
 
-/* The compressed records are one zstd stream, and other records straddle them. */
+/* The compressed records make up one zstd stream, and a record inside it may straddle them. */
 static struct bytes expand(struct perf_file *file, bool *whole)
 {
 	ZSTD_DStream *stream = must(ZSTD_createDStream());
@@ -160,20 +163,20 @@ static void read_compressed(struct perf_file *file)
 static void read_attrs(struct perf_file *file, const struct file_header *header)
 {
 	struct bytes table = section_of(file, header->attrs), attr, ids;
-	/* The lists of ids do not overlap in a sound file. */
-	size_t room = file->recording->map.size;
+	/* In a sound file the lists of ids do not overlap, so its size bounds them. */
+	size_t id_bytes_left = file->recording->map.size;
 	struct file_section section;
 
 	while (header->attr_size > sizeof(section) && table.size >= header->attr_size) {
 		attr = bytes_take(&table, header->attr_size - sizeof(section));
 		bytes_read(&table, &section, sizeof(section));
-		ids = bytes_slice(section_of(file, section), 0, room);
-		room -= ids.size;
+		ids = bytes_slice(section_of(file, section), 0, id_bytes_left);
+		id_bytes_left -= ids.size;
 		perf_events_add(&file->events, attr, ids);
 	}
 }
 
-/* Returns whether those that we read are all there. */
+/* Returns whether the features that we use are all whole. */
 static bool read_features(struct perf_file *file, const struct file_header *header)
 {
 	struct bytes table = bytes_slice(file->recording->map,
@@ -192,11 +195,11 @@ static bool read_features(struct perf_file *file, const struct file_header *head
 	return whole;
 }
 
-/* Returns its records. */
+/* Read the attrs and features.  Returns the section that holds the records. */
 static struct bytes read_sections(struct perf_file *file, struct file_header *header)
 {
 	read_attrs(file, header);
-	/* perf fills these in last. */
+	/* perf writes the size of the data, and the features, only when it finishes. */
 	if (!header->data.size) {
 		recording_miss(
 			file->recording,
@@ -236,11 +239,27 @@ bool perf_file_read(struct perf_file *file)
 	return file->events.all.count;
 }
 
+static int compare_records(const void *a, const void *b)
+{
+	const struct record *first = a, *second = b;
+
+	return compare_u64(first->time, second->time) ?:
+		       compare_u64((uintptr_t)first->body.data, (uintptr_t)second->body.data);
+}
+
+void perf_file_order_records(struct perf_file *file, bool timed)
+{
+	if (timed)
+		array_sort(&file->records, compare_records);
+	for (size_t i = 0; !timed && i < file->records.count; i++)
+		file->records.items[i].time = i + 1;
+}
+
 void perf_file_release(struct perf_file *file)
 {
 	perf_events_release(&file->events);
 	known_ids_release(&file->build_ids);
-	free(file->notices.items);
+	free(file->tool_records.items);
 	free(file->records.items);
 	free(file->chunks.items);
 	free(file->compressed.items);

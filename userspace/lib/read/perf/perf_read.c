@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf.data as an input: what it says of the machine, and then its trace and sideband. */
+/* Reading perf.data: what it says of the machine, and then its trace and sideband. */
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -45,7 +45,7 @@ static void read_machine(const struct perf_file *file, struct ptsnap_machine *ma
 
 	machine->note.size = sizeof(*machine);
 	machine->flags = PTSNAP_MACHINE_HAS_PT;
-	/* As in "GenuineIntel,6,78,3". */
+	/* The text is vendor, family, model and stepping, as in "GenuineIntel,6,78,3". */
 	read_text(file, FEATURE_CPUID, cpuid, sizeof(cpuid));
 	next = cpuid + strcspn(cpuid, ",");
 	for (size_t i = 0; i < ARRAY_SIZE(numbers) && *next == ','; i++)
@@ -60,7 +60,10 @@ static void read_machine(const struct perf_file *file, struct ptsnap_machine *ma
 	read_text(file, FEATURE_OSRELEASE, machine->release, sizeof(machine->release));
 }
 
-/* Any instant near the trace will do.  Sideband gives one where no chunk does. */
+/*
+ * Make up a CLOCK note, which needs one instant near the trace: that of the first chunk, or
+ * else that of the last record.
+ */
 static void read_clock(const struct perf_file *file, struct ptsnap_clock *clock)
 {
 	const struct pt_info *info = &file->info;
@@ -123,16 +126,16 @@ static void take_build_id(struct perf_file *file, const struct record *record)
 		return;
 	if (record->header.misc & BUILD_ID_HAS_SIZE)
 		size = body.size;
-	/* Before Linux 5.11, perf padded a 16-byte id and did not say so. */
+	/* Before Linux 5.11, perf padded a 16-byte id with zeros and did not give its size. */
 	else if (bytes_are_zero(bytes_slice(BYTES_OF(body.id), 16, 4)))
 		size = 16;
 	id = build_id_of_bytes(bytes_slice(BYTES_OF(body.id), 0, size));
 	known_ids_add(&file->build_ids, path, &id);
-	/* So that they are listed in perf's order. */
+	/* Create the binary at once, so that binaries are listed in perf's order. */
 	binaries_get(&file->recording->binaries, path, &id);
 }
 
-static void read_notices(struct perf_file *file)
+static void read_tool_records(struct perf_file *file)
 {
 	struct bytes table = file->features[FEATURE_BUILD_ID];
 	struct record record;
@@ -140,25 +143,17 @@ static void read_notices(struct perf_file *file)
 	read_event_names(file);
 	while (record_take(&table, &record))
 		take_build_id(file, &record);
-	array_for_each(notice, &file->notices) {
-		if (notice->header.type == RECORD_BUILD_ID)
-			take_build_id(file, notice);
-		else if (notice->header.type == RECORD_EVENT_UPDATE)
-			take_event_update(file, notice->body);
+	array_for_each(tool_record, &file->tool_records) {
+		if (tool_record->header.type == RECORD_BUILD_ID)
+			take_build_id(file, tool_record);
+		else if (tool_record->header.type == RECORD_EVENT_UPDATE)
+			take_event_update(file, tool_record->body);
 	}
 	known_ids_find_kernel(&file->build_ids, &file->recording->machine);
 }
 
-static int compare_records(const void *a, const void *b)
-{
-	const struct record *first = a, *second = b;
-
-	return compare_u64(first->time, second->time) ?:
-		       compare_u64((uintptr_t)first->body.data, (uintptr_t)second->body.data);
-}
-
-/* Returns whether they all have times. */
-static bool date_records(struct perf_file *file)
+/* Parse each record's time, task and CPU.  Returns whether all records have times. */
+static bool parse_sample_ids(struct perf_file *file)
 {
 	struct aux_sample sample;
 	bool timed = true;
@@ -179,17 +174,9 @@ static bool date_records(struct perf_file *file)
 	return timed;
 }
 
-void perf_file_order_records(struct perf_file *file, bool timed)
-{
-	if (timed)
-		array_sort(&file->records, compare_records);
-	for (size_t i = 0; !timed && i < file->records.count; i++)
-		file->records.items[i].time = i + 1;
-}
-
 /*
- * The file has no copy of the vDSO.  Ours will do if its build-id is the one
- * recorded; or, where perf recorded none, if this is the machine and kernel.
+ * perf.data has no copy of the vDSO.  This process's own will do if its build-id is the one
+ * recorded; or, where perf recorded none, if this is the same machine and kernel.
  */
 static void offer_own_vdso(const struct perf_file *file)
 {
@@ -222,11 +209,11 @@ static const struct perf_event_attr *find_pt(const struct perf_file *file)
 static void read_contents(struct perf_file *file, const struct perf_event_attr *pt)
 {
 	struct recording *recording = file->recording;
-	bool timed = date_records(file);
+	bool timed = parse_sample_ids(file);
 
 	read_machine(file, &recording->machine);
 	read_clock(file, &recording->clock);
-	read_notices(file);
+	read_tool_records(file);
 	perf_file_order_records(file, timed);
 	file->timeless = !timed || !recording->clock.mult || !(pt->config & PT_CONFIG_TSC);
 

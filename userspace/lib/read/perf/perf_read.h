@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The reader of perf.data files that hold Intel PT. */
 #ifndef PTSNAP_READ_PERF_PERF_READ_H
 #define PTSNAP_READ_PERF_PERF_READ_H
 
 #include "recording/recording.h"
 
-/* Whether a file that starts so is perf's. */
+/* Returns whether a file that starts with these bytes is a perf.data file. */
 bool perf_is_data(const void *start, size_t size);
 
 /*
- * The file in @path, if that is a directory that "perf record --kcore" made;
- * else NULL.  The caller frees it.
+ * If @path is a directory that "perf record --kcore" made, returns the path of the
+ * perf.data file in it, which the caller frees.  Else returns NULL.
  */
 char *perf_data_in(const char *path);
 

@@ -7,7 +7,7 @@
 #define BETWEEN_SNAPSHOTS "no snapshot holds this part"
 #define BETWEEN_SAMPLES "no sample holds this part"
 
-/* All that came from one of perf's buffers. */
+/* What came from one of perf's buffers, waiting to be joined into a stream. */
 struct queue {
 	struct join join;
 	ARRAY(struct chunk) chunks;
@@ -51,7 +51,7 @@ struct stream *perf_streams_add(const struct perf_file *file, const struct perf_
 	return stream;
 }
 
-/* NULL if no machine has such a CPU or thread. */
+/* Find or create a buffer's queue.  Returns NULL if there can be no such CPU or thread. */
 static struct queue *get_queue(struct queues *queues, int cpu, int tid)
 {
 	struct queue *queue = table_get(&queues->by_id, stream_id(cpu, tid));
@@ -141,7 +141,7 @@ static void take_sample(struct queues *queues, const struct record *record)
 	};
 }
 
-static void lose(struct recording *recording, struct queue *queue)
+static void cut_at_loss(struct recording *recording, struct queue *queue)
 {
 	join_cut(&queue->join, LOST, true);
 	recording_miss(
@@ -163,7 +163,7 @@ static void append_chunk(struct recording *recording, struct queue *queue, struc
 		if (stop < offset || stop == last)
 			continue;
 		join_append(&queue->join, bytes_take(&chunk.trace, stop - offset));
-		lose(recording, queue);
+		cut_at_loss(recording, queue);
 		offset = stop;
 		last = stop;
 	}
@@ -171,8 +171,9 @@ static void append_chunk(struct recording *recording, struct queue *queue, struc
 }
 
 /*
- * Until a snapshot's ring wraps, perf copies only what is new.  After that it
- * copies the whole ring, whose size is a power of two.
+ * Returns whether @next goes on where @chunk ends.  Until a snapshot's ring wraps, perf
+ * copies only what is new.  After that it copies the whole ring, whose size is a power of
+ * two.
  */
 static bool follows(const struct perf_file *file, const struct chunk *chunk,
 		    const struct chunk *next)
@@ -195,11 +196,11 @@ static void join_chunks(struct perf_file *file, struct queue *queue)
 		const struct chunk *end = queue->chunks.items + queue->chunks.count;
 		bool next_goes_on = chunk + 1 < end && follows(file, chunk, chunk + 1);
 
-		/* Padding would do harm inside a packet, and hide the true offsets. */
+		/* Drop perf's padding, which may lie inside a packet, and shifts offsets. */
 		if (next_goes_on)
 			chunk->trace.size = chunk[1].at.offset - chunk->at.offset;
 		if (!goes_on && !file->info.is_snapshot)
-			lose(recording, queue);
+			cut_at_loss(recording, queue);
 		if (goes_on || !file->info.is_snapshot)
 			append_chunk(recording, queue, *chunk);
 		else if (!join_overlapping(&queue->join, chunk->trace, BETWEEN_SNAPSHOTS))

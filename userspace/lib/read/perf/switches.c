@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which task a CPU was running.  Root's perf sees every switch; a user's sees
- * only the traced tasks come and go.
+ * Which task a CPU was running.  When root records, perf sees every switch; otherwise it
+ * sees only the traced tasks come and go.
  */
 #include "read/perf/streams.h"
 #include "read/perf/switches.h"
@@ -22,8 +22,9 @@ static void switch_to(struct stream *stream, int tid, u64 time)
 }
 
 /*
- * A task's trace starts before the record of its arrival is written.  So the
- * switch is dated to when the last task @left, as nothing was traced between.
+ * A task's trace starts before the record of its switch in is written.  So the switch is
+ * dated to @left, when the last traced task was switched out: nothing was traced in
+ * between.
  */
 static void take_record(struct stream *stream, const struct record *record, u64 *left)
 {
@@ -32,7 +33,7 @@ static void take_record(struct stream *stream, const struct record *record, u64 
 	struct task_switch change;
 
 	if (record_read_switch(record, &change)) {
-		/* A task that has exited has no number. */
+		/* perf gives -1 as the tid of a task that has exited. */
 		if (change.from < 0)
 			change.from = running(stream);
 		*array_push(&stream->switches) = change;
@@ -61,7 +62,7 @@ static void read_timed(struct perf_file *file)
 	free(left);
 }
 
-/* Returns -1 if there were several. */
+/* Returns the tid of the one task that was traced, or -1 if there were several. */
 static int only_task(const struct perf_file *file)
 {
 	int tid = file->chunks.count ? file->chunks.items[0].at.tid : -1;
