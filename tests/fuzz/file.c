@@ -46,8 +46,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	info_print_build_ids(recording, nowhere());
 	report_make(&report, recording, &(struct report_options){});
-	reporttext_print(&report, false, nowhere());
-	reportjson_print(&report, nowhere());
+	report_print_text(&report, false, nowhere());
+	report_print_json(&report, nowhere());
 	report_release(&report);
 	tracedat_write(recording, "trace.dat", 0600, 100, 7);
 	recording_destroy(recording);

@@ -101,23 +101,23 @@ static void open_vmcore(void)
 
 static void read_instances(struct kernel *kernel)
 {
-	linux_read_instances(kernel, kernel_symbol(kernel, "global_trace"));
+	kernel_read_instances(kernel, kernel_symbol(kernel, "global_trace"));
 }
 
 static void read_processes(struct kernel *kernel)
 {
-	struct addresses tasks = linux_find_tasks(kernel);
+	struct addresses tasks = kernel_find_tasks(kernel);
 
 	for (size_t i = tasks.all.count; i-- && i + 4 > tasks.all.count;)
-		linux_read_mappings(kernel, tasks.all.items[i],
-				    recording_space(kernel->recording, 1));
+		kernel_read_mappings(kernel, tasks.all.items[i],
+				     recording_space(kernel->recording, 1));
 	free(tasks.all.items);
 }
 
 static void (*const walks[])(struct kernel *kernel) = {
-	linux_read_log, linux_read_machine, linux_read_clock,	       linux_read_formats,
-	read_instances, linux_read_strings, linux_read_saved_names,    linux_read_task_names,
-	read_processes, perfaux_read,	    linux_read_module_symbols,
+	kernel_read_log, kernel_read_machine, kernel_read_clock,	  kernel_read_formats,
+	read_instances,	 kernel_read_strings, kernel_read_saved_names,	  kernel_read_task_names,
+	read_processes,	 perf_aux_read,	      kernel_read_module_symbols,
 };
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

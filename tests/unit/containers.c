@@ -73,7 +73,7 @@ static void assert_dump(struct dump *dump, const char *const expected[PAGES + 1]
 		assert_int_equal(memory_read(dump_physical(dump), i * PAGE_BYTES, page, PAGE_BYTES),
 				 !expected[i]);
 		if (expected[i])
-			assert_non_null(strstr(dump_why(dump), expected[i]));
+			assert_non_null(strstr(dump_failure_reason(dump), expected[i]));
 		else
 			assert_memory_equal(page, memory[i], PAGE_BYTES);
 	}
@@ -91,7 +91,7 @@ static void assert_pages(const char *data, size_t size, const char *const expect
 
 		assert_non_null(dump);
 		for (int i = 0; i < prefetches; i++)
-			memory_expect(dump_virtual(dump), addresses, i ? 0 : PAGES + 1);
+			memory_prefetch(dump_virtual(dump), addresses, i ? 0 : PAGES + 1);
 		assert_dump(dump, expected);
 		close_dump(dump);
 	}

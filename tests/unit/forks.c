@@ -137,7 +137,7 @@ static void a_child_has_the_code_and_name_from_another_cpus_ring(void **state UN
 	put_fork(0, 200, PARENT, CHILD);
 	read_rings();
 	assert_string_equal(file_at(CHILD, CODE, 250), "/parent");
-	assert_string_equal(tasks_name(recording, CHILD), "parent");
+	assert_string_equal(task_find_name(recording, CHILD), "parent");
 }
 
 static void a_grandchild_has_what_both_ancestors_mapped(void **state UNUSED)
@@ -208,7 +208,7 @@ static void assert_nothing_from_before_150_is_inherited(void)
 	read_rings();
 	assert_string_equal(file_at(CHILD, CODE, 250), "none");
 	assert_string_equal(file_at(CHILD, LIBRARY, 250), "/parent.so");
-	assert_null(tasks_name(recording, CHILD));
+	assert_null(task_find_name(recording, CHILD));
 }
 
 static void nothing_from_before_a_ring_wrapped_is_inherited(void **state UNUSED)

@@ -116,8 +116,8 @@ static struct recording *read_image(u64 filtered)
 		symbols_add(symbols, AT(many), 'd', "__start___trace_bprintk_fmt");
 		symbols_add(symbols, AT(long_text), 'd', "__stop___trace_bprintk_fmt");
 	}
-	linux_read_instances(&kernel, AT(top));
-	linux_read_strings(&kernel);
+	kernel_read_instances(&kernel, AT(top));
+	kernel_read_strings(&kernel);
 	kernel_close(&kernel);
 	free(file.data);
 	return recording;
@@ -270,20 +270,20 @@ static void a_saved_trace_reads_back_and_any_cut_is_a_loss(void **state UNUSED)
 	strcpy(image.first, "\"a\"\t\n");
 	image.formats[0] = AT(first);
 	original = read_image(0);
-	ftracedat_save(file, &original->ftrace, original->memory, &original->kernel_symbols);
+	dat_save(file, &original->ftrace, original->memory, &original->kernel_symbols);
 	fflush(file);
 	saved.size = ftell(file);
 	saved.data = mmap(NULL, saved.size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
 
 	copy = recording_create("copy");
-	tracedat_read(copy, saved);
+	dat_load(copy, saved);
 	assert_string_equal(copy->ftrace.strings.items[0].text, image.first);
 	assert_int_equal(copy->kernel_symbols.table.count, 4);
 	assert_ring(copy, "#123456", NULL);
 	/* The last 40 bytes follow the id of the last option, and are never read. */
 	for (size_t size = 0; size < saved.size - 40; size += 7) {
 		copy = recording_create("copy");
-		tracedat_read(copy, bytes_slice(saved, 0, size));
+		dat_load(copy, bytes_slice(saved, 0, size));
 		assert_int_equal(copy->losses.count, 1);
 		recording_destroy(copy);
 	}

@@ -20,29 +20,29 @@ static void assert_listed(struct text *text, struct recording *recording, const 
 	free(listed);
 }
 
-static void assert_packets(struct pt_config config, struct packet_style style, const char *expected)
+static void assert_packets(struct pt_config config, struct ptdump_style style, const char *expected)
 {
 	struct recording *recording = recording_create("test");
 	struct text text;
 
 	style.no_offset = true;
-	packets_list(&config, 0, &style, recording, text_open(&text));
+	ptdump_list(&config, 0, &style, recording, text_open(&text));
 	assert_listed(&text, recording, expected);
 }
 
 static void list_instructions(const struct pt_config *config, struct bytes program,
-			      const struct insn_style *style, struct recording *recording,
+			      const struct ptxed_style *style, struct recording *recording,
 			      FILE *file)
 {
 	int fd = memfd_create("code", 0);
 	char *path = xasprintf("/proc/self/fd/%d", fd);
-	struct loader loader;
+	struct ptxed_image loader;
 
 	assert_int_equal(write(fd, program.data, program.size), program.size);
-	loader_init(&loader);
-	assert_true(loader_add_raw(&loader, path, 0, program.size, BASE));
-	insns_list(config, &loader, style, recording, file);
-	loader_release(&loader);
+	ptxed_image_init(&loader);
+	assert_true(ptxed_image_add_raw(&loader, path, 0, program.size, BASE));
+	ptxed_list(config, &loader, style, recording, file);
+	ptxed_image_release(&loader);
 	free(path);
 	close(fd);
 }
@@ -51,7 +51,9 @@ static void list_instructions(const struct pt_config *config, struct bytes progr
 static void assert_flow(struct pt_config config, struct bytes program, const char *expected)
 {
 	for (int each = 0; each < 2; each++) {
-		struct insn_style style = { .insn_decoder = each, .event_ip = true, .check = true };
+		struct ptxed_style style = { .insn_decoder = each,
+					     .event_ip = true,
+					     .check = true };
 		struct recording *recording = recording_create("test");
 		struct text text;
 
@@ -68,7 +70,7 @@ static void rare_packets_have_their_names(void **state UNUSED)
 			      WITH(mwait, mwait, 0x20, 1), WITH(pwre, pwre, 5, 15, 1),
 			      WITH(exstop, exstop, 1), WITH(pwrx, pwrx, 0, 5, .store = 1),
 			      WITH(mnt, mnt, 0xf00), BARE(ovf), BARE(stop)),
-		       (struct packet_style){ .exec_mode = true },
+		       (struct ptdump_style){ .exec_mode = true },
 		       "psb\n"
 		       "tnt.64     !!.....!!\n"
 		       "mode.tsx   intx\n"
@@ -92,7 +94,7 @@ static void each_compression_keeps_the_rest_of_the_address(void **state UNUSED)
 			      DISABLE, WITH(fup, ip, pt_ipc_update_32, 0x44),
 			      WITH(tip, ip, pt_ipc_update_48, 0x55),
 			      WITH(tip, ip, pt_ipc_full, 0x66)),
-		       (struct packet_style){ .lastip = true },
+		       (struct ptdump_style){ .lastip = true },
 		       "tip        3: ffff800011112222       ip   ffff800011112222\n"
 		       "tip        1: ????????????0033       ip   ffff800011110033\n"
 		       "tip.pgd    0: ????????????????       ip   <suppressed>\n"
@@ -117,7 +119,7 @@ static void time_follows_each_clock(void **state UNUSED)
 					  WITH(cbr, cbr, 10), WITH(cyc, cyc, 4), WITH(mtc, mtc, 0),
 					  WITH(mtc, mtc, 2)),
 				   3),
-		       (struct packet_style){ .time = true },
+		       (struct ptdump_style){ .time = true },
 		       "tsc        10008                     tsc  0000000000010008\n"
 		       "tma        7fe, 8                    tsc  0000000000010008\n"
 		       "cbr        a\n"
@@ -132,7 +134,7 @@ static void a_slow_mtc_is_timed_by_the_bits_that_its_tma_has(void **state UNUSED
 	assert_packets(with_clocks(ENCODE(WITH(tsc, tsc, 0x10000), WITH(tma, tma, 0xfff0, 0),
 					  WITH(mtc, mtc, 0x70)),
 				   12),
-		       (struct packet_style){ .time = true, .time_delta = true },
+		       (struct ptdump_style){ .time = true, .time_delta = true },
 		       "tsc        10000                     tsc  +10000\n"
 		       "tma        fff0, 0                   tsc  +0\n"
 		       "mtc        70                        tsc  +100\n");
@@ -143,9 +145,9 @@ static void an_overflow_ends_a_calibration(void **state UNUSED)
 	struct pt_config config =
 		with_clocks(ENCODE(WITH(cbr, cbr, 10), BARE(ovf), WITH(mtc, mtc, 1)), 3);
 
-	assert_packets(config, (struct packet_style){ .tcal = true, .quiet = true },
+	assert_packets(config, (struct ptdump_style){ .tcal = true, .quiet = true },
 		       "[6: error printing time: no timing information]\n");
-	assert_packets(config, (struct packet_style){ .tcal = true, .keep_tcal_on_ovf = true },
+	assert_packets(config, (struct ptdump_style){ .tcal = true, .keep_tcal_on_ovf = true },
 		       "cbr        a                         fcr  2.000\n"
 		       "ovf\n"
 		       "mtc        1                         fcr  2.000\n");
@@ -156,7 +158,7 @@ static void listing_resumes_at_the_psb_after_damage(void **state UNUSED)
 	struct pt_config config = ENCODE(BARE(psb), BARE(psbend), BARE(ovf), BARE(psb), BARE(pad));
 
 	trace[17] = 0x01;
-	assert_packets(config, (struct packet_style){},
+	assert_packets(config, (struct ptdump_style){},
 		       "psb\n[10: error decoding packet: unknown opcode]\npsb\npad\n");
 	assert_int_equal(packet_count(&config, 0).packets, 3);
 	assert_int_equal(packet_count(&config, 0).errors, 1);
@@ -260,7 +262,7 @@ static void wrong_code_cannot_loop_for_ever(void **state UNUSED)
 	struct pt_config config = ENCODE(HEADER, TO(tip, BASE), DISABLE);
 
 	for (int each = 0; each < 4; each++) {
-		struct insn_style style = { .insn_decoder = each & 1, .quiet = each & 2 };
+		struct ptxed_style style = { .insn_decoder = each & 1, .quiet = each & 2 };
 		struct recording *recording = recording_create("test");
 		struct text text;
 		char *listed;

@@ -65,7 +65,7 @@ static void assert_reports(struct recording *recording, const char *expected)
 
 	recording_finish(recording);
 	report_make(&report, recording, &(struct report_options){});
-	fprintf(text_open(&text), "cpu%d %s in %s", report.accounts.items[0].stream->info.cpu,
+	fprintf(text_open(&text), "cpu%d %s in %s", report.streams.items[0].stream->info.cpu,
 		report.fault.is_traced ? "died" : "was", report.fault.place.function.name);
 	array_for_each(finding, &report.findings)
 		fprintf(text.file, ", %s", finding_name(finding->kind));

@@ -61,9 +61,9 @@ static void pages_keep_each_event_and_its_time(void **state UNUSED)
 		times[i] = time;
 		sizes[i] = 8 + next_random(&seed) % 200;
 		memset(event, (int)i, sizes[i]);
-		pages_add_event(&writer, time, event, sizes[i]);
+		ftrace_pages_add_event(&writer, time, event, sizes[i]);
 	}
-	pages_flush(&writer);
+	ftrace_pages_flush(&writer);
 	text_close(&file);
 
 	for (size_t page = 0; page < file.size; page += PAGE_BYTES) {

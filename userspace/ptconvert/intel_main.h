@@ -47,8 +47,8 @@ struct request {
 		struct setting action, bounds[2];
 	} filters[NR_FILTERS];
 
-	struct packet_style packets;
-	struct insn_style insns;
+	struct ptdump_style packets;
+	struct ptxed_style insns;
 };
 
 /* The trace that a request names.  A raw stream gets an empty recording, for its losses. */

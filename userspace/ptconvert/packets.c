@@ -25,8 +25,8 @@ static bool show_packets(struct recording *recording, const struct job *job)
 	if (job->count)
 		print_count(recording, &config);
 	else
-		packets_list(&config, job->limit ? packet_find_last(&config, job->limit) : 0,
-			     &(struct packet_style){ .samples_of = stream }, recording, stdout);
+		ptdump_list(&config, job->limit ? packet_find_last(&config, job->limit) : 0,
+			    &(struct ptdump_style){ .samples_of = stream }, recording, stdout);
 	return true;
 }
 

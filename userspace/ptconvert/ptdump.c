@@ -15,7 +15,7 @@ static bool dump_packets(const struct request *request, struct trace_source *sou
 	const struct pt_config *config = &source->config;
 	size_t start = request->no_sync ? 0 : packets_find_psb(trace_of(config), 0);
 
-	packets_list(config, start, &request->packets, source->recording, stdout);
+	ptdump_list(config, start, &request->packets, source->recording, stdout);
 	return true;
 }
 

@@ -39,30 +39,30 @@ static void classify_code(struct request *request)
 	}
 }
 
-static bool add_file(struct loader *loader, const struct file_part *part, bool verbose)
+static bool add_file(struct ptxed_image *code, const struct file_part *part, bool verbose)
 {
 	if (part->is_raw)
-		return loader_add_raw(loader, part->path, part->from,
-				      (part->to ?: UINT64_MAX) - part->from, part->base);
-	return loader_add_elf(loader, part->path, part->base, verbose ? stdout : NULL);
+		return ptxed_image_add_raw(code, part->path, part->from,
+					   (part->to ?: UINT64_MAX) - part->from, part->base);
+	return ptxed_image_add_elf(code, part->path, part->base, verbose ? stdout : NULL);
 }
 
 static bool list(const struct request *request, struct trace_source *source, struct recording *dump,
 		 const struct stream *stream)
 {
 	bool ready = true;
-	struct loader loader;
+	struct ptxed_image code;
 
-	loader_init(&loader);
+	ptxed_image_init(&code);
 	if (request->cache_limit.given)
-		pt_iscache_set_limit(loader.files, request->cache_limit.value);
+		pt_iscache_set_limit(code.files, request->cache_limit.value);
 	array_for_each(part, &request->code)
-		ready = ready && (part->is_taken || add_file(&loader, part, request->verbose));
+		ready = ready && (part->is_taken || add_file(&code, part, request->verbose));
 	if (dump)
-		loader_set_dump(&loader, dump, stream, trace_of(&source->config));
+		ptxed_image_set_dump(&code, dump, stream, trace_of(&source->config));
 	if (ready)
-		insns_list(&source->config, &loader, &request->insns, source->recording, stdout);
-	loader_release(&loader);
+		ptxed_list(&source->config, &code, &request->insns, source->recording, stdout);
+	ptxed_image_release(&code);
 	return ready;
 }
 

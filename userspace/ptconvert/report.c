@@ -17,14 +17,14 @@ static bool print_report(struct recording *recording, const struct job *job)
 			return false;
 	}
 	report_make(&report, recording, &options);
-	array_for_each(decoded, &report.accounts)
+	array_for_each(decoded, &report.streams)
 		array_for_each(gap, &decoded->gaps)
 			flow_miss(recording, decoded->stream, gap->problem);
 	progress_clear();
 	if (job->json)
-		reportjson_print(&report, stdout);
+		report_print_json(&report, stdout);
 	else
-		reporttext_print(&report, false, stdout);
+		report_print_text(&report, false, stdout);
 	report_release(&report);
 	return true;
 }

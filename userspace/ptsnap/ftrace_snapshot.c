@@ -149,7 +149,7 @@ static void read_tables(struct ftrace *ftrace, struct symbols *symbols)
 			read_system(ftrace, *system);
 	ftrace_add_strings(ftrace, strings);
 	if (kallsyms) {
-		symbols_parse(symbols, kallsyms, true);
+		symbol_list_parse(symbols, kallsyms, true);
 		fclose(kallsyms);
 	}
 	tracefs_list_free(systems);
@@ -170,7 +170,7 @@ bool ftrace_snapshot_save(struct ftrace_snapshot *snapshot, FILE *file)
 			"the kernel hides its symbols, so addresses will have no names; set kernel.kptr_restrict to 1");
 		whole = false;
 	}
-	ftracedat_save(file, &snapshot->ftrace, NULL, &symbols);
+	dat_save(file, &snapshot->ftrace, NULL, &symbols);
 	symbols_release(&symbols);
 	return whole;
 }

@@ -78,13 +78,13 @@ static const char *explain_error(const struct job *job, int error, bool all_cpus
 
 	switch (error) {
 	case ENOSPC:
-		return skip_explanation(PTSNAP_SKIP_BUDGET);
+		return skip_reason_text(PTSNAP_SKIP_BUDGET);
 	case EDQUOT:
-		return skip_explanation(PTSNAP_SKIP_USER_BUDGET);
+		return skip_reason_text(PTSNAP_SKIP_USER_BUDGET);
 	case EPERM:
-		return skip_explanation(PTSNAP_SKIP_MEMLOCK);
+		return skip_reason_text(PTSNAP_SKIP_MEMLOCK);
 	case ENOMEM:
-		return skip_explanation(PTSNAP_SKIP_NO_MEMORY);
+		return skip_reason_text(PTSNAP_SKIP_NO_MEMORY);
 	case EACCES:
 		return "the kernel is locked down for confidentiality, which forbids tracing it";
 	case EPROTO:

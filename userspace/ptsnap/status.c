@@ -42,7 +42,7 @@ static void print_skipped(const struct ptsnap_status *status)
 	for (u32 skip = 0; skip < PTSNAP_NR_SKIPS; skip++)
 		if (status->skipped[skip])
 			printf("  %llu because %s\n", status->skipped[skip],
-			       skip_explanation(skip));
+			       skip_reason_text(skip));
 }
 
 int command_status(int argc, char **argv)

@@ -15,19 +15,19 @@ struct memory {
 	/* Optional: takes the reads of instructions, where those must be told from data. */
 	size_t (*read_code)(struct memory *memory, u64 address, void *buffer, size_t size);
 	void (*destroy)(struct memory *memory);
-	/* Optional; see memory_expect(). */
+	/* Optional; see memory_prefetch(). */
 	void (*prefetch)(struct memory *memory, const u64 *addresses, size_t count);
 };
 
-/* The most pages in one call of memory_expect(). */
-#define MAX_EXPECTED 256
+/* The most pages in one call of memory_prefetch(). */
+#define MAX_PREFETCH 256
 
 /*
  * Announce a batch of pages that will be read soon, so that other threads can decompress
  * them.  Each call first waits for the batch before.  So announce a batch just before
  * reading the previous one, and end with an empty batch.  @memory may be NULL.
  */
-static inline void memory_expect(struct memory *memory, const u64 *addresses, size_t count)
+static inline void memory_prefetch(struct memory *memory, const u64 *addresses, size_t count)
 {
 	if (memory && memory->prefetch)
 		memory->prefetch(memory, addresses, count);

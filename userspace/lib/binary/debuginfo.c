@@ -80,7 +80,7 @@ static struct image_section *add_section(struct dwarf_image *image, struct bytes
 static bool is_needed(const char *name, const GElf_Shdr *header)
 {
 	return name && header->sh_type != SHT_NOBITS && strstr(name, "debug") &&
-	       !name_is_among(name, unread, ARRAY_SIZE(unread));
+	       !name_matches_any(name, unread, ARRAY_SIZE(unread));
 }
 
 /* Choose the image's sections and their places.  Returns false if an image would not help. */

@@ -30,7 +30,7 @@ enum role function_role(const char *name)
 	return strcmp(name, "__switch_to") ? ROLE_PLAIN : ROLE_TASK_SWITCH;
 }
 
-bool name_is_among(const char *name, const char *const *patterns, size_t count)
+bool name_matches_any(const char *name, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; name && i < count; i++)
 		if (!fnmatch(patterns[i], name, 0))

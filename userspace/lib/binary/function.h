@@ -40,7 +40,7 @@ static inline bool function_has_inside(const struct function *function, u64 addr
 enum role function_role(const char *name);
 
 /* Whether @name, which may be NULL, matches one of the shell @patterns. */
-bool name_is_among(const char *name, const char *const *patterns, size_t count);
+bool name_matches_any(const char *name, const char *const *patterns, size_t count);
 
 /* Demangle @name if it is mangled, and keep any "@plt".  The caller frees the result. */
 char *demangle(const char *name);

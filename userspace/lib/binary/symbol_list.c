@@ -30,7 +30,7 @@ static void parse_line(struct symbols *symbols, char *line, bool with_modules)
 	symbols_add(symbols, address, *type, name)->module = module ? last : NULL;
 }
 
-void symbols_parse(struct symbols *symbols, FILE *file, bool with_modules)
+void symbol_list_parse(struct symbols *symbols, FILE *file, bool with_modules)
 {
 	char *line = NULL;
 	size_t size = 0;
@@ -67,7 +67,7 @@ bool symbol_list_load(struct symbols *symbols, const char *path, u64 code)
 		complain("%s: %m; check its name and permissions", path);
 		return false;
 	}
-	symbols_parse(symbols, file, false);
+	symbol_list_parse(symbols, file, false);
 	fclose(file);
 	if (symbols_relocate(symbols, code))
 		return true;

@@ -9,7 +9,7 @@
  * Add the symbols that @file lists to @symbols.  Malformed lines are skipped, and so are
  * addresses of 0, which is how the kernel hides them from unprivileged readers.
  */
-void symbols_parse(struct symbols *symbols, FILE *file, bool with_modules);
+void symbol_list_parse(struct symbols *symbols, FILE *file, bool with_modules);
 
 /* The address of the first symbol called @name, or 0.  The search is linear. */
 u64 symbols_address(const struct symbols *symbols, const char *name);

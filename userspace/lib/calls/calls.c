@@ -63,9 +63,9 @@ static void select_stack(struct walker *walker, int tid)
 			.context = walker->context,
 		};
 		table_put(&walker->stacks, tid, stack);
-	} else if (tasks_ran_elsewhere(walker->recording, walker->stream, tid,
-				       time_of(walker, stack->left_tsc),
-				       time_of(walker, walker->tsc))) {
+	} else if (task_ran_elsewhere(walker->recording, walker->stream, tid,
+				      time_of(walker, stack->left_tsc),
+				      time_of(walker, walker->tsc))) {
 		reset_stack(stack);
 	}
 	/* The times of task switches only roughly match PT's, so this may be the wrong task. */
@@ -111,8 +111,8 @@ static void switch_task(struct walker *walker, u64 address, const struct functio
 	size_t depth = stack_innermost_call(walker->stack);
 
 	stack_unwind(walker->stack, depth ? depth - 1 : 0);
-	select_stack(walker,
-		     tasks_next(walker->stream, walker->stack->tid, time_of(walker, walker->tsc)));
+	select_stack(walker, task_switched_to(walker->stream, walker->stack->tid,
+					      time_of(walker, walker->tsc)));
 	if (stack_top(walker->stack)->start != function->start) {
 		reset_stack(walker->stack);
 		stack_jump(walker->stack, &(struct pending_branch){}, address, function);

@@ -43,7 +43,7 @@ void last_calls_take(void *context, const struct call *call)
 {
 	struct last_calls *last = context;
 
-	if (last->only_one && call->tid != last->tid && call->kind != CALL_GAP)
+	if (last->only_tid && call->tid != last->tid && call->kind != CALL_GAP)
 		return;
 	*array_push(&last->queue) = *call;
 	last->kept += call->kind == CALL_ENTER;
@@ -89,5 +89,5 @@ void last_calls_release(struct last_calls *last)
 {
 	free(last->queue.items);
 	free(last->open.items);
-	*last = (struct last_calls){ last->limit, last->only_one, last->tid };
+	*last = (struct last_calls){ last->limit, last->only_tid, last->tid };
 }

@@ -8,7 +8,7 @@
 /* To start, set the first three members and zero the rest. */
 struct last_calls {
 	u64 limit; /* how many calls to keep */
-	bool only_one; /* keep only the calls of the task @tid */
+	bool only_tid; /* keep only the calls of the task @tid */
 	int tid;
 	u64 kept; /* calls in the queue; their returns are not counted */
 	u64 dropped; /* older calls that were decoded, and did not fit */

@@ -23,10 +23,10 @@ static void set_time(struct position *position, u64 time)
 	image_set_time(position->image, position->time);
 	if (position->time < position->task_until)
 		return;
-	past = tasks_switches_by(stream, position->time);
+	past = task_switches_by(stream, position->time);
 	position->task_until = past < stream->switches.count ? stream->switches.items[past].time :
 							       TIME_FINAL;
-	set_task(position, tasks_running(stream, position->time));
+	set_task(position, task_running_at(stream, position->time));
 }
 
 void position_init(struct position *position, const struct recording *recording,
@@ -47,7 +47,7 @@ void position_advance(struct position *position, u64 tsc)
 		set_time(position, clock_time(&position->recording->clock, tsc));
 }
 
-void position_expect(struct position *position, const struct sample *sample)
+void position_assume_sample(struct position *position, const struct sample *sample)
 {
 	set_time(position, sample && sample->time ? sample->time : TIME_FINAL);
 	if (sample)
@@ -62,7 +62,7 @@ void position_expect(struct position *position, const struct sample *sample)
  * exec that has happened.  If the next exec precedes the next timestamp, take it to
  * be this system call.
  */
-void position_catch_up(struct position *position, u64 next_tsc)
+void position_advance_to_exec(struct position *position, u64 next_tsc)
 {
 	const struct ptsnap_clock *clock = &position->recording->clock;
 	const struct space *space = position->space;

@@ -32,13 +32,13 @@ void position_advance(struct position *position, u64 tsc);
  * which is the next one in the stream.  If it is NULL, assume the end of the
  * recording.
  */
-void position_expect(struct position *position, const struct sample *sample);
+void position_assume_sample(struct position *position, const struct sample *sample);
 
 /*
  * A system call has returned to an unexpected address: advance to the process's
  * next exec, if that can explain it.  @next_tsc is the trace's next timestamp, or 0
  * if there is none.
  */
-void position_catch_up(struct position *position, u64 next_tsc);
+void position_advance_to_exec(struct position *position, u64 next_tsc);
 
 #endif

@@ -77,7 +77,7 @@ void psb_period_skip_samples(struct psb_period *period, size_t offset)
 	while (next_sample(period) && next_sample(period)->offset <= offset)
 		period->sample++;
 	if (period->position.stream->timeless)
-		position_expect(&period->position, next_sample(period));
+		position_assume_sample(&period->position, next_sample(period));
 }
 
 void psb_period_pass_samples(struct psb_period *period, size_t offset)
@@ -210,7 +210,7 @@ static void take_mode(struct psb_period *period, const struct pt_event *event)
 static void take_enable(struct psb_period *period, u64 address)
 {
 	if (period->in_system_call && address != period->address)
-		position_catch_up(&period->position, period->next.tsc);
+		position_advance_to_exec(&period->position, period->next.tsc);
 	period->in_system_call = false;
 	go_to_packet_address(period, address);
 }

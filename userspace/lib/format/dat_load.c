@@ -79,7 +79,7 @@ static void read_symbols(struct recording *recording, char *text)
 	if (!*text)
 		return;
 	file = must(fmemopen(text, strlen(text), "r"));
-	symbols_parse(&recording->kernel_symbols, file, true);
+	symbol_list_parse(&recording->kernel_symbols, file, true);
 	fclose(file);
 }
 
@@ -113,8 +113,8 @@ static void read_cpus(struct reader *reader, struct bytes from, struct ftrace_bu
 		struct bytes pages = bytes_slice(reader->file, offset,
 						 min_u64(size, reader->page_bytes_left));
 
-		reader->damaged |= pages.size < size || cpu >= FTRACE_MAX_CPUS;
-		if (!pages.size || cpu >= FTRACE_MAX_CPUS)
+		reader->damaged |= pages.size < size || cpu >= MAX_CPUS;
+		if (!pages.size || cpu >= MAX_CPUS)
 			continue;
 		reader->page_bytes_left -= pages.size;
 		buffer->storage = must(realloc(buffer->storage, used + pages.size));
@@ -172,7 +172,7 @@ static void read_options(struct reader *reader, struct bytes options)
 	}
 }
 
-void tracedat_read(struct recording *recording, struct bytes file)
+void dat_load(struct recording *recording, struct bytes file)
 {
 	/* After the magic: version, byte order, sizes of a long and a page, and compressor */
 	static const char start[] = DAT_MAGIC "7\0\0\x08\0\x10\0\0none\0";

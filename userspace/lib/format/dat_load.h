@@ -8,8 +8,8 @@
 
 /*
  * Copy ftrace's buffers and tables, and the kernel's symbols, into @recording from a @file
- * that ftracedat_save() wrote.  Damage is reported as a loss.
+ * that dat_save() wrote.  Damage is reported as a loss.
  */
-void tracedat_read(struct recording *recording, struct bytes file);
+void dat_load(struct recording *recording, struct bytes file);
 
 #endif

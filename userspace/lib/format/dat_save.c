@@ -13,15 +13,15 @@ static void write_buffer(struct datfile *dat, const struct ftrace_buffer *buffer
 	dat_begin_buffer(dat, buffer->page_size);
 	array_for_each(cpu, &buffer->cpus) {
 		dat_begin_cpu(dat, cpu->cpu);
-		pages_write_cpu(buffer, cpu, memory, dat->file);
+		ftrace_pages_write_cpu(buffer, cpu, memory, dat->file);
 	}
 	put_text(buffer->name, text_open(&name));
 	dat_end_buffer(dat, text_close(&name), buffer->clock);
 	free(name.data);
 }
 
-const char *ftracedat_write_buffers(struct datfile *dat, const struct ftrace *ftrace,
-				    struct memory *memory)
+const char *dat_save_buffers(struct datfile *dat, const struct ftrace *ftrace,
+			     struct memory *memory)
 {
 	const struct ftrace_buffer *top = ftrace_find_buffer(ftrace, "");
 	const char *clock = top ? top->clock : ftrace_main_clock(ftrace);
@@ -49,10 +49,10 @@ static void write_headers(struct datfile *dat)
 
 	dat_begin_section(dat, DAT_HEADER_INFO);
 	dat_put_string(dat->file, "header_page");
-	tables_header_page(text_open(&text), dat_file_page_size(dat));
+	ftrace_tables_header_page(text_open(&text), dat_file_page_size(dat));
 	put_and_free(dat, &text, sizeof(u64));
 	dat_put_string(dat->file, "header_event");
-	tables_header_event(text_open(&text));
+	ftrace_tables_header_event(text_open(&text));
 	put_and_free(dat, &text, sizeof(u64));
 	dat_end_section(dat);
 }
@@ -113,21 +113,21 @@ static void write_text_section(struct datfile *dat, enum dat_id id, struct text 
 	dat_end_section(dat);
 }
 
-void ftracedat_write_tables(struct datfile *dat, struct ftrace *ftrace, struct text *symbols,
-			    struct text *tasks)
+void dat_save_tables(struct datfile *dat, struct ftrace *ftrace, struct text *symbols,
+		     struct text *tasks)
 {
 	struct text strings;
 
 	write_headers(dat);
 	write_formats(dat, ftrace);
 	write_text_section(dat, DAT_KALLSYMS, symbols, sizeof(u32));
-	tables_printk_formats(text_open(&strings), ftrace);
+	ftrace_tables_printk_formats(text_open(&strings), ftrace);
 	write_text_section(dat, DAT_PRINTK, &strings, sizeof(u32));
 	write_text_section(dat, DAT_CMDLINES, tasks, sizeof(u64));
 }
 
-void ftracedat_save(FILE *file, struct ftrace *ftrace, struct memory *memory,
-		    const struct symbols *symbols)
+void dat_save(FILE *file, struct ftrace *ftrace, struct memory *memory,
+	      const struct symbols *symbols)
 {
 	struct text symbol_list, tasks;
 	struct set listed = {};
@@ -135,10 +135,10 @@ void ftracedat_save(FILE *file, struct ftrace *ftrace, struct memory *memory,
 	const char *clock;
 
 	dat_begin(&dat, file, DAT_VERSION);
-	clock = ftracedat_write_buffers(&dat, ftrace, memory);
-	tables_kallsyms(text_open(&symbol_list), symbols);
-	tables_saved_cmdlines(text_open(&tasks), ftrace, &listed);
-	ftracedat_write_tables(&dat, ftrace, &symbol_list, &tasks);
+	clock = dat_save_buffers(&dat, ftrace, memory);
+	ftrace_tables_kallsyms(text_open(&symbol_list), symbols);
+	ftrace_tables_saved_cmdlines(text_open(&tasks), ftrace, &listed);
+	dat_save_tables(&dat, ftrace, &symbol_list, &tasks);
 	dat_end(&dat, clock);
 	dat_release(&dat);
 	set_release(&listed);

@@ -14,7 +14,7 @@ static void put_u32(struct page_writer *writer, u32 word)
 	writer->header.commit += sizeof(word);
 }
 
-void pages_flush(struct page_writer *writer)
+void ftrace_pages_flush(struct page_writer *writer)
 {
 	if (!writer->header.commit)
 		return;
@@ -24,7 +24,7 @@ void pages_flush(struct page_writer *writer)
 	writer->header.commit = 0;
 }
 
-void pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size)
+void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size)
 {
 	size_t padded = align_up(size, sizeof(u32));
 	u64 delta = time - min_u64(time, writer->time);
@@ -32,7 +32,7 @@ void pages_add_event(struct page_writer *writer, u64 time, const void *event, si
 	/* An event needs at most two words to extend the time, and two of header. */
 	if (writer->header.commit + 4 * sizeof(u32) + padded > sizeof(writer->data) ||
 	    delta >> TS_SHIFT > UINT32_MAX)
-		pages_flush(writer);
+		ftrace_pages_flush(writer);
 	writer->time += delta;
 	if (!writer->header.commit) {
 		writer->header.time = writer->time;
@@ -54,8 +54,8 @@ void pages_add_event(struct page_writer *writer, u64 time, const void *event, si
 	writer->header.commit += padded;
 }
 
-void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
-		struct memory *memory, u8 *out)
+void ftrace_pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
+		       struct memory *memory, u8 *out)
 {
 	struct ftrace_page_header header = { page->time, page->size };
 	u8 *events = out + sizeof(header);
@@ -80,19 +80,19 @@ void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *pa
 static void expect_pages(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
 			 struct memory *memory, size_t first, size_t batch)
 {
-	u64 addresses[MAX_EXPECTED];
+	u64 addresses[MAX_PREFETCH];
 	size_t count;
 
 	for (count = 0; count < batch && first + count < cpu->pages.count; count++)
 		addresses[count] = cpu->pages.items[first + count].address;
-	memory_expect(buffer->storage ? NULL : memory, addresses, count);
+	memory_prefetch(buffer->storage ? NULL : memory, addresses, count);
 }
 
 /* Pages go in batches, so that the dump can decompress ahead and the writes are large. */
-void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
-		     struct memory *memory, FILE *file)
+void ftrace_pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+			    struct memory *memory, FILE *file)
 {
-	size_t count, batch = max_u64(MAX_EXPECTED * PAGE_BYTES / buffer->page_size, 1);
+	size_t count, batch = max_u64(MAX_PREFETCH * PAGE_BYTES / buffer->page_size, 1);
 	u8 *data = xzalloc(min_u64(batch, cpu->pages.count) * buffer->page_size);
 
 	expect_pages(buffer, cpu, memory, 0, batch);
@@ -102,7 +102,7 @@ void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu
 		count = min_u64(batch, cpu->pages.count - done);
 		expect_pages(buffer, cpu, memory, done + count, batch);
 		for (size_t i = 0; i < count; i++)
-			pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
+			ftrace_pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
 		fwrite(data, buffer->page_size, count, file);
 		progress_add(count * buffer->page_size);
 	}

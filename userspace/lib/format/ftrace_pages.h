@@ -15,17 +15,17 @@ struct page_writer {
 };
 
 /* Append an event of at most 4000 bytes.  A time before the last event's is raised to that. */
-void pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size);
+void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size);
 
 /* Write out the page that is being filled, unless it is empty. */
-void pages_flush(struct page_writer *writer);
+void ftrace_pages_flush(struct page_writer *writer);
 
 /* Fill @out, of the buffer's page size, with @page as trace_pipe_raw would have given it. */
-void pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
-		struct memory *memory, u8 *out);
+void ftrace_pages_load(const struct ftrace_buffer *buffer, const struct ftrace_page *page,
+		       struct memory *memory, u8 *out);
 
-/* Write all of @cpu's pages to @file, each as pages_load() gives it. */
-void pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
-		     struct memory *memory, FILE *file);
+/* Write all of @cpu's pages to @file, each as ftrace_pages_load() gives it. */
+void ftrace_pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftrace_cpu *cpu,
+			    struct memory *memory, FILE *file);
 
 #endif

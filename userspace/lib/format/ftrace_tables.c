@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "format/ftrace_tables.h"
 
-void tables_header_page(FILE *file, u32 page_size)
+void ftrace_tables_header_page(FILE *file, u32 page_size)
 {
 	fprintf(file,
 		"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
@@ -14,12 +14,12 @@ void tables_header_page(FILE *file, u32 page_size)
 }
 
 /* No reader parses header_event, so it need not be whole. */
-void tables_header_event(FILE *file)
+void ftrace_tables_header_event(FILE *file)
 {
 	fputs("type_len: 5 bits\ntime_delta: 27 bits\n", file);
 }
 
-void tables_kallsyms(FILE *file, const struct symbols *symbols)
+void ftrace_tables_kallsyms(FILE *file, const struct symbols *symbols)
 {
 	array_for_each(symbol, &symbols->table) {
 		/* A reader stops at the first line that it cannot parse. */
@@ -37,7 +37,7 @@ void tables_kallsyms(FILE *file, const struct symbols *symbols)
 	}
 }
 
-void tables_printk_formats(FILE *file, const struct ftrace *ftrace)
+void ftrace_tables_printk_formats(FILE *file, const struct ftrace *ftrace)
 {
 	array_for_each(string, &ftrace->strings) {
 		fprintf(file, "0x%" PRIx64 " : \"", string->address);
@@ -55,7 +55,7 @@ void tables_printk_formats(FILE *file, const struct ftrace *ftrace)
 	}
 }
 
-void tables_add_task(FILE *file, struct set *listed, int tid, const char *name)
+void ftrace_tables_add_task(FILE *file, struct set *listed, int tid, const char *name)
 {
 	if (tid <= 0 || !name[strspn(name, " ")] || !set_add(listed, tid))
 		return;
@@ -64,8 +64,8 @@ void tables_add_task(FILE *file, struct set *listed, int tid, const char *name)
 	putc('\n', file);
 }
 
-void tables_saved_cmdlines(FILE *file, const struct ftrace *ftrace, struct set *listed)
+void ftrace_tables_saved_cmdlines(FILE *file, const struct ftrace *ftrace, struct set *listed)
 {
 	array_for_each(task, &ftrace->names)
-		tables_add_task(file, listed, task->tid, task->name);
+		ftrace_tables_add_task(file, listed, task->tid, task->name);
 }

@@ -8,16 +8,16 @@
 #include "recording/ftrace.h"
 
 /* Each writes to @file what the kernel's file of the same name would hold. */
-void tables_header_page(FILE *file, u32 page_size);
-void tables_header_event(FILE *file);
-void tables_kallsyms(FILE *file, const struct symbols *symbols);
-void tables_printk_formats(FILE *file, const struct ftrace *ftrace);
+void ftrace_tables_header_page(FILE *file, u32 page_size);
+void ftrace_tables_header_event(FILE *file);
+void ftrace_tables_kallsyms(FILE *file, const struct symbols *symbols);
+void ftrace_tables_printk_formats(FILE *file, const struct ftrace *ftrace);
 
 /*
  * Write saved_cmdlines, or one more line of it.  @listed has the tids that are written
  * already, so that each is listed once, under the first name that is offered for it.
  */
-void tables_saved_cmdlines(FILE *file, const struct ftrace *ftrace, struct set *listed);
-void tables_add_task(FILE *file, struct set *listed, int tid, const char *name);
+void ftrace_tables_saved_cmdlines(FILE *file, const struct ftrace *ftrace, struct set *listed);
+void ftrace_tables_add_task(FILE *file, struct set *listed, int tid, const char *name);
 
 #endif

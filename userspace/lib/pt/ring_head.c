@@ -65,7 +65,7 @@ static size_t find_timed_psb(struct bytes trace, size_t from, u64 *time)
 	return min_u64(psb, trace.size);
 }
 
-bool head_estimate(struct bytes ring, struct head *head)
+bool ring_head_estimate(struct bytes ring, struct ring_head *head)
 {
 	/* Two copies in a row, since a packet or a PSB period may wrap round the ring's end. */
 	u8 *copy = xzalloc(2 * ring.size);
@@ -79,8 +79,8 @@ bool head_estimate(struct bytes ring, struct head *head)
 		next = find_timed_psb(twice, psb + PSB_SIZE, &next_time);
 		if (time > latest) {
 			latest = time;
-			*head = (struct head){ .psb = psb,
-					       .period = min_u64(next - psb, ring.size) };
+			*head = (struct ring_head){ .psb = psb,
+						    .period = min_u64(next - psb, ring.size) };
 		}
 	}
 	if (latest) {

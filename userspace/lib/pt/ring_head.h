@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 
 /* The newest PSB period of a ring, which is the one that holds its head. */
-struct head {
+struct ring_head {
 	u64 psb; /* the offset of the PSB with the latest timestamp */
 	u64 period; /* bytes from @psb to the next PSB, round the ring */
 	u64 length; /* bytes from @psb to where the trace seems to end */
@@ -14,6 +14,6 @@ struct head {
 };
 
 /* Estimate @head from the packets in @ring.  Returns false if they have no timestamps. */
-bool head_estimate(struct bytes ring, struct head *head);
+bool ring_head_estimate(struct bytes ring, struct ring_head *head);
 
 #endif

@@ -71,7 +71,7 @@ static bool read_by_kind(struct recording *recording, int fd, const struct input
 		return false;
 	}
 	if (!fstat(fd, &info))
-		recording_set_room(recording, info.st_size);
+		recording_set_budget(recording, info.st_size);
 	if (!memcmp(&start, ELFMAG, SELFMAG))
 		return is_x86_core(recording->name, &start, size) &&
 		       (core_is_vmcore(fd) ? vmcore_read(recording, fd, options) :

@@ -177,7 +177,7 @@ static struct substitute *use_running(struct recording *recording, bool *has_sym
 	bool same_boot;
 
 	if (file) {
-		symbols_parse(&symbols, file, true);
+		symbol_list_parse(&symbols, file, true);
 		fclose(file);
 	}
 	start = symbols_address(&symbols, "_stext");

@@ -33,10 +33,10 @@ static void read_ftrace(struct kernel *kernel, u64 noted_top)
 			       "cannot read ftrace: the kernel was built without it");
 		return;
 	}
-	linux_read_formats(kernel);
-	linux_read_instances(kernel, top);
-	linux_read_strings(kernel);
-	linux_read_saved_names(kernel);
+	kernel_read_formats(kernel);
+	kernel_read_instances(kernel, top);
+	kernel_read_strings(kernel);
+	kernel_read_saved_names(kernel);
 }
 
 static bool has_trace_or_losses(const struct recording *recording, bool has_module)
@@ -72,27 +72,27 @@ bool vmcore_read(struct recording *recording, int fd, const struct input_options
 	recording->memory = dump_virtual(dump);
 	if (!kernel_open(&kernel, recording, dump, &files))
 		return false;
-	linux_read_log(&kernel);
-	linux_read_registers(&kernel);
+	kernel_read_log(&kernel);
+	kernel_read_registers(&kernel);
 	if (kernel.types)
-		linux_read_module_symbols(&kernel);
+		kernel_read_module_symbols(&kernel);
 
 	notes.by_kdump = dump_info(dump, "CRASHTIME", 10, &crash_time);
 	root = find_root(dump, &kernel);
 	if (root)
 		physical_rings_read(&notes, dump_physical(dump), root);
 
-	linux_read_machine(&kernel);
+	kernel_read_machine(&kernel);
 	if (kernel.types) {
 		if (!recording->clock.note.size)
-			linux_read_clock(&kernel);
+			kernel_read_clock(&kernel);
 		if (!recording->streams.count)
-			perfaux_read(&kernel);
+			perf_aux_read(&kernel);
 		read_ftrace(&kernel, notes.trace_array);
 		if (recording_has_trace(recording))
-			linux_read_task_names(&kernel);
+			kernel_read_task_names(&kernel);
 	}
-	linux_read_cause(&kernel);
+	kernel_read_cause(&kernel);
 	notes_finish(&notes);
 	buffers_find_unseen_patches(recording);
 	kernel_close(&kernel);

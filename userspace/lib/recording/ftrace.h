@@ -24,7 +24,7 @@ struct ftrace_page_header {
 #define FTRACE_MAX_BUFFERS 1024
 
 /* The largest CONFIG_NR_CPUS that x86 allows */
-#define FTRACE_MAX_CPUS 8192
+#define MAX_CPUS 8192
 
 /* The kernel's TASK_COMM_LEN, and a NUL in case an untrusted name fills it */
 #define COMM_SIZE 17

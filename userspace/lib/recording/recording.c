@@ -110,7 +110,7 @@ bool recording_map(struct recording *recording, int fd)
 	return true;
 }
 
-void recording_set_room(struct recording *recording, u64 input_size)
+void recording_set_budget(struct recording *recording, u64 input_size)
 {
 	recording->budget = MIN_BUDGET + min_u64(input_size, INT64_MAX / MAX_GROWTH) * MAX_GROWTH;
 }
@@ -177,8 +177,8 @@ struct space *recording_thread_space(const struct recording *recording, int tid,
 	return best->space;
 }
 
-struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
-				   u64 *time)
+struct space *recording_tid_owner(const struct recording *recording, int tid, size_t index,
+				  u64 *time)
 {
 	const struct tid_owners *owners = table_get(&recording->owners_by_tid, (u32)tid);
 

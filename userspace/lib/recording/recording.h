@@ -132,7 +132,7 @@ bool recording_map(struct recording *recording, int fd);
  * is copied out of the input is charged to a budget, which is a multiple of the input's
  * size.
  */
-void recording_set_room(struct recording *recording, u64 input_size);
+void recording_set_budget(struct recording *recording, u64 input_size);
 
 /* Charge @size bytes to the budget.  If too few are left, add a loss about @what and fail. */
 bool recording_afford(struct recording *recording, u64 size, const char *what);
@@ -154,8 +154,8 @@ struct space *recording_thread_space(const struct recording *recording, int tid,
  * Enumerate the processes that have had a thread @tid.  Returns the one at @index, and sets
  * @time to when that thread was first seen; or returns NULL after the last.
  */
-struct space *recording_thread_use(const struct recording *recording, int tid, size_t index,
-				   u64 *time);
+struct space *recording_tid_owner(const struct recording *recording, int tid, size_t index,
+				  u64 *time);
 
 /* Give the streams unique names, and sort all that is searched.  Call it once all is read. */
 void recording_finish(struct recording *recording);

@@ -4,7 +4,7 @@
 
 #include "recording/skip_reason.h"
 
-const char *skip_explanation(u32 skip)
+const char *skip_reason_text(u32 skip)
 {
 	switch (skip) {
 	case PTSNAP_SKIP_BUDGET:

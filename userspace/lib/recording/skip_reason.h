@@ -5,6 +5,6 @@
 #include "base/base.h"
 
 /* Returns why a task was not recorded, given an enum ptsnap_skip, and what to change. */
-const char *skip_explanation(u32 skip);
+const char *skip_reason_text(u32 skip);
 
 #endif

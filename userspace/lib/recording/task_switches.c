@@ -5,7 +5,7 @@
 /* If another CPU had more switches than this, assume that the task ran there. */
 #define MAX_SEARCH 4096
 
-size_t tasks_switches_by(const struct stream *stream, u64 time)
+size_t task_switches_by(const struct stream *stream, u64 time)
 {
 	size_t low = 0, high = stream->switches.count;
 
@@ -20,9 +20,9 @@ size_t tasks_switches_by(const struct stream *stream, u64 time)
 	return low;
 }
 
-int tasks_running(const struct stream *stream, u64 time)
+int task_running_at(const struct stream *stream, u64 time)
 {
-	size_t past = tasks_switches_by(stream, time);
+	size_t past = task_switches_by(stream, time);
 
 	if (!stream_is_cpu(stream))
 		return stream->info.tid;
@@ -34,26 +34,26 @@ int tasks_running(const struct stream *stream, u64 time)
 }
 
 /* A switch is recorded just before it happens, and PT's clock lags a little. */
-int tasks_next(const struct stream *stream, int tid, u64 time)
+int task_switched_to(const struct stream *stream, int tid, u64 time)
 {
 	const struct task_switch *switches = stream->switches.items;
-	size_t past = tasks_switches_by(stream, time);
+	size_t past = task_switches_by(stream, time);
 
 	if (past < stream->switches.count && switches[past].from == tid &&
 	    (!past || switches[past - 1].to == tid))
 		return switches[past].to;
-	return tasks_running(stream, time);
+	return task_running_at(stream, time);
 }
 
-bool tasks_ran_elsewhere(const struct recording *recording, const struct stream *stream, int tid,
-			 u64 from, u64 to)
+bool task_ran_elsewhere(const struct recording *recording, const struct stream *stream, int tid,
+			u64 from, u64 to)
 {
 	/* Each CPU has an idle task of its own. */
 	if (!tid || !stream_is_cpu(stream))
 		return false;
 	array_for_each(entry, &recording->streams) {
 		const struct stream *other = *entry;
-		size_t first = tasks_switches_by(other, from), end = tasks_switches_by(other, to);
+		size_t first = task_switches_by(other, from), end = task_switches_by(other, to);
 
 		if (other == stream)
 			continue;
@@ -66,7 +66,7 @@ bool tasks_ran_elsewhere(const struct recording *recording, const struct stream 
 	return false;
 }
 
-const char *tasks_name(const struct recording *recording, int tid)
+const char *task_find_name(const struct recording *recording, int tid)
 {
 	if (!tid)
 		return "swapper";

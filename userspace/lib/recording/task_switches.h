@@ -6,19 +6,19 @@
 #include "recording/recording.h"
 
 /* Returns how many of a CPU's context switches had happened by @time. */
-size_t tasks_switches_by(const struct stream *stream, u64 time);
+size_t task_switches_by(const struct stream *stream, u64 time);
 
 /* Returns the tid that was running at @time, or -1 if that is not known. */
-int tasks_running(const struct stream *stream, u64 time);
+int task_running_at(const struct stream *stream, u64 time);
 
 /* Returns the tid that takes over from @tid in a context switch at about @time. */
-int tasks_next(const struct stream *stream, int tid, u64 time);
+int task_switched_to(const struct stream *stream, int tid, u64 time);
 
 /* Returns whether @tid may have run on another CPU than @stream's between the two times. */
-bool tasks_ran_elsewhere(const struct recording *recording, const struct stream *stream, int tid,
-			 u64 from, u64 to);
+bool task_ran_elsewhere(const struct recording *recording, const struct stream *stream, int tid,
+			u64 from, u64 to);
 
 /* Returns the last known name of @tid, or NULL. */
-const char *tasks_name(const struct recording *recording, int tid);
+const char *task_find_name(const struct recording *recording, int tid);
 
 #endif

@@ -38,7 +38,8 @@ static bool is_root(const struct final_stack *final, size_t depth)
 	if (!is_kernel_address(function->start))
 		return is_program_entry(function);
 	return depth == 1 && !final->stack->base.start &&
-	       name_is_among(function->name, kernel_entry_points, ARRAY_SIZE(kernel_entry_points));
+	       name_matches_any(function->name, kernel_entry_points,
+				ARRAY_SIZE(kernel_entry_points));
 }
 
 /* The compiler moves a function's rare paths to "NAME.cold", and jumps there. */

@@ -32,7 +32,7 @@ static const char *const watchdogs[] = { "watchdog_timer_fn", "watchdog_hardlock
 static const char *const stop_handlers[] = { "asm_exc_nmi", "asm_sysvec_reboot" };
 
 #define IS_AMONG(final, depth, names) \
-	name_is_among(final_stack_name(final, depth), names, ARRAY_SIZE(names))
+	name_matches_any(final_stack_name(final, depth), names, ARRAY_SIZE(names))
 
 /*
  * The function at @depth may be running inside an interrupt or an exception.
@@ -124,9 +124,9 @@ bool fault_is_on_stack(const struct final_stack *final)
  */
 const struct stream *fault_find_hung(const struct report *report)
 {
-	const struct stream_report *first = report->accounts.items, *busiest = first;
+	const struct stream_report *first = report->streams.items, *busiest = first;
 
-	array_for_each(summary, &report->accounts)
+	array_for_each(summary, &report->streams)
 		if (stream_is_cpu(summary->stream) &&
 		    summary->uninterrupted > busiest->uninterrupted)
 			busiest = summary;

@@ -74,8 +74,8 @@ static void take_logged_fault(struct report *report, size_t headline)
 	    recording->cause.reason != PTSNAP_REASON_OOPS)
 		return;
 	/* A report about a thread, or about another CPU, must show where that one was. */
-	if (!report->accounts.count ||
-	    report->accounts.items[0].stream != recording->streams.items[0] ||
+	if (!report->streams.count ||
+	    report->streams.items[0].stream != recording->streams.items[0] ||
 	    !stream_is_cpu(recording->streams.items[0]))
 		return;
 	if (find_place(recording, headline, &place))
@@ -113,7 +113,7 @@ void log_fault_read(struct report *report)
 
 		if (time && line->time + MAX_PAUSE_NS < time)
 			break;
-		if (!name_is_among(line->text, headlines, ARRAY_SIZE(headlines)))
+		if (!name_matches_any(line->text, headlines, ARRAY_SIZE(headlines)))
 			continue;
 		if (report->oops && starts_with(report->oops, "Kernel panic"))
 			report->panic = report->oops;

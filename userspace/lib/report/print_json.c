@@ -167,7 +167,7 @@ static void add_stream(struct json_object *object, const struct report *report,
 	}
 	if (summary->tid >= 0)
 		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", summary->tid);
-	json_add_text(object, "comm", tasks_name(report->recording, summary->tid));
+	json_add_text(object, "comm", task_find_name(report->recording, summary->tid));
 	json_add_flag(object, "in_system_call", summary->in_system_call);
 	frames = json_add_array(object, "backtrace");
 	array_for_each(frame, &summary->backtrace.frames)
@@ -177,7 +177,7 @@ static void add_stream(struct json_object *object, const struct report *report,
 	add_reach(object, report, summary);
 }
 
-void reportjson_print(const struct report *report, FILE *file)
+void report_print_json(const struct report *report, FILE *file)
 {
 	struct json_object *array, *root = must(json_object_new_object());
 
@@ -189,7 +189,7 @@ void reportjson_print(const struct report *report, FILE *file)
 	array_for_each(finding, &report->findings)
 		add_finding(json_add_object(array, NULL), report, finding);
 	array = json_add_array(root, "streams");
-	array_for_each(summary, &report->accounts)
+	array_for_each(summary, &report->streams)
 		add_stream(json_add_object(array, NULL), report, summary);
 	array = json_add_array(root, "missing");
 	array_for_each(loss, &report->recording->losses)

@@ -5,6 +5,6 @@
 #include "report/report.h"
 
 /* Print the whole report as one JSON object. */
-void reportjson_print(const struct report *report, FILE *file);
+void report_print_json(const struct report *report, FILE *file);
 
 #endif

@@ -185,7 +185,7 @@ static void print_recent(const struct printer *printer, const struct recent_call
 /* Returns one line on what a stream was doing, for the caller to free. */
 static char *describe_other(const struct report *report, const struct stream_report *summary)
 {
-	const char *name = tasks_name(report->recording, summary->tid);
+	const char *name = task_find_name(report->recording, summary->tid);
 	size_t count = summary->backtrace.frames.count;
 	struct text text;
 	FILE *file = text_open(&text);
@@ -207,8 +207,8 @@ static char *describe_other(const struct report *report, const struct stream_rep
 /* List the streams after the first.  Those with the same description share a line. */
 static void print_others(const struct printer *printer)
 {
-	const struct stream_report *summaries = printer->report->accounts.items;
-	size_t count = printer->report->accounts.count, printed = 0, left = count - 1;
+	const struct stream_report *summaries = printer->report->streams.items;
+	size_t count = printer->report->streams.count, printed = 0, left = count - 1;
 	char **texts = xzalloc(count * sizeof(char *));
 	bool *done = xzalloc(count);
 
@@ -277,7 +277,7 @@ static void print_reach(const struct printer *printer, const struct stream_repor
 		fprintf(printer->file, "It was stopped by %s.\n",
 			word_stop_phrase(summary->stream));
 	print_gaps(printer, summary);
-	array_for_each(other, &printer->report->accounts)
+	array_for_each(other, &printer->report->streams)
 		others += other == summary ? 0 : other->gaps.count;
 	if (others)
 		fprintf(printer->file, "  gaps in other streams, which --json lists: %" PRIu64 "\n",
@@ -292,10 +292,10 @@ static bool wants_colour(FILE *file)
 	       strcmp(terminal, "dumb") != 0;
 }
 
-void reporttext_print(const struct report *report, bool brief, FILE *file)
+void report_print_text(const struct report *report, bool brief, FILE *file)
 {
 	const struct printer printer = { report, file, wants_colour(file) };
-	const struct stream_report *first = report->accounts.items;
+	const struct stream_report *first = report->streams.items;
 
 	print_crash(&printer);
 	if (!first) {

@@ -5,6 +5,6 @@
 #include "report/report.h"
 
 /* Print the report as text.  With @brief, print only the crash, its backtrace and last calls. */
-void reporttext_print(const struct report *report, bool brief, FILE *file);
+void report_print_text(const struct report *report, bool brief, FILE *file);
 
 #endif

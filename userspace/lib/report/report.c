@@ -200,7 +200,7 @@ static bool decode_stale_tail(struct analysis *analysis)
 static bool analyse_stream(struct report *report, const struct stream *stream, u64 size,
 			   bool is_first)
 {
-	struct stream_report *summary = array_push(&report->accounts);
+	struct stream_report *summary = array_push(&report->streams);
 	struct analysis analysis;
 	bool crashed;
 
@@ -275,12 +275,12 @@ void report_make(struct report *report, struct recording *recording,
 
 void report_release(struct report *report)
 {
-	array_for_each(summary, &report->accounts) {
+	array_for_each(summary, &report->streams) {
 		free(summary->backtrace.frames.items);
 		free(summary->recent.lines.items);
 		free(summary->gaps.items);
 	}
-	free(report->accounts.items);
+	free(report->streams.items);
 	free(report->findings.items);
 	memset(report, 0, sizeof(*report));
 }

@@ -107,7 +107,7 @@ struct report {
 	struct fault fault;
 	struct fault first_fault; /* one that the program's handler took before it died */
 	ARRAY(struct finding) findings; /* the cause before its effects */
-	ARRAY(struct stream_report) accounts; /* the crashing stream's first */
+	ARRAY(struct stream_report) streams; /* the crashing stream's first */
 	u64 signature;
 };
 

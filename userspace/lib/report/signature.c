@@ -49,8 +49,8 @@ static size_t first_hashed_frame(const struct report *report, const struct backt
 
 		if (report->first_fault.known && i && frame->left_by == FRAME_SIGNAL)
 			first = i;
-		if (name_is_among(frame->place.function.name, abort_functions,
-				  ARRAY_SIZE(abort_functions)))
+		if (name_matches_any(frame->place.function.name, abort_functions,
+				     ARRAY_SIZE(abort_functions)))
 			first = i + 1;
 	}
 	return first;
@@ -74,9 +74,9 @@ u64 signature_of(const struct report *report)
 	}
 	snprintf(signal, sizeof(signal), "%u", report->recording->cause.signal);
 	hash = hash_word(hash, signal);
-	if (!report->accounts.count)
+	if (!report->streams.count)
 		return hash;
-	backtrace = &report->accounts.items[0].backtrace;
+	backtrace = &report->streams.items[0].backtrace;
 	first = first_hashed_frame(report, backtrace);
 	for (size_t i = first; i < min_u64(first + FRAMES, backtrace->frames.count); i++)
 		add_function(&hash, &backtrace->frames.items[i].place.function);

@@ -11,8 +11,8 @@ static void put_signal(const struct report *report, FILE *file)
 	const struct thread_state *thread = report->thread;
 
 	fprintf(file, "%s (tid %d) was killed by SIG%s",
-		tasks_name(report->recording, cause->tid) ?: "a thread with no trace", cause->tid,
-		sigabbrev_np((int)cause->signal) ?: "?");
+		task_find_name(report->recording, cause->tid) ?: "a thread with no trace",
+		cause->tid, sigabbrev_np((int)cause->signal) ?: "?");
 	if (!thread || !thread->has_siginfo ||
 	    (cause->signal != SIGSEGV && cause->signal != SIGBUS))
 		return;
@@ -30,7 +30,7 @@ char *word_cause(const struct report *report)
 		[PTSNAP_REASON_WARN] = "warned",
 	};
 	const struct ptsnap_cause *cause = &report->recording->cause;
-	const char *name = tasks_name(report->recording, cause->tid);
+	const char *name = task_find_name(report->recording, cause->tid);
 	struct text text;
 	FILE *file;
 

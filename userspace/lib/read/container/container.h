@@ -41,7 +41,7 @@ struct container {
 	u64 (*next_page)(struct container *container, u64 address);
 	void (*destroy)(struct container *container);
 	/*
-	 * Optional: start reading up to MAX_EXPECTED @pages on other threads.  They are
+	 * Optional: start reading up to MAX_PREFETCH @pages on other threads.  They are
 	 * ready once parallel_end() on the result returns.  Only one batch may be under
 	 * way, but read_page() may be called meanwhile.
 	 */

@@ -21,9 +21,9 @@ struct dump {
 	struct page_copy *cache[CACHED_PAGES]; /* direct-mapped, by slot_of() */
 	struct team *team; /* the threads that are reading @batch, or NULL */
 	size_t batch_size;
-	struct page_copy *batch[MAX_EXPECTED];
+	struct page_copy *batch[MAX_PREFETCH];
 	/* What @cache and @batch point to.  The two swap pointers, so no page is copied. */
-	struct page_copy pages[CACHED_PAGES + MAX_EXPECTED];
+	struct page_copy pages[CACHED_PAGES + MAX_PREFETCH];
 };
 
 static size_t slot_of(u64 address)
@@ -116,7 +116,7 @@ static void prefetch_virtual(struct memory *memory, const u64 *addresses, size_t
 	if (!dump->container->begin_pages)
 		return;
 	finish_prefetch(dump);
-	for (size_t i = 0; i < min_u64(count, MAX_EXPECTED); i++)
+	for (size_t i = 0; i < min_u64(count, MAX_PREFETCH); i++)
 		if (dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical) &&
 		    !is_cached(dump, physical & -PAGE_BYTES))
 			dump->batch[dump->batch_size++]->address = physical & -PAGE_BYTES;
@@ -159,7 +159,7 @@ struct dump *dump_open(const char *name, int fd)
 	dump->physical.read = read_physical;
 	for (size_t i = 0; i < CACHED_PAGES; i++)
 		dump->cache[i] = &dump->pages[i];
-	for (size_t i = 0; i < MAX_EXPECTED; i++)
+	for (size_t i = 0; i < MAX_PREFETCH; i++)
 		dump->batch[i] = &dump->pages[CACHED_PAGES + i];
 	dumpfile_open(&dump->file, fd);
 	dump->container = open_container(name, &dump->file);
@@ -187,7 +187,7 @@ struct memory *dump_physical(struct dump *dump)
 	return &dump->physical;
 }
 
-const char *dump_why(const struct dump *dump)
+const char *dump_failure_reason(const struct dump *dump)
 {
 	switch (dump->failure) {
 	case PAGE_FILTERED:

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 
 /* For messages: the usual reasons why a page that the kernel was using is not in its dump. */
-#define LIKELY_CAUSE \
+#define MISSING_PAGE_CAUSE \
 	"the dump is cut short, or was filtered by a makedumpfile older than its kernel"
 
 struct dump;
@@ -23,7 +23,7 @@ struct memory *dump_virtual(struct dump *dump);
 struct memory *dump_physical(struct dump *dump);
 
 /* For messages: why the last failed read failed, and what would help. */
-const char *dump_why(const struct dump *dump);
+const char *dump_failure_reason(const struct dump *dump);
 
 /* Translate a kernel virtual @address.  Returns false if no mapping for it can be found. */
 bool dump_translate(struct dump *dump, u64 address, u64 *physical);

@@ -71,7 +71,7 @@ struct kdump {
 	u64 window; /* the window of descriptors in @in_window, plus one; 0 for none */
 	struct descriptor in_window[WINDOW_SIZE];
 	struct page_copy **batch; /* the pages that other threads are reading */
-	struct descriptor batch_descriptors[MAX_EXPECTED];
+	struct descriptor batch_descriptors[MAX_PREFETCH];
 };
 
 static bool load_block(struct kdump *kdump, u64 block)

@@ -100,7 +100,7 @@ static u64 find_flag(const struct kernel *kernel, const char *name)
 	return kernel_enumerator(kernel, name, &bit) && bit < 64 ? UINT64_C(1) << bit : 0;
 }
 
-void linux_read_formats(struct kernel *kernel)
+void kernel_read_formats(struct kernel *kernel)
 {
 	struct formats formats = {
 		.kernel = kernel,

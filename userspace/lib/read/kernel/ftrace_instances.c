@@ -29,7 +29,7 @@ static struct ftrace_buffer *read_buffer(struct kernel *kernel, u64 address, con
 		if (!kernel_afford(kernel, KERNEL_STEP_COST))
 			break;
 		if (!kernel_lost(kernel, "an ftrace ring") && ring)
-			linux_read_ring(kernel, ring, buffer->page_size, &cpu);
+			kernel_read_ring(kernel, ring, buffer->page_size, &cpu);
 		if (cpu.pages.count)
 			*array_push(&buffer->cpus) = cpu;
 	}
@@ -95,7 +95,7 @@ static void read_instance(struct kernel *kernel, u64 instance, bool is_top)
 	free(clock);
 }
 
-void linux_read_instances(struct kernel *kernel, u64 top)
+void kernel_read_instances(struct kernel *kernel, u64 top)
 {
 	struct addresses instances;
 

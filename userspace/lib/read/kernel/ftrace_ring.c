@@ -55,7 +55,7 @@ static size_t count_valid(struct ring_walk *walk, u64 address, size_t size)
 				kernel->memory->read(kernel->memory, address, walk->events, size) };
 
 	if (events.size < size)
-		kernel_fault(kernel, "%s", dump_why(kernel->dump));
+		kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 	else if (ftrace_events_are_whole(events))
 		return size;
 	kernel_fault(kernel, "it is corrupt");
@@ -163,13 +163,13 @@ static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 static void prefetch_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped)
 {
 	size_t end = pages->all.count - min_u64(pages->all.count, skipped);
-	size_t count = min_u64(end, MAX_EXPECTED);
-	u64 headers[MAX_EXPECTED];
+	size_t count = min_u64(end, MAX_PREFETCH);
+	u64 headers[MAX_PREFETCH];
 
 	for (size_t i = 0; i < count; i++)
 		headers[i] = kernel_field(kernel, pages->all.items[end - 1 - i], PAGE, "page");
 	kernel_clear_fault(kernel);
-	memory_expect(kernel->memory, headers, count);
+	memory_prefetch(kernel->memory, headers, count);
 }
 
 /* head_page is stale if the ring wrapped with no reader, so walk back from the newest page. */
@@ -183,14 +183,14 @@ static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 	}
 	prefetch_pages(walk->kernel, &pages, 0);
 	for (size_t added = 0; pages.all.count; added++) {
-		if (added % MAX_EXPECTED == 0)
-			prefetch_pages(walk->kernel, &pages, MAX_EXPECTED);
+		if (added % MAX_PREFETCH == 0)
+			prefetch_pages(walk->kernel, &pages, MAX_PREFETCH);
 		add_page(walk, pages.all.items[--pages.all.count], 0, 0);
 	}
 	free(pages.all.items);
 }
 
-void linux_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu)
+void kernel_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu)
 {
 	u64 reader = kernel_field(kernel, ring, RING, "reader_page");
 	u64 newest = kernel_field(kernel, ring, RING, "commit_page");

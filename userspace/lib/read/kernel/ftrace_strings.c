@@ -29,7 +29,7 @@ static void read_section(struct kernel *kernel, const char *start_name, const ch
 		read_string_at(kernel, start + i * sizeof(u64));
 }
 
-void linux_read_strings(struct kernel *kernel)
+void kernel_read_strings(struct kernel *kernel)
 {
 	u64 modules = kernel_symbol(kernel, "trace_bprintk_fmt_list");
 	struct addresses formats;
@@ -46,7 +46,7 @@ void linux_read_strings(struct kernel *kernel)
 }
 
 /* Most tasks that wrote events have exited, so their names survive only in ftrace's cache. */
-void linux_read_saved_names(struct kernel *kernel)
+void kernel_read_saved_names(struct kernel *kernel)
 {
 	u64 saved = kernel_number(kernel, kernel_need_symbol(kernel, "savedcmd"), sizeof(u64));
 	struct member slots = types_member(kernel->types, SAVED, "map_pid_to_cmdline");

@@ -29,7 +29,7 @@ static void read_processor(struct kernel *kernel, struct ptsnap_machine *machine
 	kernel_lost(kernel, "which processor it was");
 }
 
-void linux_read_machine(struct kernel *kernel)
+void kernel_read_machine(struct kernel *kernel)
 {
 	struct ptsnap_machine *machine = &kernel->recording->machine;
 	struct build_id id = build_id_of_text(dump_info_text(kernel->dump, "BUILD-ID"));
@@ -92,7 +92,7 @@ static bool is_from_qemu(struct bytes notes)
 	return false;
 }
 
-void linux_read_registers(struct kernel *kernel)
+void kernel_read_registers(struct kernel *kernel)
 {
 	struct recording *recording = kernel->recording;
 	struct bytes notes = dump_notes(kernel->dump);
@@ -122,7 +122,7 @@ static int read_int(struct kernel *kernel, const char *name)
 	return address ? (int)kernel_number(kernel, address, sizeof(int)) : 0;
 }
 
-void linux_read_cause(struct kernel *kernel)
+void kernel_read_cause(struct kernel *kernel)
 {
 	struct ptsnap_cause *cause = &kernel->recording->cause;
 	const struct log *log = &kernel->recording->log;

@@ -74,7 +74,7 @@ static void read_trampoline(struct kernel *kernel, u64 operations)
 	add_range(kernel, start, start + size, "ftrace_trampoline", "__builtin__ftrace");
 }
 
-void linux_read_module_symbols(struct kernel *kernel)
+void kernel_read_module_symbols(struct kernel *kernel)
 {
 	static const struct {
 		const char *list, *structure, *link, *what;

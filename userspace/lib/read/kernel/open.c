@@ -85,7 +85,7 @@ static bool read_symbols(struct kernel *kernel, const struct kernel_files *files
 			"the kernel lacks CONFIG_KALLSYMS, or the dump is cut short or corrupt; " GIVE_FILES);
 	else
 		*problem = xasprintf("the kernel's symbols are unreadable: %s; or " GIVE_FILES,
-				     dump_why(kernel->dump));
+				     dump_failure_reason(kernel->dump));
 	return true;
 }
 
@@ -103,7 +103,7 @@ static const char *read_btf(struct kernel *kernel)
 	if (memory_read(kernel->memory, start, btf, size))
 		kernel->types = types_from_btf((struct bytes){ btf, size });
 	else
-		problem = dump_why(kernel->dump);
+		problem = dump_failure_reason(kernel->dump);
 	free(btf);
 	return kernel->types ? NULL : problem;
 }
@@ -148,7 +148,7 @@ static void find_cpus(struct kernel *kernel)
 	u64 mask = kernel_need_symbol(kernel, "__cpu_possible_mask");
 	u64 size = types_member(kernel->types, "cpumask", "bits").size;
 
-	for (u32 cpu = 0; cpu < min_u64(8 * size, FTRACE_MAX_CPUS); cpu++)
+	for (u32 cpu = 0; cpu < min_u64(8 * size, MAX_CPUS); cpu++)
 		if (kernel_number(kernel, mask + cpu / 8, 1) >> cpu % 8 & 1)
 			kernel->nr_cpus = cpu + 1;
 	kernel->cpu_offsets = kernel_symbol(kernel, "__per_cpu_offset");

@@ -168,7 +168,7 @@ static void read_processes(struct kernel *kernel, const struct addresses *tasks)
 			continue;
 		recording_place_thread(recording, tid, pid, TIME_FINAL);
 		if (kernel_field(kernel, *task, TASK, "mm") && set_add(&done, pid))
-			linux_read_mappings(kernel, *task, recording_space(recording, pid));
+			kernel_read_mappings(kernel, *task, recording_space(recording, pid));
 		if (!stream)
 			continue;
 		name = kernel_text(kernel, *task, TASK, "comm");
@@ -243,7 +243,7 @@ static void read_buffers(struct kernel *kernel, const struct addresses *events,
 	free(kept.all.items);
 }
 
-void perfaux_read(struct kernel *kernel)
+void perf_aux_read(struct kernel *kernel)
 {
 	struct search search = { kernel, kernel_symbol(kernel, "pt_pmu") };
 	struct addresses tasks = {};
@@ -251,7 +251,7 @@ void perfaux_read(struct kernel *kernel)
 	/* perf counts the events of an exclusive PMU, so a count of 0 saves the search. */
 	if (search.pmu && kernel_field(kernel, search.pmu, "pt_pmu", "pmu.exclusive_cnt")) {
 		search.pmu += kernel_offset(kernel, "pt_pmu", "pmu");
-		tasks = linux_find_tasks(kernel);
+		tasks = kernel_find_tasks(kernel);
 		find_events(&search, &tasks);
 	}
 	kernel_lost(kernel, "whether perf was recording PT");

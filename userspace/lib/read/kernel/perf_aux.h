@@ -6,6 +6,6 @@
 #include "read/kernel/structs.h"
 
 /* Make a stream of each of perf's PT buffers.  The recording must have no streams yet. */
-void perfaux_read(struct kernel *kernel);
+void perf_aux_read(struct kernel *kernel);
 
 #endif

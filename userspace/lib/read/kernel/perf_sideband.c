@@ -28,7 +28,7 @@ struct perf_event_attr perf_sideband_event_attr(struct kernel *kernel, u64 event
 	/* The attr's first version has all that we need, and the kernel keeps the ABI's layout. */
 	if (!memory_read(kernel->memory, event + kernel_offset(kernel, EVENT, "attr"), &attr,
 			 PERF_ATTR_SIZE_VER0))
-		kernel_fault(kernel, "%s", dump_why(kernel->dump));
+		kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 	return attr;
 }
 
@@ -82,7 +82,7 @@ static struct bytes copy_ring(struct kernel *kernel, u64 buffer, u64 pages, u64 
 				kernel_number(kernel, slot, sizeof(u64)) + at % PAGE_BYTES,
 				copy + done, piece))
 			continue;
-		kernel_fault(kernel, "%s", dump_why(kernel->dump));
+		kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 		from = done + piece;
 	}
 	return (struct bytes){ copy + from, size - from };

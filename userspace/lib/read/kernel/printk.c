@@ -118,7 +118,7 @@ static void read_record(struct printk *printk, u64 id)
 	free(text);
 }
 
-void linux_read_log(struct kernel *kernel)
+void kernel_read_log(struct kernel *kernel)
 {
 	struct printk printk = { .kernel = kernel };
 	u64 ring, records, text, head, tail, count;

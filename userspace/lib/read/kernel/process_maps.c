@@ -149,7 +149,7 @@ static void add_vma(struct kernel *kernel, u64 mm, u64 vma, struct space *space)
 	*array_push(&space->mappings) = mapping;
 }
 
-void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space)
+void kernel_read_mappings(struct kernel *kernel, u64 task, struct space *space)
 {
 	u64 mm = kernel_field(kernel, task, "task_struct", "mm");
 	struct addresses vmas = mm ? find_vmas(kernel, mm) : (struct addresses){};

@@ -9,42 +9,42 @@
 #include "read/kernel/structs.h"
 
 /* These four work even if kernel->types is NULL.  All the others need the types. */
-void linux_read_log(struct kernel *kernel);
-void linux_read_machine(struct kernel *kernel);
-void linux_read_registers(struct kernel *kernel);
-void linux_read_cause(struct kernel *kernel);
+void kernel_read_log(struct kernel *kernel);
+void kernel_read_machine(struct kernel *kernel);
+void kernel_read_registers(struct kernel *kernel);
+void kernel_read_cause(struct kernel *kernel);
 
 /* Read how the kernel's clocks relate to each other and to the TSC. */
-void linux_read_clock(struct kernel *kernel);
+void kernel_read_clock(struct kernel *kernel);
 
 /* Add the symbols of modules, BPF programs and ftrace's trampolines. */
-void linux_read_module_symbols(struct kernel *kernel);
+void kernel_read_module_symbols(struct kernel *kernel);
 
 /* Read the buffers of every ftrace instance.  @top is the top-level one's struct trace_array. */
-void linux_read_instances(struct kernel *kernel, u64 top);
+void kernel_read_instances(struct kernel *kernel, u64 top);
 
 /*
  * Add to @cpu the pages of the struct ring_buffer_per_cpu at @ring.  Read the formats
  * first: they help to tell where a page is corrupt.
  */
-void linux_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
+void kernel_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
 
 /* Read the format of every trace event. */
-void linux_read_formats(struct kernel *kernel);
+void kernel_read_formats(struct kernel *kernel);
 
 /* Read the strings that tracefs lists in printk_formats. */
-void linux_read_strings(struct kernel *kernel);
+void kernel_read_strings(struct kernel *kernel);
 
 /* Read the task names that tracefs lists in saved_cmdlines. */
-void linux_read_saved_names(struct kernel *kernel);
+void kernel_read_saved_names(struct kernel *kernel);
 
 /* The address of each task_struct, except the idle tasks'.  The caller frees all.items. */
-struct addresses linux_find_tasks(struct kernel *kernel);
+struct addresses kernel_find_tasks(struct kernel *kernel);
 
 /* Name each of the tasks that were alive at the crash. */
-void linux_read_task_names(struct kernel *kernel);
+void kernel_read_task_names(struct kernel *kernel);
 
 /* Add to @space the executable mappings that the task_struct at @task had at the crash. */
-void linux_read_mappings(struct kernel *kernel, u64 task, struct space *space);
+void kernel_read_mappings(struct kernel *kernel, u64 task, struct space *space);
 
 #endif

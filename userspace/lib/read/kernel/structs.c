@@ -89,7 +89,7 @@ u64 kernel_number(struct kernel *kernel, u64 address, size_t size)
 
 	if (memory_read(kernel->memory, address, &value, min_u64(size, sizeof(value))))
 		return value;
-	kernel_fault(kernel, "%s", dump_why(kernel->dump));
+	kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 	return 0;
 }
 
@@ -133,7 +133,7 @@ char *kernel_chars(struct kernel *kernel, u64 address, size_t limit)
 			return must(realloc(text, strlen(text) + 1));
 		}
 		if (found < size) {
-			kernel_fault(kernel, "%s", dump_why(kernel->dump));
+			kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 			text[0] = '\0';
 			return text;
 		}
@@ -165,7 +165,7 @@ static bool read_links(struct kernel *kernel, u64 node, u64 *links)
 {
 	if (memory_read(kernel->memory, node, links, 2 * sizeof(u64)))
 		return true;
-	kernel_fault(kernel, "%s", dump_why(kernel->dump));
+	kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
 	return false;
 }
 

@@ -16,7 +16,7 @@ static void add_threads(struct kernel *kernel, u64 process, struct addresses *ta
 	free(threads.all.items);
 }
 
-struct addresses linux_find_tasks(struct kernel *kernel)
+struct addresses kernel_find_tasks(struct kernel *kernel)
 {
 	u64 head = kernel_need_symbol(kernel, "init_task") + kernel_offset(kernel, TASK, "tasks");
 	struct addresses processes = kernel_list(kernel, head, TASK, "tasks"), tasks = {};
@@ -28,9 +28,9 @@ struct addresses linux_find_tasks(struct kernel *kernel)
 	return tasks;
 }
 
-void linux_read_task_names(struct kernel *kernel)
+void kernel_read_task_names(struct kernel *kernel)
 {
-	struct addresses tasks = linux_find_tasks(kernel);
+	struct addresses tasks = kernel_find_tasks(kernel);
 
 	array_for_each(task, &tasks.all) {
 		char *name = kernel_text(kernel, *task, TASK, "comm");

@@ -50,7 +50,7 @@ static u64 find_perf_offset(struct kernel *kernel, u64 ahead)
 	       kernel_field(kernel, tick, "sched_clock_data", "tick_raw");
 }
 
-void linux_read_clock(struct kernel *kernel)
+void kernel_read_clock(struct kernel *kernel)
 {
 	struct ptsnap_clock clock = { { 0, PTSNAP_NOTE_VERSION, sizeof(clock) } };
 	u64 timekeeper = find_timekeeper(kernel);

@@ -32,7 +32,7 @@ static void read_stream(struct recording *recording, const struct ptsnap_stream 
 {
 	struct stream *stream = recording_stream(recording, info->note.stream);
 
-	if (stream->described || info->cpu >= FTRACE_MAX_CPUS)
+	if (stream->described || info->cpu >= MAX_CPUS)
 		return;
 	stream->described = true;
 	stream->info = *info;
@@ -106,10 +106,10 @@ static void read_data(struct notes *notes, const struct ptsnap_data *info, struc
 	struct recording *recording = notes->recording;
 	struct stream *stream = recording_stream(recording, info->note.stream);
 	u32 flags = info->flags;
-	struct head found;
+	struct ring_head found;
 
 	if (info->buffer == PTSNAP_BUFFER_PT && (flags & PTSNAP_DATA_DOUBTFUL) && payload.size &&
-	    head_estimate(payload, &found) && found.psb + found.length <= payload.size) {
+	    ring_head_estimate(payload, &found) && found.psb + found.length <= payload.size) {
 		payload.size = found.psb + found.length;
 		flags &= ~PTSNAP_DATA_DOUBTFUL;
 		notes_report_estimated_head(recording, stream, found.is_exact ? 0 : found.length);
@@ -301,7 +301,7 @@ void notes_finish(struct notes *notes)
 			recording_miss(recording, "%s was not recorded: %s",
 				       stream == recording->streams.items[0] ? stream->name :
 									       "another thread",
-				       skip_explanation(stream->info.skip));
+				       skip_reason_text(stream->info.skip));
 		array_for_each(stop, &notes->stops)
 			if (stream_is_cpu(stream) && stop->cpu == (u32)stream->info.cpu)
 				stream->stop = *stop;

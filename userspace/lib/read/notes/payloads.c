@@ -54,7 +54,7 @@ static void read_file(struct recording *recording, const char *name, struct byte
 	else if (!strcmp(name, LOG_NAME) && !recording->log.lines.count)
 		read_log(&recording->log, contents);
 	else if (!strcmp(name, TRACEDAT_NAME) && !recording->ftrace.buffers.count)
-		tracedat_read(recording, contents);
+		dat_load(recording, contents);
 }
 
 static void close_file(struct payloads *payloads, struct recording *recording)

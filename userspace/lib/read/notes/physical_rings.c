@@ -56,7 +56,7 @@ static void read_linked_note(struct notes *notes, struct memory *physical, u64 l
 		notes_read(notes, (struct bytes){ note, size });
 	else
 		recording_miss(notes->recording,
-			       "a note of the module's is unreadable: " LIKELY_CAUSE);
+			       "a note of the module's is unreadable: " MISSING_PAGE_CAUSE);
 	free(note);
 }
 
@@ -70,7 +70,7 @@ static void read_directory(struct notes *notes, struct memory *physical, u64 add
 	    memcmp(root.magic, PTSNAP_ROOT_MAGIC, sizeof(root.magic)) != 0) {
 		recording_miss(notes->recording,
 			       "the module's notes, at physical address 0x%" PRIx64
-			       ", are unreadable: " LIKELY_CAUSE,
+			       ", are unreadable: " MISSING_PAGE_CAUSE,
 			       address);
 		return;
 	}
@@ -78,7 +78,7 @@ static void read_directory(struct notes *notes, struct memory *physical, u64 add
 	/* If the list is broken, reach the rest from its other end. */
 	if (follow(&walk, root.link.next, true) != address)
 		recording_miss(notes->recording,
-			       "some of the module's notes are unreadable: " LIKELY_CAUSE);
+			       "some of the module's notes are unreadable: " MISSING_PAGE_CAUSE);
 	before_break = walk.links.count;
 	follow(&walk, root.link.prev, false);
 
@@ -212,14 +212,14 @@ static bool was_stored(const struct notes *notes, const struct stream *stream)
 static u32 check_head(struct notes *notes, struct stream *stream, const struct ring_copy *copy,
 		      bool stored, u64 *head)
 {
-	struct head found;
+	struct ring_head found;
 	u64 distance;
 	bool fits;
 
 	/* A thread moves among CPUs whose TSCs may differ a little, so trust kdump's head. */
 	if (stored && notes->by_kdump && !stream_is_cpu(stream))
 		return 0;
-	if (!head_estimate((struct bytes){ copy->data, copy->size }, &found))
+	if (!ring_head_estimate((struct bytes){ copy->data, copy->size }, &found))
 		return stored ? 0 : PTSNAP_DATA_DOUBTFUL;
 	distance = (*head - found.psb - 1) % copy->size + 1;
 	fits = distance <= found.period && (!found.is_exact || distance > found.length);
@@ -255,7 +255,8 @@ static void read_trace(struct notes *notes, struct stream *stream, const struct 
 	/* Most of a ring that has not wrapped is empty. */
 	stream->storage = must(realloc(stream->storage, length + 1));
 	if (damaged)
-		recording_miss(recording, "pages of the trace of %s are missing: " LIKELY_CAUSE,
+		recording_miss(recording,
+			       "pages of the trace of %s are missing: " MISSING_PAGE_CAUSE,
 			       stream->name);
 	buffers_read(notes, stream, PTSNAP_BUFFER_PT, flags,
 		     (struct bytes){ stream->storage, length });
@@ -271,7 +272,7 @@ static void read_sideband(struct notes *notes, struct stream *stream, u32 buffer
 
 	length = unroll(copy, head % copy->size, wanted, records);
 	if (!control || length < wanted)
-		recording_miss(notes->recording, "sideband of %s is missing: " LIKELY_CAUSE,
+		recording_miss(notes->recording, "sideband of %s is missing: " MISSING_PAGE_CAUSE,
 			       stream->name);
 	buffers_read(notes, stream, buffer, length < -head ? PTSNAP_DATA_WRAPPED : 0,
 		     (struct bytes){ records, length });

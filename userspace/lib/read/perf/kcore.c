@@ -25,7 +25,7 @@ static bool read_symbols(struct recording *recording, int fd)
 {
 	FILE *file = must(fdopen(fd, "r"));
 
-	symbols_parse(&recording->kernel_symbols, file, true);
+	symbol_list_parse(&recording->kernel_symbols, file, true);
 	fclose(file);
 	return recording->kernel_symbols.table.count;
 }

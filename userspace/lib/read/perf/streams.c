@@ -58,7 +58,7 @@ static struct queue *get_queue(struct queues *queues, int cpu, int tid)
 
 	if (queue)
 		return queue;
-	if (cpu >= FTRACE_MAX_CPUS || (cpu < 0 && tid < 0)) {
+	if (cpu >= MAX_CPUS || (cpu < 0 && tid < 0)) {
 		recording_miss(
 			queues->file->recording,
 			"a piece of its trace belongs to no CPU or thread; the file is damaged");

@@ -49,7 +49,7 @@ static void take_record(struct stream *stream, const struct record *record, u64 
 
 static void read_timed(struct perf_file *file)
 {
-	u64 *left = xzalloc(FTRACE_MAX_CPUS * sizeof(u64));
+	u64 *left = xzalloc(MAX_CPUS * sizeof(u64));
 
 	array_for_each(record, &file->records) {
 		struct stream *stream = record->cpu < 0 ?

@@ -45,7 +45,7 @@ static bool advance(const struct recording *recording, struct cursor *cursor)
 		if (cursor->next_page == cursor->cpu->pages.count)
 			return false;
 		page = &cursor->cpu->pages.items[cursor->next_page++];
-		pages_load(event->buffer, page, recording->memory, cursor->page);
+		ftrace_pages_load(event->buffer, page, recording->memory, cursor->page);
 		kbuffer_load_subbuffer(cursor->parser, cursor->page);
 		event->lost |= page->lost;
 		event->data = kbuffer_read_event(cursor->parser, &time);

@@ -62,11 +62,11 @@ void log_events_add(struct recording *recording)
 		struct log_line safe = *line;
 
 		safe.text = escape(line->text);
-		pages_add_event(&writer, convert_time(&recording->clock, clock, line->time), event,
-				synthetic_encode_log(id, &safe, event));
+		ftrace_pages_add_event(&writer, convert_time(&recording->clock, clock, line->time),
+				       event, synthetic_encode_log(id, &safe, event));
 		free(safe.text);
 	}
-	pages_flush(&writer);
+	ftrace_pages_flush(&writer);
 
 	buffer = ftrace_add_buffer(&recording->ftrace, LOG_INSTANCE, clock, PAGE_BYTES);
 	buffer->storage = (u8 *)text_close(&pages);

@@ -57,10 +57,10 @@ static void dry_run_report(struct dependencies *deps, struct recording *recordin
 	struct text discarded;
 
 	report_make(&report, recording, options);
-	reportjson_print(&report, text_open(&discarded));
-	reporttext_print(&report, false, discarded.file);
+	report_print_json(&report, text_open(&discarded));
+	report_print_text(&report, false, discarded.file);
 	free(text_close(&discarded));
-	array_for_each(decoded, &report.accounts)
+	array_for_each(decoded, &report.streams)
 		array_for_each(gap, &decoded->gaps)
 			if (options->whole)
 				*array_push(&deps->gaps) = (struct decode_gap){ decoded->stream,

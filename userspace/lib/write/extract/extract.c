@@ -200,7 +200,7 @@ static void put_task(struct writer *writer, struct set *seen, int tid)
 
 	if (!set_add(seen, tid))
 		return;
-	for (size_t i = 0; (space = recording_thread_use(writer->recording, tid, i, &time)); i++)
+	for (size_t i = 0; (space = recording_tid_owner(writer->recording, tid, i, &time)); i++)
 		notefile_numbers(&writer->out, 0, TASKS,
 				 NUMBERS(SIGNED(tid), SIGNED(space->pid), time));
 }
@@ -330,7 +330,7 @@ static bool put_ftrace(struct writer *writer)
 		return true;
 	draft = fdopen(scratch_open(), "w+");
 	if (draft) {
-		ftracedat_save(draft, &recording->ftrace, recording->memory, &(struct symbols){});
+		dat_save(draft, &recording->ftrace, recording->memory, &(struct symbols){});
 		if (!fseek(draft, 0, SEEK_END) && !ferror(draft))
 			size = ftell(draft);
 		if (size > 0)

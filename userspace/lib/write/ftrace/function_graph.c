@@ -86,8 +86,9 @@ static void write_note(struct graph *graph, const struct call *at, const char *t
 	struct text safe;
 
 	put_text(text, text_open(&safe));
-	pages_add_event(&graph->pages, time_of(graph, at->tsc), event,
-			synthetic_encode_note(&graph->events, at->tid, text_close(&safe), event));
+	ftrace_pages_add_event(&graph->pages, time_of(graph, at->tsc), event,
+			       synthetic_encode_note(&graph->events, at->tid, text_close(&safe),
+						     event));
 	free(safe.data);
 }
 
@@ -127,11 +128,11 @@ static void write_call(void *context, const struct call *call)
 	else if (call->kind == CALL_SAMPLE)
 		write_sample(graph, call);
 	else
-		pages_add_event(&graph->pages, time, event,
-				synthetic_encode_call(&graph->events, call,
-						      register_function(graph, &call->function),
-						      time_of(graph, call->enter_tsc), time,
-						      event));
+		ftrace_pages_add_event(
+			&graph->pages, time, event,
+			synthetic_encode_call(&graph->events, call,
+					      register_function(graph, &call->function),
+					      time_of(graph, call->enter_tsc), time, event));
 }
 
 static char *describe_omission(const struct last_calls *last, const struct stream *stream)
@@ -215,7 +216,7 @@ void function_graph_write(struct datfile *dat, struct recording *recording, cons
 						      shortened < MAX_TOLD);
 		else
 			calls_decode(recording, stream, 0, write_call, &graph);
-		pages_flush(&graph.pages);
+		ftrace_pages_flush(&graph.pages);
 		last_calls_release(&batch.last_calls[i % width]);
 	}
 	if (shortened > MAX_TOLD)

@@ -40,7 +40,7 @@ static const char *write_buffers(struct datfile *dat, struct recording *recordin
 
 	log_events_add(recording);
 	if (ftrace->buffers.count || !recording_has_trace(recording))
-		top_clock = ftracedat_write_buffers(dat, ftrace, recording->memory);
+		top_clock = dat_save_buffers(dat, ftrace, recording->memory);
 	if (!recording_has_trace(recording))
 		return top_clock;
 
@@ -58,16 +58,16 @@ static void list_tasks(FILE *file, const struct recording *recording,
 {
 	struct set listed = {};
 
-	tables_saved_cmdlines(file, &recording->ftrace, &listed);
+	ftrace_tables_saved_cmdlines(file, &recording->ftrace, &listed);
 	array_for_each(stream, &recording->streams)
-		tables_add_task(file, &listed, (*stream)->info.tid, (*stream)->comm);
+		ftrace_tables_add_task(file, &listed, (*stream)->info.tid, (*stream)->comm);
 
 	/* Name only the tasks in the graph: others would change how the kernel's events print. */
 	for (size_t i = recording->tasks.count; i--;) {
 		const struct task_name *task = &recording->tasks.items[i];
 
 		if (set_has(&names->tids, task->tid))
-			tables_add_task(file, &listed, task->tid, task->name);
+			ftrace_tables_add_task(file, &listed, task->tid, task->name);
 	}
 	set_release(&listed);
 }
@@ -80,10 +80,10 @@ static const char *write_contents(struct datfile *dat, struct recording *recordi
 	/* The buffers come first, since decoding finds what the tables must name. */
 	const char *clock = write_buffers(dat, recording, limit, &names);
 
-	tables_kallsyms(text_open(&symbols), &recording->kernel_symbols);
-	tables_kallsyms(symbols.file, &names.functions);
+	ftrace_tables_kallsyms(text_open(&symbols), &recording->kernel_symbols);
+	ftrace_tables_kallsyms(symbols.file, &names.functions);
 	list_tasks(text_open(&tasks), recording, &names);
-	ftracedat_write_tables(dat, &recording->ftrace, &symbols, &tasks);
+	dat_save_tables(dat, &recording->ftrace, &symbols, &tasks);
 	symbols_release(&names.functions);
 	set_release(&names.tids);
 	return clock;

@@ -84,11 +84,11 @@ static void write_tables(struct folder *folder, const char *top)
 	struct set listed = {};
 	struct text text;
 
-	tables_kallsyms(text_open(&text), &recording->kernel_symbols);
+	ftrace_tables_kallsyms(text_open(&text), &recording->kernel_symbols);
 	write_built(folder, top, "kallsyms", &text);
-	tables_printk_formats(text_open(&text), &recording->ftrace);
+	ftrace_tables_printk_formats(text_open(&text), &recording->ftrace);
 	write_built(folder, top, "printk_formats", &text);
-	tables_saved_cmdlines(text_open(&text), &recording->ftrace, &listed);
+	ftrace_tables_saved_cmdlines(text_open(&text), &recording->ftrace, &listed);
 	write_built(folder, top, "saved_cmdlines", &text);
 	set_release(&listed);
 }
@@ -103,9 +103,9 @@ static void write_settings(struct folder *folder, const char *instance,
 	write_built(folder, instance, "trace_clock", &text);
 	fprintf(text_open(&text), "%u\n", buffer->page_size >> 10);
 	write_built(folder, instance, "buffer_subbuf_size_kb", &text);
-	tables_header_page(text_open(&text), buffer->page_size);
+	ftrace_tables_header_page(text_open(&text), buffer->page_size);
 	write_built(folder, events, "header_page", &text);
-	tables_header_event(text_open(&text));
+	ftrace_tables_header_event(text_open(&text));
 	write_built(folder, events, "header_event", &text);
 	free(events);
 }
@@ -118,7 +118,7 @@ static void write_cpus(struct folder *folder, const char *instance,
 
 	array_for_each(cpu, &buffer->cpus)
 		count = max_u64(count, cpu->cpu + 1);
-	for (u32 number = 0; number < min_u64(count, FTRACE_MAX_CPUS); number++) {
+	for (u32 number = 0; number < min_u64(count, MAX_CPUS); number++) {
 		char *directory = xasprintf("%s/per_cpu/cpu%u", instance, number);
 		FILE *file = begin_file(folder, directory,
 					buffer->snapshot_of ? "snapshot_raw" : "trace_pipe_raw");
@@ -128,7 +128,8 @@ static void write_cpus(struct folder *folder, const char *instance,
 			return;
 		array_for_each(cpu, &buffer->cpus)
 			if (cpu->cpu == number)
-				pages_write_cpu(buffer, cpu, folder->recording->memory, file);
+				ftrace_pages_write_cpu(buffer, cpu, folder->recording->memory,
+						       file);
 		end_file(folder);
 	}
 }

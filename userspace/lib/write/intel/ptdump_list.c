@@ -22,7 +22,7 @@ struct history {
 
 struct listing {
 	const struct pt_config *config;
-	const struct packet_style *style;
+	const struct ptdump_style *style;
 	FILE *file;
 	struct packet_walk walk;
 	struct history history;
@@ -151,7 +151,7 @@ static void follow_time(struct listing *listing, const struct pt_packet *packet)
 
 static void follow(struct listing *listing, const struct pt_packet *packet)
 {
-	const struct packet_style *style = listing->style;
+	const struct ptdump_style *style = listing->style;
 
 	listing->label = NULL;
 	if (style->time || style->tcal)
@@ -167,7 +167,7 @@ static void follow(struct listing *listing, const struct pt_packet *packet)
 		annotate(listing, "vmcs", "%016" PRIx64, packet->payload.vmcs.base);
 }
 
-static bool is_hidden(const struct packet_style *style, enum pt_packet_type type)
+static bool is_hidden(const struct ptdump_style *style, enum pt_packet_type type)
 {
 	return style->quiet || (style->no_pad && type == ppt_pad) ||
 	       (style->no_timing && (tells_time(type) || tells_rate(type)));
@@ -217,8 +217,8 @@ static size_t pass_samples(const struct stream *stream, size_t next, u64 offset,
 	return next;
 }
 
-void packets_list(const struct pt_config *config, size_t offset, const struct packet_style *style,
-		  struct recording *recording, FILE *file)
+void ptdump_list(const struct pt_config *config, size_t offset, const struct ptdump_style *style,
+		 struct recording *recording, FILE *file)
 {
 	struct listing listing = { config, style, file };
 	const struct pt_packet *packet = &listing.walk.packet;

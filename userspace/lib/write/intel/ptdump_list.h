@@ -8,7 +8,7 @@
 #include "recording/recording.h"
 
 /* Each member is named after its flag.  Zeroed, they give ptdump's plain listing. */
-struct packet_style {
+struct ptdump_style {
 	bool quiet;
 	bool no_pad;
 	bool no_timing;
@@ -27,7 +27,7 @@ struct packet_style {
 };
 
 /* List the packets from the one at @offset on.  Damage is marked, and is a loss in @recording. */
-void packets_list(const struct pt_config *config, size_t offset, const struct packet_style *style,
-		  struct recording *recording, FILE *file);
+void ptdump_list(const struct pt_config *config, size_t offset, const struct ptdump_style *style,
+		 struct recording *recording, FILE *file);
 
 #endif

@@ -9,18 +9,18 @@
 #include "pt/packets.h"
 #include "write/intel/ptxed_image.h"
 
-void loader_init(struct loader *loader)
+void ptxed_image_init(struct ptxed_image *code)
 {
-	*loader = (struct loader){ must(pt_image_alloc(NULL)), must(pt_iscache_alloc(NULL)) };
+	*code = (struct ptxed_image){ must(pt_image_alloc(NULL)), must(pt_iscache_alloc(NULL)) };
 	elf_version(EV_CURRENT);
 }
 
-void loader_release(struct loader *loader)
+void ptxed_image_release(struct ptxed_image *code)
 {
-	pt_image_free(loader->image);
-	pt_iscache_free(loader->files);
-	if (loader->dump.position.image)
-		image_destroy(loader->dump.position.image);
+	pt_image_free(code->image);
+	pt_iscache_free(code->files);
+	if (code->dump.position.image)
+		image_destroy(code->dump.position.image);
 }
 
 /* Open a file of code.  libipt maps it, so it must be regular.  Complains on failure. */
@@ -39,28 +39,30 @@ static int open_code(const char *path)
 	return fd;
 }
 
-static bool add_section(struct loader *loader, const char *path, u64 offset, u64 size, u64 address)
+static bool add_section(struct ptxed_image *code, const char *path, u64 offset, u64 size,
+			u64 address)
 {
-	int section = pt_iscache_add_file(loader->files, path, offset, size, address);
+	int section = pt_iscache_add_file(code->files, path, offset, size, address);
 
-	if (section >= 0 && pt_image_add_cached(loader->image, loader->files, section, NULL) >= 0)
+	if (section >= 0 && pt_image_add_cached(code->image, code->files, section, NULL) >= 0)
 		return true;
 	complain("%s: it has no code at offset %#" PRIx64 "; check the range, and that it is whole",
 		 path, offset);
 	return false;
 }
 
-bool loader_add_raw(struct loader *loader, const char *path, u64 offset, u64 size, u64 address)
+bool ptxed_image_add_raw(struct ptxed_image *code, const char *path, u64 offset, u64 size,
+			 u64 address)
 {
 	int fd = open_code(path);
 
 	if (fd < 0)
 		return false;
 	close(fd);
-	return add_section(loader, path, offset, size, address);
+	return add_section(code, path, offset, size, address);
 }
 
-static bool add_segments(struct loader *loader, const char *path, Elf *elf, u64 base, FILE *log)
+static bool add_segments(struct ptxed_image *code, const char *path, Elf *elf, u64 base, FILE *log)
 {
 	u64 lowest = UINT64_MAX;
 	GElf_Phdr segment;
@@ -77,7 +79,7 @@ static bool add_segments(struct loader *loader, const char *path, Elf *elf, u64 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD || !segment.p_filesz)
 			continue;
-		if (!add_section(loader, path, segment.p_offset, segment.p_filesz,
+		if (!add_section(code, path, segment.p_offset, segment.p_filesz,
 				 segment.p_vaddr + (base ? base - lowest : 0)))
 			return false;
 		if (!log)
@@ -89,7 +91,7 @@ static bool add_segments(struct loader *loader, const char *path, Elf *elf, u64 
 	return true;
 }
 
-bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log)
+bool ptxed_image_add_elf(struct ptxed_image *code, const char *path, u64 base, FILE *log)
 {
 	int fd = open_code(path);
 	bool added;
@@ -98,7 +100,7 @@ bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log
 	if (fd < 0)
 		return false;
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	added = add_segments(loader, path, elf, base, log);
+	added = add_segments(code, path, elf, base, log);
 	elf_end(elf);
 	close(fd);
 	return added;
@@ -120,8 +122,8 @@ static void expect_sample(struct dump_code *dump, size_t offset)
 		return;
 	while (dump->sample < count && stream->samples.items[dump->sample].offset < offset)
 		dump->sample++;
-	position_expect(&dump->position,
-			dump->sample < count ? &stream->samples.items[dump->sample] : NULL);
+	position_assume_sample(&dump->position,
+			       dump->sample < count ? &stream->samples.items[dump->sample] : NULL);
 }
 
 void dump_code_update(struct dump_code *dump, const struct pt_event *event, size_t offset)
@@ -136,37 +138,37 @@ void dump_code_update(struct dump_code *dump, const struct pt_event *event, size
 		dump->in_system_call = event->ip_suppressed;
 	} else if (event->type == ptev_enabled) {
 		if (dump->in_system_call && !event->variant.enabled.resumed)
-			position_catch_up(&dump->position, packets_next_tsc(dump->trace, offset));
+			position_advance_to_exec(&dump->position,
+						 packets_next_tsc(dump->trace, offset));
 		dump->in_system_call = false;
 	}
 }
 
-void loader_set_dump(struct loader *loader, struct recording *recording,
-		     const struct stream *stream, struct bytes trace)
+void ptxed_image_set_dump(struct ptxed_image *code, struct recording *recording,
+			  const struct stream *stream, struct bytes trace)
 {
-	loader->dump = (struct dump_code){ .trace = trace };
-	position_init(&loader->dump.position, recording, stream, image_create(recording, stream));
-	expect_sample(&loader->dump, 0);
-	pt_image_set_callback(loader->image, read_dump, loader->dump.position.image);
+	code->dump = (struct dump_code){ .trace = trace };
+	position_init(&code->dump.position, recording, stream, image_create(recording, stream));
+	expect_sample(&code->dump, 0);
+	pt_image_set_callback(code->image, read_dump, code->dump.position.image);
 }
 
-size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size)
+size_t ptxed_image_read(struct ptxed_image *code, int section, u64 address, u8 *buffer, size_t size)
 {
 	int found;
 
 	if (section <= 0)
-		return loader->dump.position.image ?
-			       image_read(loader->dump.position.image, address, buffer, size) :
+		return code->dump.position.image ?
+			       image_read(code->dump.position.image, address, buffer, size) :
 			       0;
-	found = pt_iscache_read(loader->files, buffer, size, section, address);
+	found = pt_iscache_read(code->files, buffer, size, section, address);
 	return found < 0 ? 0 : found;
 }
 
-const char *loader_problem(const struct loader *loader)
+const char *ptxed_image_problem(const struct ptxed_image *code)
 {
-	const char *problem = loader->dump.position.image ?
-				      image_problem(loader->dump.position.image) :
-				      NULL;
+	const char *problem = code->dump.position.image ? image_problem(code->dump.position.image) :
+							  NULL;
 
 	return problem ?: "it ran code that was not given; add that with --elf or --raw";
 }

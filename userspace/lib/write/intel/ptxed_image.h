@@ -18,26 +18,27 @@ struct dump_code {
 	bool in_system_call;
 };
 
-struct loader {
+struct ptxed_image {
 	struct pt_image *image;
 	struct pt_image_section_cache *files;
 	struct dump_code dump; /* dump.position.image is NULL if there is no dump */
 };
 
-void loader_init(struct loader *loader);
-void loader_release(struct loader *loader);
+void ptxed_image_init(struct ptxed_image *code);
+void ptxed_image_release(struct ptxed_image *code);
 
 /* Add @size bytes of a file, or all the rest, at @address.  Complains and fails if it cannot. */
-bool loader_add_raw(struct loader *loader, const char *path, u64 offset, u64 size, u64 address);
+bool ptxed_image_add_raw(struct ptxed_image *code, const char *path, u64 offset, u64 size,
+			 u64 address);
 /*
  * Add an ELF file's segments, with the lowest at @base unless that is 0, and list them on @log
  * unless that is NULL.  Complains and returns false on failure.
  */
-bool loader_add_elf(struct loader *loader, const char *path, u64 base, FILE *log);
+bool ptxed_image_add_elf(struct ptxed_image *code, const char *path, u64 base, FILE *log);
 
-/* Add the code that @stream ran, for decoding @trace.  The arguments must outlast @loader. */
-void loader_set_dump(struct loader *loader, struct recording *recording,
-		     const struct stream *stream, struct bytes trace);
+/* Add the code that @stream ran, for decoding @trace.  The arguments must outlast @code. */
+void ptxed_image_set_dump(struct ptxed_image *code, struct recording *recording,
+			  const struct stream *stream, struct bytes trace);
 
 /*
  * Update @dump for @event, which libipt reported at @offset in the trace.  Between events,
@@ -46,9 +47,10 @@ void loader_set_dump(struct loader *loader, struct recording *recording,
 void dump_code_update(struct dump_code *dump, const struct pt_event *event, size_t offset);
 
 /* Read the code that libipt found in @section, or in the dump if 0.  Returns how many bytes. */
-size_t loader_read(struct loader *loader, int section, u64 address, u8 *buffer, size_t size);
+size_t ptxed_image_read(struct ptxed_image *code, int section, u64 address, u8 *buffer,
+			size_t size);
 
 /* Why the last read found nothing, and what to do. */
-const char *loader_problem(const struct loader *loader);
+const char *ptxed_image_problem(const struct ptxed_image *code);
 
 #endif

@@ -39,8 +39,8 @@ struct loop_detector {
 };
 
 struct listing {
-	const struct insn_style *style;
-	struct loader *loader;
+	const struct ptxed_style *style;
+	struct ptxed_image *code;
 	struct recording *recording;
 	FILE *file;
 	struct stepper stepper;
@@ -93,8 +93,8 @@ static const struct line *find_line(struct listing *listing, u64 address)
 	if (block->truncated && address == block->end_ip)
 		bytes = (struct bytes){ block->raw, min_u64(block->size, sizeof(block->raw)) };
 	else
-		bytes.size = loader_read(listing->loader, block->isid, address, buffer,
-					 sizeof(buffer));
+		bytes.size = ptxed_image_read(listing->code, block->isid, address, buffer,
+					      sizeof(buffer));
 	/*
 	 * A dump's code changes over time, so its cached line holds only if the bytes still
 	 * match.
@@ -121,7 +121,7 @@ static char *put_hex(char *to, u64 value, int digits)
 
 static void print_line(const struct listing *listing, const struct line *line)
 {
-	const struct insn_style *style = listing->style;
+	const struct ptxed_style *style = listing->style;
 	char buffer[128 + DISASM_TEXT_SIZE], *end = buffer;
 
 	if (style->offset)
@@ -176,14 +176,14 @@ static int walk_block(struct listing *listing)
 	return 0;
 }
 
-static bool wants_statistics(const struct insn_style *style)
+static bool wants_statistics(const struct ptxed_style *style)
 {
 	return style->stat || style->stat_insn || style->stat_blocks;
 }
 
 static int next_block(struct listing *listing)
 {
-	const struct insn_style *style = listing->style;
+	const struct ptxed_style *style = listing->style;
 	int status;
 	u64 tsc;
 
@@ -203,15 +203,15 @@ static int next_block(struct listing *listing)
 		return -pte_bad_query;
 
 	/* With an event pending, the decoder's time is that event's, and so too late for now. */
-	if (listing->loader->dump.position.image && status >= 0 && !(status & pts_event_pending) &&
+	if (listing->code->dump.position.image && status >= 0 && !(status & pts_event_pending) &&
 	    stepper_tsc(&listing->stepper, &tsc))
-		position_advance(&listing->loader->dump.position, tsc);
+		position_advance(&listing->code->dump.position, tsc);
 	return status;
 }
 
 static int next_event(struct listing *listing)
 {
-	const struct insn_style *style = listing->style;
+	const struct ptxed_style *style = listing->style;
 	u64 offset = stepper_offset(&listing->stepper);
 	FILE *file = listing->file;
 	struct pt_event event;
@@ -220,8 +220,8 @@ static int next_event(struct listing *listing)
 	if (status < 0)
 		return status;
 	listing->tsc = event.tsc;
-	if (listing->loader->dump.position.image)
-		dump_code_update(&listing->loader->dump, &event, stepper_offset(&listing->stepper));
+	if (listing->code->dump.position.image)
+		dump_code_update(&listing->code->dump, &event, stepper_offset(&listing->stepper));
 	if (style->quiet || event.status_update)
 		return status;
 
@@ -256,7 +256,8 @@ static int run(struct listing *listing, int status)
 
 static void mark_failure(struct listing *listing, const char *what, enum pt_error_code error)
 {
-	const char *advice = error == pte_nomap ? loader_problem(listing->loader) : CODE_MISMATCH;
+	const char *advice = error == pte_nomap ? ptxed_image_problem(listing->code) :
+						  CODE_MISMATCH;
 	const struct pt_block *block = &listing->block;
 	u64 address = block->ninsn ? block->end_ip : block->ip;
 
@@ -271,7 +272,7 @@ static void mark_failure(struct listing *listing, const char *what, enum pt_erro
 
 static void print_statistics(const struct listing *listing)
 {
-	const struct insn_style *style = listing->style;
+	const struct ptxed_style *style = listing->style;
 	bool all = style->stat && !style->stat_insn && !style->stat_blocks;
 
 	if (style->stat_insn || all)
@@ -282,7 +283,7 @@ static void print_statistics(const struct listing *listing)
 
 static void open_stepper(struct listing *listing, struct pt_config config)
 {
-	const struct insn_style *style = listing->style;
+	const struct ptxed_style *style = listing->style;
 
 	if (style->insn_decoder) {
 		config.flags.variant.insn.enable_tick_events = style->event_tick;
@@ -291,13 +292,13 @@ static void open_stepper(struct listing *listing, struct pt_config config)
 		config.flags.variant.block.end_on_call = style->end_on_call;
 		config.flags.variant.block.end_on_jump = style->end_on_jump;
 	}
-	stepper_open(&listing->stepper, &config, listing->loader->image, !style->insn_decoder);
+	stepper_open(&listing->stepper, &config, listing->code->image, !style->insn_decoder);
 }
 
-void insns_list(const struct pt_config *config, struct loader *loader,
-		const struct insn_style *style, struct recording *recording, FILE *file)
+void ptxed_list(const struct pt_config *config, struct ptxed_image *code,
+		const struct ptxed_style *style, struct recording *recording, FILE *file)
 {
-	struct listing listing = { style, loader, recording, file };
+	struct listing listing = { style, code, recording, file };
 	/* Each round should pass a PSB, so more rounds would mean that the decoder is stuck. */
 	size_t rounds = trace_of(config).size / PSB_SIZE + 1;
 	int status = 0;

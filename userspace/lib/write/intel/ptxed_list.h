@@ -6,7 +6,7 @@
 #include "write/intel/ptxed_image.h"
 
 /* Each member is named after its flag.  Zeroed, they give ptxed's plain listing. */
-struct insn_style {
+struct ptxed_style {
 	bool insn_decoder;
 	bool end_on_call;
 	bool end_on_jump;
@@ -27,7 +27,7 @@ struct insn_style {
 };
 
 /* List the trace in @config.  Each error is marked, and is a loss in @recording. */
-void insns_list(const struct pt_config *config, struct loader *loader,
-		const struct insn_style *style, struct recording *recording, FILE *file);
+void ptxed_list(const struct pt_config *config, struct ptxed_image *code,
+		const struct ptxed_style *style, struct recording *recording, FILE *file);
 
 #endif

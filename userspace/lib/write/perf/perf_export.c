@@ -95,7 +95,7 @@ static void list_kernel_symbols(const struct exporter *exporter, FILE *file)
 {
 	fprintf(file, "%016" PRIx64 " T _text\n%016" PRIx64 " T _stext\n", exporter->kernel_start,
 		exporter->kernel_start);
-	tables_kallsyms(file, &exporter->recording->kernel_symbols);
+	ftrace_tables_kallsyms(file, &exporter->recording->kernel_symbols);
 }
 
 static bool write_listing(const struct exporter *exporter, const char *directory, const char *name,

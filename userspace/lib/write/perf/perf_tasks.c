@@ -40,7 +40,7 @@ static void put_names(struct perf_writer *writer)
 
 static void put_switches(struct perf_writer *writer, const struct stream *stream)
 {
-	struct sample_id sample_id = { ids_of(writer, tasks_running(stream, 0), 0), 0,
+	struct sample_id sample_id = { ids_of(writer, task_running_at(stream, 0), 0), 0,
 				       stream->info.cpu };
 
 	if (sample_id.task.tid >= 0)

@@ -40,9 +40,9 @@ static u64 find_track(struct writer *writer, const struct merged_event *event, b
 
 	if (!tracks->parent) {
 		tracks->parent = describe_buffer(writer, event, is_log);
-		tracks->cpus = xzalloc(FTRACE_MAX_CPUS * sizeof(u64));
+		tracks->cpus = xzalloc(MAX_CPUS * sizeof(u64));
 	}
-	if (is_log || event->cpu >= FTRACE_MAX_CPUS)
+	if (is_log || event->cpu >= MAX_CPUS)
 		return tracks->parent;
 	if (!tracks->cpus[event->cpu]) {
 		snprintf(name, sizeof(name), "CPU %u", event->cpu);

@@ -64,7 +64,7 @@ static u64 describe_track(struct perfetto *perfetto, int tid)
 		return timeline_thread(&perfetto->timeline, stream->info.pid, tid, stream->comm);
 	if (tid >= 0)
 		snprintf(name, sizeof(name), "%s %d",
-			 tasks_name(perfetto->recording, tid) ?: "task", tid);
+			 task_find_name(perfetto->recording, tid) ?: "task", tid);
 	return timeline_track(&perfetto->timeline, perfetto->cpu_track, name);
 }
 

@@ -145,7 +145,7 @@ static void find_outermost(void *context, const struct call *call)
 void listing_calls(struct listing *listing, u64 limit)
 {
 	struct last_calls last = { .limit = limit,
-				   .only_one = listing->tid >= 0,
+				   .only_tid = listing->tid >= 0,
 				   .tid = listing->tid };
 	struct tree tree = { listing };
 

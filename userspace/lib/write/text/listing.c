@@ -35,7 +35,7 @@ void listing_switch(struct listing *listing, int tid)
 	listing->last_tid = tid;
 	if (stream_is_cpu(listing->stream) && tid >= 0)
 		listing_note(listing, "task %d: %s", tid,
-			     tasks_name(listing->recording, tid) ?: "?");
+			     task_find_name(listing->recording, tid) ?: "?");
 }
 
 void listing_gap(struct listing *listing, const char *problem, bool is_loss)
