@@ -3,7 +3,7 @@
 obj-m += ptsnap.o
 ptsnap-y := module/main.o
 ptsnap-y += $(addprefix module/compat/, \
-	perf.o sysfile.o tracepoint.o)
+	perf.o sysfile.o task_work.o tracepoint.o)
 ptsnap-y += $(addprefix module/notes/, \
 	directory.o log.o machine.o mappings.o note.o note_file.o vmcoreinfo.o)
 ptsnap-y += $(addprefix module/record/, \

@@ -12,9 +12,9 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/security.h>
-#include <linux/task_work.h>
 
 #include "compat/perf.h"
+#include "compat/task_work.h"
 #include "notes/machine.h"
 #include "record/budget.h"
 #include "record/cpus.h"
@@ -104,8 +104,7 @@ static int cpu_prepare(unsigned int cpu)
 	if ((current->flags & PF_KTHREAD) || !pts_budget_used() || !try_module_get(THIS_MODULE))
 		return 0;
 	if (!atomic_xchg(&wait_queued, 1)) {
-		init_task_work(&wait_work, wait_for_restart);
-		if (!task_work_add(current, &wait_work, TWA_RESUME))
+		if (!pts_task_work_add(current, &wait_work, wait_for_restart))
 			return 0;
 		atomic_set(&wait_queued, 0);
 	}

@@ -8,16 +8,14 @@
  *
  * Relies on the three tracepoints firing in the task that forks, execs or exits, and
  * on sched_process_fork firing before the child is woken.
- *
- * Relies on task_work_add() being exported, by a patch that Debian and Ubuntu carry.
  */
 #include <linux/binfmts.h>
 #include <linux/lockdep.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
-#include <linux/task_work.h>
 #include <trace/events/sched.h>
 
+#include "compat/task_work.h"
 #include "compat/tracepoint.h"
 #include "record/budget.h"
 #include "record/registry.h"
@@ -105,15 +103,11 @@ static void run_deferred(struct callback_head *work)
 static bool queue_deferred(struct pts_recorder *recorder,
 			   void (*deferred)(struct pts_recorder *recorder))
 {
-	lockdep_assert(recorder->target.task == current ||
-		       READ_ONCE(recorder->target.task->__state) == TASK_NEW);
-
 	if (recorder->deferred || !try_module_get(THIS_MODULE))
 		return false;
 	kref_get(&recorder->kref);
 	recorder->deferred = deferred;
-	init_task_work(&recorder->work, run_deferred);
-	if (!task_work_add(recorder->target.task, &recorder->work, TWA_RESUME))
+	if (!pts_task_work_add(recorder->target.task, &recorder->work, run_deferred))
 		return true;
 	recorder->deferred = NULL;
 	pts_recorder_put(recorder);

@@ -17,9 +17,9 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/task_work.h>
 #include <trace/events/signal.h>
 
+#include "compat/task_work.h"
 #include "compat/tracepoint.h"
 #include "record/registry.h"
 #include "save/core_ntfile.h"
@@ -268,8 +268,7 @@ static void queue_unwrap(struct mm_struct *mm)
 	if (!unwrap)
 		return;
 	unwrap->mm = mm;
-	init_task_work(&unwrap->work, unwrap_binfmt);
-	if (task_work_add(current, &unwrap->work, TWA_NONE)) {
+	if (pts_task_work_add(current, &unwrap->work, unwrap_binfmt)) {
 		kfree(unwrap);
 		return;
 	}

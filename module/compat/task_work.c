@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Queueing task work.  Only Debian and Ubuntu export task_work_add(), by a patch of
+ * their own.  We need less than it does, because we never queue work for a task that
+ * could be running elsewhere, and so this serves on every kernel.
+ *
+ * Relies on task->task_works being a list that is pushed onto with a compare and
+ * exchange, that a task runs when TIF_NOTIFY_RESUME is set and again as it exits, and
+ * that it closes only after it has set PF_EXITING.
+ */
+#include <linux/lockdep.h>
+#include <linux/sched.h>
+
+#include "compat/task_work.h"
+
+/*
+ * Have @task call @func with @work before it next enters user mode, or as it exits.
+ * @task is the current one, or its child that has not been woken.  Returns -ESRCH if it
+ * is exiting already.  Does not sleep.
+ */
+int pts_task_work_add(struct task_struct *task, struct callback_head *work, task_work_func_t func)
+{
+	struct callback_head *head = READ_ONCE(task->task_works);
+
+	lockdep_assert(task == current || READ_ONCE(task->__state) == TASK_NEW);
+
+	if (task->flags & PF_EXITING)
+		return -ESRCH;
+	init_task_work(work, func);
+	do {
+		work->next = head;
+	} while (!try_cmpxchg(&task->task_works, &head, work));
+	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
+	return 0;
+}
