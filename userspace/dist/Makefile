@@ -38,7 +38,7 @@ install-tools: userspace
 	ln -sf ../../bin/ptconvert "$(libexecdir)/ptdump"
 	ln -sf ../../bin/ptconvert "$(libexecdir)/ptxed"
 	install -D -m 644 -t "$(completiondir)" $(DIST)/completion/*
-	install -D -m 644 -t "$(docdir)" Documentation/*.md
+	install -D -m 644 -t "$(docdir)" Documentation/*.md Documentation/*.png CHANGELOG.md
 	@$(call fill-in,$(DIST)/ptsnap-gdb.py,"$(gdbdir)/ptsnap.py")
 	@$(foreach unit,$(UNITS),$(call fill-in,$(DIST)/systemd/$(unit),"$(unitdir)/$(unit)") &&) true
 	@$(foreach page,$(MAN_PAGES),\

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The table in Documentation/crashes.md.  A cell is a directory, DEATH.CAPTURE, that
+# Each way for a kernel to die, by each way to capture it.  A cell is a directory, DEATH.CAPTURE, that
 # holds a dump; one boot may fill two.  Judging needs nothing but that directory.
 
 # shellcheck disable=SC2034 # for whoever sources this

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# One cell of the table.  The kernel's command line passes $death, and $probes=0
+# One death of a kernel.  The kernel's command line passes $death, and $probes=0
 # to silence them.  CPU 1 dies.
 # shellcheck disable=SC2154
 
