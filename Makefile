@@ -22,16 +22,29 @@ include userspace/dist/Makefile
 # A package is built without the tests.
 -include tests/Makefile
 
-packages:
-	@tests/install-packages
+SUITE_PACKAGES := tools rig linux suites
 
-# A second make, because the first looked for the libraries before they came.
-demo check check-debian lint bench soak: packages
-	@$(MAKE) -s $(JOBS) userspace test-programs $(if $(filter check,$@),sanitized)
+packages:
+	@tests/install-packages $(SUITE_PACKAGES)
+
+# Each of these starts a second make, because the first looked for the libraries before
+# they were installed.
+demo:
+	@tests/install-packages tools rig gdb trace-cmd
+	@$(MAKE) -s $(JOBS) userspace $(BUILD)/tests/programs/smash
 	@tests/$@
 
-fuzz: packages
-	@tests/install-packages clang libclang-rt-dev
+check check-debian bench soak: packages
+	@$(MAKE) -s $(JOBS) userspace test-programs $(BUILD)/tests/walk.steps \
+		$(if $(filter check,$@),sanitized)
+	@tests/$@
+
+lint:
+	@tests/install-packages $(SUITE_PACKAGES) linters
+	@tests/$@
+
+fuzz:
+	@tests/install-packages $(SUITE_PACKAGES) clang libclang-rt-dev
 	@$(MAKE) -s $(JOBS) userspace test-programs fuzzers
 	@tests/fuzz/run
 
@@ -39,11 +52,12 @@ fuzz: packages
 check-hardware: $(if $(MODULE),,module) userspace test-programs $(BUILD)/tests/walk.steps
 	@tests/$@ $(or $(MODULE),ptsnap.ko)
 
-# A file, so that a guest need not do it: under emulation it takes many minutes.
+# The single-step that traces are judged against.  It takes seconds, or in a guest minutes.
 $(BUILD)/tests/walk.steps: $(BUILD)/tests/tools/single-step $(BUILD)/tests/programs/walk
 	$^ >$@.part && mv $@.part $@
 
-perf: packages
+perf:
+	@tests/install-packages tools rig linux
 	@tests/vm/build-perf $(BUILD)/perf
 
 clean:

@@ -87,15 +87,24 @@ report_suite()
 	cat "$log.report"
 }
 
-# Done once and in the open, so that its progress shows.
+# prepare_rig SUITE...: done once and in the open, so that its progress shows.
 prepare_rig()
 {
-	local kernel
+	local kernels kernel pids=() pid
 
-	for kernel in $(printf '%s\n' "$@" | sed -n 's/^vm.*://p' | sort -u); do
-		rig_kernel "$kernel" && rig_qemu && rig_guest_tools && rig_perf || exit
-		[ ! -e "$(rig_kernel "$kernel")/build" ] || rig_module "$kernel" || exit
-	done >/dev/null
+	mapfile -t kernels < <(printf '%s\n' "$@" | sed -n 's/^vm.*://p' | sort -u)
+	[ ${#kernels[@]} != 0 ] || return 0
+	for kernel in "${kernels[@]}"; do
+		(
+			linux=$(rig_kernel "$kernel") || exit
+			[ ! -e "$linux/build" ] || rig_module "$kernel"
+		) >/dev/null &
+		pids+=($!)
+	done
+	rig_prepare "${kernels[@]}" &
+	for pid in "${pids[@]}" $!; do
+		wait "$pid" || exit
+	done
 }
 
 # run_suites DIR SUITE...

@@ -4,9 +4,6 @@
 # Documentation/installing.md, as a user of a fresh Debian would follow it.  This is a
 # chroot on the host's kernel, so the module is built and installed but never loaded.
 
-# shellcheck source=tests/vm/lib/distro.sh
-. "$TOP/tests/vm/lib/distro.sh"
-
 CHECKOUT=/home/user/ptsnap
 
 prepare()

@@ -6,7 +6,7 @@
 #include "read/notes/notes.h"
 #include "recording/task_switches.h"
 
-#define NR_CPUS 2
+#define RECORDED_CPUS 2
 #define CODE 0x400000
 #define LIBRARY 0x700000
 
@@ -43,7 +43,7 @@ static struct {
 	ARRAY(struct made_record) records; /* newest first */
 	u32 flags;
 	u64 start_time;
-} cpus[NR_CPUS];
+} cpus[RECORDED_CPUS];
 
 static struct recording *recording;
 
@@ -104,7 +104,7 @@ static void read_rings(void)
 	struct text segment;
 
 	text_open(&segment);
-	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+	for (int cpu = 0; cpu < RECORDED_CPUS; cpu++) {
 		struct ptsnap_stream stream = { .note.stream = cpu + 1,
 						.cpu = cpu,
 						.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
@@ -283,7 +283,7 @@ static int start_test(void **state UNUSED)
 static int end_test(void **state UNUSED)
 {
 	recording_destroy(recording);
-	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+	for (int cpu = 0; cpu < RECORDED_CPUS; cpu++)
 		free(cpus[cpu].records.items);
 	memset(cpus, 0, sizeof(cpus));
 	return 0;

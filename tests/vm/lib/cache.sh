@@ -54,12 +54,10 @@ cached()
 		say "$what"
 		rm -rf "$dir"
 		mkdir "$dir"
-		(
-			set -e
-			cd "$dir"
-			"$@"
-			touch .done
-		) >"$dir.log" 2>&1 </dev/null &
+		# A subshell would ignore "set -e" wherever a caller tests our status.
+		# shellcheck disable=SC2016 # the inner shell expands these
+		TOP=$TOP bash -ec '. "$TOP/tests/vm/lib/rig.sh"; cd "$0"; "$@"; touch .done' \
+			"$dir" "$@" >"$dir.log" 2>&1 </dev/null &
 		if ! await $! "$dir.log"; then
 			tail -n 20 "$dir.log" >&2
 			die "that failed; all of its output is in $dir.log"

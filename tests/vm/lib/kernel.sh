@@ -94,26 +94,48 @@ fetch_backported_kernel()
 	rm -rf apt
 }
 
+# fetch_linux_source VERSION SUITE: the ".orig" tarball of Debian's source package, which
+# has none of Debian's patches.
+fetch_linux_source()
+{
+	local version
+
+	apt_begin deb-src "$2"
+	version=$(apt_private apt-cache showsrc --only-source linux |
+		sed -n "s/^Version: \($1\..*\)/\1/p" | sort -V | tail -n 1)
+	apt_private apt-get source --only-source --download-only "linux=$version"
+	tar -xf linux_*.orig.tar.xz --strip-components=1 --exclude='*.rst' --exclude='arch/*/boot/dts' \
+		--exclude=Documentation/devicetree --exclude=tools/testing \
+		--exclude='drivers/'{gpu,infiniband,media,net/ethernet,net/wireless,scsi,staging}'/*.[ch]'
+	rm -rf apt linux_*
+}
+
+# Prints the upstream Linux tree from which the debug kernel, perf and checkpatch come.
+rig_linux_source()
+{
+	cached linux-source-6.12 "fetching the source of Linux 6.12" fetch_linux_source 6.12 trixie
+}
+
+# These make gcc a third faster on other people's code, whose warnings are not our business.
+QUICK_CFLAGS='-O1 -w -pipe -ftrack-macro-expansion=0 --param=ggc-min-heapsize=1000000'
+
+# build_debug_kernel CONFIG SOURCE
 build_debug_kernel()
 {
-	apt_begin deb
-	unpack_packages linux-source-6.12
-	mkdir source drivers
-	tar -xf usr/src/linux-source-6.12.tar.xz -C source --strip-components=1
-	rm -rf apt usr
+	ln -s "$2" source
+	mkdir drivers
 	unset MAKEFLAGS MFLAGS
-	make -C source O="$PWD/build" KCONFIG_ALLCONFIG="$1" allnoconfig
+	make -C "$2" O="$PWD/build" KCONFIG_ALLCONFIG="$1" allnoconfig
 	# With NET but no INET, 6.12 does not link some unreachable TCP code.
-	make -C build -j"$(nproc)" bzImage modules \
+	make -C build -j"$(nproc)" bzImage modules KCFLAGS="$QUICK_CFLAGS" \
 		CFLAGS_request_sock.o=-D__reqsk_free=sys_ni_syscall
 	cp build/arch/x86/boot/bzImage vmlinuz
-	rm -rf source/{drivers,Documentation,sound,fs,net,tools/testing}
 }
 
 # rig_kernel NAME: prints the kernel's directory.
 rig_kernel()
 {
-	local what="fetching Debian's Linux $1" config=$TOP/tests/vm/debug.config
+	local what="fetching Debian's Linux $1" config=$TOP/tests/vm/debug.config source
 
 	case $1 in
 	5.10) cached linux-5.10 "$what" fetch_old_kernel ;;
@@ -121,9 +143,10 @@ rig_kernel()
 	6.12) cached linux-6.12 "$what" fetch_kernel linux-image-6.12-amd64 ;;
 	7.3) cached linux-7.3 "$what" fetch_backported_kernel 7.3 ;;
 	debug)
+		source=$(rig_linux_source) || exit
 		cached "linux-debug-$(digest "$config")" \
-			"building the debug kernel (13 CPU-minutes, once)" \
-			build_debug_kernel "$config"
+			"building the debug kernel (about eight CPU-minutes, once)" \
+			build_debug_kernel "$config" "$source"
 		;;
 	*) die "there is no kernel '$1'; choose 5.10, 6.1, 6.12, 7.3 or debug" ;;
 	esac

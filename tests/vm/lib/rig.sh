@@ -5,6 +5,7 @@
 
 . "$TOP/tests/vm/lib/cache.sh"
 . "$TOP/tests/vm/lib/debian.sh"
+. "$TOP/tests/vm/lib/distro.sh"
 . "$TOP/tests/vm/lib/initramfs.sh"
 . "$TOP/tests/vm/lib/kernel.sh"
 . "$TOP/tests/vm/lib/module.sh"
@@ -18,4 +19,21 @@ rig_userspace()
 	env -u MAKEFLAGS -u MFLAGS flock "$TOP/build/.lock" \
 		make -s -j"$(nproc)" -C "$TOP" userspace >&2 ||
 		die "the tools do not build"
+}
+
+# rig_prepare [--bare] KERNEL...: fetch and build all that their guests need, side by side,
+# so that fetching overlaps building.  An entry that needs another waits on its lock.
+rig_prepare()
+{
+	local parts=(rig_qemu rig_guest_tools rig_perf) part pids=() pid status=0
+
+	[ "$1" != --bare ] || { unset 'parts[-1]' && shift; }
+	for part in "${@/#/rig_kernel }" "${parts[@]}"; do
+		$part >/dev/null &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid" || status=$?
+	done
+	return "$status"
 }

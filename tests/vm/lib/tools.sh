@@ -16,29 +16,12 @@ rig_guest_tools()
 	cached guest-tools "fetching busybox and kexec" fetch_guest_tools
 }
 
-fetch_linux_tools()
-{
-	apt_begin deb
-	unpack_packages linux-source-6.12
-	tar -xf usr/src/linux-source-6.12.tar.xz --strip-components=1 \
-		--wildcards --no-wildcards-match-slash \
-		'*/tools' '*/scripts' '*/include' '*/arch/x86' '*/lib' \
-		'*/arch/arm64/tools' '*/Makefile' '*/LICENSES'
-	rm -rf apt usr
-}
-
-# Prints the part of a Linux tree that perf and checkpatch need.
-rig_linux_tools()
-{
-	cached linux-tools "fetching the source of perf and checkpatch" \
-		fetch_linux_tools
-}
-
 build_perf()
 {
 	local patch
 
-	cp -a "$1" source
+	# patch replaces a file and never writes into it, so links will do.
+	cp -al "$1" source
 	for patch in "${@:2}"; do
 		patch -d source -p1 --fuzz=0 <"$patch"
 	done
@@ -49,7 +32,7 @@ build_perf()
 		NO_LIBNUMA=1 NO_LIBAUDIT=1 NO_LIBCRYPTO=1 NO_LIBBABELTRACE=1 \
 		NO_LIBDEBUGINFOD=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBPFM4=1 \
 		NO_LIBCAP=1 NO_DEMANGLE=1 NO_SDT=1 NO_SHELLCHECK=1 \
-		BUILD_BPF_SKEL=0 EXTRA_CFLAGS='-O1 -g0' perf
+		BUILD_BPF_SKEL=0 EXTRA_CFLAGS="$QUICK_CFLAGS -g0" perf
 	strip -o perf objects/perf
 	rm -rf objects source
 }
@@ -59,7 +42,7 @@ rig_perf()
 {
 	local source
 
-	source=$(rig_linux_tools) || exit
+	source=$(rig_linux_source) || exit
 	cached "perf-$(digest "$TOP"/kernel/*.patch)" \
 		"building perf with our patches (about two CPU-minutes, once)" \
 		build_perf "$source" "$TOP"/kernel/*.patch

@@ -19,7 +19,6 @@ run_the_guest()
 	cp --sparse=always "$DISTRO/disk" disk
 	cp "$CASE/guest.sh" script
 	install -D -t bin "$(rig_perf)/perf"
-	make -s -C "$TOP" build/tests/walk.steps
 	tar -cf checkout.tar -C "$TOP" Makefile CHANGELOG.md Documentation kernel tests userspace \
 		build/{obj,tests,libptsnap.a,ptconvert,ptsnap,ptdump,ptxed}
 	boot . script --kernel "$KERNEL" --no-module --bare --memory 1536 --timeout 7200 --reboot \
