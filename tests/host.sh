@@ -25,6 +25,11 @@ boot()
 	[ "$1" != 125 ] || exit
 }
 
+# For a guest whose kernel is not traced.  Emulating the mitigations makes each entry to the
+# kernel several times slower, and they show only in a trace of the kernel.
+# shellcheck disable=SC2034 # for the scripts that source this
+QUICK_KERNEL=(--append mitigations=off)
+
 # convert FILE [OPTION...]: into FILE.d, with stdout and stderr in FILE.log.
 convert()
 {
@@ -55,19 +60,20 @@ frames()
 # instructions FILE [OPTION...]: the address of each, as single-step prints them.
 instructions()
 {
-	ptconvert insns --all "$@" | sed 's/^0*\([0-9a-f]\+\)  .*/\1/'
+	ptconvert insns --all "$@" |
+		LC_ALL=C awk '/^[0-9a-f]+  / { sub(/^0+/, "", $1); print $1; next } { print }'
 }
 
 # graph DAT [CPU]: its function graph, for one CPU or all.
 graph()
 {
-	trace-cmd report -i "$1" | grep -E " \[0*${2:-[0-9]+}\] .* funcgraph_"
+	trace-cmd report -i "$1" | LC_ALL=C grep -E " \[0*${2:-[0-9]+}\] .* funcgraph_"
 }
 
 # entered DAT [CPU]: the name of each function that its graph enters.
 entered()
 {
-	graph "$@" | sed -n 's/.*funcgraph_entry:.*|  *\([^ ]*\)()\( {\|;\)$/\1/p'
+	graph "$@" | LC_ALL=C sed -n 's/.*funcgraph_entry:.*|  *\([^ ]*\)()\( {\|;\)$/\1/p'
 }
 
 # open_calls DAT CPU: the functions that had not returned in its last task, outermost first.
@@ -137,7 +143,7 @@ kshark_agrees()
 {
 	local count
 
-	count=$(trace-cmd report -R -i "$1" | grep -cE ' \[[0-9]+\] *[0-9.]+: ')
+	count=$(trace-cmd report -R -i "$1" | LC_ALL=C grep -cE ' \[[0-9]+\] *[0-9.]+: ')
 	within 1 "$count" 100000000 &&
 		within "$count" "$(kshark-load "$1" | tail -n 1)" $((count + 8))
 }

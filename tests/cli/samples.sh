@@ -62,12 +62,13 @@ any_cut_is_reported()
 	within 10 $partial 100
 }
 
-# The first 50,000 bytes hold CPU 1's notes and ring, but not CPU 0's.
+# The first 50,000 bytes hold CPU 1's notes and ring, but not CPU 0's.  They lack the note of
+# where CPU 1 stopped, so its stream runs on a little into older trace.
 cut_vmcore_keeps_one_cpu()
 {
 	head -c 50000 vmcore >half
 	says 3 'notes are unreadable: the dump is cut short' ptconvert half -o half.d &&
-		cmp {half,vmcore}.d/cpu1.pt && [ ! -e half.d/cpu0.pt ]
+		cmp -n "$(stat -c %s vmcore.d/cpu1.pt)" {half,vmcore}.d/cpu1.pt && [ ! -e half.d/cpu0.pt ]
 }
 
 survives_damage()

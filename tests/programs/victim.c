@@ -201,6 +201,19 @@ static void make_syscalls(long count)
 		syscall(SYS_getppid);
 }
 
+static void make_syscalls_on_each_cpu(long count)
+{
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
+		cpu_set_t set;
+
+		CPU_ZERO(&set);
+		CPU_SET(cpu, &set);
+		if (sched_setaffinity(0, sizeof(set), &set))
+			err(1, "CPU %d", cpu);
+		make_syscalls(count);
+	}
+}
+
 static void *do_nothing(void *unused)
 {
 	return unused;
@@ -260,6 +273,7 @@ static const struct {
 	{ "churn", churn },
 	{ "fan-out", fan_out },
 	{ "syscalls", make_syscalls },
+	{ "syscalls-on-each-cpu", make_syscalls_on_each_cpu },
 	{ "storm", storm },
 	{ "faulty-storm", faulty_storm },
 };

@@ -4,9 +4,9 @@
 # The cores of guest.sh, judged by readers that are not ours against a
 # single-step of the same program.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL"
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}"
 cd "$DIR" || exit
-single-step ./walk >steps
+cp "$TOP/build/tests/walk.steps" steps
 mkdir -p root/usr/bin root/bin
 cp walk walk32 smash victim root/usr/bin
 cp "$(rig_guest_tools)/bin/busybox" root/bin

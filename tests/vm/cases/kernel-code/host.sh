@@ -3,7 +3,7 @@
 #
 # A vmcore whose trace runs through patched, generated and freed code.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --kdump
 cd "$DIR" || exit
 
 check "a module's corrupt return is found" equal \

@@ -5,7 +5,7 @@
 
 module=$(build_module linux-kunit "$KERNEL" PTSNAP_KUNIT=y) || exit
 cp "$module/ptsnap.ko" "$DIR/kunit.ko"
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL"
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare
 
 sed -nE 's/^ +(not ok|ok) [0-9]+ /\1 - /p; s/^ +(.*(FAILED|Expected|==).*)/#   \1/p' "$DIR/results"
 check "every KUnit case ran" equal "$(grep -cE '^ +(not ok|ok) ' "$DIR/results")" \

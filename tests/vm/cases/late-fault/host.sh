@@ -4,7 +4,7 @@
 # A processor faults on a branch to an address that is not canonical.  One that
 # takes the branch and faults there must lead to the same findings.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --cpu x-pt-late-fault=on
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare "${QUICK_KERNEL[@]}" --cpu x-pt-late-fault=on
 cd "$DIR" || exit
 
 summary='(.findings[] | .kind, .function, .taken, .actual), .fault.address, .fault.check'

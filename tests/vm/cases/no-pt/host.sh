@@ -4,7 +4,7 @@
 # With no PT, ftrace's events can be saved live.  A vmcore still has our note, and
 # ftrace stopped at the panic.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump --no-pt
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare "${QUICK_KERNEL[@]}" --kdump --no-pt
 cd "$DIR" || exit
 
 check "a live snapshot converts whole" converts_whole first

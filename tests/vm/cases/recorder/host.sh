@@ -3,7 +3,7 @@
 #
 # Most checks run in the guest; here are those that need the host's tools.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --timeout 600
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" --timeout 600
 cd "$DIR" || exit
 
 # Our notes but the PT, which decoding checks, and the vDSO, which is public.

@@ -7,7 +7,7 @@
 SOURCE=$TOP/tests/programs/crashes
 cp "$(command -v gzip)" "$DIR"
 sed -n 's/^\t{ "\([a-z-]*\)", .*/\1/p' "$SOURCE"/*.c >"$DIR/scenes"
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL"
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare "${QUICK_KERNEL[@]}"
 cd "$DIR" || exit
 
 # guilty SCENE FINDING FRAMES: its one finding is "KIND FUNCTION TAKEN [ACTUAL]".

@@ -9,7 +9,7 @@ cd "$DIR" || exit
 run()
 {
 	echo "$1" >script
-	"$TOP/tests/vm/run" --kernel "$KERNEL" "${@:2}" script out
+	"$TOP/tests/vm/run" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" "${@:2}" script out
 }
 
 check "a script's output and status come through" \
@@ -18,6 +18,6 @@ check "a panic fails the guest" says 125 'died with no verdict' run 'echo c >/pr
 check "a hang fails the guest" says 125 'hung' run 'sleep 1000' --bare --timeout 10
 check "a kernel warning fails the guest, though its script passes" \
 	says 125 'kernel warned' run 'insmod /ptsnap_oops.ko warn=1; exit 0' --bare
-check "with --kdump, a panic leaves a vmcore" run 'echo c >/proc/sysrq-trigger' --kdump
+check "with --kdump, a panic leaves a vmcore" run 'echo c >/proc/sysrq-trigger' --bare --kdump
 check "ptconvert says that a vmcore without the module has no trace" \
 	says 1 'a vmcore with no trace.*ptsnap was not loaded' ptconvert out/vmcore

@@ -104,6 +104,19 @@ cpu_round()
 	unload
 }
 
+# An oops would turn lockdep off, but a WARN does not.  The CPU that comes back while the
+# traces are frozen gets its events at the thaw.
+thaw_round()
+{
+	load cpus=all cpu_pages=4 freeze_on_warn=Y && insmod /ptsnap_die.ko || return
+	echo warn >/sys/module/ptsnap_die/parameters/by
+	equal "$(cat "$PARAMETERS/frozen")" Y && cat "$PERFFS"/* >/dev/null || return
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	set_parameter frozen N && has_files 2 && unload &&
+		grep -E 'debug_locks: +1' /proc/lockdep_stats
+}
+
 storms()
 {
 	rm -f reads skipped cores
@@ -123,3 +136,5 @@ check "a storm of CPU hotplug leaves nothing behind" cpu_round
 faults 1
 check "a storm in which allocations fail leaves nothing behind" storms faulty-storm
 check "the failed allocations did reach the module" some_were_skipped
+faults 0
+check "freezing and thawing break no rule of locking" thaw_round

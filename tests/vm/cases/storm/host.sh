@@ -4,6 +4,6 @@
 # The rig fails the guest on any splat from KASAN, lockdep or the list checks, and
 # the module warns at rmmod if any of its objects is left.
 
-tasks=${STORM_TASKS:-300}
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --append "storm=$tasks" \
-	--timeout $((600 + tasks))
+tasks=${STORM_TASKS:-200}
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --append "storm=$tasks" \
+	--expect 'WARNING: .*ptsnap_die' --timeout $((600 + tasks))

@@ -3,7 +3,7 @@
 #
 # With no hook of ours run, the module's notes are still complete and found.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare "${QUICK_KERNEL[@]}" --kdump
 cd "$DIR" || exit
 
 check "no hook ran, so the dump has no locator" equal "$(readelf -n vmcore | grep -c PTSNAP)" 0

@@ -35,11 +35,14 @@ echo function >instances/timing/current_tracer
 echo 0 >events/enable
 echo 1 >tracing_on
 ptsnap record --events sched_process_exec
-insmod /ptsnap.ko cpus=all cpu_pages=512
 cp /proc/kallsyms /out
+insmod /ptsnap.ko cpus=all cpu_pages=128
+cp /sys/module/ptsnap/sections/.text /out/module-base
 
 check "a snapshot of the running machine is taken" ptsnap snapshot -o /out/live
 
-taskset 1 victim syscalls 100
-taskset 2 victim syscalls 100
-taskset 2 sh -c 'echo $$ >/out/panicked; echo c >/proc/sysrq-trigger'
+# Little runs from here on, so that small buffers hold it all.
+taskset -p 2 $$ >/dev/null
+echo $$ >/out/panicked
+victim syscalls-on-each-cpu 100
+echo c >/proc/sysrq-trigger

@@ -3,7 +3,7 @@
 #
 # A real kdump of a panic, judged against what the live kernel said.
 
-boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --kdump
+boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --kdump
 cd "$DIR" || exit
 
 check "readelf shows the PTSNAP note" says 0 'PTSNAP .*0x50540001' readelf -n vmcore
@@ -35,6 +35,10 @@ format_is_exact()
 }
 
 check "an event's format equals tracefs's" format_is_exact
+
+# The guest listed its symbols before it loaded the module, since tracing makes that slow.
+offset=$(nm "$(rig_module "$KERNEL")/ptsnap.ko" | awk '$3 == "stop_this_unit" { print $1 }')
+printf '%x t stop_this_unit\n' $(($(<module-base) + 0x$offset)) >>kallsyms
 
 address_of()
 {
