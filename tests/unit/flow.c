@@ -154,6 +154,28 @@ static void decoding_goes_on_after_missing_code(void **state UNUSED)
 		    "2 gap 4 6 ", NULL);
 }
 
+/* The last bit of the full TNT may be the first branch at 4, so the walk there is unknown. */
+static void a_walk_does_not_start_at_a_tip_that_may_be_deferred(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(START(2, 1), TO(tip, AT(0x9000)), TNT(6, 1), TO(tip, AT(4)),
+				       TNT(1, 0), STOP(7))),
+		    "2 gap ", NULL);
+}
+
+static void a_walk_starts_after_a_full_tnt_if_no_bits_follow(void **state UNUSED)
+{
+	assert_runs(make(LOOPS, ENCODE(START(2, 1), TO(tip, AT(0x9000)), TNT(6, 1), TO(tip, AT(6)),
+				       STOP(7))),
+		    "2 gap 6 ", NULL);
+}
+
+static void an_uncompressed_return_pops_the_return_stack(void **state UNUSED)
+{
+	/* f2 returns to 0x16 and not to 0x15, and the next return is then f1's. */
+	assert_runs(make(NESTED, ENCODE(HEADER, TNT(1, 0), TO(tip, AT(0x16)), TNT(1, 1), STOP(6))),
+		    "0 10 20 22 16 5 ", NULL);
+}
+
 static void a_jump_to_itself_becomes_a_gap(void **state UNUSED)
 {
 	assert_runs(make(CODE("\xeb\xfe"), ENCODE(HEADER, TNT(1, 1))), "gap ", NULL);
@@ -209,6 +231,9 @@ int main(void)
 		cmocka_unit_test(a_walk_that_misses_the_next_psb_is_dropped),
 		cmocka_unit_test(both_sides_of_a_stale_head_are_kept),
 		cmocka_unit_test(decoding_goes_on_after_missing_code),
+		cmocka_unit_test(a_walk_does_not_start_at_a_tip_that_may_be_deferred),
+		cmocka_unit_test(a_walk_starts_after_a_full_tnt_if_no_bits_follow),
+		cmocka_unit_test(an_uncompressed_return_pops_the_return_stack),
 		cmocka_unit_test(a_jump_to_itself_becomes_a_gap),
 		cmocka_unit_test(patched_code_is_read_as_it_was),
 		cmocka_unit_test(the_count_is_the_same_with_any_number_of_threads),

@@ -328,6 +328,13 @@ static void push_return(struct psb_period *period, const struct block *block)
 	period->return_count += period->return_count < RETURN_STACK_SIZE;
 }
 
+/* Returns where the newest call would return to, and forgets that call.  There must be one. */
+static u64 pop_return(struct psb_period *period)
+{
+	period->return_count--;
+	return period->returns[--period->return_top % RETURN_STACK_SIZE];
+}
+
 /*
  * Does the pending TIP.PGD belong to the branch that ends @block?  One with an
  * address belongs to the first branch that needs a packet, or to a direct branch to
@@ -399,8 +406,12 @@ static enum outcome take_branch(struct psb_period *period, struct block *block)
 		return take_target(period, block);
 	}
 	status = pt_qry_cond_branch(period->decoder, &taken);
-	if (status == -pte_bad_query && block->branch == BRANCH_RETURN)
+	if (status == -pte_bad_query && block->branch == BRANCH_RETURN) {
+		/* The processor pops its stack at every return, even a retpoline's. */
+		if (period->return_count)
+			pop_return(period);
 		return take_target(period, block);
+	}
 	if (status < 0)
 		return outcome_of_error(period->status = status);
 
@@ -412,9 +423,7 @@ static enum outcome take_branch(struct psb_period *period, struct block *block)
 	}
 	if (!taken || !period->return_count)
 		return FAILED;
-	period->return_count--;
-	follow_branch(period, block, true,
-		      period->returns[--period->return_top % RETURN_STACK_SIZE]);
+	follow_branch(period, block, true, pop_return(period));
 	return WALKING;
 }
 
@@ -502,13 +511,24 @@ static enum outcome walk(struct psb_period *period)
 	return outcome;
 }
 
+/* A walk cannot start from a deferred TIP, since it would not know its first TNT bits. */
+static bool tip_may_be_deferred(struct psb_period *period, u64 offset)
+{
+	const struct pt_config *config = period->config;
+
+	return packets_tip_may_be_deferred(&period->tip_scan,
+					   (struct bytes){ config->begin,
+							   config->end - config->begin },
+					   offset);
+}
+
 /*
  * After a failure, skip packets until one gives an address to walk from, or says
  * that tracing stopped.  Returns false if the period has no such packet.
  */
 static bool resynchronise(struct psb_period *period)
 {
-	u64 address;
+	u64 address, offset = 0;
 	int taken;
 
 	period->enabled = false;
@@ -530,6 +550,7 @@ static bool resynchronise(struct psb_period *period)
 		if (period->enabled)
 			break;
 
+		pt_qry_get_offset(period->decoder, &offset);
 		period->status = pt_qry_cond_branch(period->decoder, &taken);
 		if (period->status != -pte_bad_query)
 			address = 0;
@@ -538,7 +559,8 @@ static bool resynchronise(struct psb_period *period)
 		if (period->status < 0)
 			return false;
 		update_time(period);
-		if (address && !(period->status & pts_ip_suppressed))
+		if (address && !(period->status & pts_ip_suppressed) &&
+		    !tip_may_be_deferred(period, offset))
 			go_to_packet_address(period, address);
 	}
 	return true;
@@ -602,6 +624,7 @@ void psb_period_decode(struct psb_period *period, const struct pt_config *config
 	period->next = next;
 	period->has_event = period->has_gap = period->aborted = false;
 	period->return_count = period->packetless_blocks = 0;
+	period->tip_scan = (struct tip_scan){};
 	period->decoder = open_decoder(config, &address, &period->status);
 	period->enabled = false;
 	if (period->status >= 0 && !(period->status & pts_ip_suppressed))

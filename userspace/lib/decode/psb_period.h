@@ -7,6 +7,7 @@
 
 #include "decode/flow.h"
 #include "decode/position.h"
+#include "pt/packets.h"
 
 /* The processor remembers this many calls, and can compress the return from each. */
 #define RETURN_STACK_SIZE 64
@@ -45,6 +46,7 @@ struct psb_period {
 	u64 returns[RETURN_STACK_SIZE]; /* a ring of return addresses, for compressed returns */
 	u32 return_top;
 	u32 return_count;
+	struct tip_scan tip_scan; /* used only after a failure */
 	u32 packetless_blocks; /* how many in a row have needed no packet */
 	u64 packet_tsc; /* the time that libipt last gave */
 	ARRAY(struct flow_step) unconfirmed; /* steps that the trace has yet to confirm */

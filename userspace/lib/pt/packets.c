@@ -119,6 +119,51 @@ bool packets_end_in_overflow(struct bytes trace)
 	       find_last_packet(trace, &type) == trace.size && type == ppt_ovf;
 }
 
+static bool is_tnt(const struct pt_packet *packet)
+{
+	return packet->type == ppt_tnt_8 || packet->type == ppt_tnt_64;
+}
+
+/* Does @packet make the processor send all that it has held back? */
+static bool ends_deferral(const struct pt_packet *packet)
+{
+	return is_tnt(packet) || packet->type == ppt_ovf ||
+	       (packet_has_address(packet) && packet->type != ppt_tip);
+}
+
+static bool is_full_tnt(const struct pt_packet *packet)
+{
+	return is_tnt(packet) &&
+	       packet->payload.tnt.bit_size == (packet->type == ppt_tnt_8 ? 6 : 47);
+}
+
+bool packets_tip_may_be_deferred(struct tip_scan *scan, struct bytes period, u64 offset)
+{
+	struct pt_packet_decoder *decoder;
+	struct pt_packet packet;
+
+	if (offset < scan->offset)
+		return scan->ambiguous;
+	decoder = packets_open(period);
+	pt_pkt_sync_set(decoder, scan->offset);
+	while (scan->offset <= offset) {
+		int size;
+
+		do
+			size = pt_pkt_next(decoder, &packet, sizeof(packet));
+		while (size > 0 && !ends_deferral(&packet));
+		if (size <= 0) {
+			*scan = (struct tip_scan){ UINT64_MAX };
+			break;
+		}
+		scan->ambiguous = scan->after_full_tnt && is_tnt(&packet);
+		scan->after_full_tnt = is_full_tnt(&packet);
+		pt_pkt_get_offset(decoder, &scan->offset);
+	}
+	pt_pkt_free_decoder(decoder);
+	return scan->ambiguous;
+}
+
 void packet_write_address(u8 opcode, u64 address, FILE *file)
 {
 	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, file);

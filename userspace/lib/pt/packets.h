@@ -42,6 +42,21 @@ size_t packets_whole_length(struct bytes trace);
 
 bool packets_end_in_overflow(struct bytes trace);
 
+/* How far packets_tip_may_be_deferred() has read a PSB period.  Zeroed, it has not begun. */
+struct tip_scan {
+	u64 offset;
+	bool after_full_tnt; /* the packet that ends at @offset is a full TNT */
+	bool ambiguous; /* the answer for the TIPs just before that packet */
+};
+
+/*
+ * A processor may hold an indirect branch's TIP back until the TNT packet in progress is
+ * full.  That TNT then has bits from after the branch, and nothing says how many.  Could
+ * that be so of the TIP at @offset in @period, and do more bits follow that would be taken
+ * for those?  Offsets must not decrease from one call to the next.
+ */
+bool packets_tip_may_be_deferred(struct tip_scan *scan, struct bytes period, u64 offset);
+
 /* Write a FUP or one of the TIPs, as @opcode says, with @address uncompressed. */
 void packet_write_address(u8 opcode, u64 address, FILE *file);
 
