@@ -8,10 +8,18 @@
 
 #define PSB_HALF 0x8202820282028202
 #define PSB_SIZE 16
+#define MAX_PSB_PLUS_SIZE 256
+#define MAX_CYC_SIZE 15
 #define PAD 0x00
 #define TSC 0x19
 #define MTC 0x59
 #define MODE 0x99
+#define CBR 0x0302
+#define PIP 0x4302
+#define TMA 0x7302
+#define MNT 0xc302
+#define VMCS 0xc802
+#define IS_FUP(byte) (((byte)&0x1f) == 0x1d)
 #define IS_CYC(byte) (((byte)&3) == 3)
 /* Does @byte start a TIP or FUP with at least 32 bits of address, as a jump into a module has? */
 #define HAS_FAR_IP(byte) (((byte)&0x0f) == 0x0d && (byte) >> 5 >= 2)
@@ -36,23 +44,49 @@ static bool is_psb(const struct pts_ring *ring, size_t position)
 	       number_at(ring, position + 8, 8) == PSB_HALF;
 }
 
-/* Returns the TSC packet's value among the first packets after the PSB at @position, or 0. */
+/* The size of the packet at @position, or 0 if it is a PSBEND or has no place in a PSB+. */
+static size_t packet_size(const struct pts_ring *ring, size_t position)
+{
+	static const u8 fup_sizes[8] = { 1, 3, 5, 7, 7, 0, 9, 0 };
+	u8 byte = number_at(ring, position, 1);
+	size_t size = 1;
+
+	if (IS_FUP(byte))
+		return fup_sizes[byte >> 5];
+	if (IS_CYC(byte) && (byte & 4))
+		while (size < MAX_CYC_SIZE && (number_at(ring, position + size++, 1) & 1))
+			;
+	if (byte == PAD || IS_CYC(byte))
+		return size;
+	if (byte == MTC || byte == MODE)
+		return 2;
+	switch (number_at(ring, position, 2)) {
+	case CBR:
+		return 4;
+	case TMA:
+	case VMCS:
+		return 7;
+	case PIP:
+		return 8;
+	case MNT:
+		return 11;
+	default:
+		return 0;
+	}
+}
+
+/*
+ * Returns the timestamp in the PSB+ at @position, or 0.  Its packets come in no fixed
+ * order, and processors send the TSC after the FUP.
+ */
 static u64 time_of_psb(const struct pts_ring *ring, size_t position)
 {
-	size_t end = position + 4 * PSB_SIZE;
-	u8 byte;
+	size_t size = PSB_SIZE, end = position + MAX_PSB_PLUS_SIZE;
 
-	for (position += PSB_SIZE; position < end; position++) {
-		byte = number_at(ring, position, 1);
-		if (byte == TSC)
+	for (position += size; size && position < end; position += size) {
+		if (number_at(ring, position, 1) == TSC)
 			return number_at(ring, position + 1, 7);
-		if (byte == MTC || byte == MODE)
-			position++;
-		else if (IS_CYC(byte) && (byte & 4))
-			while (++position < end && (number_at(ring, position, 1) & 1))
-				;
-		else if (byte != PAD && !IS_CYC(byte))
-			break;
+		size = packet_size(ring, position);
 	}
 	return 0;
 }

@@ -74,16 +74,27 @@ static void an_unreadable_payload_fails_its_checksum(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pts_reserved_file_measure(reserved.base, RESERVED_SIZE), 0);
 }
 
-/* Byte @n of a trace that has a PSB, a PAD and a TSC packet every PSB_PERIOD bytes. */
+/*
+ * What a processor puts between a PSB and its timestamp: MODE.TSX, MODE.Exec, FUP, PIP, CYC
+ * and padding.  The addresses hold the TSC packet's opcode, to catch a wrong length.
+ */
+static const u8 psb_plus[] = {
+	0x99, 0x20, 0x99, 0x01, 0x00, 0x00, 0x7d, 0x19, 0x19, 0x19, 0x19, 0x19, 0x19, 0x00,
+	0x02, 0x43, 0x19, 0x19, 0x19, 0x19, 0x19, 0x19, 0x00, 0x07, 0x19, 0x02, 0x00, 0x19,
+};
+
+/* Byte @n of a trace that has such a PSB+ every PSB_PERIOD bytes. */
 static u8 timed_byte(size_t n)
 {
 	size_t at = n % PSB_PERIOD;
 
 	if (at < 16)
 		return at % 2 ? 0x82 : 0x02;
-	if (at < 18)
-		return at == 16 ? 0x00 : 0x19;
-	return at < 25 ? (n / PSB_PERIOD + 1) >> 8 * (at - 18) : 0x06;
+	at -= 16;
+	if (at < sizeof(psb_plus))
+		return psb_plus[at];
+	at -= sizeof(psb_plus);
+	return at < 7 ? (n / PSB_PERIOD + 1) >> 8 * at : 0x06;
 }
 
 static void the_head_is_guessed_within_a_psb_period(struct kunit *test)
