@@ -59,6 +59,11 @@ static inline void simple_inode_init_ts(struct inode *inode)
 }
 #endif
 
+/* Before file_user_path(), a mapped file of overlayfs had the path that the user sees. */
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
 #ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif

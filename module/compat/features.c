@@ -28,6 +28,11 @@ static_assert(__same_type(test, ((const struct dentry_operations *)0)->d_revalid
 static typeof(simple_inode_init_ts) *test __used;
 #endif
 
+#ifdef TEST_FILE_USER_PATH
+#include <linux/fs.h>
+static typeof(file_user_path) *test __used;
+#endif
+
 #ifdef TEST_MSRQ
 #include <asm/msr.h>
 static typeof(rdmsrq_safe) *test __used;

@@ -78,7 +78,7 @@ static const char *describe_file(struct ptsnap_mapping *mapping, struct vm_area_
 				 char *buffer)
 {
 	struct page *page = find_get_page(vma->vm_file->f_mapping, 0);
-	const char *path = file_path(vma->vm_file, buffer, PATH_MAX);
+	const char *path = d_path(file_user_path(vma->vm_file), buffer, PATH_MAX);
 	void *header;
 
 	mapping->offset = (u64)vma->vm_pgoff * PAGE_SIZE;

@@ -39,7 +39,7 @@ pack_root()
 make_capture_root()
 {
 	start_root "$1" "$2" "$3" "$TOP/tests/vm/guest/capture"
-	rm -f "$1"/drivers/*{9p,netfs,fscache}*
+	rm -f "$1"/drivers/*{9p,netfs,fscache,overlay}*
 	pack_root "$1"
 }
 

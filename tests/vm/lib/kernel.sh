@@ -33,6 +33,8 @@ pick_drivers()
 		name=$((n++))-$(basename "$module" .xz)
 		xz -dcf "$module" >"drivers/$name"
 	done <drivers.list
+	# Without ".ko", a guest loads it only if its script does.
+	xz -dcf "lib/modules/$1"/kernel/fs/overlayfs/overlay.ko* >drivers/overlay
 	rm -rf drivers.list "lib/modules/$1"
 }
 
