@@ -9,9 +9,10 @@ ptsnap-y += $(addprefix module/notes/, \
 ptsnap-y += $(addprefix module/record/, \
 	budget.o cpus.o events.o reaper.o recorder.o registry.o ring.o \
 	session.o span.o tasks.o)
+ptsnap-$(CONFIG_MEMCG) += module/record/cgroup.o
 ptsnap-y += $(addprefix module/crash/, \
-	freeze.o hooks.o pt_scan.o reserved.o reserved_code.o reserved_file.o \
-	reserved_save.o reserved_writer.o stop.o suspend.o)
+	freeze.o hooks.o pt_scan.o reboot.o reserved.o reserved_code.o \
+	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
 	core_ntfile.o core_shim.o coredump.o snapshot.o)
 ptsnap-y += $(addprefix module/perffs/, \

@@ -15,6 +15,7 @@
 
 #include "crash/freeze.h"
 #include "crash/hooks.h"
+#include "crash/reboot.h"
 #include "crash/reserved_save.h"
 #include "crash/suspend.h"
 #include "notes/directory.h"
@@ -47,13 +48,14 @@ static const struct {
 	void (*exit)(void);
 } subsystems[] = {
 	{ pts_directory_init, pts_directory_exit },
-	{ NULL, pts_budget_exit },
+	{ pts_budget_init, pts_budget_exit },
 	{ pts_core_ntfile_init, pts_core_ntfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
 	{ pts_freeze_init, pts_freeze_exit },
 	{ pts_reserved_save_init, pts_reserved_save_exit },
 	{ pts_hooks_init, pts_hooks_exit },
 	{ pts_suspend_init, pts_suspend_exit },
+	{ pts_reboot_init, pts_reboot_exit },
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
 	{ pts_coredump_init, pts_coredump_exit },

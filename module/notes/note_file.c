@@ -56,13 +56,24 @@ struct pts_note_file *pts_note_file_create(size_t size)
 	};
 	struct pts_note_file *note_file;
 
-	note_file = kvmalloc(struct_size(note_file, bytes, sizeof(headers) + size),
+	note_file = kvmalloc(struct_size(note_file, bytes, pts_note_file_size_for(size)),
 			     GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!note_file)
 		return ERR_PTR(-ENOMEM);
 	note_file->size = 0;
 	pts_note_file_append(note_file, &headers, sizeof(headers));
 	return note_file;
+}
+
+/* The bytes that a file with @size bytes of notes takes. */
+size_t pts_note_file_size_for(size_t size)
+{
+	return sizeof(struct headers) + size;
+}
+
+size_t pts_note_file_size(const struct pts_note_file *note_file)
+{
+	return note_file->size;
 }
 
 ssize_t pts_note_file_read(struct file *file, char __user *buffer, size_t size, loff_t *position)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A recorder's file in perffs.  Its contents are made at open, so all reads see
- * one instant, and a slow reader holds up no trace.  The inode's i_private is the
- * recorder's id.
+ * one instant, and a slow reader holds up no trace.  The opener pays for that copy
+ * until the file is closed.  The inode's i_private is the recorder's id.
  */
 #include <linux/module.h>
 #include <linux/sched/mm.h>
@@ -10,14 +10,23 @@
 
 #include "notes/note_file.h"
 #include "perffs/event_file.h"
+#include "record/budget.h"
 #include "record/registry.h"
 #include "save/snapshot.h"
 
-static struct pts_note_file *write_snapshot(const struct pts_snapshot *snapshot)
+static struct pts_note_file *write_snapshot(const struct pts_snapshot *snapshot, kuid_t payer)
 {
-	struct pts_note_file *note_file = pts_note_file_create(pts_snapshot_size(snapshot));
+	size_t size = pts_snapshot_size(snapshot), charge = pts_note_file_size_for(size);
+	struct pts_note_file *note_file;
+	int err;
 
-	if (!IS_ERR(note_file))
+	err = pts_budget_charge_copy(payer, charge, pts_capable(CAP_IPC_LOCK));
+	if (err)
+		return ERR_PTR(err);
+	note_file = pts_note_file_create(size);
+	if (IS_ERR(note_file))
+		pts_budget_refund_copy(payer, charge);
+	else
 		pts_snapshot_write(snapshot, pts_note_file_append, note_file);
 	return note_file;
 }
@@ -46,7 +55,7 @@ static struct mm_struct *get_traced_mm(struct pts_recorder *recorder)
 }
 
 /* Returns the contents of @recorder's file, or an ERR_PTR().  Drops the caller's reference. */
-static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder)
+static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder, kuid_t payer)
 {
 	struct ptsnap_cause cause = {
 		.reason = PTSNAP_REASON_SNAPSHOT,
@@ -66,7 +75,7 @@ static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder)
 	pts_snapshot_add(snapshot, recorder);
 	mm = get_traced_mm(recorder);
 	err = PTR_ERR_OR_ZERO(mm) ?: pts_snapshot_take(snapshot, mm, &cause);
-	note_file = err ? ERR_PTR(err) : write_snapshot(snapshot);
+	note_file = err ? ERR_PTR(err) : write_snapshot(snapshot, payer);
 	pts_snapshot_destroy(snapshot);
 	if (!IS_ERR_OR_NULL(mm))
 		mmput(mm);
@@ -85,8 +94,15 @@ static int event_open(struct inode *inode, struct file *file)
 		pts_recorder_put(recorder);
 		return -ENOENT;
 	}
-	file->private_data = snapshot_recorder(recorder);
+	file->private_data = snapshot_recorder(recorder, pts_budget_payer(file->f_cred));
 	return PTR_ERR_OR_ZERO(file->private_data);
+}
+
+static int event_release(struct inode *inode, struct file *file)
+{
+	pts_budget_refund_copy(pts_budget_payer(file->f_cred),
+			       pts_note_file_size(file->private_data));
+	return pts_note_file_release(inode, file);
 }
 
 const struct file_operations pts_event_file_operations = {
@@ -94,5 +110,5 @@ const struct file_operations pts_event_file_operations = {
 	.open = event_open,
 	.read = pts_note_file_read,
 	.llseek = pts_note_file_llseek,
-	.release = pts_note_file_release,
+	.release = event_release,
 };

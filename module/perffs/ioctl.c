@@ -85,15 +85,18 @@ static int adopt(struct pts_recorder *recorder, struct file *file)
 	if (task)
 		replace_recorder(task);
 	err = pts_registry_add(recorder, NULL);
-	if (err || !task)
+	if (err)
 		return err;
 
-	/* Either the exit probe sees the recorder, or we see the exit. */
+	/* Either the exit probe and the reboot notifier see the recorder, or we see them. */
 	smp_mb();
-	if (!(READ_ONCE(task->flags) & PF_EXITING))
-		return 0;
-	pts_registry_remove(recorder);
-	return -ESRCH;
+	if (task && (READ_ONCE(task->flags) & PF_EXITING))
+		err = -ESRCH;
+	else if (pts_events_are_shut_down())
+		err = -ESHUTDOWN;
+	if (err)
+		pts_registry_remove(recorder);
+	return err;
 }
 
 static int detach_event(struct file *file, struct ptsnap_detach *request)
@@ -123,6 +126,8 @@ static int detach_event(struct file *file, struct ptsnap_detach *request)
 	if (!recorder)
 		return -ENOMEM;
 	recorder->before_exec = task && event->attr.enable_on_exec;
+	if (task)
+		recorder->identity = pts_identity_of(task);
 	request->id = recorder->target.id;
 	err = adopt(recorder, file);
 	pts_recorder_put(recorder);
@@ -190,7 +195,7 @@ static long ioctl_status(struct ptsnap_status __user *user)
 
 	/* Tasks that have exited should no longer count, or hold the PT unit. */
 	pts_reaper_wait();
-	pts_budget_status(&status, current_fsuid(), pts_capable(CAP_IPC_LOCK));
+	pts_budget_status(&status, pts_budget_payer(current_cred()), pts_capable(CAP_IPC_LOCK));
 	pts_for_each_recorder(recorder, 0) {
 		if (READ_ONCE(recorder->skip) &&
 		    pts_session_owner_or_capable(recorder->target.session))

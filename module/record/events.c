@@ -33,7 +33,11 @@
  */
 #define THREAD_MAX_VMAS 128
 
+/* A default buffer is halved down to this size before its task is skipped. */
+#define MIN_PT_PAGES 4
+
 static atomic_t nr_frozen;
+static bool shut_down;
 
 /*
  * Fill in a STREAM note's structure for @target, whose @events may be NULL.  The pid
@@ -61,16 +65,28 @@ void pts_events_describe(const struct pts_target *target, const struct pts_event
 		get_task_comm(stream->comm, task);
 }
 
-/* The number of pages in one of the target's rings, or 0 if it needs none of that kind. */
-static unsigned int buffer_pages(const struct pts_target *target, int buffer)
+/* The number of pages in one of the target's sideband rings, or 0 if it needs no such ring. */
+static unsigned int sideband_pages(const struct pts_target *target, int buffer)
 {
 	if (buffer == PTSNAP_BUFFER_PT)
-		return target->session->nr_pages;
+		return 0;
 	if (target->task)
 		return buffer == PTSNAP_BUFFER_TASKS ? TASK_SIDEBAND_PAGES : 0;
 	if (buffer == PTSNAP_BUFFER_PATCHES && target->session->attr.exclude_kernel)
 		return 0;
 	return CPU_SIDEBAND_PAGES;
+}
+
+/* The bytes that all of the target's rings take, if its PT ring has @pt_pages. */
+static size_t total_size(const struct pts_target *target, unsigned int pt_pages)
+{
+	size_t nr_pages = pt_pages + EXTRA_PAGES;
+	int buffer;
+
+	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++)
+		if (sideband_pages(target, buffer))
+			nr_pages += sideband_pages(target, buffer) + EXTRA_PAGES;
+	return nr_pages * PAGE_SIZE;
 }
 
 /*
@@ -109,35 +125,28 @@ static void sideband_attr(const struct pts_session *session, int buffer,
 	}
 }
 
-/* Create the event for one kind of @buffer, unless it was adopted, and give it a ring. */
-static int open_buffer(struct pts_events *events, const struct pts_target *target, int buffer,
-		       bool on_exec)
+/* Create the event for one kind of @buffer, unless it was adopted. */
+static int open_event(struct pts_events *events, const struct pts_target *target, int buffer,
+		      bool on_exec)
 {
 	struct perf_event_attr attr = target->session->attr;
-	unsigned int nr_pages = buffer_pages(target, buffer);
-	struct perf_event *event = events->event[buffer];
-	bool is_pt = buffer == PTSNAP_BUFFER_PT;
+	struct perf_event *event;
 
-	if (!nr_pages)
+	if (events->event[buffer])
 		return 0;
-	if (!event) {
-		if (!is_pt)
-			sideband_attr(target->session, buffer, &attr);
-		attr.enable_on_exec = on_exec;
-		event = perf_event_create_kernel_counter(&attr, target->cpu, target->task, NULL,
-							 NULL);
-		if (IS_ERR(event))
-			return PTR_ERR(event);
-		/*
-		 * Relies on setting this private field as perf_event_open() does.  The
-		 * kernel leaves it 0 in an event that a module creates, and the event's
-		 * records then overlap.
-		 */
-		event->id_header_size = hweight64(attr.sample_type) * sizeof(u64);
-		events->event[buffer] = event;
-	}
-	return pts_ring_map(&events->ring[buffer], event, target->session->perf_mmap, nr_pages,
-			    is_pt);
+	if (buffer != PTSNAP_BUFFER_PT)
+		sideband_attr(target->session, buffer, &attr);
+	attr.enable_on_exec = on_exec;
+	event = perf_event_create_kernel_counter(&attr, target->cpu, target->task, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	/*
+	 * Relies on setting this private field as perf_event_open() does.  The kernel leaves
+	 * it 0 in an event that a module creates, and the event's records then overlap.
+	 */
+	event->id_header_size = hweight64(attr.sample_type) * sizeof(u64);
+	events->event[buffer] = event;
+	return 0;
 }
 
 static int charge(struct pts_events *events, size_t size)
@@ -149,21 +158,78 @@ static int charge(struct pts_events *events, size_t size)
 	return err;
 }
 
+static bool may_halve(const struct pts_session *session, unsigned int pt_pages)
+{
+	return session->may_shrink && pt_pages > MIN_PT_PAGES;
+}
+
+/* Charge the target's cgroup and the budgets for its rings.  This may lower *@pt_pages. */
+static int charge_rings(struct pts_events *events, const struct pts_target *target,
+			unsigned int *pt_pages)
+{
+	struct pts_cgroup_account *cgroup;
+
+	for (;; *pt_pages /= 2) {
+		cgroup = pts_cgroup_charge(target->task, total_size(target, *pt_pages));
+		if (cgroup != ERR_PTR(PTS_CGROUP_FULL) || !may_halve(events->session, *pt_pages))
+			break;
+	}
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	events->cgroup = cgroup;
+	events->cgroup_charged = total_size(target, *pt_pages);
+	return charge(events, events->cgroup_charged);
+}
+
+/*
+ * Give the PT event its ring, of @pt_pages or else of fewer.  A processor whose ToPA
+ * tables have a single entry, such as Broadwell, needs the ring in one piece, and a
+ * fragmented machine may have no such piece.
+ */
+static int map_trace(struct pts_events *events, unsigned int pt_pages)
+{
+	struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
+	struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
+	struct pts_session *session = events->session;
+	size_t freed;
+	int err;
+
+	err = pts_ring_map(ring, event, session->perf_mmap, 0);
+	if (err)
+		return err;
+	for (;;) {
+		err = pts_ring_map_aux(ring, event, session->perf_mmap, pt_pages);
+		if (err != -ENOMEM || !may_halve(session, pt_pages))
+			return err;
+		pt_pages /= 2;
+		freed = pt_pages * PAGE_SIZE;
+		pts_budget_refund(session->account, freed);
+		events->charged -= freed;
+		pts_cgroup_refund(events->cgroup, freed);
+		events->cgroup_charged -= freed;
+	}
+}
+
 /* Runs with the session's credentials, so that perf charges the locked memory to its creator. */
 static int open_buffers(struct pts_events *events, const struct pts_target *target, bool on_exec)
 {
+	unsigned int nr_pages, pt_pages = events->session->nr_pages;
 	const struct cred *own;
-	size_t nr_pages = 0;
 	int buffer, err;
 
-	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++)
-		if (buffer_pages(target, buffer))
-			nr_pages += buffer_pages(target, buffer) + EXTRA_PAGES;
-	err = charge(events, nr_pages * PAGE_SIZE);
+	err = charge_rings(events, target, &pt_pages);
+	if (err)
+		return err;
 
 	own = override_creds(events->session->cred);
-	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
-		err = open_buffer(events, target, buffer, on_exec);
+	err = open_event(events, target, PTSNAP_BUFFER_PT, on_exec) ?: map_trace(events, pt_pages);
+	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++) {
+		nr_pages = sideband_pages(target, buffer);
+		if (nr_pages)
+			err = open_event(events, target, buffer, on_exec) ?:
+				      pts_ring_map(&events->ring[buffer], events->event[buffer],
+						   events->session->perf_mmap, nr_pages);
+	}
 	revert_creds(own);
 	return err;
 }
@@ -234,6 +300,7 @@ static void free_events(struct pts_release *release)
 			perf_event_release_kernel(events->event[buffer]);
 	}
 	pts_budget_refund(events->session->account, events->charged);
+	pts_cgroup_refund(events->cgroup, events->cgroup_charged);
 	pts_session_put(events->session);
 	mutex_destroy(&events->lock);
 	kfree(events);
@@ -251,9 +318,12 @@ static void free_events(struct pts_release *release)
 struct pts_events *pts_events_create(const struct pts_target *target, struct file *adopted,
 				     bool on_exec)
 {
-	struct pts_events *events = kzalloc(sizeof(*events), GFP_KERNEL);
+	struct pts_events *events;
 	int err;
 
+	if (pts_events_are_shut_down())
+		return ERR_PTR(-ESHUTDOWN);
+	events = kzalloc(sizeof(*events), GFP_KERNEL);
 	if (!events)
 		return ERR_PTR(-ENOMEM);
 	/* The caller has a reference to the module, so taking another cannot fail. */
@@ -294,6 +364,8 @@ static void enable(struct pts_events *events, unsigned long which)
 
 	lockdep_assert_held(&events->lock);
 
+	if (pts_events_are_shut_down())
+		return;
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
 		if (events->event[buffer] && (which & BIT(buffer)))
 			perf_event_enable(events->event[buffer]);
@@ -361,6 +433,18 @@ void pts_events_set_frozen(struct pts_events *events, bool frozen)
 bool pts_events_any_frozen(void)
 {
 	return atomic_read(&nr_frozen);
+}
+
+/* Never create or enable an event again.  The caller then pauses those that are running. */
+void pts_events_shut_down(void)
+{
+	/* The barrier pairs with the one in adopt(). */
+	smp_store_mb(shut_down, true);
+}
+
+bool pts_events_are_shut_down(void)
+{
+	return READ_ONCE(shut_down);
 }
 
 /* Zero the PT ring, unless somebody else has paused it in order to read it. */

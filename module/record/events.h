@@ -8,6 +8,7 @@
 
 #include <linux/mutex.h>
 
+#include "record/cgroup.h"
 #include "record/reaper.h"
 #include "record/session.h"
 
@@ -38,6 +39,8 @@ struct pts_target {
  * @ring: the buffer of each event
  * @start_time: local_clock() when the events were created
  * @charged: bytes charged to the session's account
+ * @cgroup: the account of the task's memory cgroup, or NULL
+ * @cgroup_charged: bytes charged to @cgroup
  * @mappings: notes of the task's executable mappings at @start_time
  * @vmcore_notes: the STREAM and RING notes.  These hold physical addresses and
  *	global pids, so they never go into a core or a perffs file.
@@ -59,6 +62,8 @@ struct pts_events {
 	struct pts_ring ring[PTS_NR_BUFFERS];
 	u64 start_time;
 	size_t charged;
+	struct pts_cgroup_account *cgroup;
+	size_t cgroup_charged;
 	struct list_head mappings;
 	struct list_head vmcore_notes;
 	bool published;
@@ -77,6 +82,8 @@ void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
 void pts_events_set_frozen(struct pts_events *events, bool frozen);
 bool pts_events_any_frozen(void);
+void pts_events_shut_down(void);
+bool pts_events_are_shut_down(void);
 void pts_events_erase_trace(struct pts_events *events);
 bool pts_events_ended(const struct pts_events *events);
 void pts_events_describe(const struct pts_target *target, const struct pts_events *events,

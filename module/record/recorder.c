@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating a recorder, giving it events or taking them away, and freeing it. */
-#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/lockdep.h>
 #include <linux/sched/task.h>
@@ -43,8 +42,6 @@ struct pts_recorder *pts_recorder_create(struct pts_session *session, struct tas
 		.cpu = cpu,
 		.id = atomic64_inc_return(&last_id),
 	};
-	if (task)
-		recorder->euid = task_cred_xxx(task, euid);
 	kref_init(&recorder->kref);
 	RB_CLEAR_NODE(&recorder->by_id);
 	spin_lock_init(&recorder->lock);

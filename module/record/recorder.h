@@ -9,6 +9,7 @@
 #include <linux/rbtree.h>
 
 #include "record/events.h"
+#include "record/identity.h"
 
 /**
  * struct pts_recorder - a thread or CPU that somebody wants recorded
@@ -24,7 +25,7 @@
  * @skip: why the target got no buffers
  * @error: the positive errno behind @skip
  * @before_exec: recording starts at the task's next exec
- * @euid: the task's effective uid when its trace began
+ * @identity: who the task was when its program started, or when recording did
  * @deferred: what the task must run before it next enters user mode, or NULL.
  *	Only the task uses this, or its parent before the task first runs.
  * @work: the task work that calls @deferred
@@ -42,7 +43,7 @@ struct pts_recorder {
 	enum ptsnap_skip skip;
 	int error;
 	bool before_exec;
-	kuid_t euid;
+	struct pts_identity identity;
 	void (*deferred)(struct pts_recorder *recorder);
 	struct callback_head work;
 	struct file *path_file;

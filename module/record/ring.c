@@ -122,40 +122,49 @@ static int map_area(struct request *request, int area, size_t offset, size_t siz
 	return request->err;
 }
 
+static int set_size(struct pts_ring *ring, unsigned int nr_pages)
+{
+	kvfree(ring->pages);
+	ring->size = nr_pages * PAGE_SIZE;
+	ring->pages = kvcalloc(nr_pages, sizeof(*ring->pages), GFP_KERNEL);
+	return ring->pages ? 0 : -ENOMEM;
+}
+
 /*
- * Give @event a ring of @nr_pages: its AUX buffer if @aux, else its data
- * buffer.  The caller has an mm, against which perf counts the pages, and
- * calls pts_ring_unmap() whether or not this fails.
+ * Give @event its user page and a data buffer of @nr_pages.  A PT event gets no data
+ * pages, since they would hold only PERF_RECORD_AUX.  The caller has an mm, against which
+ * perf counts the pages, and calls pts_ring_unmap() whether or not this fails.
  */
 int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
-		 unsigned int nr_pages, bool aux)
+		 unsigned int nr_pages)
 {
-	struct request request = {
-		.ring = ring,
-		.event = event,
-		.perf_mmap = perf_mmap,
-	};
+	struct request request = { .ring = ring, .event = event, .perf_mmap = perf_mmap };
 	struct file *file;
-	int err;
 
 	lockdep_assert(current->mm);
 
 	if (!perf_mmap || event->pmu->event_mapped || event->pmu->event_unmapped)
 		return unknown_perf();
-
-	ring->size = nr_pages * PAGE_SIZE;
-	ring->pages = kvcalloc(nr_pages, sizeof(*ring->pages), GFP_KERNEL);
-	if (!ring->pages)
+	if (set_size(ring, nr_pages))
 		return -ENOMEM;
 	file = anon_inode_getfile("[ptsnap]", &ring_fops, NULL, O_RDWR);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	ring->file = file;
+	return map_area(&request, AREA_DATA, 0, PAGE_SIZE + ring->size);
+}
 
-	/* A PT event gets no data pages, since they would hold only PERF_RECORD_AUX. */
-	err = map_area(&request, AREA_DATA, 0, PAGE_SIZE + (aux ? 0 : ring->size));
-	if (err || !aux)
-		return err;
+/*
+ * Give @event, whose ring has no data pages, an AUX buffer of @nr_pages.  After -ENOMEM
+ * this may be tried again.
+ */
+int pts_ring_map_aux(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		     unsigned int nr_pages)
+{
+	struct request request = { .ring = ring, .event = event, .perf_mmap = perf_mmap };
+
+	if (set_size(ring, nr_pages))
+		return -ENOMEM;
 	ring->control->aux_offset = PAGE_SIZE;
 	ring->control->aux_size = ring->size;
 	return map_area(&request, AREA_AUX, PAGE_SIZE, ring->size);

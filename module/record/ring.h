@@ -27,7 +27,9 @@ struct pts_ring {
 };
 
 int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
-		 unsigned int nr_pages, bool aux);
+		 unsigned int nr_pages);
+int pts_ring_map_aux(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
+		     unsigned int nr_pages);
 void pts_ring_unmap(struct pts_ring *ring);
 int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
 		       enum ptsnap_buffer buffer);

@@ -34,6 +34,7 @@ bool pts_session_owner_or_capable(const struct pts_session *session)
 struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
 				       pts_mmap_fn perf_mmap, unsigned int nr_pages)
 {
+	bool may_shrink = !nr_pages;
 	struct pts_session *session;
 
 	if (!nr_pages)
@@ -47,7 +48,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
 	if (!session)
 		return ERR_PTR(-ENOMEM);
-	session->account = pts_budget_account_get(current_fsuid());
+	session->account = pts_budget_account_get(pts_budget_payer(current_cred()));
 	if (!session->account) {
 		kfree(session);
 		return ERR_PTR(-ENOMEM);
@@ -59,6 +60,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session->root = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
 	session->perf_mmap = perf_mmap;
 	session->nr_pages = nr_pages;
+	session->may_shrink = may_shrink;
 	session->exempt = pts_capable(CAP_IPC_LOCK);
 	session->privileged = pts_capable(CAP_SYS_ADMIN);
 	/*

@@ -19,6 +19,7 @@
  * @attr: the attributes of each PT event
  * @perf_mmap: perf's mmap handler, which is not exported
  * @nr_pages: the size of each PT buffer
+ * @may_shrink: @nr_pages is a default, so a smaller buffer is better than none
  * @inherit: children and new threads are recorded too
  * @exempt: the creator has CAP_IPC_LOCK, so the budget per user does not apply
  * @privileged: the creator has CAP_SYS_ADMIN, and so may watch any task
@@ -34,6 +35,7 @@ struct pts_session {
 	struct perf_event_attr attr;
 	pts_mmap_fn perf_mmap;
 	unsigned int nr_pages;
+	bool may_shrink;
 	bool inherit;
 	bool exempt;
 	bool privileged;

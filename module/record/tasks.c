@@ -138,6 +138,8 @@ static void record_child(struct pts_recorder *parent, struct task_struct *task)
 		return;
 	}
 	child->before_exec = parent->before_exec;
+	/* The child runs its parent's program, even if it was born into new namespaces. */
+	child->identity = parent->identity;
 	if (!pts_registry_add(child, parent))
 		queue_start(child);
 	pts_recorder_put(child);
@@ -181,6 +183,7 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(task);
+	struct pts_identity identity;
 	bool had_trace;
 
 	lockdep_assert(task == current);
@@ -189,14 +192,15 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		return;
 	had_trace = !recorder->before_exec;
 	recorder->before_exec = false;
+	identity = pts_identity_of(task);
 	if (exec_ends_recording(recorder, bprm)) {
 		pts_registry_remove(recorder);
-	} else if (!uid_eq(recorder->euid, current_euid())) {
+	} else if (!pts_identity_equal(&recorder->identity, &identity)) {
 		/*
-		 * The user has changed, as after login or sshd.  The new user gets this
-		 * task's core, which must not show what ran as the old one.
+		 * The old program was login, sshd or a container's runtime.  Its flow and its
+		 * paths are not for whoever gets the new program's core.
 		 */
-		recorder->euid = current_euid();
+		recorder->identity = identity;
 		if (had_trace)
 			queue_start(recorder);
 	}

@@ -166,7 +166,8 @@ static int map_through(struct kunit *test, const struct vm_operations_struct *wi
 	operations = with;
 	closes = 0;
 
-	err = pts_ring_map(&ring, event, fake_mmap, NR_PAGES, true);
+	err = pts_ring_map(&ring, event, fake_mmap, 0) ?:
+		      pts_ring_map_aux(&ring, event, fake_mmap, NR_PAGES);
 	KUNIT_EXPECT_EQ(test, current->mm->map_count, areas);
 	KUNIT_EXPECT_EQ(test, closes, 0);
 	if (!err)

@@ -58,6 +58,15 @@ static int append(int perffs, const char *name, FILE *out)
 	return size ? EIO : 0;
 }
 
+static const char *explain_error(int error)
+{
+	if (error == EDQUOT || error == ENOSPC)
+		return "the budget is spent, and you have another perffs file open; close that first";
+	if (error == EACCES || error == EPERM)
+		return "Permission denied; only its creator and root may read it";
+	return strerror(error);
+}
+
 static bool append_streams(int perffs, int pid, const struct perffs_list *list, FILE *out)
 {
 	array_for_each(file, &list->files) {
@@ -65,9 +74,8 @@ static bool append_streams(int perffs, int pid, const struct perffs_list *list, 
 
 		/* A thread may have exited since it was listed. */
 		if (error && error != ENOENT) {
-			complain("cannot read " PERFFS_PATH
-				 "/%s: %s; only its creator and root may",
-				 file->name, strerror(error));
+			complain("cannot read " PERFFS_PATH "/%s: %s", file->name,
+				 explain_error(error));
 			return false;
 		}
 	}

@@ -11,6 +11,8 @@ const char *skip_reason_text(u32 skip)
 		return "the machine's budget was spent; raise the module's budget_mb, or use a smaller -m";
 	case PTSNAP_SKIP_USER_BUDGET:
 		return "the user's budget was spent; raise the module's user_budget_mb, or use a smaller -m";
+	case PTSNAP_SKIP_CGROUP:
+		return "buffers had taken a quarter of the memory cgroup's limit; raise its memory.max, or use a smaller -m";
 	case PTSNAP_SKIP_MEMLOCK:
 		return "the limit on locked memory was reached; raise 'ulimit -l', or use a smaller -m";
 	case PTSNAP_SKIP_NO_MEMORY:

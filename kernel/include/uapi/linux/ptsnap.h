@@ -193,6 +193,7 @@ enum ptsnap_skip {
 	PTSNAP_SKIP_BUSY = 5, /* another event has the PT unit */
 	PTSNAP_SKIP_ERROR = 6, /* any other error */
 	PTSNAP_SKIP_KERNEL = 7, /* a trace of the kernel is withheld from a core */
+	PTSNAP_SKIP_CGROUP = 8, /* the share of its memory cgroup's limit was spent */
 };
 
 #define PTSNAP_NR_SKIPS		16 /* room for reasons to come */
@@ -540,6 +541,7 @@ struct ptsnap_table {
  * Errors: EBADF, @fd is not a perf event; EINVAL, it is not as described;
  * EOPNOTSUPP, it has address filters and would be inherited; ESRCH, its task
  * is gone; EDQUOT, the caller's budget is spent; ENOSPC, the machine's is;
+ * EXFULL, the share of the task's memory cgroup is; ESHUTDOWN, a reboot has begun;
  * EPERM, perf's limit on locked memory; EACCES, the kernel is locked down;
  * EEXIST, the task is in another user's recording; EPROTO, the module does not
  * know this kernel's perf.
@@ -555,9 +557,9 @@ struct ptsnap_detach {
 /**
  * struct ptsnap_status - what the module holds
  * @budget: the machine's limit on buffer memory, in bytes
- * @used: bytes of @budget that are in use
+ * @used: bytes that buffers and open perffs files take
  * @user_budget: the caller's own limit, or 0 if only @budget applies
- * @user_used: bytes that the caller's recordings use
+ * @user_used: bytes that the caller's recordings and open files take
  * @waiting: live tasks of the caller's (root: anybody's) that have no buffer
  * @skipped: tasks that got no buffer since the module was loaded, by
  *	&enum ptsnap_skip

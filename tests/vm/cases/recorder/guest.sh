@@ -264,6 +264,65 @@ set_parameter user_budget_mb 64
 check "perf's limit on locked memory holds" says 1 'ulimit -l' \
 	sh -c 'ulimit -l 64; as 1000 ptsnap record -m 1024 -- true'
 
+used_mib()
+{
+	ptsnap status | sed -n 's/^memory: *\([0-9]*\).*/\1/p'
+}
+
+# A shell of user 1000 opens its own perffs file until that is refused, and says how often it could.
+open_until_refused()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	as 1000 ptsnap record -m 64 -- sh -c 'i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); done
+		set -- "$0"/intel_pt:task-$$:*
+		for fd in 3 4 5 6 7 8 9; do
+			eval "command exec $fd<$1" 2>/dev/null || break
+		done
+		ptsnap status >/scratch/status
+		echo $((fd - 3))' $PERFFS
+}
+
+# The buffers take 0.28 MiB, and each copy 0.26.
+set_parameter user_budget_mb 1
+check "a user's open perffs files are bounded by their budget" equal "$(open_until_refused)" 2
+check "status counts open perffs files" grep 'yours, 0.8 of 1 MiB' status
+check "closed perffs files no longer count" holds_no_memory
+start as 1000 ptsnap record -m 128 -- victim idle
+set_parameter user_budget_mb 0
+check "a user whose budget is spent can still take a snapshot" as 1000 ptsnap snapshot -o spent $job
+set_parameter user_budget_mb 64
+end $job
+
+# in_cgroup NAME COMMAND...
+in_cgroup()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	sh -c 'echo $$ >"/cgroup/$0/cgroup.procs" && exec "$@"' "$@"
+}
+
+mkdir /cgroup
+mount -t cgroup2 none /cgroup
+mkdir -p /cgroup/limited/inner
+echo +memory >/cgroup/cgroup.subtree_control
+echo +memory >/cgroup/limited/cgroup.subtree_control
+echo 48M >/cgroup/limited/memory.max
+rm -f release forked
+mkfifo release
+in_cgroup limited/inner ptsnap record -- victim fan-out 80 <release >forked &
+job=$!
+exec 7>release
+eventually test -s forked
+check "tasks past their cgroup's share are skipped, with the reason" \
+	eventually says 0 "because buffers had taken a quarter of the memory cgroup's" ptsnap status
+check "a cgroup's buffers take a quarter of its parent's limit, and no more" within 11 "$(used_mib)" 12
+check "a full cgroup leaves others their buffers" ptsnap record -- true
+release
+check "a cgroup's share returns when its tasks exit" eventually in_cgroup limited/inner ptsnap record -- true
+echo 1M >/cgroup/limited/memory.max
+check "a size given with -m does not shrink to fit a cgroup" \
+	says 1 "quarter of the memory cgroup's limit" in_cgroup limited/inner ptsnap record -m 64 -- true
+check "a default buffer shrinks to fit a cgroup" eventually in_cgroup limited/inner ptsnap record -- true
+
 # Permissions
 
 paranoid 3
@@ -331,6 +390,14 @@ keep user-core
 cp mine /out/user-file
 ptsnap record -- as 1000 victim crash 2>/dev/null
 keep demoted-core
+ptsnap record -- unshare -m victim crash 2>/dev/null
+keep contained-core
+if insmod /drivers/overlay; then
+	mkdir lower upper work /container
+	cp /usr/bin/walk lower
+	mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none /container
+	core overlay-core ptsnap record -- /container/walk
+fi
 perf record -e intel_pt// --detached victim crash 2>/dev/null
 check "a trace of the kernel stays out of a core" says 1 'traced in the kernel too' \
 	ptconvert /cores/core

@@ -38,3 +38,18 @@ starts_at_the_exec()
 }
 
 check "what ran as root is not in the core of the user that it became" starts_at_the_exec
+
+# How many of the three programs that the task ran are named in its core.
+programs_named()
+{
+	ptconvert info "$1" | grep -cE ' /(usr/)?bin/(busybox|ptsnap|victim)'
+}
+
+check "a program that starts in a new mount namespace has no trace or path from before it" \
+	equal "$(reported contained-core .fault.function) $(programs_named contained-core)" "crash_here 1"
+if [ -e overlay-core ]; then
+	check "a program on overlayfs is known only by the path that it ran as" \
+		equal "$(ptconvert info overlay-core | grep -o ' /[^ ]*walk ' | sort -u | xargs)" /container/walk
+else
+	skip "a program on overlayfs" "the rig's kernel has no such driver; remove it from the cache"
+fi
