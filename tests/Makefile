@@ -21,6 +21,7 @@ $(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
 $(TESTS)/programs/forks: FLAGS := -O1 -fno-inline -static -fno-pie -no-pie
 $(TESTS)/programs/busy: FLAGS := -O2 -pthread
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
+$(TESTS)/programs/timing: FLAGS := -O0 -pthread
 # The cheapest fork there is, and so the one on which our share is largest.
 $(TESTS)/programs/cost: FLAGS := -O2 -static
 $(TESTS)/tools/%: FLAGS := -O2

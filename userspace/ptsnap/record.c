@@ -19,8 +19,14 @@
 #include "recording/skip_reason.h"
 #include "sysfile.h"
 
-/* An MTC every 2^3 crystal ticks, as with the module's "cpus=", or the next longer period. */
-#define MTC_PERIOD 3
+/*
+ * The processor sends an MTC packet every 2^N crystal ticks, even while a thread is in the kernel
+ * and nothing else is traced.  With perf's N of 3, some 30 ms there overwrite a whole buffer.  9,
+ * the longest that processors offer, takes 2 s and still dates events to 21 us.  A CPU's trace
+ * needs the finer times to follow task switches, and has them as with the module's "cpus=".
+ */
+#define THREAD_MTC_PERIOD 9
+#define CPU_MTC_PERIOD 3
 
 struct job {
 	int perffs;
@@ -81,6 +87,10 @@ static const char *explain_error(const struct job *job, int error, bool all_cpus
 		return skip_reason_text(PTSNAP_SKIP_BUDGET);
 	case EDQUOT:
 		return skip_reason_text(PTSNAP_SKIP_USER_BUDGET);
+	case EXFULL:
+		return skip_reason_text(PTSNAP_SKIP_CGROUP);
+	case ESHUTDOWN:
+		return "the machine is shutting down";
 	case EPERM:
 		return skip_reason_text(PTSNAP_SKIP_MEMLOCK);
 	case ENOMEM:
@@ -285,7 +295,7 @@ static void describe_pt_event(struct perf_event_attr *attr, bool kernel)
 		.exclude_kernel = !kernel,
 		.exclude_hv = !kernel,
 	};
-	periods = periods >> MTC_PERIOD << MTC_PERIOD;
+	periods &= UINT64_MAX << (kernel ? CPU_MTC_PERIOD : THREAD_MTC_PERIOD);
 	if (periods && sysfile_number(PMU_PATH "/caps/mtc", 16, 0))
 		attr->config |= PT_CONFIG_MTC | (u64)__builtin_ctzll(periods)
 							<< PT_CONFIG_MTC_PERIOD_SHIFT;
