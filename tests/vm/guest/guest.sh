@@ -24,9 +24,10 @@ load()
 	insmod /ptsnap.ko "$@" && mount -t perffs none $PERFFS
 }
 
+# A task that has just exited holds the module for one more tick.
 unload()
 {
-	umount $PERFFS && rmmod ptsnap
+	umount $PERFFS && eventually rmmod ptsnap
 }
 
 # set_parameter NAME VALUE
