@@ -26,7 +26,7 @@ boot()
 }
 
 # For a guest whose kernel is not traced.  Emulating the mitigations makes each entry to the
-# kernel several times slower, and they show only in a trace of the kernel.
+# kernel slower, and they show only in a trace of the kernel.
 # shellcheck disable=SC2034 # for the scripts that source this
 QUICK_KERNEL=(--append mitigations=off)
 
@@ -62,6 +62,15 @@ instructions()
 {
 	ptconvert insns --all "$@" |
 		LC_ALL=C awk '/^[0-9a-f]+  / { sub(/^0+/, "", $1); print $1; next } { print }'
+}
+
+# ends_as_stepped LISTING [LEAST]: it is the end of walk's single-step, and at least so long.
+ends_as_stepped()
+{
+	local count steps=$TOP/build/tests/walk.steps
+
+	count=$(wc -l <"$1")
+	within "${2:-1}" "$count" "$(wc -l <"$steps")" && same_lines "$1" <(tail -n "$count" "$steps")
 }
 
 # graph DAT [CPU]: its function graph, for one CPU or all.

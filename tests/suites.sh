@@ -90,7 +90,7 @@ report_suite()
 # prepare_rig SUITE...: done once and in the open, so that its progress shows.
 prepare_rig()
 {
-	local kernels kernel pids=() pid
+	local kernels kernel pids=()
 
 	mapfile -t kernels < <(printf '%s\n' "$@" | sed -n 's/^vm.*://p' | sort -u)
 	[ ${#kernels[@]} != 0 ] || return 0
@@ -102,9 +102,7 @@ prepare_rig()
 		pids+=($!)
 	done
 	rig_prepare "${kernels[@]}" &
-	for pid in "${pids[@]}" $!; do
-		wait "$pid" || exit
-	done
+	wait_for_all "${pids[@]}" $! || exit
 }
 
 # run_suites DIR SUITE...

@@ -24,6 +24,17 @@ digest()
 	cat "$@" | sha256sum | cut -c1-12
 }
 
+# wait_for_all PID...: wait for every one of those jobs, and fail if any did.
+wait_for_all()
+{
+	local pid status=0
+
+	for pid; do
+		wait "$pid" || status=$?
+	done
+	return "$status"
+}
+
 # await PID LOG: wait for a job, with a sign of life every half minute.
 await()
 {

@@ -25,15 +25,12 @@ rig_userspace()
 # so that fetching overlaps building.  An entry that needs another waits on its lock.
 rig_prepare()
 {
-	local parts=(rig_qemu rig_guest_tools rig_perf) part pids=() pid status=0
+	local parts=(rig_qemu rig_guest_tools rig_perf) part pids=()
 
 	[ "$1" != --bare ] || { unset 'parts[-1]' && shift; }
 	for part in "${@/#/rig_kernel }" "${parts[@]}"; do
 		$part >/dev/null &
 		pids+=($!)
 	done
-	for pid in "${pids[@]}"; do
-		wait "$pid" || status=$?
-	done
-	return "$status"
+	wait_for_all "${pids[@]}"
 }

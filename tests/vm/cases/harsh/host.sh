@@ -21,20 +21,14 @@ has_packets()
 	ptconvert packets "$1" --all | awk '$2 != "pad" { printf "%s ", $2 }' | grep -qF " ${*:2} "
 }
 
-ends_as_stepped()
-{
-	instructions "$1" >"$1.ours"
-	within 10000 "$(wc -l <"$1.ours")" "$(wc -l <"$STEPS")" &&
-		same_lines "$1.ours" <(tail -n "$(wc -l <"$1.ours")" "$STEPS")
-}
-
 record deferred x-pt-defer-tips=on
 check "the harsh unit sends the TSC after the FUP in a PSB+" \
 	has_packets walk.core psb mode.tsx mode.exec fup tsc tma cbr psbend
 check "retpolines and deferred TIPs decode to the whole single-step" \
 	same_lines <(instructions walk.core) "$STEPS"
+instructions wrapped.core >wrapped.ours
 check "a wrapped ring with deferred TIPs decodes to the end of the single-step" \
-	ends_as_stepped wrapped.core
+	ends_as_stepped wrapped.ours 10000
 check "the unit sends CYC packets when asked" has_packets cyc.core cyc mtc
 check "a trace with CYC packets decodes to the whole single-step" \
 	same_lines <(instructions cyc.core) "$STEPS"

@@ -8,15 +8,6 @@ boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL"
 cd "$DIR" || exit
 cp "$TOP/build/tests/walk.steps" steps
 
-# ends_as_stepped LISTING [LEAST]
-ends_as_stepped()
-{
-	local count
-
-	count=$(wc -l <"$1")
-	within "${2:-1}" "$count" "$(wc -l <steps)" && same_lines "$1" <(tail -n "$count" steps)
-}
-
 # is_exact CORE [LEAST]: for libipt alone, and for us.
 is_exact()
 {
