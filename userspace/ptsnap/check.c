@@ -16,12 +16,17 @@
 
 #define KDUMP_TOOLS "/etc/default/kdump-tools"
 
+static void print_line(const char *mark, const char *topic, const char *text)
+{
+	printf("%-4s %-12s ", mark, topic);
+	put_text(text, stdout);
+	putchar('\n');
+}
+
 /* Print one line: @problem, or @otherwise if that is NULL.  Returns true if all is well. */
 static bool print_verdict(const char *topic, const char *problem, const char *otherwise)
 {
-	printf("%-4s %-12s ", problem ? "FIX" : "ok", topic);
-	put_text(problem ? problem : otherwise, stdout);
-	putchar('\n');
+	print_line(problem ? "FIX" : "ok", topic, problem ?: otherwise);
 	return !problem;
 }
 
@@ -79,31 +84,52 @@ static const char *diagnose_kdump(void)
 	return "no capture kernel is loaded; start the kdump service";
 }
 
-static void print_recorded(void)
+/* Print a line on what would save a crashed kernel's trace.  Returns true if something would. */
+static bool print_capture(bool kernel_is_recorded)
 {
-	struct perffs_list list = perffs_list();
+	const char *problem = diagnose_kdump();
+	char *aside;
 
-	if (list.files.count)
-		printf("%zu %s recorded now.\n", list.files.count,
-		       list.files.items[0].is_cpu ? "CPUs are" : "tasks are");
+	/*
+	 * Reserved memory counts only without kdump.  kdump runs before the panic notifier that
+	 * writes there, so a kdump that hangs costs both.
+	 */
+	if (perffs_has_reserved_memory() && !kdump_is_loaded())
+		return print_verdict("memory", NULL,
+				     "some is reserved, and takes the place of kdump");
+	if (!problem || kernel_is_recorded)
+		return print_verdict("kdump", problem, "a capture kernel is loaded");
+	aside = xasprintf("not needed for cores (for kernel crashes: %s)", problem);
+	print_line("-", "kdump", aside);
+	free(aside);
+	return false;
+}
+
+static void print_recorded(const struct perffs_list *list)
+{
+	if (list->files.count)
+		printf("%zu %s recorded now.\n", list->files.count,
+		       list->files.items[0].is_cpu ? "CPUs are" : "tasks are");
 	else if (instance_exists())
 		puts("Only ftrace's events are recorded now.");
 	else
 		puts("Nothing is recorded yet; see 'ptsnap record'.");
-	free(list.files.items);
 }
 
-/* The exit status is about cores only.  kdump is reported, but most users do not need it. */
+/* The exit status is about cores only.  kdump matters once the kernel is recorded. */
 int command_check(int argc, char **argv)
 {
 	static const struct option none[] = { {} };
-	bool can_record = true, cores = true, vmcores;
+	bool can_record = true, cores = true, vmcores, kernel_is_recorded;
+	struct perffs_list list;
 	char pattern[256];
 
 	next_option(argc, argv, ":", none);
 	if (optind < argc)
 		usage_error("check takes no arguments");
 	sysfile_line("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
+	list = perffs_list();
+	kernel_is_recorded = list.files.count ? list.files.items[0].is_cpu : instance_exists();
 
 	can_record &= print_verdict("processor", diagnose_processor(), "has Intel PT");
 	can_record &= print_verdict("module", diagnose_module(), "loaded, and perffs is mounted");
@@ -112,21 +138,16 @@ int command_check(int argc, char **argv)
 							    "you may record processes and CPUs");
 	cores &= print_verdict("core limit", diagnose_limit(pattern), "leaves room for a core");
 	cores &= print_verdict("core pattern", diagnose_pattern(pattern), pattern);
-	vmcores = print_verdict("kdump", diagnose_kdump(), "a capture kernel is loaded");
-	/*
-	 * Reserved memory counts only without kdump.  kdump runs before the panic notifier that
-	 * writes there, so a kdump that hangs costs both.
-	 */
-	if (perffs_has_reserved_memory() && !kdump_is_loaded())
-		vmcores = print_verdict("memory", NULL,
-					"some is reserved, and takes the place of kdump");
+	vmcores = print_capture(kernel_is_recorded);
 	if (perffs_is_frozen())
 		vmcores &= print_verdict("traces", FROZEN_ADVICE, NULL);
 
 	printf("\nA recorded process that crashes will %sleave a trace.\n",
 	       can_record && cores ? "" : "NOT ");
-	printf("A recorded kernel that crashes will %sleave a trace.\n",
-	       can_record && vmcores ? "" : "NOT ");
-	print_recorded();
+	if (vmcores || kernel_is_recorded)
+		printf("A recorded kernel that crashes will %sleave a trace.\n",
+		       can_record && vmcores ? "" : "NOT ");
+	print_recorded(&list);
+	free(list.files.items);
 	return can_record && cores ? STATUS_WHOLE : STATUS_FAILED;
 }

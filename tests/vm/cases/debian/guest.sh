@@ -174,7 +174,7 @@ if mkdir /out/first-boot 2>/dev/null; then
 	check "the module unloads" eventually rmmod ptsnap
 	records_by_hand
 	has_a_first_crash
-	check "ptsnap check sees that kdump would hang" grep -E 'FIX +kdump .*memmap=' <(ptsnap check)
+	check "ptsnap check sees that kdump would hang" grep -E ' kdump .*memmap=' <(ptsnap check)
 	follow services.md 'Reserved memory'
 	follow services.md 'The kernel'
 	check "ptsnap check sees that kdump is mended" says 0 'ok +kdump' ptsnap check

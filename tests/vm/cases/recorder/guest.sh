@@ -34,7 +34,10 @@ insmod /ptsnap.ko
 check "a user is told to mount perffs" says 1 'mount -t perffs' as 1000 ptsnap status
 check "perffs mounts" mount -t perffs none $PERFFS
 check "plain insmod records nothing" has_files 0
-check "check passes, and still names the lack of kdump" says 0 'FIX +kdump' ptsnap check
+check "check passes, and has nothing for a user of cores to fix" \
+	says 0 '^0$' sh -c 'ptsnap check >/scratch/verdict && grep -E "FIX|NOT" /scratch/verdict | wc -l'
+check "check asks for kdump once the kernel is recorded" \
+	says 0 'FIX +kdump' sh -c 'ptsnap record -a -m 4 && ptsnap check && ptsnap stop -a'
 check "check finds a core limit of 0" says 1 'FIX +core limit' sh -c 'ulimit -c 0; ptsnap check'
 echo /missing/core >/proc/sys/kernel/core_pattern
 check "check finds a pattern that cannot work" says 1 'FIX +core pattern' ptsnap check
