@@ -180,6 +180,30 @@ forge()
 	"$TOP/tests/tools/forge.py" "$@"
 }
 
+redump()
+{
+	"$TOP/tests/tools/redump.py" "$@"
+}
+
+# packed_seeds: a small file of each kind that holds a dump, into the current directory.
+packed_seeds()
+{
+	local samples=$TOP/tests/samples/v1 part
+
+	xz -dc "$samples/perffs.xz" >perffs
+	zstd --long=31 <perffs | redump apport CoreDump 1000 >report
+	cp "$samples/walk.xz" .
+	tar -Scf tar perffs walk.xz
+	zip -q perffs.zip perffs
+	bsdtar --format newc -cf cpio report
+	bsdtar --format 7zip -cf 7z perffs
+	for part in 0 1; do
+		xz -dc "$samples/vmcore.xz" | redump kdump Unknown '' $part 2 >part$part
+	done
+	tar -cf split part0 part1
+	rm walk.xz perffs part0
+}
+
 # mend_qemu_dump FILE: QEMU 7.2 puts section headers first, and makedumpfile looks for the
 # program headers there, whatever the ELF header says.
 mend_qemu_dump()

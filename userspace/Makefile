@@ -13,7 +13,7 @@ USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-Iuserspace/lib -Ikernel/include/uapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs 2>/dev/null))
 USER_LIBS := -lipt -lZydis -lbpf -ldw -lelf -liberty \
-	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz
+	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz -lresolv
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,userspace/lib/*/*.c userspace/lib/*/*/*.c)

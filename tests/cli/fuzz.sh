@@ -11,6 +11,8 @@ make-kallsyms >tables
 ptconvert info core --build-ids >list
 
 check "the harness for files reads the samples" "$harnesses/file" core perffs vmcore extract last-crash snapshot
+mkdir packed && (cd packed && packed_seeds)
+check "the harness for files reads archives and reports" "$harnesses/file" packed/*
 check "the harness for files gets as far as writing trace.dat" trace-cmd report -i trace.dat
 check "the harness for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "the harness for build-ids reads a list" "$harnesses/build-ids" list

@@ -7,6 +7,11 @@
 # shellcheck source=tests/vmcores.sh
 . "$TOP/tests/vmcores.sh"
 
+latest_oldest_event()
+{
+	awk '/^oldest event ts/ { print $4 }' truth/top.stats* | sort -n | tail -n 1
+}
+
 for kernel in 6.1 6.12; do
 	dump=$SHARED/vmcores/vmcore-$kernel
 	if [ ! -e "$dump.kdump.xz" ]; then
@@ -36,6 +41,8 @@ for kernel in 6.1 6.12; do
 		says 0 'log:.*Kernel panic' sed -n "/hot:.*about-to-panic/,\$p" <(ptconvert show vmcore)
 	check "$kernel: the event formats equal tracefs's" formats_are_exact vmcore.d/trace.dat
 	check "$kernel: the printk formats equal tracefs's" strings_are_exact vmcore.d/trace.dat
+	check "$kernel: the summary says from when all CPUs have their events" \
+		grep -F "(top) is complete on all CPUs only from $(latest_oldest_event) on" vmcore.log
 	check "$kernel: KernelShark loads the trace.dat" kshark_agrees vmcore.d/trace.dat
 done
 if [ -e vmcore ]; then

@@ -214,7 +214,7 @@ static void an_unpacked_core_takes_room_only_for_its_data(void **state UNUSED)
 		core[at] = 1;
 	input = file_of(packed, ZSTD_compress(packed, room, core, size, 1));
 	lseek(input, 0, SEEK_SET);
-	output = unpack(recording, input, 0);
+	output = unpack(recording, input);
 	assert_int_equal(fstat(output, &info), 0);
 	assert_int_equal(info.st_size, size);
 	assert_in_range(info.st_blocks * 512, 0, room);

@@ -110,4 +110,5 @@ void binaries_release(struct binaries *binaries)
 	free(binaries->placed.items);
 	free(binaries->vdsos.items);
 	free(binaries->dump_directory);
+	unpacked_release(&binaries->unpacked);
 }

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "binary/buildid.h"
 #include "binary/symbols.h"
+#include "binary/unpacked.h"
 
 #define VDSO_NAME "[vdso]"
 
@@ -71,6 +72,7 @@ struct binaries {
 	void *by_name; /* a tsearch() tree of the same, by path and build-id */
 	const char *sysroot; /* or NULL */
 	char *dump_directory; /* or NULL */
+	struct unpacked unpacked;
 	ARRAY(struct bytes) vdsos; /* images of the vDSO that came with the recording */
 	ARRAY(struct binary *) given; /* files that the user named */
 	ARRAY(struct mapping) placed; /* the code of those given as --elf FILE:BASE */

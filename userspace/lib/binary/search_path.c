@@ -39,6 +39,15 @@ static bool try_by_id(const struct search *search, const char *root, const char 
 			search->text + 2, suffix);
 }
 
+static bool try_unpacked(const struct search *search, const struct binaries *binaries)
+{
+	array_for_each(file, &binaries->unpacked.files)
+		if (search->id->size && build_id_matches(&file->id, search->id) &&
+		    search->try(search->context, file->path))
+			return true;
+	return false;
+}
+
 static bool try_perf_cache(const struct search *search, const char *suffix)
 {
 	return try_by_id(search, getenv("PERF_BUILDID_DIR"), "", suffix) ||
@@ -114,8 +123,8 @@ bool search_path_find_binary(const struct binaries *binaries, const struct binar
 	 * /usr/lib.
 	 */
 	return (binary->path[0] == '/' && try_by_name(&search, binaries, binary)) ||
-	       try_perf_cache(&search, "/elf") || try_perf_cache(&search, "/vdso") ||
-	       try_perf_cache(&search, "") ||
+	       try_unpacked(&search, binaries) || try_perf_cache(&search, "/elf") ||
+	       try_perf_cache(&search, "/vdso") || try_perf_cache(&search, "") ||
 	       try_by_id(&search, binaries->sysroot, DEBUG_DIRECTORY, "") ||
 	       try_by_id(&search, "", DEBUG_DIRECTORY, "") ||
 	       try_by_id(&search, "", "/usr/lib", "") ||
@@ -143,7 +152,8 @@ bool search_path_find_debug_file(const struct binaries *binaries, const struct b
 	array_for_each(given, &binaries->given)
 		if (build_id_equal(&(*given)->id, id) && try(context, (*given)->path))
 			return true;
-	return try_by_id(&search, binaries->sysroot, DEBUG_DIRECTORY, ".debug") ||
+	return try_unpacked(&search, binaries) ||
+	       try_by_id(&search, binaries->sysroot, DEBUG_DIRECTORY, ".debug") ||
 	       try_by_id(&search, "", DEBUG_DIRECTORY, ".debug") ||
 	       (link && binary->found_path && try_by_link(&search, binary->found_path, link)) ||
 	       try_perf_cache(&search, "/debug") ||

@@ -8,16 +8,35 @@
 #include "read/notes/prstatus.h"
 #include "read/substitute_kernel.h"
 
-/* Only a kernel's dump gives its segments physical addresses. */
+/*
+ * Only a kernel's dump gives its segments physical addresses.  But a guest's memory may be
+ * one segment at address 0, so it is also a kernel's if no segment has a user's address.
+ */
 bool core_is_vmcore(int fd)
 {
 	struct segments segments = segments_read_fd(fd);
-	bool physical = false;
+	bool has_memory = false, has_physical = false, has_user = false;
 
-	array_for_each(segment, &segments.all)
-		physical |= segment->p_type == PT_LOAD && segment->p_paddr;
+	array_for_each(segment, &segments.all) {
+		if (segment->p_type != PT_LOAD)
+			continue;
+		has_memory = true;
+		has_physical |= segment->p_paddr != 0;
+		has_user |= segment->p_vaddr && !is_kernel_address(segment->p_vaddr);
+	}
 	free(segments.all.items);
-	return physical;
+	return has_physical || (has_memory && !has_user);
+}
+
+/* gdb gives a core sections and a table of their names.  Linux gives it one section at most. */
+static bool is_from_gcore(struct bytes file)
+{
+	Elf32_Ehdr narrow;
+	Elf64_Ehdr wide;
+
+	bytes_read(&file, &wide, sizeof(wide));
+	memcpy(&narrow, &wide, sizeof(narrow));
+	return wide.e_ident[EI_CLASS] == ELFCLASS32 ? narrow.e_shstrndx : wide.e_shstrndx;
 }
 
 /* As much of a segment as the file has. */
@@ -106,6 +125,12 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 	free(segments.all.items);
 	notes_finish(&notes);
 
+	if (!notes.count && is_from_gcore(recording->map)) {
+		complain(
+			"%s: a core with no trace, since gcore or gdb wrote it and not the kernel; for the trace of a recorded process that is still running, run 'ptsnap snapshot PID'",
+			recording->name);
+		return false;
+	}
 	if (!notes.count && !notes_cut) {
 		complain(
 			"%s: a core with no trace: the process was not recorded, or its core size limit left no room; run 'ptsnap check', and start it with 'ptsnap record -- COMMAND'",

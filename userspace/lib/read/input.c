@@ -2,45 +2,30 @@
 /* Telling what kind of file an input is, and handing it to the reader for that kind. */
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "binary/locate.h"
-#include "format/dat_v7.h"
+#include "read/choose.h"
 #include "read/container/container.h"
 #include "read/core.h"
 #include "read/input.h"
+#include "read/is_dump.h"
+#include "read/other_kinds.h"
 #include "read/perf/perf_read.h"
 #include "read/unpack.h"
 #include "read/vmcore.h"
 
-#define MAGIC(text) text, sizeof(text) - 1
-
 int input_open(struct recording *recording, const char *path)
 {
-	int copy, fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-	struct stat info;
+	int plain, fd = unpack_open(recording, path, recording->name);
 
-	if (fd < 0 || fstat(fd, &info)) {
-		complain("%s: %m; check its name and permissions", recording->name);
+	if (fd < 0)
 		return -1;
-	}
-	recording->is_public = S_ISREG(info.st_mode) && (info.st_mode & S_IROTH);
-	/* A perffs file has a size of 0 until it is read, so it is copied like a pipe. */
-	if (S_ISREG(info.st_mode) && info.st_size && !is_compressed(fd))
-		return fd;
-	if (S_ISREG(info.st_mode) || S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) {
-		copy = unpack(recording, fd, info.st_size);
-	} else {
-		complain("%s: a %s, not a dump; give a core or a vmcore", recording->name,
-			 S_ISDIR(info.st_mode) ? "directory" : "device");
-		copy = -1;
-	}
+	plain = unpack(recording, fd);
 	close(fd);
-	return copy;
+	return plain;
 }
 
 static bool is_x86_core(const char *name, const Elf64_Ehdr *header, size_t size)
@@ -59,35 +44,45 @@ static bool is_x86_core(const char *name, const Elf64_Ehdr *header, size_t size)
 	return false;
 }
 
-static bool read_by_kind(struct recording *recording, int fd, const struct input_options *options)
+/* @fds has the @count parts of a split vmcore, or one file of any kind. */
+static bool read_by_kind(struct recording *recording, const int *fds, size_t count,
+			 const struct input_options *options)
 {
 	Elf64_Ehdr start = {};
-	ssize_t size = pread(fd, &start, sizeof(start), 0);
-	struct stat info;
+	ssize_t size = pread(fds[0], &start, sizeof(start), 0);
 
 	if (size <= 0) {
 		complain("%s: %s; give a core or a vmcore", recording->name,
 			 size ? strerror(errno) : "an empty file, not a dump");
 		return false;
 	}
-	if (!fstat(fd, &info))
-		recording_set_budget(recording, info.st_size);
-	if (!memcmp(&start, ELFMAG, SELFMAG))
+	if (HAS_MAGIC(BYTES_OF(start), 0, ELFMAG))
 		return is_x86_core(recording->name, &start, size) &&
-		       (core_is_vmcore(fd) ? vmcore_read(recording, fd, options) :
-					     core_read(recording, fd, options));
-	if (!memcmp(&start, MAGIC(KDUMP_MAGIC)) || !memcmp(&start, MAGIC(FLATTENED_MAGIC)))
-		return vmcore_read(recording, fd, options);
+		       (core_is_vmcore(fds[0]) ? vmcore_read(recording, fds, count, options) :
+						 core_read(recording, fds[0], options));
+	if (HAS_MAGIC(BYTES_OF(start), 0, KDUMP_MAGIC) ||
+	    HAS_MAGIC(BYTES_OF(start), 0, FLATTENED_MAGIC))
+		return vmcore_read(recording, fds, count, options);
 	if (perf_is_data(&start, size))
-		return perf_read(recording, fd);
-
-	if (!memcmp(&start, MAGIC(DAT_MAGIC)))
-		complain("%s: a trace.dat file already; read it with 'trace-cmd report'",
-			 recording->name);
-	else
-		complain("%s: not a dump; give a core, a vmcore, a file from perffs or perf.data",
-			 recording->name);
+		return perf_read(recording, fds[0]);
+	complain("%s: %s", recording->name, other_kind_of_file(fds[0]));
 	return false;
+}
+
+static bool read_chosen(struct recording *recording, const struct search *chosen,
+			const struct input_options *options)
+{
+	int fds[SEARCH_MAX_DUMPS] = {};
+	size_t count = 0;
+	struct stat info;
+	u64 size = 0;
+
+	array_for_each(dump, &chosen->found) {
+		fds[count++] = dump->fd;
+		size += fstat(dump->fd, &info) ? 0 : info.st_size;
+	}
+	recording_set_budget(recording, size);
+	return read_by_kind(recording, fds, count, options);
 }
 
 static bool add_given_binaries(struct binaries *binaries, const struct input_options *options)
@@ -110,17 +105,14 @@ static bool has_content(const struct recording *recording)
 struct recording *input_read(const char *path, const struct input_options *options)
 {
 	struct recording *recording = recording_create(strcmp(path, "-") ? path : "standard input");
-	char *copy = perf_data_in(path) ?: xstrdup(path);
-	int fd = input_open(recording, copy);
-	bool found;
+	char *data = perf_data_in(path);
+	struct search chosen;
+	bool found = choose_dump(recording, data && path_is_dump(data) ? data : path, &chosen) &&
+		     add_given_binaries(&recording->binaries, options) &&
+		     read_chosen(recording, &chosen, options);
 
-	recording->binaries.dump_directory = xstrdup(dirname(copy));
-	free(copy);
-	found = fd >= 0 && add_given_binaries(&recording->binaries, options) &&
-		read_by_kind(recording, fd, options);
-	if (fd >= 0)
-		close(fd);
-
+	search_release(&chosen);
+	free(data);
 	if (found) {
 		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);

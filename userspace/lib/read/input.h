@@ -18,9 +18,9 @@ struct input_options {
 };
 
 /*
- * Read the file at @path, or standard input if @path is "-".  The caller frees the result
- * with recording_destroy().  Complains and returns NULL if the file is not a dump, or
- * holds no trace of any kind.
+ * Read the dump that @path is or holds; see choose_dump().  The caller frees the result
+ * with recording_destroy().  Complains and returns NULL if there is no dump, or it holds
+ * no trace of any kind.
  */
 struct recording *input_read(const char *path, const struct input_options *options);
 

@@ -4,6 +4,8 @@
  * file, and so must tell them apart.  A core that ptsnap did not record, such as a copy of
  * /proc/kcore, counts as a plain ELF file.
  */
+#include <byteswap.h>
+#include <linux/ptsnap.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +14,9 @@
 #include "format/perf_layout.h"
 #include "read/container/container.h"
 #include "read/is_dump.h"
-#include "read/unpack.h"
+#include "read/packing/apport.h"
+#include "read/packing/decompress.h"
+#include "read/packing/members.h"
 
 static bool mentions_ptsnap(int fd, const Elf64_Phdr *segment)
 {
@@ -49,26 +53,43 @@ static bool is_recorded_core(int fd)
 	return found;
 }
 
+bool starts_as_dump(struct bytes start)
+{
+	struct bytes rest = bytes_slice(start, offsetof(Elf64_Ehdr, e_type), SIZE_MAX);
+	u16 type = bytes_take_number(&rest, sizeof(type));
+
+	if (HAS_MAGIC(start, 0, ELFMAG))
+		return type == ET_CORE || bswap_16(type) == ET_CORE;
+	return HAS_MAGIC(start, 0, KDUMP_MAGIC) || HAS_MAGIC(start, 0, FLATTENED_MAGIC) ||
+	       HAS_MAGIC(start, 0, PERF_MAGIC);
+}
+
+static struct bytes read_start(int fd, u8 buffer[SOURCE_START_SIZE])
+{
+	ssize_t size = pread(fd, buffer, SOURCE_START_SIZE, 0);
+
+	return (struct bytes){ buffer, size > 0 ? size : 0 };
+}
+
 bool is_dump(int fd)
 {
-	char start[16] = "";
+	u8 buffer[SOURCE_START_SIZE];
+	struct bytes start = read_start(fd, buffer);
 
-	if (pread(fd, start, sizeof(start) - 1, 0) <= 0)
-		return false;
-	if (!starts_with(start, ELFMAG))
-		return starts_with(start, KDUMP_MAGIC) || starts_with(start, FLATTENED_MAGIC) ||
-		       starts_with(start, PERF_MAGIC);
-	return is_recorded_core(fd);
+	if (HAS_MAGIC(start, 0, ELFMAG))
+		return is_recorded_core(fd);
+	return starts_as_dump(start) || is_archive(start) || is_apport_report(start);
 }
 
 bool path_is_dump(const char *path)
 {
 	int fd = file_open_regular(path);
+	u8 buffer[SOURCE_START_SIZE];
 	bool found;
 
 	if (fd < 0)
-		return false;
-	found = is_compressed(fd) || is_dump(fd);
+		return is_directory(path);
+	found = is_compressed(read_start(fd, buffer)) || is_dump(fd);
 	close(fd);
 	return found;
 }

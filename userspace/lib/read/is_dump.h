@@ -3,12 +3,15 @@
 #ifndef PTSNAP_READ_IS_DUMP_H
 #define PTSNAP_READ_IS_DUMP_H
 
-#include "base/base.h"
+#include "base/bytes.h"
 
-/* Whether @fd is a file for input_read(). */
+/* Whether a file with this @start is a core of any kind, a vmcore or perf.data. */
+bool starts_as_dump(struct bytes start);
+
+/* Whether @fd is a file for input_read().  Any archive is taken to hold a dump. */
 bool is_dump(int fd);
 
-/* is_dump() for a path.  Any compressed file is taken for a dump. */
+/* is_dump() for a path.  Any compressed file or directory is taken for a dump too. */
 bool path_is_dump(const char *path);
 
 #endif

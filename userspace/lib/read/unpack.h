@@ -3,16 +3,22 @@
 #ifndef PTSNAP_READ_UNPACK_H
 #define PTSNAP_READ_UNPACK_H
 
+#include "read/packing/source.h"
 #include "recording/recording.h"
 
-/* Whether @fd starts with the magic number of a format that unpack() decompresses. */
-bool is_compressed(int fd);
+/*
+ * Open the input @path, which is "-" for standard input, and set recording->is_public.
+ * Complains of @name and returns -1 unless it is a file, a pipe or a socket.
+ */
+int unpack_open(struct recording *recording, const char *path, const char *name);
 
 /*
- * Copy all of @fd to a temporary file, decompressed if need be, and return the copy's
- * descriptor.  Input that breaks off is recorded as a loss.  Complains and returns -1 on
- * failure.  @file_size is the size of @fd, or 0 for a pipe.
+ * Returns a new descriptor of a plain file with the bytes of @source, which is a temporary
+ * copy if need be.  Complains of @name and returns -1 on failure.
  */
-int unpack(struct recording *recording, int fd, u64 file_size);
+int unpack_source(struct source *source, const char *name);
+
+/* unpack_source() for all of @fd, decompressed.  If that breaks off, it is recorded as a loss. */
+int unpack(struct recording *recording, int fd);
 
 #endif

@@ -59,17 +59,22 @@ static bool has_trace_or_losses(const struct recording *recording, bool has_modu
 	return false;
 }
 
-bool vmcore_read(struct recording *recording, int fd, const struct input_options *options)
+bool vmcore_read(struct recording *recording, const int *fds, size_t count,
+		 const struct input_options *options)
 {
 	const struct kernel_files files = { options->vmlinux, options->kallsyms };
 	struct notes notes = { .recording = recording };
-	struct dump *dump = dump_open(recording->name, fd);
+	struct dump *dump = dump_open_parts(recording->name, fds, count);
 	struct kernel kernel;
 	u64 root, crash_time;
 
 	if (!dump)
 		return false;
 	recording->memory = dump_virtual(dump);
+	if (dump_lacks_parts(dump))
+		recording_miss(
+			recording,
+			"it is a split vmcore, and some parts are missing; " MISSING_PART_ADVICE);
 	if (!kernel_open(&kernel, recording, dump, &files))
 		return false;
 	kernel_read_log(&kernel);

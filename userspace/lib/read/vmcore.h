@@ -6,9 +6,10 @@
 #include "read/input.h"
 
 /*
- * Read the dump that is open as @fd.  Complains and returns false if it is not a kernel's
- * dump, or if nothing was traced.
+ * Read the dump that is open as the @count @fds: one, unless it is split.  Complains and
+ * returns false if it is not a kernel's dump, or if nothing was traced.
  */
-bool vmcore_read(struct recording *recording, int fd, const struct input_options *options);
+bool vmcore_read(struct recording *recording, const int *fds, size_t count,
+		 const struct input_options *options);
 
 #endif

@@ -55,6 +55,11 @@ const char *ftrace_main_clock(const struct ftrace *ftrace)
 	return "local";
 }
 
+bool ftrace_clock_counts_ticks(const char *clock)
+{
+	return !strcmp(clock, "x86-tsc") || !strcmp(clock, "counter") || !strcmp(clock, "uptime");
+}
+
 /* The number is a prefix, since a snapshot buffer is known by the "snapshot" that ends its name. */
 char *ftrace_unused_name(const struct ftrace *ftrace, const char *name)
 {

@@ -91,6 +91,9 @@ void ftrace_release(struct ftrace *ftrace);
 /* Returns the clock of the first buffer that has events, or else "local". */
 const char *ftrace_main_clock(const struct ftrace *ftrace);
 
+/* Whether the times of @clock are plain numbers, and not nanoseconds. */
+bool ftrace_clock_counts_ticks(const char *clock);
+
 /* Returns @name, with a number before it if a buffer has that name.  The caller frees it. */
 char *ftrace_unused_name(const struct ftrace *ftrace, const char *name);
 

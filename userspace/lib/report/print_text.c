@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "recording/lines.h"
 #include "recording/task_switches.h"
+#include "report/overlap.h"
 #include "report/print_text.h"
 #include "report/wording.h"
 
@@ -284,6 +285,27 @@ static void print_reach(const struct printer *printer, const struct stream_repor
 			others);
 }
 
+/* Print @text as a line, and free it.  NULL prints nothing. */
+static void put_sentence(const struct printer *printer, char *text)
+{
+	if (!text)
+		return;
+	put_and_free(printer, NULL, text);
+	putc('\n', printer->file);
+}
+
+/* Of ftrace's buffers only the first that lost events is named; "info" has them all. */
+static void print_ftrace_overlap(const struct printer *printer, const char *before)
+{
+	array_for_each(buffer, &printer->report->recording->ftrace.buffers) {
+		if (overlap_of_buffer(buffer)) {
+			fputs(before, printer->file);
+			put_sentence(printer, overlap_word_buffer(buffer));
+			return;
+		}
+	}
+}
+
 static bool wants_colour(FILE *file)
 {
 	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -299,6 +321,7 @@ void report_print_text(const struct report *report, bool brief, FILE *file)
 
 	print_crash(&printer);
 	if (!first) {
+		print_ftrace_overlap(&printer, "");
 		if (!brief)
 			fputs("The file holds no PT, and so no path; 'ptconvert show' lists its events.\n",
 			      file);
@@ -306,10 +329,14 @@ void report_print_text(const struct report *report, bool brief, FILE *file)
 	}
 	print_backtrace(&printer, first, brief ? MAX_BRIEF_FRAMES : MAX_FRAMES);
 	print_recent(&printer, &first->recent);
-	if (brief)
+	if (brief) {
+		print_ftrace_overlap(&printer, "\n");
 		return;
+	}
 	print_others(&printer);
 	print_reach(&printer, first);
+	put_sentence(&printer, overlap_word_pt(report->recording));
+	print_ftrace_overlap(&printer, "");
 	array_for_each(remark, &report->recording->remarks) {
 		fputs("Note:", file);
 		put_wrapped(&printer, strlen("Note:"), xstrdup(*remark));

@@ -174,6 +174,12 @@ flattened()
 	"$makedumpfile" -F -d "$level" "${@:2}" vmcore >"$1" 2>/dev/null && gives_the_same "$1"
 }
 
+split_in_three()
+{
+	mkdir parts && "$makedumpfile" -l -d "$level" --split --splitblock-size 1024 vmcore \
+		parts/{a,b,c} >/dev/null 2>&1 && gives_the_same parts/b && rm -r parts
+}
+
 # packed PROGRAM OPTION...
 packed()
 {
@@ -208,6 +214,7 @@ else
 fi
 rm -f live1.elf live1.zlib
 check "a kdump with lzo gives the same files" saved lzo -l
+check "a split kdump gives the same files" split_in_three
 check "a kdump with zstd gives the same files" saved zstd -z
 # With -E, leaving out zeros would take the part of a PT buffer that was never written.
 check "a filtered ELF dump gives the same files" saved elf -E -d $((level - 1))

@@ -8,18 +8,57 @@
 
 /* This allows 2 KiB of notes for each of 8,192 CPUs, the most that Linux supports. */
 #define MAX_NOTES_SIZE (UINT64_C(16) << 20)
+#define MAX_NOTES_SEEN (1 << 20)
 
+/* The largest note of use is vmcoreinfo, which is at most a page, of up to 64 KiB. */
+#define MAX_KEPT_SIZE (64 << 10)
+
+static void keep_note(struct container *container, const char *owner, u32 type, u64 offset,
+		      u64 size)
+{
+	const Elf64_Nhdr header = { strlen(owner) + 1, min_u64(size, MAX_KEPT_SIZE), type };
+	size_t start = sizeof(header) + align_up(header.n_namesz, 4);
+	size_t length = start + align_up(header.n_descsz, 4);
+	u8 *note;
+
+	if (ftello(container->notes.file) + length > MAX_NOTES_SIZE)
+		return;
+	note = xzalloc(length);
+	memcpy(note, &header, sizeof(header));
+	memcpy(note + sizeof(header), owner, header.n_namesz);
+	if (dumpfile_read(container->file, offset, note + start, header.n_descsz))
+		fwrite(note, 1, length, container->notes.file);
+	free(note);
+}
+
+/* Other notes are stepped over unread.  Drivers add dumps of their devices, of any size. */
 void container_add_notes(struct container *container, u64 offset, u64 size)
 {
-	u64 room = MAX_NOTES_SIZE - ftello(container->notes.file);
-	u64 left = container->file->size - min_u64(offset, container->file->size);
-	u8 *notes;
+	u64 end = offset +
+		  min_u64(size, container->file->size - min_u64(offset, container->file->size));
+	Elf64_Nhdr header;
 
-	size = min_u64(size, min_u64(room, left));
-	notes = xzalloc(size);
-	if (dumpfile_read(container->file, offset, notes, size))
-		fwrite(notes, 1, size, container->notes.file);
-	free(notes);
+	while (offset + sizeof(header) <= end && container->notes_seen++ < MAX_NOTES_SEEN &&
+	       dumpfile_read(container->file, offset, &header, sizeof(header))) {
+		u64 descriptor = offset + sizeof(header) + align_up(header.n_namesz, 4);
+		char owner[sizeof(VMCOREINFO_OWNER) + 1] = "";
+
+		if ((!header.n_namesz && !header.n_descsz) || descriptor > end)
+			break;
+		dumpfile_read(container->file, offset + sizeof(header), owner,
+			      min_u64(header.n_namesz, sizeof(owner) - 1));
+		if (!strcmp(owner, VMCOREINFO_OWNER) || !strcmp(owner, "QEMU") ||
+		    (!strcmp(owner, "CORE") && header.n_type == NT_PRSTATUS))
+			keep_note(container, owner, header.n_type, descriptor,
+				  min_u64(header.n_descsz, end - descriptor));
+		offset = descriptor + align_up(header.n_descsz, 4);
+	}
+}
+
+void container_add_vmcoreinfo(struct container *container, u64 offset, u64 size)
+{
+	if (size)
+		keep_note(container, VMCOREINFO_OWNER, 0, offset, size);
 }
 
 struct container *container_refuse_foreign(const char *name, const char *architecture)

@@ -16,12 +16,14 @@
 #include "read/container/flattened.h"
 
 #define KDUMP_MAGIC "KDUMP   "
+#define VMCOREINFO_OWNER "VMCOREINFO"
 #define NO_PAGE UINT64_MAX
 
 enum page_state {
 	PAGE_PRESENT,
 	PAGE_FILTERED, /* the dumper left it out on purpose */
 	PAGE_CUT_OFF, /* the file ends before it */
+	PAGE_IN_MISSING_PART, /* of a split vmcore */
 	PAGE_CORRUPT,
 	PAGE_NOT_MEMORY, /* the machine had none at that address */
 };
@@ -35,7 +37,7 @@ struct page_copy {
 /* The operations on a container.  Each format embeds this in a structure of its own. */
 struct container {
 	const struct dumpfile *file;
-	struct text notes; /* the ELF notes that the dumper saved */
+	struct text notes; /* those of the dumper's ELF notes that are of use */
 	enum page_state (*read_page)(struct container *container, u64 address, u8 *page);
 	/* The address of the first saved page at or after @address, or NO_PAGE. */
 	u64 (*next_page)(struct container *container, u64 address);
@@ -47,14 +49,35 @@ struct container {
 	 */
 	struct team *(*begin_pages)(struct container *container, struct page_copy **pages,
 				    size_t count);
+	/* For one part of a split vmcore: the addresses that it holds, and the end of all. */
+	struct {
+		u64 start;
+		u64 end;
+		u64 memory_end;
+	} part;
+	bool is_part;
+	bool lacks_parts; /* it is a split vmcore, and some of its files were not given */
+	u64 notes_seen; /* by container_add_notes() */
 };
 
 /* Open @file, which must outlast the result.  On failure, complain of @name and return NULL. */
 struct container *container_open_elf(const char *name, const struct dumpfile *file);
 struct container *container_open_kdump(const char *name, const struct dumpfile *file);
 
-/* Append the @size bytes at @offset to container->notes, which must be open for writing. */
+/* Returns one container for the @count @parts of a split vmcore, which it takes over. */
+struct container *container_join(struct container *const *parts, size_t count);
+
+/*
+ * Add to container->notes, which must be open for writing, from the @size bytes at @offset.
+ * Those are ELF notes for the first function, and vmcoreinfo's bare text for the second.
+ */
 void container_add_notes(struct container *container, u64 offset, u64 size);
+void container_add_vmcoreinfo(struct container *container, u64 offset, u64 size);
+
+static inline struct bytes container_notes(const struct container *container)
+{
+	return (struct bytes){ (const u8 *)container->notes.data, container->notes.size };
+}
 
 /* Complain that @name is from another @architecture, or damaged.  Both return NULL. */
 struct container *container_refuse_foreign(const char *name, const char *architecture);

@@ -12,7 +12,7 @@
 struct dump {
 	struct memory virtual;
 	struct memory physical;
-	struct dumpfile file;
+	ARRAY(struct dumpfile) files; /* one, unless the vmcore is split */
 	struct container *container;
 	char *vmcoreinfo;
 	struct paging paging;
@@ -132,7 +132,9 @@ static void close_dump(struct memory *memory)
 	finish_prefetch(dump);
 	if (dump->container)
 		dump->container->destroy(dump->container);
-	dumpfile_close(&dump->file);
+	array_for_each(file, &dump->files)
+		dumpfile_close(file);
+	free(dump->files.items);
 	free(dump->vmcoreinfo);
 	free(dump);
 }
@@ -149,7 +151,50 @@ static struct container *open_container(const char *name, const struct dumpfile 
 	return container_refuse_damaged(name, "it is flattened, and cut short before its header");
 }
 
-struct dump *dump_open(const char *name, int fd)
+static struct container *open_containers(const char *name, const struct dump *dump)
+{
+	ARRAY(struct container *) parts = {};
+	struct container *container = NULL;
+
+	array_for_each(file, &dump->files) {
+		container = open_container(name, file);
+		if (!container)
+			break;
+		*array_push(&parts) = container;
+	}
+	if (!container) {
+		array_for_each(part, &parts)
+			(*part)->destroy(*part);
+	} else if (container->is_part) {
+		container = container_join(parts.items, parts.count);
+	}
+	free(parts.items);
+	return container;
+}
+
+/* Complains and returns false unless the dump has the vmcoreinfo of an x86-64 kernel. */
+static bool find_kernel(const char *name, struct dump *dump)
+{
+	const char *architecture;
+	u64 stored = 0;
+
+	array_for_each(file, &dump->files)
+		stored += file->stored;
+	dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical, stored);
+	if (!dump->vmcoreinfo) {
+		complain(
+			"%s: a vmcore with no vmcoreinfo, in its notes or its memory: it is cut short, or its kernel is not Linux, had not finished booting or was built without kdump support",
+			name);
+		return false;
+	}
+	architecture = vmcoreinfo_foreign_architecture(dump->vmcoreinfo);
+	if (architecture)
+		return container_refuse_foreign(name, architecture);
+	paging_init(&dump->paging, &dump->physical, dump->vmcoreinfo);
+	return true;
+}
+
+struct dump *dump_open_parts(const char *name, const int *fds, size_t count)
 {
 	struct dump *dump = xzalloc(sizeof(*dump));
 
@@ -161,20 +206,23 @@ struct dump *dump_open(const char *name, int fd)
 		dump->cache[i] = &dump->pages[i];
 	for (size_t i = 0; i < MAX_PREFETCH; i++)
 		dump->batch[i] = &dump->pages[CACHED_PAGES + i];
-	dumpfile_open(&dump->file, fd);
-	dump->container = open_container(name, &dump->file);
-	if (dump->container)
-		dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical);
-	if (dump->vmcoreinfo) {
-		paging_init(&dump->paging, &dump->physical, dump->vmcoreinfo);
+	for (size_t i = 0; i < count; i++)
+		dumpfile_open(array_push(&dump->files), fds[i]);
+	dump->container = open_containers(name, dump);
+	if (dump->container && find_kernel(name, dump))
 		return dump;
-	}
-	if (dump->container)
-		complain(
-			"%s: a vmcore with no vmcoreinfo, in its notes or its memory: it is cut short, or its kernel is not Linux, had not finished booting or was built without kdump support",
-			name);
 	close_dump(&dump->virtual);
 	return NULL;
+}
+
+struct dump *dump_open(const char *name, int fd)
+{
+	return dump_open_parts(name, &fd, 1);
+}
+
+bool dump_lacks_parts(const struct dump *dump)
+{
+	return dump->container->lacks_parts;
 }
 
 struct memory *dump_virtual(struct dump *dump)
@@ -194,6 +242,8 @@ const char *dump_failure_reason(const struct dump *dump)
 		return "its memory was filtered out, most likely by a makedumpfile older than the kernel; use a newer one, or -d 1";
 	case PAGE_CUT_OFF:
 		return "the dump is cut short; get a whole copy";
+	case PAGE_IN_MISSING_PART:
+		return "a part of the split dump is missing; " MISSING_PART_ADVICE;
 	case PAGE_CORRUPT:
 		return "a page of the file is corrupt; get a sound copy";
 	default:
@@ -208,8 +258,7 @@ void dump_set_direct_map(struct dump *dump, u64 address)
 
 struct bytes dump_notes(const struct dump *dump)
 {
-	return (struct bytes){ (const u8 *)dump->container->notes.data,
-			       dump->container->notes.size };
+	return container_notes(dump->container);
 }
 
 bool dump_info(struct dump *dump, const char *key, int base, u64 *value)

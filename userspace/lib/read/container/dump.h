@@ -13,10 +13,18 @@
 #define MISSING_PAGE_CAUSE \
 	"the dump is cut short, or was filtered by a makedumpfile older than its kernel"
 
+#define MISSING_PART_ADVICE "put all its parts, or links to them, in one directory"
+
 struct dump;
 
 /* Open the vmcore @fd, which is duplicated.  On failure, complain of @name and return NULL. */
 struct dump *dump_open(const char *name, int fd);
+
+/* dump_open() for the @count parts of a split vmcore, or for one whole file. */
+struct dump *dump_open_parts(const char *name, const int *fds, size_t count);
+
+/* Whether it is a split vmcore, some of whose parts were not given. */
+bool dump_lacks_parts(const struct dump *dump);
 
 /* The dump's two address spaces.  Destroying the virtual one closes the whole dump. */
 struct memory *dump_virtual(struct dump *dump);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An ELF vmcore: /proc/vmcore or a copy of it, or the output of "makedumpfile -E" or QEMU. */
+/* An ELF vmcore: /proc/vmcore or a copy, or the output of "makedumpfile -E" or a hypervisor. */
 #include "base/segments.h"
 #include "read/container/container.h"
 
@@ -83,10 +83,9 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
-	if (header.e_machine != EM_X86_64)
+	/* QEMU writes i386 if the first CPU was not in long mode.  vmcoreinfo tells the truth. */
+	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386)
 		return container_refuse_foreign(name, elf_architecture(&header));
-	if (header.e_ident[EI_CLASS] != ELFCLASS64)
-		return container_refuse_damaged(name, "its header is that of a 32-bit file");
 
 	elf = xzalloc(sizeof(*elf));
 	elf->container = (struct container){ file, {}, read_page, next_page, destroy };

@@ -5,13 +5,14 @@
  * descriptor for each saved page, and the pages' data.  So the index of a page's
  * descriptor is the number of bits that are set before its own in the second bitmap.
  */
+#include <byteswap.h>
 #include <lzo/lzo1x.h>
 #include <snappy-c.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/message.h"
-#include "read/container/container.h"
+#include "read/container/kdump.h"
+#include "read/container/vmcoreinfo.h"
 
 #define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
 #define BLOCK_BITS (8 * PAGE_BYTES)
@@ -20,6 +21,8 @@
 #define WINDOW_SIZE 64
 /* This many blocks of bitmap cover the 52 bits of a physical address. */
 #define MAX_BITMAP_BLOCKS (1 << 25)
+/* The largest pages that any architecture has. */
+#define MAX_BLOCK_SIZE (256 << 10)
 
 /* The start of makedumpfile's struct disk_dump_header. */
 struct header {
@@ -31,17 +34,20 @@ struct header {
 	u32 block_size;
 	u32 subheader_blocks;
 	u32 bitmap_blocks; /* of both bitmaps together */
+	u32 frames;
 };
 
-/* The start of its struct kdump_sub_header. */
+/* Its struct kdump_sub_header, which has grown with the header's version. */
 struct subheader {
 	u64 phys_base;
 	u32 dump_level;
-	u32 split;
-	u64 pages[2];
-	u64 vmcoreinfo[2];
-	u64 notes_offset;
-	u64 notes_size;
+	u32 split; /* from version 2, as is @old_part */
+	u64 old_part[2];
+	u64 vmcoreinfo[2]; /* an offset and a size, from version 3 */
+	u64 notes[2]; /* the same, from version 4 */
+	u64 erased[2];
+	u64 part[2]; /* a part's first page frame and its end, from version 6, as is @frames */
+	u64 frames;
 };
 
 enum codec {
@@ -65,6 +71,7 @@ struct kdump {
 	u64 saved_bitmap;
 	u64 descriptors;
 	ARRAY(u64) saved_before; /* for each bitmap block, the pages saved before it */
+	u64 in_earlier_parts; /* how many saved pages have no descriptor in this file */
 	u64 block; /* the bitmap block in @words, plus one; 0 for none */
 	u64 words[BLOCK_WORDS];
 	u16 saved_within[BLOCK_WORDS + 1]; /* for each word, the bits set before it */
@@ -158,7 +165,8 @@ static enum page_state find_descriptor(struct kdump *kdump, u64 address,
 		return byte >> frame % 8 & 1 ? PAGE_FILTERED : PAGE_NOT_MEMORY;
 	}
 
-	index = kdump->saved_before.items[block] + count_saved(kdump, frame % BLOCK_BITS);
+	index = kdump->saved_before.items[block] + count_saved(kdump, frame % BLOCK_BITS) -
+		kdump->in_earlier_parts;
 	/* A writer that ran out of room leaves the later descriptors zero. */
 	if (!read_descriptor(kdump, index, descriptor) || !descriptor->offset)
 		return PAGE_CUT_OFF;
@@ -244,6 +252,77 @@ static void index_bitmap(struct kdump *kdump, const struct header *header)
 	}
 }
 
+/* Every part has the whole bitmap, but only the descriptors of its own pages. */
+static void place_part(struct kdump *kdump, const struct header *header,
+		       const struct subheader *subheader)
+{
+	const u64 *frames = header->version >= 6 ? subheader->part : subheader->old_part;
+	struct container *container = &kdump->container;
+	u64 block = frames[0] / BLOCK_BITS;
+
+	container->is_part = true;
+	container->part.start = frames[0] * PAGE_BYTES;
+	container->part.end = frames[1] * PAGE_BYTES;
+	container->part.memory_end = (header->version >= 6 ? subheader->frames : header->frames) *
+				     PAGE_BYTES;
+	if (block < kdump->saved_before.count && load_block(kdump, block))
+		kdump->in_earlier_parts = kdump->saved_before.items[block] +
+					  count_saved(kdump, frames[0] % BLOCK_BITS);
+}
+
+bool kdump_is_part(struct bytes start)
+{
+	struct subheader subheader;
+
+	if (start.size < 2 * PAGE_BYTES ||
+	    memcmp(start.data, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) != 0)
+		return false;
+	memcpy(&subheader, start.data + PAGE_BYTES, sizeof(subheader));
+	return subheader.split;
+}
+
+/* The header has the machine's name and the crash's time, and the notes have its registers. */
+bool kdump_parts_match(const u8 *part, const u8 *other)
+{
+	const size_t notes = PAGE_BYTES + sizeof(struct subheader);
+
+	return !memcmp(part, other, offsetof(struct header, status)) &&
+	       !memcmp(part + notes, other + notes, 2 * PAGE_BYTES - notes);
+}
+
+/*
+ * Whether the header's @machine is the name of another architecture.  Any other text says
+ * nothing: QEMU 10 writes "Unknown", and an old makedumpfile leaves it empty or shifted.
+ */
+static bool is_foreign(const char *machine)
+{
+	static const char *const families[] = {
+		"i386", "i486",	 "i586", "i686",  "aarch64", "arm",	  "ppc",
+		"s390", "riscv", "mips", "sparc", "ia64",    "loongarch",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		if (starts_with(machine, families[i]))
+			return true;
+	return false;
+}
+
+static bool is_page_size(u32 size)
+{
+	return size >= PAGE_BYTES && size <= MAX_BLOCK_SIZE && !(size & (size - 1));
+}
+
+static struct container *refuse_large_pages(const char *name, struct container *container)
+{
+	char *vmcoreinfo = vmcoreinfo_in_notes(container_notes(container));
+
+	container_refuse_foreign(name, vmcoreinfo_foreign_architecture(vmcoreinfo ?: "") ?:
+					       "an architecture with larger pages");
+	free(vmcoreinfo);
+	destroy(container);
+	return NULL;
+}
+
 struct container *container_open_kdump(const char *name, const struct dumpfile *file)
 {
 	struct subheader subheader;
@@ -253,26 +332,27 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
 	header.machine[sizeof(header.machine) - 1] = '\0';
-	/* makedumpfile leaves the name empty if it could not read the kernel's utsname. */
-	if (header.machine[0] && strcmp(header.machine, "x86_64") != 0)
+	if (is_foreign(header.machine))
 		return container_refuse_foreign(name, header.machine);
-	if (!dumpfile_read(file, PAGE_BYTES, &subheader, sizeof(subheader)))
-		return container_refuse_damaged(name, "it is cut short inside its header");
-	if (header.block_size != PAGE_BYTES || header.bitmap_blocks / 2 > MAX_BITMAP_BLOCKS)
+	if (is_page_size(bswap_32(header.block_size)))
+		return container_refuse_foreign(name, "a big-endian architecture");
+	if (!is_page_size(header.block_size) || header.bitmap_blocks / 2 > MAX_BITMAP_BLOCKS)
 		return container_refuse_damaged(name, "its header has impossible sizes");
-	if (subheader.split) {
-		complain(
-			"%s: one part of a split vmcore; join them with 'makedumpfile --reassemble'",
-			name);
-		return NULL;
-	}
+	if (!dumpfile_read(file, header.block_size, &subheader, sizeof(subheader)))
+		return container_refuse_damaged(name, "it is cut short inside its header");
 
 	kdump = xzalloc(sizeof(*kdump));
 	kdump->container =
 		(struct container){ file, {}, read_page, next_page, destroy, begin_pages };
 	text_open(&kdump->container.notes);
-	container_add_notes(&kdump->container, subheader.notes_offset, subheader.notes_size);
+	container_add_notes(&kdump->container, subheader.notes[0], subheader.notes[1]);
+	container_add_vmcoreinfo(&kdump->container, subheader.vmcoreinfo[0],
+				 subheader.vmcoreinfo[1]);
 	text_close(&kdump->container.notes);
+	if (header.block_size != PAGE_BYTES)
+		return refuse_large_pages(name, &kdump->container);
 	index_bitmap(kdump, &header);
+	if (subheader.split)
+		place_part(kdump, &header, &subheader);
 	return &kdump->container;
 }

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finding and parsing vmcoreinfo.  kdump puts it among the vmcore's notes.  A dump that
- * QEMU made may lack that note, and then its memory is searched for the kernel's own copy.
+ * a hypervisor made may lack that note, or have a placeholder, and then its memory is
+ * searched for the kernel's own copy.
  */
 #include <elf.h>
 
 #include "base/elfnote.h"
 #include "read/container/paging_x86.h"
 #include "read/container/vmcoreinfo.h"
-
-#define OWNER "VMCOREINFO"
 
 /* A saved page takes at least a kdump descriptor's bytes.  This bounds the search of memory. */
 #define MIN_PAGE_COST 24
@@ -44,14 +43,50 @@ bool vmcoreinfo_number(const char *text, const char *key, int base, u64 *value)
 	return end != start;
 }
 
-static char *find_in_notes(struct bytes notes)
+const char *vmcoreinfo_foreign_architecture(const char *text)
 {
+	/* Each key is one that only that architecture's kernel writes. */
+	static const char *const signs[][2] = {
+		{ "NUMBER(kimage_voffset)", "aarch64" }, { "NUMBER(va_kernel_pa_offset)", "riscv" },
+		{ "NUMBER(phys_ram_base)", "riscv" },	 { "SYMBOL(mmu_psize_defs)", "ppc64" },
+		{ "SYMBOL(cur_cpu_spec)", "ppc64" },	 { "SYMBOL(lowcore_ptr)", "s390x" },
+	};
+	u64 number;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (vmcoreinfo_value(text, signs[i][0]).size)
+			return signs[i][1];
+	if (vmcoreinfo_number(text, "SYMBOL(_stext)", 16, &number) && number <= UINT32_MAX)
+		return "a 32-bit architecture";
+	if (vmcoreinfo_number(text, "PAGESIZE", 10, &number) && number > PAGE_BYTES)
+		return "an architecture with larger pages";
+	return NULL;
+}
+
+/* Every kernel gives this address.  Without it, a text is a placeholder or is cut short. */
+static bool is_complete(const char *text)
+{
+	return vmcoreinfo_value(text, "SYMBOL(init_uts_ns)").size;
+}
+
+char *vmcoreinfo_in_notes(struct bytes notes)
+{
+	char *best = NULL, *text;
 	struct note note;
 
-	while (note_next(&notes, &note))
-		if (note_is_from(&note, OWNER) && note.descriptor.size)
-			return bytes_to_text(note.descriptor);
-	return NULL;
+	while (!(best && is_complete(best)) && note_next(&notes, &note)) {
+		if (!note_is_from(&note, VMCOREINFO_OWNER))
+			continue;
+		text = bytes_to_text(note.descriptor);
+		if (vmcoreinfo_value(text, "OSRELEASE").size &&
+		    (!best || strlen(text) > strlen(best) || is_complete(text))) {
+			free(best);
+			best = text;
+		} else {
+			free(text);
+		}
+	}
+	return best;
 }
 
 /* The kernel keeps its note at the start of a page. */
@@ -59,10 +94,10 @@ static char *find_at(struct memory *physical, u64 address)
 {
 	u8 pages[2 * PAGE_BYTES];
 
-	if (!memory_read(physical, address + sizeof(Elf64_Nhdr), pages, sizeof(OWNER)) ||
-	    memcmp(pages, OWNER, sizeof(OWNER)) != 0)
+	if (!memory_read(physical, address + sizeof(Elf64_Nhdr), pages, sizeof(VMCOREINFO_OWNER)) ||
+	    memcmp(pages, VMCOREINFO_OWNER, sizeof(VMCOREINFO_OWNER)) != 0)
 		return NULL;
-	return find_in_notes(
+	return vmcoreinfo_in_notes(
 		(struct bytes){ pages, physical->read(physical, address, pages, sizeof(pages)) });
 }
 
@@ -109,14 +144,14 @@ static bool was_running(const char *text, const struct paging *paging, struct by
 	return !has_cr3;
 }
 
-char *vmcoreinfo_find(struct container *container, struct memory *physical)
+char *vmcoreinfo_find(struct container *container, struct memory *physical, u64 stored)
 {
-	struct bytes notes = { (const u8 *)container->notes.data, container->notes.size };
-	u64 pages = container->file->stored / MIN_PAGE_COST;
-	char *best = find_in_notes(notes), *text;
+	struct bytes notes = container_notes(container);
+	char *best = vmcoreinfo_in_notes(notes), *text;
+	u64 pages = stored / MIN_PAGE_COST;
 	struct paging paging;
 
-	if (best)
+	if (best && is_complete(best))
 		return best;
 	for (u64 page = container->next_page(container, 0); page < NO_PAGE - PAGE_BYTES && pages--;
 	     page = container->next_page(container, page + PAGE_BYTES)) {
@@ -125,7 +160,11 @@ char *vmcoreinfo_find(struct container *container, struct memory *physical)
 			continue;
 		paging_init(&paging, physical, text);
 		if (!is_in_memory(text, &paging)) {
-			free(text);
+			/* Another architecture's kernel cannot be checked, but can be named. */
+			if (!best && vmcoreinfo_foreign_architecture(text))
+				best = text;
+			else
+				free(text);
 			continue;
 		}
 		free(best);

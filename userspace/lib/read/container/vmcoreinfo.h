@@ -11,9 +11,15 @@
 
 /*
  * Returns the text, from the dump's notes or else from its memory, or NULL if there is
- * none.  The caller frees it.
+ * none.  The caller frees it.  @stored is the dump's size on the disk.
  */
-char *vmcoreinfo_find(struct container *container, struct memory *physical);
+char *vmcoreinfo_find(struct container *container, struct memory *physical, u64 stored);
+
+/* Returns the best text in @notes, or NULL if none even names a kernel.  The caller frees it. */
+char *vmcoreinfo_in_notes(struct bytes notes);
+
+/* The architecture of the kernel that @text describes, or NULL if that may be x86_64. */
+const char *vmcoreinfo_foreign_architecture(const char *text);
 
 /* What follows "@key=", to the end of its line; empty if there is no such line. */
 struct bytes vmcoreinfo_value(const char *text, const char *key);

@@ -96,20 +96,21 @@ void kernel_read_registers(struct kernel *kernel)
 {
 	struct recording *recording = kernel->recording;
 	struct bytes notes = dump_notes(kernel->dump);
-	bool by_qemu = is_from_qemu(notes);
+	/* A kernel that starts kdump adds the time to vmcoreinfo. */
+	bool by_hypervisor = is_from_qemu(notes) || !dump_info_text(kernel->dump, "CRASHTIME").size;
 	struct note note;
 	u32 cpu = 0;
 
 	while (note_next(&notes, &note)) {
 		if (note.type != NT_PRSTATUS || !note_is_from(&note, "CORE"))
 			continue;
-		if (!by_qemu)
+		if (!by_hypervisor)
 			cpu = next_saved_cpu(kernel, cpu);
 		prstatus_read(recording, note.descriptor, (int)cpu++);
 	}
-	/* QEMU knows nothing of tasks, and puts the CPU's number where the pid belongs. */
+	/* A hypervisor knows nothing of tasks, and puts 0 or the CPU's number in place of a pid. */
 	array_for_each(thread, &recording->threads)
-		if (by_qemu)
+		if (by_hypervisor)
 			thread->tid = running_task(kernel, thread->cpu);
 	kernel_lost(kernel, "which CPU had which registers");
 }

@@ -41,10 +41,9 @@ static void print_loss(const struct listing *listing, const struct merged_event 
 
 static void print_time(FILE *file, const struct merged_event *event)
 {
-	const char *clock = event->buffer->clock;
 	u64 us = (event->time + NS_PER_US / 2) / NS_PER_US;
 
-	if (!strcmp(clock, "x86-tsc") || !strcmp(clock, "counter") || !strcmp(clock, "uptime"))
+	if (ftrace_clock_counts_ticks(event->buffer->clock))
 		fprintf(file, "%12" PRIu64 ": ", event->time);
 	else
 		fprintf(file, "%5" PRIu64 ".%06" PRIu64 ": ", us / US_PER_S, us % US_PER_S);

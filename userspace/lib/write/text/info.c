@@ -5,6 +5,7 @@
 #include "binary/locate.h"
 #include "format/perf_layout.h"
 #include "recording/task_switches.h"
+#include "report/overlap.h"
 #include "report/wording.h"
 #include "write/text/info.h"
 
@@ -42,7 +43,7 @@ static const char *source_of(struct recording *recording, struct binary *binary)
 {
 	if (!binary_load(&recording->binaries, binary))
 		return NULL;
-	return binary->found_path ?: recording->name;
+	return unpacked_name(&recording->binaries.unpacked, binary->found_path ?: recording->name);
 }
 
 static char *cause_of(struct recording *recording)
@@ -80,6 +81,17 @@ static void print_machine(struct recording *recording, FILE *file)
 		print_field("Log:", xasprintf("%zu lines", recording->log.lines.count), file);
 }
 
+/* Print and free @text, unless it is NULL. */
+static void print_overlap(char *text, FILE *file)
+{
+	if (!text)
+		return;
+	fputs("  ", file);
+	put_text(text, file);
+	putc('\n', file);
+	free(text);
+}
+
 static void print_traces(const struct recording *recording, FILE *file)
 {
 	char size[UNITS_SIZE];
@@ -94,6 +106,7 @@ static void print_traces(const struct recording *recording, FILE *file)
 		put_text(stream->comm, file);
 		putc('\n', file);
 	}
+	print_overlap(overlap_word_pt(recording), file);
 	if (ftrace_has_events(&recording->ftrace))
 		fputs("\nftrace buffers:\n", file);
 	array_for_each(buffer, &recording->ftrace.buffers) {
@@ -104,6 +117,8 @@ static void print_traces(const struct recording *recording, FILE *file)
 		put_text(*buffer->name ? buffer->name : "(top)", file);
 		putc('\n', file);
 	}
+	array_for_each(buffer, &recording->ftrace.buffers)
+		print_overlap(overlap_word_buffer(buffer), file);
 }
 
 static void print_binary(struct recording *recording, struct binary *binary, FILE *file)
@@ -148,6 +163,12 @@ void info_print_build_ids(const struct recording *recording, FILE *file)
 	}
 }
 
+static void add_overlap(struct json_object *object, const char *key, u64 time)
+{
+	if (time)
+		json_add_number(object, key, (int64_t)time);
+}
+
 static void add_traces(struct json_object *root, const struct recording *recording)
 {
 	struct json_object *object, *array = json_add_array(root, "streams");
@@ -167,12 +188,14 @@ static void add_traces(struct json_object *root, const struct recording *recordi
 		json_add_text(object, "modes", modes_of(stream));
 		json_add_number(object, "bytes", (int64_t)stream->trace.size);
 	}
+	add_overlap(root, "pt_complete_from", overlap_of_pt(recording));
 	array = json_add_array(root, "ftrace");
 	array_for_each(buffer, &recording->ftrace.buffers) {
 		object = json_add_object(array, NULL);
 		json_add_text(object, "name", buffer->name);
 		json_add_text(object, "clock", buffer->clock);
 		json_add_number(object, "bytes", (int64_t)size_of(buffer));
+		add_overlap(object, "complete_from", overlap_of_buffer(buffer));
 	}
 }
 
