@@ -33,13 +33,18 @@ static bool is_dump_key(struct bytes text)
 	       (!strcmp(key, "CoreDump") || !strcmp(key, "VmCore"));
 }
 
+static bool ends_line(u8 letter)
+{
+	return letter == '\n' || letter == '\r';
+}
+
 /* Take the rest of a line from @text.  Returns false if @text ends before the line does. */
 static bool take_line(struct bytes *text)
 {
-	const u8 *end = text->size ? memchr(text->data, '\n', text->size) : NULL;
-
-	bytes_take(text, end ? (size_t)(end + 1 - text->data) : text->size);
-	return end;
+	while (text->size)
+		if (ends_line(*bytes_take(text, 1).data))
+			return true;
+	return false;
 }
 
 bool is_apport_report(struct bytes start)
@@ -66,7 +71,7 @@ static size_t collect_letters(struct apport_source *apport, size_t room)
 		if (apport->is_at_line_start && !isspace(letter))
 			break;
 		bytes_take(&from->ready, 1);
-		apport->is_at_line_start = letter == '\n';
+		apport->is_at_line_start = ends_line(letter);
 		if (!isspace(letter))
 			apport->letters[count++] = (char)(letter ?: '?');
 		if (letter == '=' && count % GROUP_LETTERS == 0)
