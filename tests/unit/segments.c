@@ -192,14 +192,15 @@ static void a_vmcore_has_the_memory_of_its_last_whole_page(void **state UNUSED)
 static void perfs_kcore_has_the_code_of_its_last_segment(void **state UNUSED)
 {
 	struct text text = make_file((struct layout){ false, KERNEL_IMAGE_BASE });
-	struct recording *recording = recording_create("test");
+	struct recording *recording;
 	char directory[] = "/tmp/segments-XXXXXX";
 	int parent = open(mkdtemp(directory), O_RDONLY), fd;
 
 	assert_int_equal(mkdirat(parent, "kcore_dir", 0700), 0);
 	fd = openat(parent, "kcore_dir/kcore", O_WRONLY | O_CREAT, 0600);
 	assert_int_equal(write(fd, text.data, text.size), text.size);
-	kcore_read(recording, directory);
+	recording = recording_create(directory);
+	kcore_read(recording);
 	unlinkat(parent, "kcore_dir/kcore", 0);
 	unlinkat(parent, "kcore_dir", AT_REMOVEDIR);
 	rmdir(directory);

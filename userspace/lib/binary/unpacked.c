@@ -23,6 +23,14 @@ const char *unpacked_name(const struct unpacked *unpacked, const char *path)
 	return path;
 }
 
+const char *unpacked_path(const struct unpacked *unpacked, const char *name)
+{
+	array_for_each(file, &unpacked->files)
+		if (!strcmp(file->name, name))
+			return file->path;
+	return name;
+}
+
 void unpacked_release(struct unpacked *unpacked)
 {
 	array_for_each(file, &unpacked->files) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Programs, libraries and debug files that were in the dump's archive. */
+/* The files beside a dump in its archive: programs, debug files and perf's copy of the kernel. */
 #ifndef PTSNAP_BINARY_UNPACKED_H
 #define PTSNAP_BINARY_UNPACKED_H
 
@@ -18,11 +18,14 @@ struct unpacked {
 	ARRAY(struct unpacked_file) files;
 };
 
-/* Take over the ELF file @fd, and copy its @name. */
+/* Take over the file @fd, and copy its @name. */
 void unpacked_add(struct unpacked *unpacked, int fd, const char *name);
 
 /* The name to show for @path: that of the unpacked file which it opens, or else @path. */
 const char *unpacked_name(const struct unpacked *unpacked, const char *path);
+
+/* The path that opens the unpacked file called @name; or @name, if there is none. */
+const char *unpacked_path(const struct unpacked *unpacked, const char *name);
 
 void unpacked_release(struct unpacked *unpacked);
 

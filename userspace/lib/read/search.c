@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "format/perf_layout.h"
 #include "read/container/kdump.h"
 #include "read/is_dump.h"
 #include "read/other_kinds.h"
@@ -15,8 +16,8 @@
 
 #define MAX_PASSED 20
 
-/* Each program that is unpacked keeps a descriptor open. */
-#define MAX_PROGRAMS 256
+/* Each file that is unpacked beside the dump keeps a descriptor open. */
+#define MAX_COMPANIONS 256
 
 static void visit(struct search *search, struct source *source, const char *name);
 
@@ -101,15 +102,15 @@ static bool is_program(struct bytes start)
 	       (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
-/* Which programs the dump needs is not known until it is read, and by then a pipe has ended. */
-static void take_program(struct search *search, struct source *source, const char *name)
+/* Unpack a file that the dump may need.  That is known too late to go back for it in a pipe. */
+static void take_companion(struct search *search, struct source *source, const char *name)
 {
 	struct unpacked *unpacked = &search->recording->binaries.unpacked;
 	int fd;
 
 	if (search->only_lists || search->has_several || search->part_start)
 		return;
-	if (unpacked->files.count == MAX_PROGRAMS) {
+	if (unpacked->files.count == MAX_COMPANIONS) {
 		search_pass_over(
 			search, name,
 			"the archive has too many programs; unpack it, and give --sysroot");
@@ -144,10 +145,12 @@ static void tell_problem(struct search *search, struct source *source, const cha
 static void visit_member(struct search *search, struct source *members, const char *name)
 {
 	search_count_file(search, name);
-	if (is_within(name, search->wanted) || is_within(search->wanted, name))
+	if (strstr(name, "/" PERF_KCORE_DIRECTORY "/"))
+		take_companion(search, members, name);
+	else if (is_within(name, search->wanted) || is_within(search->wanted, name))
 		visit(search, members, name);
 	else if (is_program(source_peek(members, SOURCE_START_SIZE)))
-		take_program(search, members, name);
+		take_companion(search, members, name);
 }
 
 static void visit_archive(struct search *search, struct source *source, const char *name)
@@ -191,7 +194,7 @@ static void visit_other(struct search *search, struct source *source, const char
 	if (is_wanted(search, name) && (source->ready.size || !source->problem))
 		take_dump(search, source, name);
 	else if (source->from && is_program(source->ready))
-		take_program(search, source, name);
+		take_companion(search, source, name);
 }
 
 static void visit(struct search *search, struct source *source, const char *name)

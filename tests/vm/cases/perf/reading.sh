@@ -76,6 +76,9 @@ has_records()
 		awk -v type="$2" '$1 == type { print $3; exit }')" 1000000
 }
 
+tar -cf kcore.tar kcore.data
+check "kcore: an archive of perf's directory has the kernel's code too" \
+	same_lines <(ptconvert insns kcore.tar 2>/dev/null) <(ptconvert insns kcore.data 2>/dev/null)
 check "kcore: the kernel patched itself while perf recorded" has_records kcore TEXT_POKE 10
 check "zstd: perf did compress its sideband" has_records zstd COMPRESSED 1
 check "perf's pipe output can be read as it comes" \

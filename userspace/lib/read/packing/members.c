@@ -55,12 +55,12 @@ static struct members *members_of(struct source *source)
 
 static void fail(struct members *members)
 {
-	const char *reason = archive_error_string(members->archive);
+	const char *reason = archive_error_string(members->archive) ?: "no reason is given";
 
 	/* libarchive gives no code by which to tell these from damage. */
-	if (archive_read_has_encrypted_entries(members->archive) > 0)
+	if (strcasestr(reason, "encrypt") || strcasestr(reason, "passphrase"))
 		source_refuse(&members->source, "it is encrypted; unpack it yourself");
-	else if (reason && (strcasestr(reason, "support") || strstr(reason, "program")))
+	else if (strcasestr(reason, "support") || strstr(reason, "program"))
 		source_refuse(&members->source, "cannot unpack it (%s); unpack it yourself",
 			      reason);
 	else

@@ -174,7 +174,6 @@ void source_refuse(struct source *source, const char *format, ...)
 
 void source_fail(struct source *source, const char *reason)
 {
-	reason = reason ?: "no reason is given";
 	if (source->length)
 		source_refuse(source,
 			      "it is cut short or corrupt after %" PRIu64

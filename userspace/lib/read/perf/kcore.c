@@ -35,7 +35,7 @@ static void read_part(struct recording *recording, const char *directory, const 
 		      bool (*read)(struct recording *recording, int fd))
 {
 	char *path = xasprintf("%s/%s", directory, name);
-	int fd = file_open_regular(path);
+	int fd = file_open_regular(unpacked_path(&recording->binaries.unpacked, path));
 
 	if (fd < 0 || !read(recording, fd))
 		recording_miss(
@@ -45,11 +45,29 @@ static void read_part(struct recording *recording, const char *directory, const 
 	free(path);
 }
 
-void kcore_read(struct recording *recording, const char *directory)
+/* The directory for @name, which is perf's directory or the data in it; or NULL. */
+static char *kcore_directory_of(const char *name)
 {
-	char *path = xasprintf("%s/" PERF_KCORE_DIRECTORY, directory);
+	const char *base = basename(name);
 
-	if (is_directory(path)) {
+	if (is_directory(name))
+		return xasprintf("%s/" PERF_KCORE_DIRECTORY, name);
+	if (!strcmp(base, PERF_DATA_NAME))
+		return xasprintf("%.*s" PERF_KCORE_DIRECTORY, (int)(base - name), name);
+	return NULL;
+}
+
+void kcore_read(struct recording *recording)
+{
+	char *path = kcore_directory_of(recording->name);
+	bool exists;
+
+	if (!path)
+		return;
+	exists = is_directory(path);
+	array_for_each(file, &recording->binaries.unpacked.files)
+		exists |= starts_with(file->name, path);
+	if (exists) {
 		read_part(recording, path, "kcore", read_code);
 		read_part(recording, path, "kallsyms", read_symbols);
 	}

@@ -5,7 +5,7 @@
 
 #include "recording/recording.h"
 
-/* Read the kernel's code and symbols into @recording, if @directory has a kcore_dir. */
-void kcore_read(struct recording *recording, const char *directory);
+/* Read the kernel's code and symbols into @recording, if its data has a kcore_dir beside it. */
+void kcore_read(struct recording *recording);
 
 #endif

@@ -243,9 +243,8 @@ bool perf_read(struct recording *recording, int fd)
 		complain(
 			"%s: a perf.data file with no Intel PT; read it with 'perf script', or record with -e intel_pt//u",
 			recording->name);
-	if (pt &&
-	    (is_directory(recording->name) || !strcmp(basename(recording->name), PERF_DATA_NAME)))
-		kcore_read(recording, recording->binaries.dump_directory);
+	if (pt)
+		kcore_read(recording);
 	if (pt && !pt->exclude_kernel && !recording->memory)
 		recording_remark(recording,
 				 "it lacks the code of " PERF_KERNEL_NAME
