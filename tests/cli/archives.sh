@@ -23,12 +23,13 @@ gives_the_core()
 tar -cf case.tar case
 tar -Sczf sparse.tgz ./case
 tar -c case | zstd -q --long=31 >case.tzst
+tar -H v7 -cf case.v7 case
 zip -qr case.zip case
 find case | cpio --quiet -o >case.cpio
 find case | cpio --quiet -o -H newc | xz >newc.xz
 bsdtar --format 7zip -cf case.7z case
 tar -cJf nested.txz case.zip
-for archive in case.{tar,tzst,zip,cpio,7z} sparse.tgz newc.xz nested.txz; do
+for archive in case.{tar,v7,tzst,zip,cpio,7z} sparse.tgz newc.xz nested.txz; do
 	check "$archive gives the core's files" gives_the_core "$archive"
 	check "$archive gives them from a pipe" gives_the_core - < <(cat "$archive")
 done

@@ -28,7 +28,7 @@ data = sys.stdin.buffer.read()
 note = data.index(struct.pack("<I", 0x50540003) + b"PTSNAP\0\0") + 12
 now, ns, mult, shift = struct.unpack_from("<16xQQ40xII", data, note)
 starts = (re.match(rb"(?s)(\x02\x82){8}\x00*\x19(.{7})", open(path, "rb").read()) for path in sys.argv[1:])
-print(ns - ((now - max(int.from_bytes(start[2], "little") for start in starts)) * mult >> shift))' out/*.pt
+print(ns + ((max(int.from_bytes(start[2], "little") for start in starts) - now) * mult >> shift))' out/*.pt
 }
 
 ptconvert info --json "$sample.xz" >info.json

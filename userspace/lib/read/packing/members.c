@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "read/packing/members.h"
 
-#define TAR_MAGIC_OFFSET 257
+#define TAR_HEADER_SIZE 512
+#define TAR_SUM_OFFSET 148
+#define TAR_SUM_SIZE 8
 
 struct members {
 	struct source source;
@@ -26,9 +28,23 @@ struct archive_format {
 	bool must_seek; /* its table of contents is at its end */
 };
 
+/* The oldest tar has no magic number, so check the header's sum.  Its own field counts as spaces. */
+static bool is_tar(struct bytes start)
+{
+	char stated[TAR_SUM_SIZE + 1] = "";
+	u64 sum = 0;
+
+	if (start.size < TAR_HEADER_SIZE)
+		return false;
+	memcpy(stated, start.data + TAR_SUM_OFFSET, TAR_SUM_SIZE);
+	for (size_t i = 0; i < TAR_HEADER_SIZE; i++)
+		sum += i - TAR_SUM_OFFSET < TAR_SUM_SIZE ? ' ' : start.data[i];
+	return strtoull(stated, NULL, 8) == sum;
+}
+
 static struct archive_format format_of(struct bytes start)
 {
-	if (HAS_MAGIC(start, TAR_MAGIC_OFFSET, "ustar"))
+	if (is_tar(start))
 		return (struct archive_format){ archive_read_support_format_tar };
 	if (HAS_MAGIC(start, 0, "PK\3\4"))
 		return (struct archive_format){ archive_read_support_format_zip, true };
