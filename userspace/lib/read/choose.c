@@ -32,7 +32,8 @@ static bool is_new_file(void **seen, const struct stat *info)
 {
 	if (tfind(info, seen, compare_inodes))
 		return false;
-	return must(tsearch(xmemdup(info, sizeof(*info)), seen, compare_inodes));
+	must(tsearch(xmemdup(info, sizeof(*info)), seen, compare_inodes));
+	return true;
 }
 
 static void pass_over_unreadable(struct search *search, const char *path, int error)

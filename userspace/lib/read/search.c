@@ -144,12 +144,12 @@ static void tell_problem(struct search *search, struct source *source, const cha
 /* NOLINTBEGIN(misc-no-recursion): SOURCE_MAX_DEPTH bounds it. */
 static void visit_member(struct search *search, struct source *members, const char *name)
 {
+	bool is_kcore = strstr(name, "/" PERF_KCORE_DIRECTORY "/");
+
 	search_count_file(search, name);
-	if (strstr(name, "/" PERF_KCORE_DIRECTORY "/"))
-		take_companion(search, members, name);
-	else if (is_within(name, search->wanted) || is_within(search->wanted, name))
+	if (!is_kcore && (is_within(name, search->wanted) || is_within(search->wanted, name)))
 		visit(search, members, name);
-	else if (is_program(source_peek(members, SOURCE_START_SIZE)))
+	else if (is_kcore || is_program(source_peek(members, SOURCE_START_SIZE)))
 		take_companion(search, members, name);
 }
 

@@ -96,7 +96,7 @@ static void load_block(struct members *members)
 		if (members->status == ARCHIVE_OK || members->status == ARCHIVE_WARN) {
 			members->block = (struct bytes){ data, size };
 			members->zeros = max_u64(offset, members->position) - members->position;
-		} else if (members->status == ARCHIVE_EOF) {
+		} else if (members->status == ARCHIVE_EOF && members->is_sparse) {
 			members->zeros = max_u64(members->size, members->position) -
 					 members->position;
 		}
@@ -180,8 +180,11 @@ static void open_archive(struct members *members, int fd)
 struct source *members_open(struct source *from)
 {
 	struct archive_format format = format_of(from->ready);
-	struct members *members = create_members(from, format.support);
+	struct members *members;
 
+	if (!format.support)
+		return NULL;
+	members = create_members(from, format.support);
 	if (format.must_seek && from->fd < 0) {
 		members->copy = source_copy(from);
 		if (members->copy < 0)

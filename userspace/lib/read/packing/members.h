@@ -13,7 +13,7 @@ typedef int (*support_fn)(struct archive *archive);
 /* Whether a file with this @start is a tar, zip, cpio, 7z or rar archive. */
 bool is_archive(struct bytes start);
 
-/* Returns a source that gives each file of the archive @from in turn; see members_next(). */
+/* Returns a source that gives each file of @from in turn; or NULL if @from is no archive. */
 struct source *members_open(struct source *from);
 
 /*
