@@ -93,7 +93,7 @@ keeps_older()
 {
 	echo older >perf.data && ptconvert export --to perf core &&
 		equal "$(cat perf.data.old)" older && ptconvert export --to perf perf.data &&
-		same_lines <(our_instructions perf.data) <(our_instructions core)
+		same_lines <(our_instructions exported.perf.data) <(our_instructions core)
 }
 
 is_private()

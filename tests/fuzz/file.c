@@ -10,7 +10,6 @@
 #include "read/input.h"
 #include "report/print_json.h"
 #include "report/print_text.h"
-#include "write/ftrace/tracedat.h"
 #include "write/text/info.h"
 
 /* Correct each note's CRC.  A fuzzer cannot guess one, but an attacker can compute it. */
@@ -49,7 +48,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	report_print_text(&report, false, nowhere());
 	report_print_json(&report, nowhere());
 	report_release(&report);
-	tracedat_write(recording, "trace.dat", 0600, 100, 7);
+	write_trace_dat(recording);
 	recording_destroy(recording);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "write/ftrace/tracedat.h"
 
 /* Each harness defines this, for libFuzzer or for replay.c to call. */
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -38,6 +39,15 @@ static inline FILE *nowhere(void)
 	if (!file)
 		file = must(fopen("/dev/null", "w"));
 	return file;
+}
+
+static inline void write_trace_dat(struct recording *recording)
+{
+	struct output output = {};
+
+	output_end(&output, output_to_file(&output, "trace.dat", "") &&
+				    tracedat_write(recording, &output, 100, 7));
+	output_release(&output);
 }
 
 #endif

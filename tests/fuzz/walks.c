@@ -9,7 +9,6 @@
 #include "fuzz.h"
 #include "read/kernel/perf_aux.h"
 #include "read/kernel/readers.h"
-#include "write/ftrace/tracedat.h"
 
 #define MAX_CORRUPTIONS 8
 
@@ -150,7 +149,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	*symbols = (struct symbols){};
 
 	recording_finish(kernel.recording);
-	tracedat_write(kernel.recording, "trace.dat", 0600, 100, 7);
+	write_trace_dat(kernel.recording);
 	kernel.recording->memory = NULL;
 	recording_destroy(kernel.recording);
 	return 0;

@@ -141,16 +141,19 @@ static void the_child_cannot_dump_core(void **state UNUSED)
 static void the_child_neither_removes_nor_flushes_an_output_file(void **state UNUSED)
 {
 	char directory[] = "/tmp/ptsnap-unit-XXXXXX", found[16] = "", *path;
+	struct output output = {};
 	struct outfile out;
 	int fd;
 
 	assert_non_null(mkdtemp(directory));
 	path = xasprintf("%s/out", directory);
-	assert_true(outfile_open(&out, path, 0600));
+	assert_true(output_to_file(&output, path, ""));
+	assert_true(outfile_open(&out, &output, output.name));
 	fputs("once", out.file);
 	assert_int_equal(run(call_exit), WORKER_FAULTED);
 	assert_int_equal(run(get_sigterm), WORKER_DONE);
-	assert_true(outfile_commit(&out));
+	assert_true(output_end(&output, outfile_commit(&out)));
+	output_release(&output);
 	fd = open(path, O_RDONLY);
 	assert_int_equal(read(fd, found, sizeof(found) - 1), strlen("once"));
 	close(fd);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert with no command: trace.dat and the raw streams. */
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"
 #include "command.h"
@@ -10,15 +7,18 @@
 #include "write/ftrace/raw_pt.h"
 #include "write/ftrace/tracedat.h"
 
-static void print_written(const struct recording *recording, const char *path, bool has_events)
+static void print_written(const struct recording *recording, const struct output *output,
+			  bool has_events)
 {
 	size_t streams = 0;
 
 	array_for_each(stream, &recording->streams)
 		streams += !!(*stream)->trace.size;
 	fputs("Wrote ", stdout);
-	put_text(path, stdout);
-	if (streams)
+	put_text(output->path, stdout);
+	if (streams && output->stream)
+		puts(", with trace.dat alone; the raw PT streams need a directory.");
+	else if (streams)
 		printf(" and %zu raw PT stream%s.\n", streams, streams == 1 ? "" : "s");
 	else if (has_events)
 		puts(", with ftrace's events; the dump holds no PT.");
@@ -39,25 +39,27 @@ static void print_brief_report(struct recording *recording)
 
 static bool convert(struct recording *recording, const struct job *job)
 {
-	const char *directory = job->output ? job->output : ".";
-	char *path = job->output ? xasprintf("%s/trace.dat", directory) : xstrdup("trace.dat");
-	mode_t mode = file_mode(recording);
+	struct output output = {
+		.is_public = recording->is_public,
+		.keeps_older = !job->output,
+		.stale = STREAM_FILES,
+	};
 	bool has_events = ftrace_has_events(&recording->ftrace), written;
+	char *place = NULL;
 
-	/* Keep the older file, as trace-cmd does; by a link, so that a failure leaves it be. */
-	if (!job->output && !access(path, F_OK)) {
-		unlink("trace.dat.old");
-		if (link(path, "trace.dat.old"))
-			rename(path, "trace.dat.old");
-	}
-	written = make_directory(directory, directory_mode(recording)) &&
-		  raw_pt_write(recording, directory, mode) &&
-		  tracedat_write(recording, path, mode, job->limit, job->file_version);
+	/* -o never names a regular file here, and the slash says so. */
+	if (job->output)
+		place = xasprintf(output_is_stream(job->output) ? "%s" : "%s/", job->output);
+	written = output_to_file(&output, place, "trace.dat") &&
+		  (output.stream || raw_pt_write(recording, &output)) &&
+		  tracedat_write(recording, &output, job->limit, job->file_version);
+	written = output_end(&output, written);
 	if (written) {
 		print_brief_report(recording);
-		print_written(recording, path, has_events);
+		print_written(recording, &output, has_events);
 	}
-	free(path);
+	output_release(&output);
+	free(place);
 	return written;
 }
 
@@ -67,7 +69,8 @@ const struct command convert_command = {
 		"Read a core, a vmcore or a perffs file (\"-\" is standard input), and say in short\n"
 		"how it crashed.  Write DIR/trace.dat, with the last 10000 calls of each thread\n"
 		"or CPU, and each one's whole raw PT as DIR/tid<T>.pt or DIR/cpu<N>.pt.  Without\n"
-		"-o they go here, and an older trace.dat is kept as trace.dat.old.\n",
+		"-o they go here, and an older trace.dat is kept as trace.dat.old.  With\n"
+		"\"-o -\", trace.dat alone goes to standard output.\n",
 	.examples = "  ptconvert core && trace-cmd report\n"
 		    "  ptconvert vmcore -o crash --all && kernelshark crash/trace.dat\n"
 		    "  ptconvert core --sysroot /mnt/customer\n",

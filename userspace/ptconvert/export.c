@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert export: a recording in the forms that other tools read. */
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/message.h"
 #include "base/progress.h"
@@ -12,7 +10,7 @@
 static const struct format {
 	const char *name;
 	const char *default_path;
-	bool is_directory;
+	const char *directory_of; /* if it is one: a pattern for the names that vary by crash */
 	bool needs_trace;
 	bool takes_limit;
 	bool (*write)(const struct export *export);
@@ -22,10 +20,11 @@ static const struct format {
 	  .advice = { "read it with: perf script --call-trace -i ", "" } },
 	{ "perfetto", "trace.pftrace", .takes_limit = true, .write = export_perfetto,
 	  .advice = { "open ", " in Perfetto's UI" } },
-	{ "lldb", "lldb-trace", .is_directory = true, .needs_trace = true, .write = export_lldb,
+	{ "lldb", "lldb-trace", "@(" STREAM_FILES "|module+([0-9])|code+([0-9]).elf)",
+	  .needs_trace = true, .write = export_lldb,
 	  .advice = { "in lldb, run: trace load ", "/" LLDB_DESCRIPTION } },
-	{ "tracefs", "tracing", .is_directory = true, .write = export_tracefs,
-	  .advice = { "", " is laid out as /sys/kernel/tracing" } },
+	{ "tracefs", "tracing", "@(instances|per_cpu|trace_clock|buffer_subbuf_size_kb)",
+	  .write = export_tracefs, .advice = { "", " is laid out as /sys/kernel/tracing" } },
 };
 
 static const struct format *find_format(const struct job *job)
@@ -54,6 +53,9 @@ static void check(const struct job *job)
 	job_check_selection(job);
 	if (job->limit && !format->takes_limit)
 		usage_error("an export to %s is always whole, and takes no --last", format->name);
+	if (job->output && format->directory_of && output_is_stream(job->output))
+		usage_error("an export to %s is a directory, so -o cannot be %s", format->name,
+			    job->output);
 }
 
 /* An export of a kernel's trace to perf is a directory, and is replaced rather than entered. */
@@ -66,70 +68,37 @@ static bool is_earlier_export(const struct format *format, const char *path)
 	return found;
 }
 
-/*
- * Returns the output's path, which the caller frees.  If the output is a file and -o names a
- * directory, it goes in there.  Complains and returns NULL on failure.
- */
-static char *choose_path(const struct job *job, const struct format *format, mode_t mode)
+static bool begin_output(struct output *output, const struct job *job, const struct format *format)
 {
-	char *path, *output = xstrdup(job->output ?: format->default_path);
-	size_t length = strlen(output);
-
-	while (length > 1 && output[length - 1] == '/')
-		output[--length] = '\0';
-	if (!job->output || format->is_directory || is_earlier_export(format, output) ||
-	    (!job->output[length] && !is_directory(output)))
-		return output;
-	path = make_directory(output, mode) ? xasprintf("%s/%s", output, format->default_path) :
-					      NULL;
-	free(output);
-	return path;
+	if (format->directory_of) {
+		output->stale = format->directory_of;
+		output_to_directory(output, job->output ?: format->default_path, job->output);
+		return true;
+	}
+	if (job->output && is_earlier_export(format, job->output))
+		return output_in_place_of(output, job->output);
+	/* An older perf.data becomes perf.data.old, as with perf itself, unless it is the input. */
+	if (format->write == export_perf) {
+		output->keeps_older = !job->output;
+		output->spare_name = "exported.perf.data";
+	}
+	return output_to_file(output, job->output, format->default_path);
 }
 
-/* Keep an older perf.data as perf.data.old, as perf does, and never overwrite the input. */
-static bool write_safely(const struct job *job, const struct format *format,
-			 const struct export *export)
+static void print_written(const struct format *format, const char *path)
 {
-	bool keeps = !job->output && format->write == export_perf && !access(export->path, F_OK);
-	char *old = xasprintf("%s.old", export->path);
-	bool written = false;
-
-	if (keeps && rename(export->path, old))
-		complain("cannot rename %s to %s: %m; choose another place with -o", export->path,
-			 old);
-	else if (file_is_same(job->path, export->path))
-		complain("%s is the input; choose another place with -o", export->path);
-	else if (format->write(export))
-		written = true;
-	else if (keeps)
-		rename(old, export->path);
-	free(old);
-	return written;
-}
-
-static bool write_export(const struct job *job, const struct format *format,
-			 const struct export *export)
-{
-	if (!write_safely(job, format, export))
-		return false;
 	fputs("Wrote ", stdout);
-	put_text(export->path, stdout);
+	put_text(path, stdout);
 	printf("; %s", format->advice[0]);
-	put_text(export->path, stdout);
+	put_text(path, stdout);
 	puts(format->advice[1]);
-	return true;
 }
 
 static bool export(struct recording *recording, const struct job *job)
 {
 	const struct format *format = find_format(job);
-	struct export export = {
-		.recording = recording,
-		.file_mode = file_mode(recording),
-		.directory_mode = directory_mode(recording),
-		.limit = job->limit,
-	};
-	char *path;
+	struct output output = { .is_public = recording->is_public };
+	struct export export = { .recording = recording, .output = &output, .limit = job->limit };
 	bool written;
 
 	if ((format->needs_trace || job->tid >= 0 || job->cpu >= 0) && !job_stream(recording, job))
@@ -137,11 +106,11 @@ static bool export(struct recording *recording, const struct job *job)
 	array_for_each(stream, &recording->streams)
 		if (job_wants(job, *stream))
 			*array_push(&export.streams) = *stream;
-	path = choose_path(job, format, export.directory_mode);
-	export.path = path;
-	written = path && write_export(job, format, &export);
+	written = output_end(&output, begin_output(&output, job, format) && format->write(&export));
+	if (written && !output.stream)
+		print_written(format, output.path);
+	output_release(&output);
 	free(export.streams.items);
-	free(path);
 	return written;
 }
 

@@ -17,16 +17,19 @@ static void refuse_to_replace_input(const struct job *job)
 
 static bool extract(struct recording *recording, const struct job *job)
 {
-	const char *path = job->output ?: DEFAULT_NAME;
-	struct stat info = {};
+	struct output output = { .is_public = recording->is_public, .is_only_copy = true };
+	bool written = output_to_file(&output, job->output, DEFAULT_NAME) &&
+		       extract_write(recording, &output);
+	struct stat info;
 
-	if (!extract_write(recording, path, file_mode(recording)))
-		return false;
-	stat(path, &info);
-	fputs("Wrote ", stdout);
-	put_text(path, stdout);
-	printf(", of %jd KiB.\n", (intmax_t)(info.st_size + 1023) / 1024);
-	return true;
+	written = output_end(&output, written);
+	if (written && !output.stream && !stat(output.path, &info)) {
+		fputs("Wrote ", stdout);
+		put_text(output.path, stdout);
+		printf(", of %jd KiB.\n", (intmax_t)(info.st_size + 1023) / 1024);
+	}
+	output_release(&output);
+	return written;
 }
 
 const struct command extract_command = {

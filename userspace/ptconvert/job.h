@@ -46,15 +46,4 @@ void job_check_selection(const struct job *job);
 /* Print the losses of @recording, destroy it, and return the exit status. */
 enum status job_finish(struct recording *recording, bool succeeded);
 
-/* Output is as private as the dump that it comes from. */
-static inline mode_t file_mode(const struct recording *recording)
-{
-	return recording->is_public ? 0666 : 0600;
-}
-
-static inline mode_t directory_mode(const struct recording *recording)
-{
-	return recording->is_public ? 0777 : 0700;
-}
-
 #endif

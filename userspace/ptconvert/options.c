@@ -18,7 +18,7 @@ static const struct {
 	const char *value;
 	const char *help;
 } table[NR_OPTIONS] = {
-	[OPTION_OUTPUT] = { "output", 'o', "PATH", "where to write" },
+	[OPTION_OUTPUT] = { "output", 'o', "PATH", "where to write; - is standard output" },
 	[OPTION_TO] = { "to", 0, "FORMAT", "what to export" },
 	[OPTION_FILE_VERSION] = { "file-version", 0, "N",
 				  "of trace.dat: 7 (the default), or 6 for old viewers" },
@@ -101,6 +101,8 @@ static void take_option(enum option_id id, const char *value, struct job *job)
 {
 	switch (id) {
 	case OPTION_OUTPUT:
+		if (!*value)
+			usage_error("--output takes a path, not an empty word");
 		job->output = value;
 		break;
 	case OPTION_TO:

@@ -32,7 +32,7 @@ static const char help[] =
 	"  -p, --pid PID           a running process, with all its threads\n"
 	"  -a, --all               all CPUs; for stop, all that you may stop\n"
 	"      --try               run the command even if it cannot be recorded\n"
-	"  -o, --output FILE       where the snapshot goes (default ptsnap.snapshot)\n"
+	"  -o, --output FILE       where the snapshot goes, or - (default ptsnap.snapshot)\n"
 	"\n"
 	"examples:\n"
 	"  ptsnap record -- ./server --port 80\n"

@@ -42,7 +42,7 @@ static int append(int perffs, const char *name, FILE *out)
 {
 	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
 	struct headers headers;
-	char buffer[1 << 16];
+	char buffer[1 << 14];
 	ssize_t size;
 
 	if (fd < 0)
@@ -117,28 +117,32 @@ static void explain_nothing(int pid)
  * ftrace's events are set aside and PT is copied before the events are read, which is slow and
  * would overwrite PT's buffers.
  */
-static enum status save(int perffs, int pid, bool with_events, FILE *out)
+static enum status save(int perffs, int pid, bool with_events, struct output *output,
+			struct outfile *out)
 {
 	struct ftrace_snapshot *snapshot = with_events ? ftrace_snapshot_begin() : NULL;
 	struct perffs_list list = perffs_list();
-	bool whole;
+	bool whole, saved = false;
 	u64 size;
 
-	notefile_put_headers(out, 0);
-	whole = append_streams(perffs, pid, &list, out);
+	notefile_put_headers(out->file, 0);
+	whole = append_streams(perffs, pid, &list, out->file);
 	free(list.files.items);
-	/* Events that were set aside cannot be had again, so they are saved even if PT failed. */
-	if (!whole && !snapshot)
-		return STATUS_FAILED;
-	if (with_events)
-		whole &= snapshot && append_events(snapshot, out);
+	/* The events are saved even if PT failed. */
+	if (whole || snapshot) {
+		if (with_events)
+			whole &= snapshot && append_events(snapshot, out->file);
+		size = ftello(out->file) - sizeof(struct headers);
+		if (!size && whole)
+			explain_nothing(pid);
+		notefile_put_headers(out->file, size);
+		saved = size;
+	}
+	if (!saved)
+		outfile_discard(out);
+	saved = output_end(output, saved && outfile_commit(out));
 	ftrace_snapshot_end(snapshot);
-
-	size = ftello(out) - sizeof(struct headers);
-	if (!size && whole)
-		explain_nothing(pid);
-	notefile_put_headers(out, size);
-	return !size ? STATUS_FAILED : whole ? STATUS_WHOLE : STATUS_PARTIAL;
+	return !saved ? STATUS_FAILED : whole ? STATUS_WHOLE : STATUS_PARTIAL;
 }
 
 int command_snapshot(int argc, char **argv)
@@ -150,8 +154,9 @@ int command_snapshot(int argc, char **argv)
 		{},
 	};
 	int option, perffs = -1, pid = WHOLE_MACHINE, targets = 0;
-	const char *path = "ptsnap.snapshot";
-	enum status status;
+	struct output output = { .is_only_copy = true, .drafts_in_memory = true };
+	enum status status = STATUS_FAILED;
+	const char *path = NULL;
 	struct outfile out;
 	bool with_events;
 
@@ -170,12 +175,11 @@ int command_snapshot(int argc, char **argv)
 	with_events = pid <= 0 && instance_exists();
 	if (!with_events || perffs_is_loaded())
 		perffs = perffs_open();
-	if (!outfile_open(&out, path, 0600))
-		return STATUS_FAILED;
-	status = save(perffs, pid, with_events, out.file);
-	if (status == STATUS_FAILED)
-		outfile_discard(&out);
-	else if (!outfile_commit(&out))
-		status = STATUS_FAILED;
+	if (output_to_file(&output, path, "ptsnap.snapshot") &&
+	    outfile_open(&out, &output, output.name))
+		status = save(perffs, pid, with_events, &output, &out);
+	else
+		output_end(&output, false);
+	output_release(&output);
 	return status;
 }

@@ -1,25 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An output file that gets its name only once it is complete.  Only one may be open at a time. */
+/* Writing one file of an output.  Every function complains when it fails. */
 #ifndef PTSNAP_BASE_OUTFILE_H
 #define PTSNAP_BASE_OUTFILE_H
 
-#include <stdio.h>
-#include <sys/types.h>
-
-#include "base/base.h"
+#include "base/output.h"
 
 struct outfile {
 	FILE *file;
-	char *path;
+	struct output *output;
+	char *name;
 };
 
-/* Start a file that will be @path, with @mode less the umask.  Complains on failure. */
-bool outfile_open(struct outfile *out, const char *path, mode_t mode);
+/* Start the file @name, which may lie in directories that do not exist yet.  It can seek. */
+bool outfile_open(struct outfile *out, struct output *output, const char *name);
 
-/* Close the file and give it its name.  On failure, complains and removes it. */
+/* Close the file.  Returns false unless all of it was written. */
 bool outfile_commit(struct outfile *out);
 
-/* Close the file and remove it. */
+/* Close a file that is not wanted.  Its output must end as incomplete. */
 void outfile_discard(struct outfile *out);
+
+/* Write the file @name, of @contents. */
+bool outfile_write(struct output *output, const char *name, struct bytes contents);
+
+/* A harmless name for a file, as much like the untrusted @text as can be.  The caller frees it. */
+char *outfile_safe_name(const char *text);
+
+/* Complain, with the cause in errno, that PREFIXNAME cannot be written.  Returns false. */
+bool cannot_write(const char *prefix, const char *name);
 
 #endif

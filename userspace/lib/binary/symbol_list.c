@@ -2,6 +2,7 @@
 /* Reading a kernel's symbols from /proc/kallsyms or System.map. */
 #include <ctype.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "binary/symbol_list.h"
@@ -67,6 +68,7 @@ bool symbol_list_load(struct symbols *symbols, const char *path, u64 code)
 		complain("%s: %m; check its name and permissions", path);
 		return false;
 	}
+	file_note_input(path, fileno(file));
 	symbol_list_parse(symbols, file, false);
 	fclose(file);
 	if (symbols_relocate(symbols, code))

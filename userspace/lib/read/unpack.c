@@ -11,15 +11,15 @@
 
 int unpack_open(struct recording *recording, const char *path, const char *name)
 {
-	int fd = strcmp(path, "-") ? file_open_regular(path) : dup(STDIN_FILENO);
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC) :
+				     dup(STDIN_FILENO);
 	struct stat info;
 
-	if (fd < 0)
-		fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &info)) {
 		complain("%s: %m; check its name and permissions", name);
 		return -1;
 	}
+	file_note_input(path, fd);
 	recording->is_public = S_ISREG(info.st_mode) && (info.st_mode & S_IROTH);
 	if (S_ISREG(info.st_mode) || S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode))
 		return fd;

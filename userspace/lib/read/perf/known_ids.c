@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <search.h>
 
+#include "base/file.h"
 #include "base/message.h"
 #include "format/perf_layout.h"
 #include "read/perf/known_ids.h"
@@ -193,6 +194,7 @@ static char *read_text(const char *path)
 	char *text = read_all(file, &size);
 	const char *problem = !file || ferror(file) ? strerror(errno) : NULL;
 
+	file_note_input(path, file ? fileno(file) : -1);
 	if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
 		text = from_utf16(text, &size);
 	if (!problem && (!feof(file) || strlen(text) < size))

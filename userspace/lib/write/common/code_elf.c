@@ -187,8 +187,8 @@ static bool write_elf(struct writer *writer, const struct executed_code *code, s
 	return written;
 }
 
-bool code_elf_write(const struct code_elf *file, const struct executed_code *code, const char *path,
-		    mode_t mode)
+bool code_elf_write(const struct code_elf *file, const struct executed_code *code,
+		    struct output *output, const char *name)
 {
 	struct writer writer = { .file = file };
 	struct outfile out;
@@ -198,33 +198,24 @@ bool code_elf_write(const struct code_elf *file, const struct executed_code *cod
 	for (size_t i = 0; i < file->pages.count; i++)
 		runs += starts_run(file, i);
 	if (FIRST_RUN_SECTION + runs >= SHN_LORESERVE) {
-		complain("cannot write %s: the code is in too many pieces; choose a thread or CPU",
-			 path);
+		complain(
+			"cannot write %s%s: the code is in too many pieces; choose a thread or CPU",
+			output->prefix, name);
 		return false;
 	}
-	if (!outfile_open(&out, path, mode))
+	if (!outfile_open(&out, output, name))
 		return false;
 	elf_version(EV_CURRENT);
 	writer.elf = must(elf_begin(fileno(out.file), ELF_C_WRITE, NULL));
 	writer.sections = xzalloc(file->pages.count * sizeof(u16));
 	written = write_elf(&writer, code, runs);
 	if (!written) {
-		complain("cannot write %s: %s; free some space, or choose another place with -o",
-			 path, elf_errmsg(-1));
+		complain("cannot write %s%s: %s; free some space, or choose another place with -o",
+			 output->prefix, name, elf_errmsg(-1));
 		outfile_discard(&out);
 	}
 	elf_end(writer.elf);
 	free(writer.sections);
 	free(writer.symbols.items);
 	return written && outfile_commit(&out);
-}
-
-bool code_elf_copy_binary(const struct binary *binary, const char *path, mode_t mode)
-{
-	struct outfile out;
-
-	if (!outfile_open(&out, path, mode))
-		return false;
-	fwrite(binary->contents.data, 1, binary->contents.size, out.file);
-	return outfile_commit(&out);
 }

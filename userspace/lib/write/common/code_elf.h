@@ -6,8 +6,7 @@
 #ifndef PTSNAP_WRITE_COMMON_CODE_ELF_H
 #define PTSNAP_WRITE_COMMON_CODE_ELF_H
 
-#include <sys/types.h>
-
+#include "base/output.h"
 #include "write/common/executed_code.h"
 
 /* The pages for one file.  Zeroed, it is empty; free pages.items to release it. */
@@ -23,13 +22,10 @@ void code_elf_add(struct code_elf *file, const struct code_page *page);
 u64 code_elf_offset(const struct code_elf *file, size_t index);
 
 /*
- * Write @file to @path, with a symbol for each function of @code that starts in its pages.
+ * Write @file as @name, with a symbol for each function of @code that starts in its pages.
  * Complains and returns false on failure.
  */
-bool code_elf_write(const struct code_elf *file, const struct executed_code *code, const char *path,
-		    mode_t mode);
-
-/* Copy @binary, which must be loaded, to @path.  Complains and returns false on failure. */
-bool code_elf_copy_binary(const struct binary *binary, const char *path, mode_t mode);
+bool code_elf_write(const struct code_elf *file, const struct executed_code *code,
+		    struct output *output, const char *name);
 
 #endif

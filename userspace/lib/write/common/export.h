@@ -3,8 +3,7 @@
 #ifndef PTSNAP_WRITE_COMMON_EXPORT_H
 #define PTSNAP_WRITE_COMMON_EXPORT_H
 
-#include <sys/types.h>
-
+#include "base/output.h"
 #include "recording/recording.h"
 
 /* The file in an lldb bundle that "trace load" is given. */
@@ -15,14 +14,12 @@
 struct export {
 	struct recording *recording;
 	ARRAY(const struct stream *) streams; /* those chosen; none has an empty trace */
-	const char *path;
-	mode_t file_mode;
-	mode_t directory_mode;
+	struct output *output;
 	u64 limit; /* how many calls of each stream to keep; 0 for all */
 };
 /* clang-format on */
 
-/* Each writes one format to export->path.  They complain and return false on failure. */
+/* Each writes one format to export->output.  They complain and return false on failure. */
 bool export_perf(const struct export *export);
 bool export_perfetto(const struct export *export);
 bool export_lldb(const struct export *export);

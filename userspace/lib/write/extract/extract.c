@@ -389,13 +389,13 @@ static bool put_all(struct writer *writer)
 	return true;
 }
 
-bool extract_write(struct recording *recording, const char *path, mode_t mode)
+bool extract_write(struct recording *recording, struct output *output)
 {
 	struct writer writer = { .recording = recording };
 	struct outfile file;
 	bool whole;
 
-	if (!outfile_open(&file, path, mode))
+	if (!outfile_open(&file, output, output->name))
 		return false;
 	dependencies_find(&writer.deps, recording);
 	notefile_begin(&writer.out, file.file);

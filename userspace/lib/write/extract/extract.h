@@ -3,14 +3,13 @@
 #ifndef PTSNAP_WRITE_EXTRACT_EXTRACT_H
 #define PTSNAP_WRITE_EXTRACT_EXTRACT_H
 
-#include <sys/types.h>
-
+#include "base/output.h"
 #include "recording/recording.h"
 
 /*
- * Write to @path all that converting or reporting on @recording needs.  Complains and returns
+ * Write to @output all that converting or reporting on @recording needs.  Complains and returns
  * false on failure.
  */
-bool extract_write(struct recording *recording, const char *path, mode_t mode);
+bool extract_write(struct recording *recording, struct output *output);
 
 #endif

@@ -2,23 +2,16 @@
 #include "base/outfile.h"
 #include "write/ftrace/raw_pt.h"
 
-static bool write_stream(const struct stream *stream, const char *directory, mode_t mode)
+bool raw_pt_write(const struct recording *recording, struct output *output)
 {
-	char *path = xasprintf("%s/%s.pt", directory, stream->name);
-	struct outfile out;
-	bool opened = outfile_open(&out, path, mode);
+	bool written = true;
 
-	free(path);
-	if (!opened)
-		return false;
-	fwrite(stream->trace.data, 1, stream->trace.size, out.file);
-	return outfile_commit(&out);
-}
+	array_for_each(stream, &recording->streams) {
+		char *name = xasprintf("%s.pt", (*stream)->name);
 
-bool raw_pt_write(const struct recording *recording, const char *directory, mode_t mode)
-{
-	array_for_each(stream, &recording->streams)
-		if ((*stream)->trace.size && !write_stream(*stream, directory, mode))
-			return false;
-	return true;
+		if (written && (*stream)->trace.size)
+			written = outfile_write(output, name, (*stream)->trace);
+		free(name);
+	}
+	return written;
 }

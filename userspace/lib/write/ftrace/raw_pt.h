@@ -3,14 +3,10 @@
 #ifndef PTSNAP_WRITE_FTRACE_RAW_PT_H
 #define PTSNAP_WRITE_FTRACE_RAW_PT_H
 
-#include <sys/types.h>
-
+#include "base/output.h"
 #include "recording/recording.h"
 
-/*
- * Write each stream that has a trace to @directory/NAME.pt.  Complains and returns false on
- * failure.
- */
-bool raw_pt_write(const struct recording *recording, const char *directory, mode_t mode);
+/* Write each stream that has a trace as NAME.pt.  Complains and returns false on failure. */
+bool raw_pt_write(const struct recording *recording, struct output *output);
 
 #endif

@@ -109,13 +109,12 @@ static bool write_old_version(struct recording *recording, FILE *file, u64 limit
 	return whole;
 }
 
-bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
-		    u32 version)
+bool tracedat_write(struct recording *recording, struct output *output, u64 limit, u32 version)
 {
 	struct datfile dat;
 	struct outfile out;
 
-	if (!outfile_open(&out, path, mode))
+	if (!outfile_open(&out, output, output->name))
 		return false;
 	if (version == DAT_VERSION) {
 		dat_begin(&dat, out.file, version);

@@ -3,15 +3,13 @@
 #ifndef PTSNAP_WRITE_FTRACE_TRACEDAT_H
 #define PTSNAP_WRITE_FTRACE_TRACEDAT_H
 
-#include <sys/types.h>
-
+#include "base/output.h"
 #include "recording/recording.h"
 
 /*
  * Write ftrace's buffers, the log, and the last @limit calls of each stream, or all if that is
  * 0.  @version is 6 or 7.  Complains and returns false on failure.
  */
-bool tracedat_write(struct recording *recording, const char *path, mode_t mode, u64 limit,
-		    u32 version);
+bool tracedat_write(struct recording *recording, struct output *output, u64 limit, u32 version);
 
 #endif

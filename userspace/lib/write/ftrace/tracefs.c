@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A copy of tracefs, as crash's "trace dump -m -s" writes one and "trace-cmd restore" reads it. */
-#include <ctype.h>
-#include <limits.h>
-
-#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
 #include "format/ftrace_pages.h"
@@ -18,28 +14,24 @@ struct folder {
 };
 
 /*
- * Returns @directory/@middle/@name, which the caller frees.  @name comes from the dump, so it is
- * changed as needed to be one harmless component of a path.
+ * Returns the directory @name in @parent, which the caller frees.  Each directory here ends in a
+ * slash.  @name comes from the dump, so it is changed as needed to be one harmless component.
  */
-static char *join_path(const char *directory, const char *middle, const char *name)
+static char *join_path(const char *parent, const char *name)
 {
-	char *path = xasprintf("%s/%s/%.*s", directory, middle, NAME_MAX, *name ? name : "_");
-	char *start = path + strlen(directory) + strlen(middle) + 2;
+	char *safe = outfile_safe_name(name), *path = xasprintf("%s%s/", parent, safe);
 
-	for (char *letter = start; *letter; letter++)
-		if (*letter == '/' || iscntrl((u8)*letter) || (*letter == '.' && letter == start))
-			*letter = '_';
+	free(safe);
 	return path;
 }
 
-/* Open a file, making its directory.  Returns NULL after any failure, even an earlier one. */
+/* Returns NULL after any failure, even an earlier one. */
 static FILE *begin_file(struct folder *folder, const char *directory, const char *name)
 {
-	char *path = xasprintf("%s/%s", directory, name);
+	char *path = xasprintf("%s%s", directory, name);
 
 	folder->failed = folder->failed ||
-			 !make_directory(directory, folder->export->directory_mode) ||
-			 !outfile_open(&folder->out, path, folder->export->file_mode);
+			 !outfile_open(&folder->out, folder->export->output, path);
 	free(path);
 	return folder->failed ? NULL : folder->out.file;
 }
@@ -66,11 +58,11 @@ static void write_built(struct folder *folder, const char *directory, const char
 	free(text->data);
 }
 
-static void write_events(struct folder *folder, const char *top)
+static void write_events(struct folder *folder)
 {
 	array_for_each(format, &folder->recording->ftrace.formats) {
-		char *system = join_path(top, "events", format->system);
-		char *event = join_path(system, ".", format->name);
+		char *system = join_path("events/", format->system);
+		char *event = join_path(system, format->name);
 
 		write_text(folder, event, "format", format->text);
 		free(event);
@@ -78,25 +70,25 @@ static void write_events(struct folder *folder, const char *top)
 	}
 }
 
-static void write_tables(struct folder *folder, const char *top)
+static void write_tables(struct folder *folder)
 {
 	const struct recording *recording = folder->recording;
 	struct set listed = {};
 	struct text text;
 
 	ftrace_tables_kallsyms(text_open(&text), &recording->kernel_symbols);
-	write_built(folder, top, "kallsyms", &text);
+	write_built(folder, "", "kallsyms", &text);
 	ftrace_tables_printk_formats(text_open(&text), &recording->ftrace);
-	write_built(folder, top, "printk_formats", &text);
+	write_built(folder, "", "printk_formats", &text);
 	ftrace_tables_saved_cmdlines(text_open(&text), &recording->ftrace, &listed);
-	write_built(folder, top, "saved_cmdlines", &text);
+	write_built(folder, "", "saved_cmdlines", &text);
 	set_release(&listed);
 }
 
 static void write_settings(struct folder *folder, const char *instance,
 			   const struct ftrace_buffer *buffer)
 {
-	char *events = xasprintf("%s/events", instance);
+	char *events = xasprintf("%sevents/", instance);
 	struct text text;
 
 	fprintf(text_open(&text), "[%s]\n", buffer->clock);
@@ -119,7 +111,7 @@ static void write_cpus(struct folder *folder, const char *instance,
 	array_for_each(cpu, &buffer->cpus)
 		count = max_u64(count, cpu->cpu + 1);
 	for (u32 number = 0; number < min_u64(count, MAX_CPUS); number++) {
-		char *directory = xasprintf("%s/per_cpu/cpu%u", instance, number);
+		char *directory = xasprintf("%sper_cpu/cpu%u/", instance, number);
 		FILE *file = begin_file(folder, directory,
 					buffer->snapshot_of ? "snapshot_raw" : "trace_pipe_raw");
 
@@ -138,19 +130,17 @@ bool export_tracefs(const struct export *export)
 {
 	const struct recording *recording = export->recording;
 	struct folder folder = { export, recording };
-	const char *directory = export->path;
 
 	if (!ftrace_has_events(&recording->ftrace)) {
 		complain("%s: it holds no events of ftrace's; 'ptconvert info' lists what it has",
 			 recording->name);
 		return false;
 	}
-	write_tables(&folder, directory);
-	write_events(&folder, directory);
+	write_tables(&folder);
+	write_events(&folder);
 	array_for_each(buffer, &recording->ftrace.buffers) {
 		const char *name = buffer->snapshot_of ?: buffer->name;
-		char *instance = *name ? join_path(directory, "instances", name) :
-					 xstrdup(directory);
+		char *instance = *name ? join_path("instances/", name) : xstrdup("");
 
 		if (!buffer->snapshot_of)
 			write_settings(&folder, instance, buffer);

@@ -6,9 +6,7 @@
  * ELF file of our making for all other code.
  */
 #include <gelf.h>
-#include <limits.h>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "base/outfile.h"
 #include "base/set.h"
@@ -47,15 +45,7 @@ struct bundle {
 
 static void write_bytes(struct bundle *bundle, const char *name, struct bytes bytes)
 {
-	char *path = xasprintf("%s/%s", bundle->export->path, name);
-	struct outfile out;
-
-	bundle->written = bundle->written && outfile_open(&out, path, bundle->export->file_mode);
-	if (bundle->written) {
-		fwrite(bytes.data, 1, bytes.size, out.file);
-		bundle->written = outfile_commit(&out);
-	}
-	free(path);
+	bundle->written = bundle->written && outfile_write(bundle->export->output, name, bytes);
 }
 
 /* Write @text as a file of the bundle, and close and free it. */
@@ -186,27 +176,12 @@ static void list_module(struct json_object *modules, const char *name, u64 addre
 }
 
 /*
- * A binary's name comes from the dump, and must read the same in a path and in JSON.  The caller
- * frees the result.
- */
-static char *safe_name(const struct binary *binary)
-{
-	char *name = xstrndup(*binary_name(binary) ? binary_name(binary) : "_", NAME_MAX / 2);
-
-	for (char *letter = name; *letter; letter++)
-		if (*letter <= ' ' || *letter > '~' || (letter == name && *letter == '.'))
-			*letter = '_';
-	return name;
-}
-
-/*
  * Copy @binary into the bundle, once, and return its path there, which the caller frees.  lldb
  * shows the file's name, so that is kept, and each gets a directory of its own.
  */
 static char *copy_binary(struct bundle *bundle, const struct binary *binary)
 {
-	const struct export *export = bundle->export;
-	char *name, *directory, *base = safe_name(binary);
+	char *name, *base = outfile_safe_name(binary_name(binary));
 	size_t number = 0;
 
 	while (number < bundle->copied.count && bundle->copied.items[number] != binary)
@@ -216,10 +191,7 @@ static char *copy_binary(struct bundle *bundle, const struct binary *binary)
 	if (number < bundle->copied.count)
 		return name;
 	*array_push(&bundle->copied) = binary;
-	directory = xasprintf("%s/module%zu", export->path, number);
-	bundle->written = bundle->written && make_directory(directory, export->directory_mode);
 	write_bytes(bundle, name, binary->contents);
-	free(directory);
 	return name;
 }
 
@@ -234,7 +206,7 @@ static bool is_in_module(const struct bundle *bundle, const struct code_page *pa
 static void write_modules(struct bundle *bundle, int pid, struct json_object *modules)
 {
 	struct code_elf rest = { .is_32bit = bundle->pages.is_32bit };
-	char *name, *path;
+	char *name;
 
 	array_for_each(module, &bundle->modules) {
 		if (!module->fits)
@@ -250,13 +222,11 @@ static void write_modules(struct bundle *bundle, int pid, struct json_object *mo
 		return;
 
 	name = xasprintf("code%d.elf", pid);
-	path = xasprintf("%s/%s", bundle->export->path, name);
 	bundle->written = bundle->written &&
-			  code_elf_write(&rest, &bundle->code, path, bundle->export->file_mode);
+			  code_elf_write(&rest, &bundle->code, bundle->export->output, name);
 	list_module(modules, name, rest.pages.items[0]->address);
 	free(rest.pages.items);
 	free(name);
-	free(path);
 }
 
 /* The end of @stream's trace, from a PSB after which no code ran that was later replaced. */
@@ -341,11 +311,10 @@ static void describe_machine(const struct recording *recording, struct json_obje
 bool export_lldb(const struct export *export)
 {
 	struct json_object *root = must(json_object_new_object()), *processes;
-	struct bundle bundle = { export };
+	struct bundle bundle = { export, .written = true };
 	struct set done = {};
 	struct text text;
 
-	bundle.written = make_directory(export->path, export->directory_mode);
 	describe_machine(export->recording, root);
 	processes = json_add_array(root, "processes");
 	array_for_each(stream, &export->streams)

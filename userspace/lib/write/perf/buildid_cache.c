@@ -2,8 +2,20 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "write/common/code_elf.h"
+#include "base/outfile.h"
 #include "write/perf/buildid_cache.h"
+
+static bool copy_binary(const struct export *export, const struct binary *binary,
+			const char *directory, const char *name)
+{
+	struct output output = { .is_public = export->output->is_public };
+	bool copied;
+
+	output_to_directory(&output, directory, true);
+	copied = output_end(&output, outfile_write(&output, name, binary->contents));
+	output_release(&output);
+	return copied;
+}
 
 /*
  * In the cache, a link that is named for the build-id leads to a directory with the file.  perf
@@ -26,7 +38,7 @@ static bool add_to_cache(const struct export *export, const struct binary *binar
 	cached = !access(path, R_OK);
 	if (!cached && make_directory(links, 0755) &&
 	    (is_directory(link) || (make_directory(directory, 0755) && !symlink(target, link)))) {
-		cached = code_elf_copy_binary(binary, path, export->file_mode);
+		cached = copy_binary(export, binary, link, name);
 		if (cached)
 			recording_remark(export->recording, "copied %s to perf's cache, %s/.debug",
 					 binary->path, home);

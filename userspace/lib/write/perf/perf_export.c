@@ -4,10 +4,8 @@
  * no file that perf will find, is written beside it: the kernel's as "perf record --kcore"
  * leaves it, and a process's as an ELF file, much as "perf inject --jit" does.
  */
-#include <limits.h>
-#include <unistd.h>
+#include <zlib.h>
 
-#include "base/file.h"
 #include "base/message.h"
 #include "base/outfile.h"
 #include "base/set.h"
@@ -98,70 +96,114 @@ static void list_kernel_symbols(const struct exporter *exporter, FILE *file)
 	ftrace_tables_kallsyms(file, &exporter->recording->kernel_symbols);
 }
 
-static bool write_listing(const struct exporter *exporter, const char *directory, const char *name,
-			  void (*list)(const struct exporter *exporter, FILE *file))
+static bool write_kallsyms(const struct exporter *exporter, const char *name)
 {
-	char *path = xasprintf("%s/%s", directory, name);
 	struct outfile out;
-	bool opened = outfile_open(&out, path, exporter->export->file_mode);
 
-	free(path);
-	if (opened && list)
-		list(exporter, out.file);
-	return opened && outfile_commit(&out);
+	if (!outfile_open(&out, exporter->export->output, name))
+		return false;
+	list_kernel_symbols(exporter, out.file);
+	return outfile_commit(&out);
 }
 
 /* Write the kcore directory.  perf takes modules' code from kcore, but "modules" must exist. */
 static bool write_kernel(struct exporter *exporter)
 {
-	const struct export *export = exporter->export;
-	struct code_elf kernel = find_fileless_code(exporter, KERNEL_PID);
-	char *directory = xasprintf("%s/" PERF_KCORE_DIRECTORY, export->path);
-	char *path = xasprintf("%s/kcore", directory);
-	bool written = make_directory(export->path, export->directory_mode) &&
-		       make_directory(directory, export->directory_mode) &&
-		       code_elf_write(&kernel, &exporter->code, path, export->file_mode) &&
-		       write_listing(exporter, directory, "kallsyms", list_kernel_symbols) &&
-		       write_listing(exporter, directory, "modules", NULL);
+	struct output *output = exporter->export->output;
+	char *kcore, *kallsyms, *modules;
+	struct code_elf kernel;
+	bool written;
 
+	if (output->stream) {
+		complain(
+			"a kernel's trace becomes a directory, which %s cannot take; give -o a name for it",
+			output->path);
+		return false;
+	}
+	kernel = find_fileless_code(exporter, KERNEL_PID);
+	kcore = xasprintf("%s/" PERF_KCORE_DIRECTORY "/kcore", output->name);
+	kallsyms = xasprintf("%s/" PERF_KCORE_DIRECTORY "/kallsyms", output->name);
+	modules = xasprintf("%s/" PERF_KCORE_DIRECTORY "/modules", output->name);
+	written = code_elf_write(&kernel, &exporter->code, output, kcore) &&
+		  write_kallsyms(exporter, kallsyms) &&
+		  outfile_write(output, modules, (struct bytes){});
 	free(kernel.pages.items);
-	free(directory);
-	free(path);
+	free(kcore);
+	free(kallsyms);
+	free(modules);
 	return written;
 }
 
-/* The ELF files that hold the processes' fileless code. */
+/* The ELF file that holds a process's fileless code. */
 struct fileless_code {
-	ARRAY(struct code_elf) files; /* one for each of the recording's spaces */
-	char directory[PATH_MAX];
+	struct code_elf file;
+	char *path; /* absolute, as perf.data gives it; NULL if there is no such code */
 };
 
-static char *fileless_path(const struct fileless_code *fileless, const struct space *space)
+/* The name tells the code too, so that an older export never finds another crash's in its place. */
+static char *name_code(const struct code_elf *file, const char *directory, int pid)
 {
-	return xasprintf("%s/%d.elf", fileless->directory, space->pid);
+	u32 sum = 0;
+
+	array_for_each(page, &file->pages)
+		sum = crc32(sum, (*page)->bytes, PAGE_BYTES);
+	return xasprintf("%s%d-%08x.elf", directory, pid, sum);
 }
 
+static bool write_code_file(struct exporter *exporter, struct fileless_code *fileless, int pid,
+			    struct output *output, const char *directory)
+{
+	char *name = name_code(&fileless->file, directory, pid), *top;
+	bool written = code_elf_write(&fileless->file, &exporter->code, output, name);
+
+	top = written ? realpath(*output->prefix ? output->prefix : ".", NULL) : NULL;
+	if (top)
+		fileless->path = xasprintf("%s/%s", top, name);
+	else if (written)
+		cannot_write(output->prefix, name);
+	free(top);
+	free(name);
+	return fileless->path;
+}
+
+static void gather_fileless_code(struct exporter *exporter, struct fileless_code *fileless)
+{
+	const struct recording *recording = exporter->recording;
+
+	for (size_t i = 0; i < recording->spaces.count; i++) {
+		int pid = recording->spaces.items[i]->pid;
+
+		if (pid != KERNEL_PID)
+			fileless[i].file = find_fileless_code(exporter, pid);
+		if (!fileless[i].file.pages.count || !exporter->export->output->stream)
+			continue;
+		recording_miss(
+			exporter->recording,
+			"code that perf will find in no file is left out, since it must lie beside perf.data; give -o a file");
+		fileless[i].file.pages.count = 0;
+	}
+}
+
+/* The code goes into the export if that is a directory, and else into a directory beside it. */
 static bool write_fileless_code(struct exporter *exporter, struct fileless_code *fileless)
 {
-	const struct export *export = exporter->export;
-	char *directory = xasprintf(exporter->kernel_end ? "%s/code" : "%s.code", export->path);
-	bool written = true;
+	struct output *output = exporter->export->output;
+	struct output beside = { .is_public = output->is_public };
+	char *inside = xasprintf("%s/code/", output->name);
+	char *path = xasprintf("%s%s.code", output->prefix ?: "", output->name);
+	bool written = true, is_inside = exporter->kernel_end;
 
-	array_for_each(space, &exporter->recording->spaces) {
-		struct code_elf *file = array_push(&fileless->files);
-		char *path;
-
-		if ((*space)->pid != KERNEL_PID)
-			*file = find_fileless_code(exporter, (*space)->pid);
-		if (!file->pages.count || !written)
-			continue;
-		written = make_directory(directory, export->directory_mode) &&
-			  realpath(directory, fileless->directory);
-		path = fileless_path(fileless, *space);
-		written = written && code_elf_write(file, &exporter->code, path, export->file_mode);
-		free(path);
-	}
-	free(directory);
+	output_to_directory(&beside, path, false);
+	for (size_t i = 0; written && i < exporter->recording->spaces.count; i++)
+		if (fileless[i].file.pages.count)
+			written = write_code_file(exporter, &fileless[i],
+						  exporter->recording->spaces.items[i]->pid,
+						  is_inside ? output : &beside,
+						  is_inside ? inside : "");
+	written = output_end(&beside, written);
+	output_release(&beside);
+	free(inside);
+	free(path);
 	return written;
 }
 
@@ -198,12 +240,12 @@ static bool write_data(struct exporter *exporter, const struct fileless_code *fi
 {
 	const struct export *export = exporter->export;
 	const struct recording *recording = exporter->recording;
-	char *path = xasprintf("%s%s", export->path,
+	char *name = xasprintf("%s%s", export->output->name,
 			       exporter->kernel_end ? "/" PERF_DATA_NAME : "");
 	struct outfile out;
-	bool opened = outfile_open(&out, path, export->file_mode);
+	bool opened = outfile_open(&out, export->output, name);
 
-	free(path);
+	free(name);
 	if (!opened)
 		return false;
 	perf_writer_begin(&exporter->writer, export, out.file);
@@ -215,10 +257,9 @@ static bool write_data(struct exporter *exporter, const struct fileless_code *fi
 	for (size_t i = 0; i < recording->spaces.count; i++) {
 		const struct space *space = recording->spaces.items[i];
 
-		path = fileless_path(fileless, space);
 		if (space->pid >= 0)
-			perf_maps_write(&exporter->writer, space, &fileless->files.items[i], path);
-		free(path);
+			perf_maps_write(&exporter->writer, space, &fileless[i].file,
+					fileless[i].path);
 	}
 	perf_writer_end(&exporter->writer);
 	return outfile_commit(&out);
@@ -227,19 +268,23 @@ static bool write_data(struct exporter *exporter, const struct fileless_code *fi
 bool export_perf(const struct export *export)
 {
 	struct exporter exporter = { .export = export, .recording = export->recording };
-	struct fileless_code fileless = {};
+	size_t count = export->recording->spaces.count;
+	struct fileless_code *fileless = xzalloc(count * sizeof(*fileless));
 	bool written;
 
 	array_for_each(stream, &export->streams)
 		executed_code_add_stream(&exporter.code, export->recording, *stream);
 	gather_kernel(&exporter);
 	executed_code_finish(&exporter.code);
+	gather_fileless_code(&exporter, fileless);
 	written = (!exporter.kernel_end || write_kernel(&exporter)) &&
-		  write_fileless_code(&exporter, &fileless) && write_data(&exporter, &fileless);
+		  write_fileless_code(&exporter, fileless) && write_data(&exporter, fileless);
 
-	array_for_each(file, &fileless.files)
-		free(file->pages.items);
-	free(fileless.files.items);
+	for (size_t i = 0; i < count; i++) {
+		free(fileless[i].file.pages.items);
+		free(fileless[i].path);
+	}
+	free(fileless);
 	set_release(&exporter.asked);
 	set_release(&exporter.provided);
 	executed_code_release(&exporter.code);

@@ -220,7 +220,7 @@ bool export_perfetto(const struct export *export)
 	struct perfetto perfetto = { .recording = recording };
 	struct outfile out;
 
-	if (!outfile_open(&out, export->path, export->file_mode))
+	if (!outfile_open(&out, export->output, export->output->name))
 		return false;
 	timeline_open(&perfetto.timeline, out.file);
 	array_for_each(stream, &export->streams)
