@@ -29,6 +29,11 @@ missing()
 }
 
 check "a missing program makes a gap that names the program" missing '; give --sysroot'
+for command in '-o out' report calls 'insns --all' 'extract -o extract' 'export --to perfetto'; do
+	# shellcheck disable=SC2086 # a list of words
+	check "a missing program is explained once: $command" \
+		equal "$(ptconvert $command lonely/core 2>&1 | grep -c 'was not found')" 1
+done
 check "with the program missing, the registers place the fault" \
 	says 3 '^Fault: walk\+0x1116' ptconvert report lonely/core
 check "info lists a missing program with its build-id" \

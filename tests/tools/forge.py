@@ -4,6 +4,7 @@
 
 They follow the formats' own descriptions, and use none of our code.
 """
+import os
 import re
 import struct
 import subprocess
@@ -14,6 +15,7 @@ PAGE = 4096
 OWNER = b"PTSNAP\0\0"
 NT_FILE, NT_PTSNAP_RING = 0x46494C45, 0x50540007
 FIRST_SEGMENT = 64
+MISC_USER, MISC_BUILD_ID, EXCLUDE_KERNEL = 2, 1 << 14, 1 << 5
 
 
 def sample():
@@ -125,13 +127,13 @@ def bomb(byte):
     return zstd(zstd(sample())) + zstd(run) * 256
 
 
-def perf_record(kind, body):
-    return struct.pack("<IHH", kind, 0, 8 + len(body)) + body
+def perf_record(kind, body, misc=0):
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
-def perf_pipe(records, trace=b"\x02\x82" * 8):
+def perf_pipe(records, trace=b"\x02\x82" * 8, flags=0):
     """With one PT event, whose records end in a task and a time."""
-    attr = struct.pack("<IIQQQQQ16x", 9, 64, 1 << 10, 0, 6, 0, 1 << 18)
+    attr = struct.pack("<IIQQQQQ16x", 9, 64, 1 << 10, 0, 6, 0, 1 << 18 | flags)
     info = struct.pack("<11Q", 1, 9, 0, 1, 0, 1, 1 << 10, 0, 0, 0, 0)
     chunk = perf_record(71, struct.pack("<3Q4i", len(trace), 0, 1, 0, 1, -1, 0)) + trace
     return (b"PERFILE2" + struct.pack("<Q", 16) + perf_record(64, attr) + perf_record(70, info) +
@@ -147,6 +149,18 @@ def perf_mmap(number):
     path = (b"/lib%d" % number).ljust(16, b"\0")
     return perf_record(1, struct.pack("<ii3Q", 1, 1, (number + 1) * PAGE, PAGE, 0) + path +
                        struct.pack("<iiQ", 1, 1, 1))
+
+
+def perf_ran(path, build_id, base, first, last):
+    """The file PATH, mapped whole at BASE, ran with no branch from FIRST and stopped at LAST."""
+    name = os.fsencode(path)
+    mapping = struct.pack("<ii3QB3x20sII", 1, 1, int(base, 16), 1 << 24, 0, len(build_id) // 2,
+                          bytes.fromhex(build_id), 5, 2)
+    mapping += name + bytes(8 - len(name) % 8) + struct.pack("<iiQ", 1, 1, 1)
+    fups = [b"\xdd" + struct.pack("<Q", int(address, 16)) for address in (first, last)]
+    trace = b"\x02\x82" * 8 + b"\x99\x01" + fups[0] + b"\x02\x23" + fups[1] + b"\x01\0"
+    return perf_pipe([perf_record(10, mapping, MISC_USER | (MISC_BUILD_ID if build_id else 0))],
+                     trace, EXCLUDE_KERNEL)
 
 
 def perf_bomb():

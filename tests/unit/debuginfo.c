@@ -8,14 +8,15 @@
 
 #include "binary/debuginfo.h"
 #include "binary/locate.h"
+#include "read/kernel/vmlinux.h"
 #include "unit.h"
 
 static char path[32];
 
-static int make_compressed_copy(void **state UNUSED)
+/* The state is objcopy's option. */
+static int make_compressed_copy(void **state)
 {
-	char self[32],
-		*command[] = { "objcopy", "--compress-debug-sections=zlib", self, path, NULL };
+	char self[32], *command[] = { "objcopy", *state, self, path, NULL };
 	int status = -1;
 	pid_t child;
 
@@ -84,7 +85,7 @@ static void assert_same_as_libdw(const char *expected)
 	char *theirs = list_lines(dwarf), *ours;
 
 	binary_prepare_dwarf(binary);
-	ours = list_lines(binary_dwarf(binary));
+	ours = list_lines(binary_dwarf(&binaries, binary));
 	assert_non_null(strstr(theirs, expected));
 	assert_int_equal(strcmp(ours, theirs), 0);
 	assert_true(header_of(binary->elf, ".debug_info").sh_flags & SHF_COMPRESSED);
@@ -113,13 +114,30 @@ static void a_corrupt_section_does_not_cost_the_others(void **state UNUSED)
 	assert_same_as_libdw("unit/debuginfo.c\n");
 }
 
-#define WITH_COPY(test) cmocka_unit_test_setup_teardown(test, make_compressed_copy, remove_copy)
+static void a_kernel_has_its_types_in_zstd(void **state UNUSED)
+{
+	struct binaries binaries = {};
+	struct types *types;
+
+	binaries.vmlinux = binaries_add_file(&binaries, path);
+	assert_true(header_of(binaries.vmlinux->elf, ".debug_info").sh_flags & SHF_COMPRESSED);
+	types = vmlinux_read_types(&binaries, path);
+	assert_non_null(types);
+	assert_int_equal(types_member(types, "binary", "elf").offset, offsetof(struct binary, elf));
+	types_destroy(types);
+	binaries_release(&binaries);
+}
+
+#define WITH_COPY(test, method)                                                           \
+	cmocka_unit_test_prestate_setup_teardown(test, make_compressed_copy, remove_copy, \
+						 "--compress-debug-sections=" method)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		WITH_COPY(inflated_dwarf_has_the_lines_that_libdw_finds),
-		WITH_COPY(a_corrupt_section_does_not_cost_the_others),
+		WITH_COPY(inflated_dwarf_has_the_lines_that_libdw_finds, "zlib"),
+		WITH_COPY(a_corrupt_section_does_not_cost_the_others, "zlib"),
+		WITH_COPY(a_kernel_has_its_types_in_zstd, "zstd"),
 	};
 
 	elf_version(EV_CURRENT);

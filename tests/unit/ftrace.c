@@ -3,6 +3,8 @@
  * Reading ftrace's ring buffers out of a small kernel that is made up here.  Its types come from
  * this program's own DWARF, and it has no snapshot buffers and no sub-buffers.
  */
+#include <fcntl.h>
+
 #include "format/dat_load.h"
 #include "make_dump.h"
 #include "read/container/paging_x86.h"
@@ -13,6 +15,8 @@
 #define AT(member) (KERNEL_IMAGE_BASE + ((u8 *)&image.member - (u8 *)&image))
 #define HEAD_FLAG 1
 #define OVERRUN 7
+
+static Dwarf *own_dwarf;
 
 typedef struct {
 	u64 next, prev;
@@ -107,7 +111,7 @@ static struct recording *read_image(u64 filtered)
 	kernel.dump = open_bytes(file.data, file.size);
 	recording->memory = dump_virtual(kernel.dump);
 	kernel.memory = recording->memory;
-	kernel.types = types_from_dwarf("/proc/self/exe");
+	kernel.types = types_from_dwarf(own_dwarf);
 	symbols_add(symbols, AT(clocks), 'd', "trace_clocks");
 	symbols_add(symbols, AT(instances), 'd', "ftrace_trace_arrays");
 	symbols_add(symbols, AT(formats[0]), 'd', "__start___tracepoint_str");
@@ -294,7 +298,7 @@ static void a_saved_trace_reads_back_and_any_cut_is_a_loss(void **state UNUSED)
 
 static void dwarf_has_enumerators_and_says_what_is_not_there(void **state UNUSED)
 {
-	struct types *types = types_from_dwarf("/proc/self/exe");
+	struct types *types = types_from_dwarf(own_dwarf);
 	u64 value = 0;
 
 	assert_true(types->enumerator(types, "THE_NEXT", &value));
@@ -326,5 +330,6 @@ int main(void)
 		TEST(dwarf_has_enumerators_and_says_what_is_not_there),
 	};
 
+	own_dwarf = dwarf_begin(open("/proc/self/exe", O_RDONLY), DWARF_C_READ);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,11 +55,28 @@ void job_check_selection(const struct job *job)
 		usage_error("give --tid or --cpu, not both");
 }
 
+/* A trace is whole without debug information, so only a loss that is our own failure counts. */
+static void tell_debug_problem(struct recording *recording, const struct binary *binary)
+{
+	if (binary->lacks_memory)
+		recording_miss(
+			recording,
+			"some names and source lines of %s do not fit in memory; " MEMORY_ADVICE,
+			binary->path);
+	else if (binary->debug_problem)
+		complain("%s: some debug information of %s cannot be used: %s", recording->name,
+			 binary->path, binary->debug_problem);
+}
+
 enum status job_finish(struct recording *recording, bool succeeded)
 {
 	enum status status = STATUS_FAILED;
 
 	progress_clear();
+	array_for_each(binary, &recording->binaries.all)
+		tell_debug_problem(recording, *binary);
+	array_for_each(binary, &recording->binaries.given)
+		tell_debug_problem(recording, *binary);
 	if (succeeded && output_is_whole())
 		status = recording->losses.count ? STATUS_PARTIAL : STATUS_WHOLE;
 	recording_print_losses(recording);

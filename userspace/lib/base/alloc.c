@@ -3,12 +3,17 @@
 #include "base/alloc.h"
 #include "base/message.h"
 
+void out_of_memory(void)
+{
+	complain("out of memory; " MEMORY_ADVICE);
+	exit(STATUS_FAILED);
+}
+
 void *must(void *allocated)
 {
-	if (allocated)
-		return allocated;
-	complain("out of memory; free some, or raise 'ulimit -v'");
-	exit(STATUS_FAILED);
+	if (!allocated)
+		out_of_memory();
+	return allocated;
 }
 
 void *xzalloc(size_t size)

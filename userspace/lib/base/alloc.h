@@ -11,6 +11,11 @@
 
 #include "base/bytes.h"
 
+#define MEMORY_ADVICE "free some, or raise 'ulimit -v'"
+
+/* Complain and exit. */
+_Noreturn void out_of_memory(void);
+
 /* Returns @allocated, the result of an allocation, or exits if it is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 

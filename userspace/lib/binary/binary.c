@@ -2,6 +2,7 @@
 /* The list of the ELF files that a recording names. */
 #include <search.h>
 
+#include "base/parallel.h"
 #include "binary/binary.h"
 #include "binary/debuginfo.h"
 
@@ -73,6 +74,33 @@ const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 
 	return NULL;
 }
 
+struct binary *binaries_find_missing(const struct binaries *binaries, const char *problem)
+{
+	struct binary *binary;
+
+	parallel_lock();
+	binary = table_get(&binaries->by_problem, (uintptr_t)problem);
+	parallel_unlock();
+	return binary;
+}
+
+const char *binaries_brief_problem(const struct binaries *binaries, const char *problem)
+{
+	const struct binary *binary = binaries_find_missing(binaries, problem);
+
+	return binary ? binary->brief_problem : problem;
+}
+
+void binary_note_problem(struct binary *binary, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (!binary->debug_problem)
+		binary->debug_problem = xvasprintf(format, arguments);
+	va_end(arguments);
+}
+
 static void destroy_binary(struct binary *binary)
 {
 	symbols_release(&binary->symbols);
@@ -82,6 +110,8 @@ static void destroy_binary(struct binary *binary)
 	elf_end(binary->elf);
 	free(binary->excerpt);
 	free(binary->problem);
+	free(binary->brief_problem);
+	free(binary->debug_problem);
 	free(binary->found_path);
 	free(binary->path);
 	free(binary);
@@ -94,6 +124,7 @@ static void free_nothing(void *binary UNUSED)
 void binaries_release(struct binaries *binaries)
 {
 	tdestroy(binaries->by_name, free_nothing);
+	table_release(&binaries->by_problem, NULL);
 	array_for_each(binary, &binaries->all)
 		destroy_binary(*binary);
 	array_for_each(binary, &binaries->given)

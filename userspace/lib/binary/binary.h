@@ -10,7 +10,9 @@
 #include <elfutils/libdw.h>
 
 #include "base/bytes.h"
+#include "base/table.h"
 #include "binary/buildid.h"
+#include "binary/elf_file.h"
 #include "binary/symbols.h"
 #include "binary/unpacked.h"
 
@@ -21,7 +23,10 @@ struct binary {
 	struct build_id id;
 	bool searched; /* binary_load() has looked for the file */
 	char *found_path; /* NULL if it is missing, or came with the recording */
+	bool is_in_container; /* @found_path is in a container's files on this machine */
 	char *problem; /* why it was not found, and what to do */
+	char *brief_problem; /* the same, for each of its gaps in a listing */
+	bool problem_is_told; /* @problem is among the recording's losses */
 	Elf *elf;
 	struct bytes contents; /* of the whole file */
 	u8 *excerpt; /* owns @contents if an extract supplied parts of them; or NULL */
@@ -30,9 +35,10 @@ struct binary {
 	struct symbols symbols; /* by offset in the file */
 	char *debug_path; /* of its separate debug file, or NULL */
 	Elf *debug_elf;
-	bool dwarf_read;
-	Dwarf *dwarf;
-	struct dwarf_image *dwarf_image; /* its compressed DWARF, inflated; or NULL */
+	struct debuginfo *debuginfo;
+	const char *dwarf_name; /* of the file that has the DWARF, for messages */
+	char *debug_problem; /* why some debug information that exists cannot be used; or NULL */
+	bool lacks_memory; /* some of it did not fit in memory */
 };
 
 /* The time given to the mappings that a process had when it was dumped. */
@@ -70,6 +76,7 @@ struct known_line {
 struct binaries {
 	ARRAY(struct binary *) all; /* that the recording names */
 	void *by_name; /* a tsearch() tree of the same, by path and build-id */
+	struct table by_problem; /* those that were not found, by the address of their @problem */
 	const char *sysroot; /* or NULL */
 	char *dump_directory; /* or NULL */
 	struct unpacked unpacked;
@@ -105,6 +112,15 @@ const struct mapping *binaries_find_placed(const struct binaries *binaries, u64 
  * be NULL.
  */
 bool binary_may_equal(const struct binary *a, const struct binary *b);
+
+/* The binary whose @problem this very string is, or NULL.  A gap has only the string. */
+struct binary *binaries_find_missing(const struct binaries *binaries, const char *problem);
+
+/* How to show the reason for a gap, when the losses will give all of @problem once. */
+const char *binaries_brief_problem(const struct binaries *binaries, const char *problem);
+
+/* Set binary->debug_problem, unless it is set: one cause tends to have many effects. */
+void binary_note_problem(struct binary *binary, const char *format, ...) PRINTF_LIKE(2);
 
 /* The last component of the binary's path. */
 const char *binary_name(const struct binary *binary);

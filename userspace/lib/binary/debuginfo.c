@@ -1,208 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Opening a binary's DWARF.  Distributions compress it, and libdw would inflate
- * every section with zlib, which takes longer than all the rest of a report.
- *
- * So the sections that we read are inflated here, with libdeflate and in parallel,
- * straight into an image: a small ELF file in memory that has only those sections.
- * libdw opens the image like any other file, and the original is only ever read.
- * A file for which no image can be made is left to libdw.
- */
-#include <gelf.h>
-#include <libdeflate.h>
+/* Opening a binary's DWARF, with the parts of it that are in other files. */
+#include <dwarf.h>
 
-#include "base/parallel.h"
+#include "binary/debug_file.h"
 #include "binary/debuginfo.h"
-#include "binary/function.h"
+#include "binary/split_dwarf.h"
 
-/* No deflate stream expands by a larger factor. */
-#define MAX_RATIO 1032
-
-/* Several times the C library's DWARF.  More is not worth inflating before it is asked for. */
-#define MAX_PREPARED_SIZE (UINT64_C(32) << 20)
-
-/* DWARF has about twenty kinds of section. */
-#define MAX_SECTIONS 64
-
-/* Source lines and inlined functions need none of these, so the image leaves them out. */
-static const char *const unread[] = { ".debug_loc*", ".debug_mac*", ".debug_frame", ".debug_*pub*",
-				      ".debug_names" };
-
-struct image_section {
-	Elf64_Shdr header; /* as the image has it */
-	struct bytes source; /* in the original file */
-	bool is_deflated; /* otherwise @source is copied as it is */
+struct debuginfo {
+	struct dwarf_file *file;
+	bool is_read;
+	struct dwarf_parts parts;
+	Dwarf *dwarf; /* or NULL */
+	/* The file that dwz made, or NULLs */
+	Elf *shared_elf;
+	struct dwarf_file *shared_file;
+	Dwarf *shared_dwarf;
+	struct split_units split_units;
 };
-
-/* The image holds an ELF header, the section headers, and then the sections. */
-struct dwarf_image {
-	Elf64_Ehdr header;
-	ARRAY(struct image_section) sections; /* from index 1, which is the table of their names */
-	u64 size;
-	u8 *data; /* NULL until filling begins */
-	struct team *team; /* the threads that are filling @data, or NULL */
-	Elf *elf; /* @data, once it is full */
-};
-
-#define HEADERS_SIZE (sizeof(Elf64_Ehdr) + (1 + MAX_SECTIONS) * sizeof(Elf64_Shdr))
 
 static Elf *file_with_dwarf(const struct binary *binary)
 {
 	return binary->debug_elf ?: binary->elf;
 }
 
-/* A section that is compressed in some other way is copied, for libdw to deal with. */
-static struct image_section *add_section(struct dwarf_image *image, struct bytes file,
-					 Elf_Scn *original)
+static void create_debuginfo(struct binary *binary)
 {
-	struct image_section *section = array_push(&image->sections);
-	Elf64_Shdr *header = &section->header;
-	GElf_Chdr compression;
-
-	gelf_getshdr(original, header);
-	section->source = bytes_slice(file, header->sh_offset, header->sh_size);
-	header->sh_size = section->source.size;
-	section->is_deflated = gelf_getchdr(original, &compression) &&
-			       compression.ch_type == ELFCOMPRESS_ZLIB &&
-			       compression.ch_size / MAX_RATIO <= section->source.size;
-	if (section->is_deflated) {
-		bytes_take(&section->source, sizeof(Elf64_Chdr));
-		header->sh_flags &= ~(u64)SHF_COMPRESSED;
-		header->sh_size = compression.ch_size;
-	}
-	header->sh_offset = image->size;
-	header->sh_addralign = 1;
-	image->size += align_up(header->sh_size, sizeof(u64));
-	return section;
-}
-
-/* "debug" is also in .gnu_debugaltlink, which names the file that dwz moved shared DWARF to. */
-static bool is_needed(const char *name, const GElf_Shdr *header)
-{
-	return name && header->sh_type != SHT_NOBITS && strstr(name, "debug") &&
-	       !name_matches_any(name, unread, ARRAY_SIZE(unread));
-}
-
-/* Choose the image's sections and their places.  Returns false if an image would not help. */
-static bool lay_out(struct dwarf_image *image, Elf *elf)
-{
-	Elf_Scn *original = NULL;
-	bool any_deflated = false;
-	struct bytes file = {};
-	GElf_Shdr header;
-	u64 stored = 0;
-	size_t names;
-
-	file.data = (const u8 *)elf_rawfile(elf, &file.size);
-	if (!gelf_getehdr(elf, &image->header) || image->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-	    image->header.e_ident[EI_DATA] != ELFDATA2LSB || elf_getshdrstrndx(elf, &names))
-		return false;
-	image->size = HEADERS_SIZE;
-	add_section(image, file, elf_getscn(elf, names));
-	while ((original = elf_nextscn(elf, original)) && gelf_getshdr(original, &header)) {
-		if (!is_needed(elf_strptr(elf, names, header.sh_name), &header))
-			continue;
-		/* Sections that overlap could make the image far larger than the file. */
-		if (image->sections.count == MAX_SECTIONS || header.sh_size > file.size - stored)
-			return false;
-		stored += header.sh_size;
-		any_deflated |= add_section(image, file, original)->is_deflated;
-	}
-	return any_deflated;
-}
-
-/* Runs on any thread, and so calls nothing in libelf, which is not thread-safe. */
-static void fill_section(void *context, size_t index)
-{
-	struct dwarf_image *image = context;
-	struct image_section *section = &image->sections.items[index];
-	u8 *to = image->data + section->header.sh_offset;
-	struct libdeflate_decompressor *inflater;
-	struct bytes source = section->source;
-
-	if (!section->is_deflated) {
-		bytes_read(&source, to, source.size);
-		return;
-	}
-	inflater = must(libdeflate_alloc_decompressor());
-	/* libdw skips a section that has no contents, and reads the others. */
-	if (libdeflate_zlib_decompress(inflater, source.data, source.size, to,
-				       section->header.sh_size, NULL) != LIBDEFLATE_SUCCESS)
-		section->header.sh_type = SHT_NOBITS;
-	libdeflate_free_decompressor(inflater);
-}
-
-static void destroy_image(struct dwarf_image *image)
-{
-	if (image->team)
-		parallel_end(image->team, false);
-	elf_end(image->elf);
-	free(image->data);
-	free(image->sections.items);
-	free(image);
-}
-
-/* Start filling the binary's image, unless it needs none or that is larger than @max_size. */
-static void begin_image(struct binary *binary, u64 max_size)
-{
-	struct dwarf_image *image;
-
-	if (binary->dwarf_image)
-		return;
-	image = xzalloc(sizeof(*image));
-	if (lay_out(image, file_with_dwarf(binary)) && image->size <= max_size)
-		image->data = calloc(1, image->size);
-	if (!image->data) {
-		destroy_image(image);
-		return;
-	}
-	image->team = parallel_begin(image->sections.count, fill_section, image);
-	binary->dwarf_image = image;
-}
-
-/* Wait for the sections, write the headers, and open the result. */
-static Elf *finish_image(struct dwarf_image *image)
-{
-	Elf64_Ehdr *header = (Elf64_Ehdr *)image->data;
-	Elf64_Shdr *table = (Elf64_Shdr *)(header + 1);
-
-	parallel_end(image->team, true);
-	image->team = NULL;
-	*header = image->header;
-	header->e_phoff = 0;
-	header->e_phnum = 0;
-	header->e_shoff = sizeof(*header);
-	header->e_shnum = 1 + image->sections.count;
-	header->e_shstrndx = 1;
-	for (size_t i = 0; i < image->sections.count; i++)
-		table[1 + i] = image->sections.items[i].header;
-	image->elf = elf_memory((char *)image->data, image->size);
-	return image->elf;
+	binary->debuginfo = xzalloc(sizeof(*binary->debuginfo));
+	binary->debuginfo->file = dwarf_file_create(file_with_dwarf(binary), false);
 }
 
 void binary_prepare_dwarf(struct binary *binary)
 {
-	if (!binary->dwarf_read && file_with_dwarf(binary))
-		begin_image(binary, MAX_PREPARED_SIZE);
+	if (binary->debuginfo)
+		return;
+	create_debuginfo(binary);
+	dwarf_file_prepare(binary->debuginfo->file);
 }
 
-Dwarf *binary_dwarf(struct binary *binary)
+static void open_shared_file(struct binaries *binaries, struct binary *binary)
 {
-	Elf *elf = file_with_dwarf(binary);
+	struct attempt found = debug_file_find_shared(binaries, binary, file_with_dwarf(binary));
+	struct debuginfo *info = binary->debuginfo;
+	struct dwarf_parts parts;
 
-	if (!binary->dwarf_read && elf) {
-		begin_image(binary, SIZE_MAX);
-		if (binary->dwarf_image)
-			elf = finish_image(binary->dwarf_image);
-		binary->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!found.elf)
+		return;
+	info->shared_elf = found.elf;
+	info->shared_file = dwarf_file_create(found.elf, false);
+	parts = dwarf_file_read(info->shared_file, unpacked_name(&binaries->unpacked, found.path),
+				binary);
+	info->shared_dwarf = dwarf_view_open(&parts, false);
+	dwarf_setalt(info->dwarf, info->shared_dwarf);
+	free(found.path);
+}
+
+Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
+{
+	const char *path = binary->debug_path ?: binary->found_path;
+	struct debuginfo *info;
+
+	if (!binary->debuginfo)
+		create_debuginfo(binary);
+	info = binary->debuginfo;
+	if (info->is_read)
+		return info->dwarf;
+	info->is_read = true;
+	binary->dwarf_name = unpacked_name(&binaries->unpacked, path ?: binary->path);
+	info->parts = dwarf_file_read(info->file, binary->dwarf_name, binary);
+	if (info->parts.of[PART_INFO].size) {
+		info->dwarf = dwarf_view_open(&info->parts, false);
+		open_shared_file(binaries, binary);
 	}
-	binary->dwarf_read = true;
-	return binary->dwarf;
+	return info->dwarf;
+}
+
+Dwarf_Die *binary_whole_unit(struct binaries *binaries, struct binary *binary, Dwarf_Die *unit,
+			     u64 *address)
+{
+	struct debuginfo *info = binary->debuginfo;
+	struct split_unit *split;
+	u8 type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
+	    type != DW_UT_skeleton)
+		return unit;
+	split = split_units_find(&info->split_units, binaries, binary, &info->parts, unit);
+	if (!split)
+		return unit;
+	*address -= split->base;
+	return &split->die;
 }
 
 void binary_release_dwarf(struct binary *binary)
 {
-	dwarf_end(binary->dwarf);
-	if (binary->dwarf_image)
-		destroy_image(binary->dwarf_image);
+	struct debuginfo *info = binary->debuginfo;
+
+	if (!info)
+		return;
+	split_units_release(&info->split_units);
+	dwarf_view_close(info->dwarf);
+	dwarf_view_close(info->shared_dwarf);
+	dwarf_file_destroy(info->shared_file);
+	dwarf_file_destroy(info->file);
+	elf_end(info->shared_elf);
+	free(info);
+}
+
+bool debuginfo_follow(Dwarf_Attribute *link, Dwarf_Die *target)
+{
+	/* libdw 0.188 follows DWARF 5's form in the wrong file.  GNU's form has the same bytes. */
+	if (link && link->form == DW_FORM_ref_sup4)
+		link->form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(link, target);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A binary's functions, from its symbol tables and its PLT. */
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 
 #include "base/file.h"
 #include "binary/elfsymbols.h"
@@ -138,18 +139,15 @@ static void add_plt(const struct binary *binary, struct symbols *symbols)
 	struct got_slots slots = {};
 	GElf_Shdr header;
 	const char *name;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return;
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
 		if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
 			read_slots(elf, section, &header, &slots);
 	array_sort(&slots.all, compare_slots);
 	for (section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		name = elf_strptr(elf, names, header.sh_name);
-		if (name && (starts_with(name, ".plt") || !strcmp(name, ".iplt")))
+		name = elf_section_name(elf, &header);
+		if (starts_with(name, ".plt") || !strcmp(name, ".iplt"))
 			add_stubs(binary, &header, &slots, symbols);
 	}
 	free(slots.all.items);
@@ -180,9 +178,32 @@ static int compare_candidates(const void *a, const void *b)
 	return compare_names(first, second);
 }
 
-static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols)
+/* libdwfl passes in silence over a table that it cannot read.  Returns how many symbols it has. */
+static int load_table(struct binary *binary, Dwfl_Module *module)
 {
-	int count = dwfl_module_getsymtab(module);
+	Elf *source = NULL;
+	GElf_Addr address;
+	GElf_Sym symbol;
+	int count;
+
+	errno = 0;
+	count = dwfl_module_getsymtab(module);
+	binary->lacks_memory |= errno == ENOMEM;
+	if (binary->lacks_memory || binary->debug_elf ||
+	    elf_find_section(binary->elf, ".symtab", SHT_SYMTAB, NULL) ||
+	    !elf_find_section(binary->elf, ".gnu_debugdata", SHT_PROGBITS, NULL))
+		return count;
+	for (int i = 1; i < count && (!source || source == binary->elf); i++)
+		dwfl_module_getsym_info(module, i, &symbol, &address, NULL, &source, NULL);
+	if (!source || source == binary->elf)
+		binary_note_problem(binary,
+				    "its section .gnu_debugdata is damaged; get another copy");
+	return count;
+}
+
+static void add_functions(struct binary *binary, Dwfl_Module *module)
+{
+	int count = load_table(binary, module);
 	ARRAY(struct candidate) functions = {};
 
 	for (int i = 1; i < count; i++) {
@@ -206,7 +227,7 @@ static void add_functions(Elf *elf, Dwfl_Module *module, struct symbols *symbols
 	array_sort(&functions, compare_candidates);
 	array_for_each(function, &functions)
 		if (function == functions.items || function->address != function[-1].address)
-			add_function(elf, function, symbols);
+			add_function(binary->elf, function, &binary->symbols);
 	free(functions.items);
 }
 
@@ -241,16 +262,15 @@ void elf_read_symbols(struct binary *binary)
 		.find_debuginfo = find_debuginfo,
 	};
 	Dwfl *session = must(dwfl_begin(&callbacks));
-	Dwfl_Module *module = dwfl_report_module(session, binary->path,
-						 elf_first_address(binary->elf), UINT64_MAX);
+	Dwfl_Module *module = must(dwfl_report_module(session, binary->path,
+						      elf_first_address(binary->elf), UINT64_MAX));
 	void **data;
 
 	dwfl_report_end(session, NULL, NULL);
 	add_plt(binary, &binary->symbols);
-	if (dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL)) {
-		*data = binary;
-		add_functions(binary->elf, module, &binary->symbols);
-	}
+	dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = binary;
+	add_functions(binary, module);
 	dwfl_end(session);
 	symbols_finish(&binary->symbols);
 }

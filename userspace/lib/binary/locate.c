@@ -4,24 +4,20 @@
  * so decoding with the wrong code gives a plausible but false path.  A file whose build-id
  * differs from the recorded one is therefore refused.
  */
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/message.h"
+#include "binary/containers.h"
+#include "binary/debug_file.h"
 #include "binary/debuginfo.h"
 #include "binary/elfsymbols.h"
 #include "binary/locate.h"
 #include "binary/search_path.h"
 
-/* The state of a search for one file. */
-struct attempt {
-	struct build_id id; /* the one wanted; any file will do if it is unknown */
-	char *refused; /* the first path that exists but is another file */
-	char *path; /* of the file that was accepted, which is open as @elf and @fd */
-	Elf *elf;
-	int fd;
+struct code_search {
+	struct attempt attempt;
+	const struct build_id *id; /* the one wanted; any file will do if it is unknown */
 };
 
 static bool is_wanted(Elf *elf, const struct build_id *wanted)
@@ -31,88 +27,30 @@ static bool is_wanted(Elf *elf, const struct build_id *wanted)
 	return elf_kind(elf) == ELF_K_ELF && (!wanted->size || build_id_matches(&id, wanted));
 }
 
-static bool has_section(Elf *elf, const char *name, u32 type)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header))
-		if (header.sh_type == type &&
-		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
-			return true;
-	return false;
-}
-
-static void drop_file(struct attempt *attempt)
-{
-	elf_end(attempt->elf);
-	close(attempt->fd);
-	attempt->elf = NULL;
-}
-
-/* Open @path in @attempt, if it is an ELF file with the wanted build-id. */
-static bool try_file(struct attempt *attempt, const char *path)
-{
-	attempt->fd = file_open_regular(path);
-	if (attempt->fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-	attempt->elf = elf_begin(attempt->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (is_wanted(attempt->elf, &attempt->id))
-		return true;
-	attempt->refused = attempt->refused ?: xstrdup(path);
-	drop_file(attempt);
-	return false;
-}
-
-static bool accept_unless(struct attempt *attempt, const char *path, bool useless)
-{
-	if (useless)
-		drop_file(attempt);
-	else
-		attempt->path = xstrdup(path);
-	return !useless;
-}
-
 /* A separate debug file has the right build-id too, but holds no code. */
 static bool try_code(void *context, const char *path)
 {
-	struct attempt *attempt = context;
+	struct code_search *search = context;
+	struct attempt *attempt = &search->attempt;
 
-	return try_file(attempt, path) &&
-	       accept_unless(attempt, path, has_section(attempt->elf, ".text", SHT_NOBITS));
-}
-
-static bool try_debug_file(void *context, const char *path)
-{
-	struct attempt *attempt = context;
-
-	return try_file(attempt, path) &&
-	       accept_unless(attempt, path,
-			     !has_section(attempt->elf, ".symtab", SHT_SYMTAB) &&
-				     !has_section(attempt->elf, ".debug_str", SHT_PROGBITS));
+	if (!attempt_open(attempt, path))
+		return false;
+	if (!is_wanted(attempt->elf, search->id))
+		return attempt_refuse(attempt, "is a different file");
+	if (elf_find_section(attempt->elf, ".text", SHT_NOBITS, NULL))
+		return attempt_refuse(attempt, NULL);
+	return attempt_accept(attempt);
 }
 
 static void set_elf(struct binary *binary, Elf *elf)
 {
 	binary->elf = elf;
-	binary->contents.data = (const u8 *)elf_rawfile(elf, &binary->contents.size);
-}
-
-/* The file is mapped, so its descriptor can be closed.  A recording may name thousands. */
-static Elf *keep_file(const struct attempt *attempt)
-{
-	elf_cntl(attempt->elf, ELF_C_FDDONE);
-	close(attempt->fd);
-	return attempt->elf;
+	binary->contents = elf_contents(elf);
 }
 
 static void set_found_file(struct binary *binary, const struct attempt *attempt)
 {
-	set_elf(binary, keep_file(attempt));
+	set_elf(binary, attempt->elf);
 	binary->found_path = attempt->path;
 }
 
@@ -131,8 +69,9 @@ static bool search_vdsos(const struct binaries *binaries, struct binary *binary)
 	return false;
 }
 
-static char *describe_problem(const struct binary *binary, const char *refused)
+static char *describe_problem(const struct binary *binary, const struct attempt *attempt)
 {
+	const char *obstacle = binary->id.size ? containers_obstacle() : NULL;
 	char id[BUILD_ID_TEXT_SIZE];
 	struct text text;
 	FILE *file = text_open(&text);
@@ -140,50 +79,45 @@ static char *describe_problem(const struct binary *binary, const char *refused)
 	fputs(binary->path, file);
 	if (binary->id.size)
 		fprintf(file, " (build-id %s)", build_id_text(&binary->id, id));
+	if (attempt->lacks_memory) {
+		fputs(" does not fit in memory; " MEMORY_ADVICE, file);
+		return text_close(&text);
+	}
 	fputs(" was not found", file);
-	if (refused)
-		fprintf(file, ", and %s is a different file", refused);
+	if (attempt->refused)
+		fprintf(file, ", and %s", attempt->refused);
 	if (binary->path[0] == '/')
 		fputs("; give --sysroot a directory that has it, or --elf the file", file);
+	if (binary->path[0] == '/' && obstacle)
+		fprintf(file, " (%s)", obstacle);
 	return text_close(&text);
 }
 
-bool binary_load(const struct binaries *binaries, struct binary *binary)
+bool binary_load(struct binaries *binaries, struct binary *binary)
 {
-	struct attempt attempt = { binary->id };
+	struct code_search search = { .id = &binary->id };
 
 	if (binary->searched)
 		return binary->elf;
 	binary->searched = true;
 	if (!strcmp(binary->path, VDSO_NAME) && search_vdsos(binaries, binary))
 		return true;
-	if (search_path_find_binary(binaries, binary, try_code, &attempt))
-		set_found_file(binary, &attempt);
-	else
-		binary->problem = describe_problem(binary, attempt.refused);
-	free(attempt.refused);
+	if (search_path_find_binary(binaries, binary, try_code, &search)) {
+		set_found_file(binary, &search.attempt);
+	} else {
+		binary->problem = describe_problem(binary, &search.attempt);
+		binary->brief_problem = xasprintf("it ran code of %s, which is missing",
+						  binary->path);
+		table_put(&binaries->by_problem, (uintptr_t)binary->problem, binary);
+	}
+	free(search.attempt.refused);
 	return binary->elf;
 }
 
-static void find_debug_file(const struct binaries *binaries, struct binary *binary)
-{
-	struct attempt attempt = { build_id_of_elf(binary->elf) };
-	GElf_Word sum;
-
-	if (attempt.id.size && !has_section(binary->elf, ".debug_info", SHT_PROGBITS) &&
-	    search_path_find_debug_file(binaries, binary, &attempt.id,
-					dwelf_elf_gnu_debuglink(binary->elf, &sum), try_debug_file,
-					&attempt)) {
-		binary->debug_elf = keep_file(&attempt);
-		binary->debug_path = attempt.path;
-	}
-	free(attempt.refused);
-}
-
-const struct symbols *binary_symbols(const struct binaries *binaries, struct binary *binary)
+const struct symbols *binary_symbols(struct binaries *binaries, struct binary *binary)
 {
 	if (!binary->symbols_read) {
-		find_debug_file(binaries, binary);
+		debug_file_find(binaries, binary);
 		if (binaries->wants_lines)
 			binary_prepare_dwarf(binary);
 		elf_read_symbols(binary);
@@ -225,7 +159,9 @@ struct binary *binaries_add_file(struct binaries *binaries, const char *path)
 	struct attempt attempt = {};
 	struct binary *binary;
 
-	if (!try_file(&attempt, path)) {
+	if (!attempt_open(&attempt, path)) {
+		if (attempt.lacks_memory)
+			out_of_memory();
 		free(attempt.refused);
 		return NULL;
 	}
@@ -233,7 +169,7 @@ struct binary *binaries_add_file(struct binaries *binaries, const char *path)
 	*binary = (struct binary){ .path = xstrdup(path),
 				   .id = build_id_of_elf(attempt.elf),
 				   .searched = true };
-	attempt.path = xstrdup(path);
+	attempt_accept(&attempt);
 	set_found_file(binary, &attempt);
 	*array_push(&binaries->given) = binary;
 	return binary;

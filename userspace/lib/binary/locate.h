@@ -9,10 +9,10 @@
  * Look for the binary's file, on the first call only.  Returns false if it was not found,
  * and binary->problem then says why.
  */
-bool binary_load(const struct binaries *binaries, struct binary *binary);
+bool binary_load(struct binaries *binaries, struct binary *binary);
 
 /* The symbols of a loaded binary.  The first call reads them, and finds the debug file. */
-const struct symbols *binary_symbols(const struct binaries *binaries, struct binary *binary);
+const struct symbols *binary_symbols(struct binaries *binaries, struct binary *binary);
 
 /*
  * Add the file at @path to those that are tried before any other.  Returns its binary,

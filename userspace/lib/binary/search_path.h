@@ -9,7 +9,7 @@
 typedef bool (*try_path_fn)(void *context, const char *path);
 
 /* Call @try on each path where @binary may be.  Returns whether it accepted one. */
-bool search_path_find_binary(const struct binaries *binaries, const struct binary *binary,
+bool search_path_find_binary(const struct binaries *binaries, struct binary *binary,
 			     try_path_fn try, void *context);
 
 /*
@@ -19,5 +19,13 @@ bool search_path_find_binary(const struct binaries *binaries, const struct binar
 bool search_path_find_debug_file(const struct binaries *binaries, const struct binary *binary,
 				 const struct build_id *id, const char *link, try_path_fn try,
 				 void *context);
+
+/*
+ * The same for a file that has a part of the binary's DWARF: dwz's, a .dwo or a .dwp.  @name is
+ * its path as the DWARF gives it, and @id may be unknown.
+ */
+bool search_path_find_part(const struct binaries *binaries, const struct binary *binary,
+			   const struct build_id *id, const char *name, try_path_fn try,
+			   void *context);
 
 #endif

@@ -65,6 +65,12 @@ void flow_configure(struct pt_config *config, const struct recording *recording,
 
 void flow_miss(struct recording *recording, const struct stream *stream, const char *problem)
 {
+	struct binary *missing = binaries_find_missing(&recording->binaries, problem);
+
+	if (missing && missing->problem_is_told)
+		return;
+	if (missing)
+		missing->problem_is_told = true;
 	recording_miss(recording, "the calls of %s have a gap: %s",
 		       stream == recording->streams.items[0] ? stream->name : "another stream",
 		       problem);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Source lines and inlined functions, from DWARF. */
-#include <dwarf.h>
-
-#include "binary/debuginfo.h"
+/* Choosing the DWARF, or the extract's table, that has the source lines of an address. */
 #include "binary/elfsymbols.h"
 #include "binary/locate.h"
 #include "recording/lines.h"
@@ -36,42 +33,19 @@ static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *run
 	return true;
 }
 
-/* Returns the DWARF that describes @address, or NULL, and turns @address into a linked one. */
-static Dwarf *find_dwarf(struct recording *recording, const struct function *function, u64 *address)
+/* Returns the binary that describes @address, or NULL, and turns @address into a linked one. */
+static struct binary *find_binary(struct recording *recording, const struct function *function,
+				  u64 *address)
 {
 	struct binaries *binaries = &recording->binaries;
 	struct binary *binary = function->binary;
 
 	if (!binary && find_in_vmlinux(binaries, &recording->kernel_symbols, address))
-		return binary_dwarf(binaries->vmlinux);
+		return binaries->vmlinux;
 	if (!binary || !binary->elf ||
 	    !elf_address_of(binary->elf, function->offset + *address - function->start, address))
 		return NULL;
-	return binary_dwarf(binary);
-}
-
-/* Fill @unit with the compilation unit that covers @address.  Returns @unit, or NULL. */
-static Dwarf_Die *find_unit(Dwarf *dwarf, u64 address, Dwarf_Die *unit)
-{
-	Dwarf_CU *next = NULL;
-
-	if (!dwarf || dwarf_addrdie(dwarf, address, unit))
-		return dwarf ? unit : NULL;
-	/* clang writes no .debug_aranges, which dwarf_addrdie() needs. */
-	while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL))
-		if (dwarf_haspc(unit, address) > 0)
-			return unit;
-	return NULL;
-}
-
-static struct source_line find_line(Dwarf_Die *unit, u64 address)
-{
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
-	struct source_line found = {};
-
-	if (line && !dwarf_lineno(line, &found.line))
-		found.file = dwarf_linesrc(line, NULL, NULL);
-	return found;
+	return binary;
 }
 
 /* Look @address up in the lines that an extract brought.  Returns how many, up to @max_lines. */
@@ -103,61 +77,26 @@ static size_t find_known(const struct binaries *binaries, const struct function 
 struct source_line lines_find_one(struct recording *recording, const struct function *function,
 				  u64 address)
 {
-	struct source_line known;
-	Dwarf *dwarf;
-	Dwarf_Die die, *unit;
+	struct source_line known = {};
+	struct binary *binary;
 
 	if (find_known(&recording->binaries, function, address, &known, 1))
 		return (struct source_line){ NULL, known.file, known.line };
-	dwarf = find_dwarf(recording, function, &address);
-	unit = find_unit(dwarf, address, &die);
-	return find_line(unit, address);
-}
-
-static const char *name_of(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?:
-		       dwarf_diename(die)						   ?:
-											     "?";
-}
-
-static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
-{
-	struct source_line caller = { .line = (int)debuginfo_number(inlined, DW_AT_call_line) };
-	Dwarf_Files *files;
-
-	if (!dwarf_getsrcfiles(unit, &files, NULL))
-		caller.file = dwarf_filesrc(files, debuginfo_number(inlined, DW_AT_call_file), NULL,
-					    NULL);
-	return caller;
+	binary = find_binary(recording, function, &address);
+	return binary ? binary_source_line(&recording->binaries, binary, address) : known;
 }
 
 size_t lines_find(struct recording *recording, const struct function *function, u64 address,
 		  struct source_line lines[MAX_INLINED])
 {
 	size_t count = find_known(&recording->binaries, function, address, lines, MAX_INLINED);
-	Dwarf *dwarf;
-	Dwarf_Die die, *unit, *scopes = NULL, *parents = NULL;
-	int depth = 0;
+	struct binary *binary;
 
 	if (count)
 		return count;
-	count = 1;
-	dwarf = find_dwarf(recording, function, &address);
-	unit = find_unit(dwarf, address, &die);
-	lines[0] = find_line(unit, address);
-	/* dwarf_getscopes() follows an inlined function to its definition, not to its callers. */
-	if (unit && dwarf_getscopes(unit, address, &scopes) > 0)
-		depth = dwarf_getscopes_die(scopes, &parents);
-	for (int i = 0; i < depth && count < MAX_INLINED; i++) {
-		if (dwarf_tag(&parents[i]) != DW_TAG_inlined_subroutine)
-			continue;
-		lines[count - 1].function = name_of(&parents[i]);
-		lines[count++] = find_caller(unit, &parents[i]);
-	}
-	free(scopes);
-	free(parents);
-	return count;
+	binary = find_binary(recording, function, &address);
+	if (binary)
+		return binary_source_lines(&recording->binaries, binary, address, lines);
+	lines[0] = (struct source_line){};
+	return 1;
 }

@@ -255,7 +255,9 @@ static void print_gaps(const struct printer *printer, const struct stream_report
 
 		fprintf(printer->file, "  gap, %s instructions before the end: ",
 			units_count(summary->instructions - gap->instructions, number));
-		put_text(gap->problem, printer->file);
+		put_text(binaries_brief_problem(&printer->report->recording->binaries,
+						gap->problem),
+			 printer->file);
 		putc('\n', printer->file);
 	}
 }

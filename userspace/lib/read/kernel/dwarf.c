@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Types from DWARF, for a kernel that has no BTF. */
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/set.h"
 #include "binary/debuginfo.h"
@@ -12,8 +9,6 @@
 
 struct dwarf_types {
 	struct types types;
-	int fd;
-	Dwarf *dwarf;
 	ARRAY(Dwarf_Die) definitions; /* of structures and enumerations */
 };
 
@@ -27,7 +22,7 @@ static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), type) &&
+	return debuginfo_follow(dwarf_attr(die, DW_AT_type, &attribute), type) &&
 	       !dwarf_peel_type(type, type);
 }
 
@@ -110,8 +105,6 @@ static void destroy(struct types *types)
 	struct dwarf_types *all = container_of(types, struct dwarf_types, types);
 
 	free(all->definitions.items);
-	dwarf_end(all->dwarf);
-	close(all->fd);
 	free(all);
 }
 
@@ -136,18 +129,24 @@ static void index_unit(struct dwarf_types *all, Dwarf_Die *unit, struct set *see
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-struct types *types_from_dwarf(const char *path)
+static void index_units(struct dwarf_types *all, Dwarf *dwarf, struct set *seen)
 {
-	struct dwarf_types *all = xzalloc(sizeof(*all));
 	Dwarf_CU *unit = NULL;
-	struct set seen = {};
 	Dwarf_Die die;
 
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		index_unit(all, &die, seen);
+}
+
+struct types *types_from_dwarf(Dwarf *dwarf)
+{
+	struct dwarf_types *all = xzalloc(sizeof(*all));
+	struct set seen = {};
+
 	all->types = (struct types){ find_member, find_enumerator, destroy };
-	all->fd = file_open_regular(path);
-	all->dwarf = dwarf_begin(all->fd, DWARF_C_READ);
-	while (!dwarf_get_units(all->dwarf, unit, &unit, NULL, NULL, &die, NULL))
-		index_unit(all, &die, &seen);
+	index_units(all, dwarf, &seen);
+	/* dwz moves the types that several files define to a file of its own. */
+	index_units(all, dwarf_getalt(dwarf), &seen);
 	set_release(&seen);
 	if (all->definitions.count)
 		return &all->types;

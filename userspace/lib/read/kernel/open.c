@@ -113,7 +113,7 @@ static bool read_types(struct kernel *kernel, const char *vmlinux, char **proble
 	const char *why = read_btf(kernel);
 
 	if (why && vmlinux) {
-		kernel->types = vmlinux_read_types(vmlinux);
+		kernel->types = vmlinux_read_types(&kernel->recording->binaries, vmlinux);
 		return kernel->types;
 	}
 	if (why)

@@ -6,6 +6,8 @@
 #ifndef PTSNAP_READ_KERNEL_TYPEINFO_H
 #define PTSNAP_READ_KERNEL_TYPEINFO_H
 
+#include <elfutils/libdw.h>
+
 #include "base/alloc.h"
 #include "base/bytes.h"
 
@@ -39,7 +41,7 @@ struct types {
 /* Each of these three returns NULL if it finds no valid types.  @btf is copied. */
 struct types *types_from_btf(struct bytes btf);
 struct types *types_from_btf_file(const char *path);
-struct types *types_from_dwarf(const char *path);
+struct types *types_from_dwarf(Dwarf *dwarf); /* which may be NULL, and must outlast the result */
 void types_destroy(struct types *types);
 
 /*

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "binary/debuginfo.h"
+#include "binary/locate.h"
 #include "binary/symbol_list.h"
 #include "read/kernel/vmlinux.h"
 
@@ -58,15 +60,28 @@ bool vmlinux_id_differs(const char *path, struct build_id id)
 	return own.size && id.size && !build_id_matches(&own, &id);
 }
 
-struct types *vmlinux_read_types(const char *path)
+struct types *vmlinux_read_types(struct binaries *binaries, const char *path)
 {
+	struct binary *vmlinux = binaries->vmlinux;
 	struct types *types;
+	Dwarf *dwarf;
 
 	if (access(path, R_OK)) {
 		complain("%s: %m; check its name and permissions", path);
 		return NULL;
 	}
-	types = types_from_btf_file(path) ?: types_from_dwarf(path);
+	types = types_from_btf_file(path);
+	if (!types && vmlinux) {
+		binary_symbols(binaries, vmlinux);
+		dwarf = binary_dwarf(binaries, vmlinux);
+		if (vmlinux->lacks_memory)
+			out_of_memory();
+		if (vmlinux->debug_problem) {
+			complain("%s: its DWARF cannot be used: %s", path, vmlinux->debug_problem);
+			return NULL;
+		}
+		types = types_from_dwarf(dwarf);
+	}
 	if (!types)
 		complain(
 			"%s: it has neither BTF nor DWARF; give the vmlinux of the kernel's debuginfo package",

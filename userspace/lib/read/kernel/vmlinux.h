@@ -3,7 +3,7 @@
 #ifndef PTSNAP_READ_KERNEL_VMLINUX_H
 #define PTSNAP_READ_KERNEL_VMLINUX_H
 
-#include "binary/buildid.h"
+#include "binary/binary.h"
 #include "binary/symbols.h"
 #include "read/kernel/typeinfo.h"
 
@@ -18,8 +18,9 @@ bool vmlinux_id_differs(const char *path, struct build_id id);
 
 /*
  * Read types from the BTF or DWARF of the vmlinux at @path, which may also be a file of
- * raw BTF.  Free them with types_destroy().  Complains and returns NULL on failure.
+ * raw BTF; if it is ELF, it is binaries->vmlinux.  Free them with types_destroy().
+ * Complains and returns NULL on failure.
  */
-struct types *vmlinux_read_types(const char *path);
+struct types *vmlinux_read_types(struct binaries *binaries, const char *path);
 
 #endif

@@ -40,7 +40,8 @@ void listing_switch(struct listing *listing, int tid)
 
 void listing_gap(struct listing *listing, const char *problem, bool is_loss)
 {
-	listing_note(listing, "gap: %s", problem);
+	listing_note(listing, "gap: %s",
+		     binaries_brief_problem(&listing->recording->binaries, problem));
 	if (is_loss)
 		flow_miss(listing->recording, listing->stream, problem);
 }
