@@ -219,6 +219,40 @@ check "a missing file of dwz's is named, once" afresh dwz_file_missing
 check "a .dwo file that is a FIFO is not opened" afresh dwo_file_is_a_fifo
 check "a program with no debug information draws no complaint" afresh has_none
 
+# limited LIMIT: the sanitizers cannot run under one.
+limited()
+{
+	prlimit "$1" "$TOP/build/ptconvert" report recording
+}
+
+with_a_small_stack()
+{
+	build && limited --stack=131072 >small && same_lines small <(ptconvert report recording)
+}
+
+# The DWARF has 64 MiB of padding, so some of the caps have room for all but that.
+with_little_memory()
+{
+	local megabytes status outcomes=
+
+	build && objcopy --dump-section .debug_str=strings inlines && truncate -s 64M strings &&
+		objcopy --update-section .debug_str=strings inlines && rm strings &&
+		objcopy --compress-debug-sections=zlib inlines && ptconvert report recording >whole || return
+	for megabytes in {64..256..8}; do
+		limited --as=$((megabytes << 20)) >capped 2>errors
+		status=$? outcomes+=$status
+		case $status in
+		0) cmp capped whole ;;
+		[13]) grep 'memory.*ulimit -v' errors ;;
+		*) [ $status = 127 ] ;;
+		esac || return
+	done
+	[[ $outcomes == *3*0 ]]
+}
+
+check "a small stack changes nothing" afresh with_a_small_stack
+check "lines that do not fit in memory are a loss" afresh with_little_memory
+
 # on_a_host SCRIPT: run it, and then ptconvert with no options, where /var/lib is ./store, /opt is
 # empty, and there is no other process.
 on_a_host()

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "command.h"
 #include "intel_main.h"
@@ -107,7 +108,7 @@ static void begin_progress(const struct command *command, const struct job *job,
 		       is_whole ? recording->streams.items[0]->trace.size : 0);
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	struct job job = { .tid = -1, .cpu = -1, .file_version = 7 };
 	const struct command *command;
@@ -126,4 +127,9 @@ int main(int argc, char **argv)
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);
 	return status;
+}
+
+int main(int argc, char **argv)
+{
+	return parallel_run_main(run, argc, argv);
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Threads are started for each loop, and take its indexes from one shared counter. */
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 
 #include "base/alloc.h"
 #include "base/parallel.h"
 
 #define MAX_THREADS 64
+
+/* The usual 'ulimit -s'.  libdw alone takes over 128 KiB to read a table of lines. */
+#define STACK_SIZE (8 << 20)
 
 struct team {
 	void (*work)(void *context, size_t index);
@@ -31,6 +37,49 @@ static void __attribute__((constructor)) make_lock(void)
 	pthread_mutexattr_init(&nesting);
 	pthread_mutexattr_settype(&nesting, PTHREAD_MUTEX_RECURSIVE);
 	pthread_mutex_init(&lock, &nesting);
+}
+
+struct main_call {
+	int (*run)(int argc, char **argv);
+	int argc;
+	char **argv;
+	sigset_t blocked;
+	int status;
+};
+
+static void *call_main(void *context)
+{
+	struct main_call *call = context;
+
+	pthread_sigmask(SIG_SETMASK, &call->blocked, NULL);
+	call->status = call->run(call->argc, call->argv);
+	return NULL;
+}
+
+int parallel_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
+{
+	struct main_call call = { run, argc, argv };
+	pthread_attr_t attributes;
+	struct rlimit space;
+	pthread_t thread;
+	sigset_t all;
+
+	/* malloc() would set 64 MiB of addresses aside for each thread. */
+	if (!getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	pthread_setattr_default_np(&attributes);
+	pthread_attr_destroy(&attributes);
+
+	/* A signal's handler must interrupt the work, and not run beside it. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &call.blocked);
+	if (pthread_create(&thread, NULL, call_main, &call))
+		call_main(&call);
+	else
+		pthread_join(thread, NULL);
+	return call.status;
 }
 
 void parallel_set_limit(u64 threads)

@@ -8,6 +8,9 @@
 
 #include "base/base.h"
 
+/* Call @run on a new thread.  Its stack, and every later thread's, does not depend on 'ulimit -s'. */
+int parallel_run_main(int (*run)(int argc, char **argv), int argc, char **argv);
+
 /* Use at most @threads at once, the caller's included. */
 void parallel_set_limit(u64 threads);
 
