@@ -110,6 +110,12 @@ for command in '-o out' report info calls 'insns --last 2000' 'report --json' 'i
 	check "names cannot drive the terminal: $command" is_inert ptconvert $command names
 done
 check "names cannot drive the terminal: show" is_inert ptconvert show events
+# The override and the isolate of right-to-left text, and the mark for it.
+forge replace crash_here '\xe2\x80\xae\xe2\x81\xa7\x1b' walk '\xe2\x80\x8f\x1b' <extract >bidirectional
+for command in '-o out' report info calls 'insns --last 2000' 'report --json'; do
+	# shellcheck disable=SC2086 # a list of words
+	check "names cannot reorder a line: $command" is_inert ptconvert $command bidirectional
+done
 check "names from a dump cannot break the report's JSON" \
 	equal "$(reported names .fault.function)" '"\\xff\x1b]0;x\x07\x0d'
 

@@ -20,6 +20,24 @@ static size_t count_plain(const char *text)
 	return length;
 }
 
+/*
+ * The C library calls Unicode's invisible controls printable.  The bidirectional ones reorder the
+ * rest of a line, and the others make two names look the same.
+ */
+static bool is_safe(wchar_t letter)
+{
+	static const wchar_t controls[][2] = {
+		{ 0x00ad, 0x00ad }, { 0x061c, 0x061c }, { 0x180e, 0x180e },
+		{ 0x200b, 0x200f }, { 0x2028, 0x202e }, { 0x2060, 0x206f },
+		{ 0xfeff, 0xfeff }, { 0xfff9, 0xfffb }, { 0xe0000, 0xe007f },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(controls) && letter >= controls[i][0]; i++)
+		if (letter <= controls[i][1])
+			return false;
+	return iswprint(letter);
+}
+
 static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 {
 	size_t length, left = strlen(text);
@@ -30,7 +48,7 @@ static void put_escaped(const char *text, bool keep_spaces, FILE *file)
 		memset(&state, 0, sizeof(state));
 		letter = (u8)*text;
 		length = count_plain(text) ?: mbrtowc(&letter, text, left, &state);
-		if (length <= left && iswprint(letter) && (keep_spaces || !iswspace(letter))) {
+		if (length <= left && is_safe(letter) && (keep_spaces || !iswspace(letter))) {
 			fwrite(text, 1, length, file);
 		} else {
 			length = 1;

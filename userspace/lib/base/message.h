@@ -17,7 +17,7 @@ void complain(const char *format, ...) PRINTF_LIKE(1);
 /* Flush standard output.  Complains and returns false if any of it was lost. */
 bool output_is_whole(void);
 
-/* Write @text, with each byte that could control a terminal or end a line as \xNN. */
+/* Write @text, with each byte that could control a terminal, or end or reorder a line, as \xNN. */
 void put_text(const char *text, FILE *file);
 
 /* put_text() with spaces escaped too, for formats in which a space ends a field. */
