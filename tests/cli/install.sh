@@ -61,6 +61,14 @@ mv walk elsewhere/renamed
 check "pt-backtrace agrees with gdb's, and finds the program where gdb did" \
 	backtraces_agree elsewhere/renamed "odd place/it's a core"
 mv elsewhere/renamed walk
+mkdir $'caf\xe9' café
+for place in $'caf\xe9' café; do
+	cp core "$place" && cp walk "$place/$place"
+	for locale in C.UTF-8 C; do
+		LC_ALL=$locale check "pt-backtrace takes the path $(LC_ALL=C printf %q "$place") in the locale $locale" \
+			backtraces_agree "$place/$place" "$place/core"
+	done
+done
 check "pt-backtrace takes a count" says 0 '^\(More frames' in_gdb walk core 'pt-backtrace 1'
 check "pt-calls lists the last calls" says 0 'crash_here\(\) \{' in_gdb walk core pt-calls
 check "pt-calls refuses a bad count" says 1 'Give a number' in_gdb walk core 'pt-calls --all'

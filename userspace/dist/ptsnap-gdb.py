@@ -6,28 +6,39 @@ import os
 import re
 import shutil
 import subprocess
-from typing import Any
+import sys
+from typing import Any, Callable
 
 import gdb
 
 WHOLE, PARTIAL = 0, 3
 
 
+def with_paths(get: Callable[[], object], encoding: str = sys.getfilesystemencoding()) -> str:
+    """Get text with paths in it from gdb, which fails to decode a path of arbitrary bytes."""
+    try:
+        return os.fsdecode(str(get() or "").encode(encoding, "surrogateescape"))
+    except UnicodeDecodeError as error:
+        return os.fsdecode(error.object)
+
+
 def core_path() -> str:
-    target = gdb.execute("info target", to_string=True) or ""
-    match = re.search(r"^Local core dump file:\s+`(.*)',\s+file type", target, re.MULTILINE)
+    target = with_paths(lambda: gdb.execute("info target", to_string=True), "utf-8")
+    match = re.search(r"^Local core dump file:\s+`(.*?)',\s+file type", target,
+                      re.MULTILINE | re.DOTALL)
     if not match:
         raise gdb.GdbError('No core is open.  Use "core-file", or "coredumpctl debug".')
     return os.path.abspath(match.group(1))
 
 
 def code_options() -> list[str]:
-    """Have ptconvert look for code where gdb found it."""
-    sysroot = str(gdb.parameter("sysroot"))
+    """Have ptconvert look for code and debug files where gdb found them."""
+    sysroot = with_paths(lambda: gdb.parameter("sysroot"))
     options = ["--sysroot", sysroot] if os.path.isdir(sysroot) else []
     for objfile in gdb.objfiles():
-        if objfile.owner is None and objfile.filename and os.path.isfile(objfile.filename):
-            options += ["--elf", objfile.filename]
+        path = with_paths(lambda: objfile.filename)
+        if os.path.isfile(path):
+            options += ["--elf", path]
     return options
 
 
