@@ -73,6 +73,11 @@ cp core.d/*.pt whole.pt
 tail -c +100 whole.pt >wrapped.pt
 check "raw PT is named" says 1 'raw PT, not a dump.*ptconvert ptdump' ptconvert whole.pt
 check "raw PT that starts inside a packet is named" says 1 'raw PT, not a dump' ptconvert wrapped.pt
+ar rc core.ar core
+echo 'Last login: Monday' | cat - core >greeted
+for file in core.ar greeted; do
+	check "$file: a wrapped core is not taken for raw PT" says 1 'a core starts further' ptconvert $file
+done
 check "the first step for raw PT works" says 0 psbend ptconvert ptdump whole.pt
 check "the second step for raw PT works" says 0 'call|ret' ptconvert ptxed --pt whole.pt --elf walk
 

@@ -128,6 +128,21 @@ static bool has_psb_plus(struct bytes start)
 	return rest.size && memmem(rest.data, rest.size, PSBEND_PACKET, strlen(PSBEND_PACKET));
 }
 
+/* A core's trace is near its start, so whatever wraps one would pass for raw PT. */
+static bool has_core_inside(struct bytes start)
+{
+	Elf64_Ehdr header;
+
+	for (; start.size; bytes_take(&start, 1)) {
+		struct bytes rest = start;
+
+		if (HAS_MAGIC(rest, 0, ELFMAG "\2\1\1") &&
+		    bytes_read(&rest, &header, sizeof(header)) && header.e_type == ET_CORE)
+			return true;
+	}
+	return false;
+}
+
 static const char *kind_by_magic(struct bytes start)
 {
 	if (HAS_MAGIC(start, 0, DAT_MAGIC))
@@ -152,6 +167,8 @@ const char *other_kind_of_file(int fd)
 	is_pages = !fstat(fd, &info) && info.st_size % PAGE_BYTES == 0;
 	if (!kind && is_pages && (has_bios_vectors(start) || has_kernel_page(fd, chunk)))
 		kind = "raw memory, not a vmcore: it lacks the registers, and the map of its addresses; " RAW_ADVICE;
+	if (!kind && has_core_inside(start))
+		kind = "not a dump, though a core starts further into it; if it is an archive or a disk image, unpack it yourself, and if a command's messages came before the core, save the core again without them";
 	free(chunk);
 	if (kind)
 		return kind;

@@ -71,7 +71,8 @@ static struct members *members_of(struct source *source)
 
 static void fail(struct members *members)
 {
-	const char *reason = archive_error_string(members->archive) ?: "no reason is given";
+	const char *message = archive_error_string(members->archive) ?: "no reason is given";
+	char *reason = xstrndup(message, strcspn(message, "\n"));
 
 	/* libarchive gives no code by which to tell these from damage. */
 	if (strcasestr(reason, "encrypt") || strcasestr(reason, "passphrase"))
@@ -81,6 +82,7 @@ static void fail(struct members *members)
 			      reason);
 	else
 		source_fail(&members->source, reason);
+	free(reason);
 }
 
 /* Get the next block of the current file, unless the last one is not used up. */
