@@ -250,6 +250,16 @@ with_little_memory()
 	[[ $outcomes == *3*0 ]]
 }
 
+# aborts_with ERRNO: as libdw does when some allocations fail.
+aborts_with()
+{
+	gdb -q -nx -batch -ex 'handle SIGABRT nostop pass' -ex 'break input_read' -ex run \
+		-ex "set var *(*(int *(*)(void))__errno_location)() = $1" -ex 'signal SIGABRT' \
+		--args "$TOP/build/ptconvert" report none 2>&1 | grep -E 'ptconvert:|exited|terminated'
+}
+
+check "an abort for want of memory is explained" says 0 'out of memory.*ulimit -v' aborts_with 12
+check "any other abort stays one" says 0 'terminated with signal SIGABRT' aborts_with 2
 check "a small stack changes nothing" afresh with_a_small_stack
 check "lines that do not fit in memory are a loss" afresh with_little_memory
 

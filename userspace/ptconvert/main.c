@@ -131,5 +131,6 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	alloc_catch_aborts();
 	return parallel_run_main(run, argc, argv);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocation that exits if memory runs out.  Callers bound any size that a dump gives. */
+#include <errno.h>
+#include <signal.h>
+
 #include "base/alloc.h"
 #include "base/message.h"
 
@@ -7,6 +10,20 @@ void out_of_memory(void)
 {
 	complain("out of memory; " MEMORY_ADVICE);
 	exit(STATUS_FAILED);
+}
+
+static void explain_abort(int number)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+	raise(number);
+}
+
+void alloc_catch_aborts(void)
+{
+	const struct sigaction action = { .sa_handler = explain_abort, .sa_flags = SA_RESETHAND };
+
+	sigaction(SIGABRT, &action, NULL);
 }
 
 void *must(void *allocated)

@@ -14,7 +14,10 @@
 #define MEMORY_ADVICE "free some, or raise 'ulimit -v'"
 
 /* Complain and exit. */
-_Noreturn void out_of_memory(void);
+__attribute__((noreturn)) void out_of_memory(void);
+
+/* libdw asserts that some allocations succeed.  Have such an abort end in out_of_memory(). */
+void alloc_catch_aborts(void);
 
 /* Returns @allocated, the result of an allocation, or exits if it is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));

@@ -268,6 +268,7 @@ Dwarf *dwarf_view_open(const struct dwarf_parts *parts, bool is_split)
 {
 	static const u8 no_lines[4];
 	Elf *elf = must(elf_memory((char *)make_view(is_split), sizeof(struct view)));
+	Dwarf *dwarf;
 
 	for (size_t part = 0; part < PART_CU_INDEX; part++) {
 		Elf_Data *data =
@@ -280,7 +281,9 @@ Dwarf *dwarf_view_open(const struct dwarf_parts *parts, bool is_split)
 		data->d_buf = (void *)contents.data;
 		data->d_size = contents.size;
 	}
-	return must(dwarf_begin_elf(elf, DWARF_C_READ, NULL));
+	dwarf = must(dwarf_begin_elf(elf, DWARF_C_READ, NULL));
+	dwarf_new_oom_handler(dwarf, out_of_memory);
+	return dwarf;
 }
 
 void dwarf_view_close(Dwarf *dwarf)
