@@ -281,6 +281,13 @@ in_a_layer()
 		put other "${1/LAYER/9}$RAN_AS" && HOME=$PWD on_a_host true
 }
 
+# in_a_moved_store SETTINGS LINE: LINE has STORE for the store's path.
+in_a_moved_store()
+{
+	build && put inlines "moved/overlay/1/diff$RAN_AS" && mkdir -p "$(dirname "$1")" &&
+		echo "${2/STORE/$PWD/moved}" >"$1" && on_a_host 'mount --bind etc /etc'
+}
+
 in_a_running_container()
 {
 	build && put inlines "image${RAN_AS#/opt}" && mkfifo ready &&
@@ -294,6 +301,10 @@ if unshare -rmpf --mount-proc true 2>/dev/null; then
 		store/machines/LAYER .local/share/containers/storage/overlay/LAYER/diff; do
 		check "a container's program is found in $layer" afresh in_a_layer $layer
 	done
+	check "a container's program is found where Docker's settings say" \
+		afresh in_a_moved_store etc/docker/daemon.json '{ "debug": true, "data-root": "STORE" }'
+	check "a container's program is found where Podman's settings say" \
+		afresh in_a_moved_store etc/containers/storage.conf 'graphroot = "STORE"'
 	check "a program is found in a container that still runs" afresh in_a_running_container
 else
 	skip "a container's program" "this machine lets no user make namespaces"
