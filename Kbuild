@@ -7,11 +7,11 @@ ptsnap-y += $(addprefix module/compat/, \
 ptsnap-y += $(addprefix module/notes/, \
 	directory.o log.o machine.o mappings.o note.o note_file.o vmcoreinfo.o)
 ptsnap-y += $(addprefix module/record/, \
-	budget.o cpus.o events.o reaper.o recorder.o registry.o ring.o \
-	session.o span.o tasks.o)
+	budget.o cpus.o events.o guests.o hold.o pt_scan.o reaper.o recorder.o \
+	registry.o ring.o session.o span.o tasks.o)
 ptsnap-$(CONFIG_MEMCG) += module/record/cgroup.o
 ptsnap-y += $(addprefix module/crash/, \
-	freeze.o hooks.o pt_scan.o reboot.o reserved.o reserved_code.o \
+	freeze.o hooks.o reboot.o reserved.o reserved_code.o \
 	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
 	core_ntfile.o core_shim.o coredump.o snapshot.o)
@@ -24,10 +24,13 @@ obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_slow_console.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_vmx.o
 ifdef PTSNAP_KUNIT
 ptsnap-y := $(filter-out module/main.o, $(ptsnap-y))
 ptsnap-y += $(addprefix tests/kunit/, \
-	budget_kunit.o core_shim_kunit.o note_kunit.o reserved_kunit.o ring_kunit.o)
+	budget_kunit.o core_shim_kunit.o note_kunit.o pt_scan_kunit.o reserved_kunit.o \
+	ring_kunit.o)
 endif
 
 ccflags-y += -I$(src)/module -I$(src)/kernel/include/uapi -I$(obj)/module/compat

@@ -23,6 +23,8 @@
 #include "perffs/perffs.h"
 #include "record/budget.h"
 #include "record/cpus.h"
+#include "record/guests.h"
+#include "record/hold.h"
 #include "record/reaper.h"
 #include "record/registry.h"
 #include "record/tasks.h"
@@ -58,6 +60,8 @@ static const struct {
 	{ pts_reboot_init, pts_reboot_exit },
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
+	{ pts_hold_init, pts_hold_exit },
+	{ pts_guests_init, pts_guests_exit },
 	{ pts_coredump_init, pts_coredump_exit },
 	/* After every hook: registering one patches code, which a trace should not straddle. */
 	{ pts_cpus_init, pts_cpus_exit },

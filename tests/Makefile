@@ -22,10 +22,11 @@ $(TESTS)/programs/forks: FLAGS := -O1 -fno-inline -static -fno-pie -no-pie
 $(TESTS)/programs/busy: FLAGS := -O2 -pthread
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
 $(TESTS)/programs/timing: FLAGS := -O0 -pthread
+$(TESTS)/programs/probes: FLAGS := -O0 -static
 # The cheapest fork there is, and so the one on which our share is largest.
 $(TESTS)/programs/cost: FLAGS := -O2 -static
 $(TESTS)/tools/%: FLAGS := -O2
-$(TESTS)/tools/plain-libipt: LIBS := -lipt -lkdumpfile
+$(TESTS)/tools/plain-libipt: LIBS := -lipt
 $(TESTS)/tools/bytes-after: LIBS := -lipt
 $(TESTS)/tools/count-blocks: LIBS := -lipt
 $(TESTS)/tools/kshark-load: LIBS := -lkshark

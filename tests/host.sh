@@ -204,6 +204,20 @@ packed_seeds()
 	rm walk.xz perffs part0
 }
 
+# packet_order rules|describe|spans FILE [OPTION...]: see tests/tools/packet-order.py.
+packet_order()
+{
+	"$TOP/tests/tools/packet-order.py" "$1" < <(ptconvert packets --all "${@:2}" 2>/dev/null)
+}
+
+# perf_steps FILE CPU: the address of each instruction, as perf decodes that CPU's trace.
+# libipt cannot follow the returns of a kernel's retpolines.
+perf_steps()
+{
+	[ -e "$1.perf" ] || HOME=$PWD ptconvert export --to perf "$1" -o "$1.perf" >&2
+	HOME=$PWD perf script -f -i "$1.perf" --cpu "$2" --itrace=i0nse -F ip | tr -d ' '
+}
+
 # mend_qemu_dump FILE: QEMU 7.2 puts section headers first, and makedumpfile looks for the
 # program headers there, whatever the ELF header says.
 mend_qemu_dump()

@@ -77,7 +77,7 @@ eventually()
 
 # The numbers of the system calls in which the tests' programs wait.
 # shellcheck disable=SC2034 # for the scripts that source this
-SYS_PAUSE=34 SYS_CLOCK_NANOSLEEP=230
+SYS_WRITE=1 SYS_PAUSE=34 SYS_CLOCK_NANOSLEEP=230
 
 # is_blocked_in PID SYSCALL THREADS: the process has that many threads, all in that system call.
 is_blocked_in()

@@ -32,8 +32,8 @@
 #ifndef CONFIG_BUG
 #error "ptsnap needs a kernel with CONFIG_BUG"
 #endif
-#ifdef CONFIG_PREEMPT_RT
-#error "ptsnap allocates in a tracepoint, which CONFIG_PREEMPT_RT does not allow"
+#if defined(CONFIG_PREEMPT_RT) && !defined(HAVE_PREEMPTIBLE_TRACEPOINTS)
+#error "ptsnap allocates in tracepoints, so with CONFIG_PREEMPT_RT they must be preemptible"
 #endif
 
 #ifndef HAVE_DEFAULT_D_OP
@@ -123,6 +123,37 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 #define EXIT_GROUP_DEAD , bool group_dead
 #else
 #define EXIT_GROUP_DEAD
+#endif
+
+/*
+ * The parameter that kvm_entry has after the vCPU.  That tracepoint's header is private, but
+ * ->vcpu_run() gained the parameter at the same time.
+ */
+#ifdef HAVE_KVM_FORCE_EXIT
+#define KVM_ENTRY_FORCE_EXIT , bool force_exit
+#else
+#define KVM_ENTRY_FORCE_EXIT
+#endif
+
+/* Before the maple tree, an mm's VMAs were a list. */
+#ifndef HAVE_VMA_ITERATOR
+#define VMA_ITERATOR(name, mm, address) struct mm_struct *name = (mm)
+#define for_each_vma(name, vma) for ((vma) = (name)->mmap; (vma); (vma) = (vma)->vm_next)
+#endif
+
+/*
+ * The older way to read TAI waits for the clock's writer, which a crash may have stopped.  So
+ * with interrupts off, use its last known distance from UTC.
+ */
+#ifndef HAVE_TAI_FAST
+static inline u64 ktime_get_tai_fast_ns(void)
+{
+	static ktime_t offset;
+
+	if (!irqs_disabled())
+		offset = ktime_mono_to_any(0, TK_OFFS_TAI) - ktime_mono_to_real(0);
+	return ktime_get_real_fast_ns() + offset;
+}
 #endif
 
 #endif

@@ -79,3 +79,39 @@ static typeof(vpanic) *test __used;
 #ifdef TEST_HEX_H
 #include <linux/hex.h>
 #endif
+
+#ifdef TEST_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#endif
+
+#ifdef TEST_KVM_FORCE_EXIT
+#include <linux/kvm_host.h>
+static void __used test(struct kvm_x86_ops *ops)
+{
+	ops->vcpu_run(NULL, true);
+}
+#endif
+
+#ifdef TEST_PREEMPTIBLE_TRACEPOINTS
+#include <linux/tracepoint.h>
+static void __used test(void)
+{
+	guard(srcu_fast_notrace)(&tracepoint_srcu);
+}
+#endif
+
+#ifdef TEST_VMA_ITERATOR
+#include <linux/mm.h>
+static typeof(vma_next) *test __used;
+#endif
+
+#ifdef TEST_TAI_FAST
+#include <linux/ktime.h>
+static typeof(ktime_get_tai_fast_ns) *test __used;
+#endif
+
+#ifdef TEST_VMA_META
+#include <linux/binfmts.h>
+#include <linux/coredump.h>
+static typeof(((struct coredump_params *)0)->vma_meta->file) test __used;
+#endif

@@ -6,7 +6,8 @@
  *
  * Relies on task->task_works being a list that is pushed onto with a compare and
  * exchange, that a task runs when TIF_NOTIFY_RESUME is set and again as it exits, and
- * that it closes only after it has set PF_EXITING.
+ * that it closes only after it has set PF_EXITING.  Also relies on the task passing
+ * through its pi_lock between taking the list and running it.
  */
 #include <linux/lockdep.h>
 #include <linux/sched.h>
@@ -32,4 +33,25 @@ int pts_task_work_add(struct task_struct *task, struct callback_head *work, task
 	} while (!try_cmpxchg(&task->task_works, &head, work));
 	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
 	return 0;
+}
+
+/*
+ * Take @work off @task's list.  Returns false if it is not there, as when the task is
+ * about to run it.  Any context but NMI.
+ */
+bool pts_task_work_cancel(struct task_struct *task, struct callback_head *work)
+{
+	struct callback_head **link = &task->task_works, *next;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&task->pi_lock, flags);
+	/* Only the list's head can change under us, and a failed exchange reads it again. */
+	while ((next = READ_ONCE(*link))) {
+		if (next != work)
+			link = &next->next;
+		else if (cmpxchg(link, work, work->next) == work)
+			break;
+	}
+	raw_spin_unlock_irqrestore(&task->pi_lock, flags);
+	return next;
 }

@@ -6,5 +6,6 @@
 #include <linux/task_work.h>
 
 int pts_task_work_add(struct task_struct *task, struct callback_head *work, task_work_func_t func);
+bool pts_task_work_cancel(struct task_struct *task, struct callback_head *work);
 
 #endif

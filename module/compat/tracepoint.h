@@ -12,7 +12,9 @@ struct pts_tracepoint {
 	struct tracepoint *found;
 };
 
-int pts_tracepoint_attach_all(struct pts_tracepoint *points, size_t count);
+bool pts_tracepoint_find(struct pts_tracepoint *point, const struct module *module);
+int pts_tracepoint_attach_all(struct pts_tracepoint *points, size_t count,
+			      const struct module *module);
 void pts_tracepoint_detach_all(struct pts_tracepoint *points, size_t count);
 
 #endif

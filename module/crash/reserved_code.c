@@ -17,9 +17,9 @@
 #include <linux/uaccess.h>
 #include <asm/pgtable.h>
 
-#include "crash/pt_scan.h"
 #include "crash/reserved_code.h"
 #include "notes/machine.h"
+#include "record/pt_scan.h"
 
 #define MAX_MODULES 4096
 #define MAX_SYMBOLS SZ_256K

@@ -9,7 +9,6 @@
 #include <linux/slab.h>
 
 #include "crash/freeze.h"
-#include "crash/pt_scan.h"
 #include "crash/reserved_code.h"
 #include "crash/reserved_file.h"
 #include "crash/reserved_save.h"
@@ -18,6 +17,7 @@
 #include "notes/log.h"
 #include "notes/note.h"
 #include "record/events.h"
+#include "record/pt_scan.h"
 
 /* This bound ends the walk of a directory that the crash has turned into a loop. */
 #define MAX_NOTES SZ_4M

@@ -75,16 +75,22 @@ static void replace_recorder(struct task_struct *task)
 static int adopt(struct pts_recorder *recorder, struct file *file)
 {
 	struct task_struct *task = recorder->target.task;
+	bool on_exec = recorder->before_exec;
 	struct pts_events *events;
 	int err;
 
-	events = pts_events_create(&recorder->target, file, recorder->before_exec);
+	events = pts_events_create(&recorder->target, file, on_exec);
 	if (IS_ERR(events))
 		return PTR_ERR(events);
 	pts_recorder_attach(recorder, events);
 	if (task)
 		replace_recorder(task);
+	/* The hooks that keep a guest out of the trace see only a registered recorder. */
+	kref_get(&events->kref);
 	err = pts_registry_add(recorder, NULL);
+	if (!err && !on_exec)
+		pts_events_enable(events);
+	pts_events_put(events);
 	if (err)
 		return err;
 

@@ -371,14 +371,19 @@ static void enable(struct pts_events *events, unsigned long which)
 			perf_event_enable(events->event[buffer]);
 }
 
+static void enable_when_resumed(struct pts_events *events, unsigned long which)
+{
+	if (events->pauses)
+		events->paused |= which;
+	else
+		enable(events, which);
+}
+
 /* Start recording or, if the events are paused, have the last resume start it. */
 void pts_events_enable(struct pts_events *events)
 {
 	mutex_lock(&events->lock);
-	if (events->pauses)
-		events->paused = ULONG_MAX;
-	else
-		enable(events, ULONG_MAX);
+	enable_when_resumed(events, ULONG_MAX);
 	mutex_unlock(&events->lock);
 }
 
@@ -408,6 +413,31 @@ void pts_events_resume(struct pts_events *events)
 		enable(events, events->paused);
 		events->paused = 0;
 	}
+	mutex_unlock(&events->lock);
+}
+
+/*
+ * Disable the PT event alone, until pts_events_release_trace().  The sideband goes on, since
+ * the kernel may be mapping code for the task.
+ */
+void pts_events_hold_trace(struct pts_events *events)
+{
+	struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
+
+	mutex_lock(&events->lock);
+	if (READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE) {
+		perf_event_disable(event);
+		events->held = true;
+	}
+	mutex_unlock(&events->lock);
+}
+
+void pts_events_release_trace(struct pts_events *events)
+{
+	mutex_lock(&events->lock);
+	if (events->held)
+		enable_when_resumed(events, BIT(PTSNAP_BUFFER_PT));
+	events->held = false;
 	mutex_unlock(&events->lock);
 }
 

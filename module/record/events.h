@@ -46,10 +46,11 @@ struct pts_target {
  *	global pids, so they never go into a core or a perffs file.
  * @published: @mappings and @vmcore_notes are in the directory
  * @psb_head: the PT head when a PSB was last forced; only the task uses this
- * @lock: protects @pauses and @paused.  It nests inside freeze_lock and
+ * @lock: protects @pauses, @paused and @held.  It nests inside freeze_lock and
  *	exec_update_lock, and outside perf's locks.  Nobody holds two at once.
  * @pauses: how many callers need the buffers to stand still
  * @paused: a bit for each event to enable when the last pause ends
+ * @held: the PT event is disabled because its task is staying in the kernel
  * @frozen: one of the pauses is for a crash that the kernel survived.  Changed
  *	under freeze_lock.
  */
@@ -68,9 +69,10 @@ struct pts_events {
 	struct list_head vmcore_notes;
 	bool published;
 	u64 psb_head;
-	struct mutex lock; /* protects pauses and paused */
+	struct mutex lock; /* protects pauses, paused and held */
 	unsigned int pauses;
 	unsigned long paused;
+	bool held;
 	bool frozen;
 };
 
@@ -80,6 +82,8 @@ void pts_events_enable(struct pts_events *events);
 void pts_events_put(struct pts_events *events);
 void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
+void pts_events_hold_trace(struct pts_events *events);
+void pts_events_release_trace(struct pts_events *events);
 void pts_events_set_frozen(struct pts_events *events, bool frozen);
 bool pts_events_any_frozen(void);
 void pts_events_shut_down(void);

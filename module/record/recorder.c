@@ -2,6 +2,7 @@
 /* Creating a recorder, giving it events or taking them away, and freeing it. */
 #include <linux/file.h>
 #include <linux/lockdep.h>
+#include <linux/module.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
@@ -17,6 +18,7 @@ static void free_recorder(struct pts_release *release)
 
 	if (recorder->path_file)
 		__fput_sync(recorder->path_file);
+	pts_dumpable_forget(&recorder->dumpable);
 	if (recorder->target.task)
 		put_task_struct(recorder->target.task);
 	pts_session_put(recorder->target.session);
@@ -45,6 +47,9 @@ struct pts_recorder *pts_recorder_create(struct pts_session *session, struct tas
 	kref_init(&recorder->kref);
 	RB_CLEAR_NODE(&recorder->by_id);
 	spin_lock_init(&recorder->lock);
+	pts_hold_prepare(&recorder->hold);
+	if (task)
+		pts_dumpable_watch(&recorder->dumpable, task);
 	recorder->release.free = free_recorder;
 	return recorder;
 }
@@ -82,22 +87,16 @@ static void set_events(struct pts_recorder *recorder, struct pts_events *events,
 	pts_events_put(old);
 }
 
-/*
- * Give @recorder the caller's reference to @events, and enable them unless they are to
- * wait for an exec.  May sleep.
- */
+/* Give @recorder the caller's reference to @events, which are not yet enabled. */
 void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
 {
-	might_sleep();
-
 	set_events(recorder, events, 0);
-	if (!recorder->before_exec)
-		pts_events_enable(events);
 }
 
 /*
- * Create and attach the recorder's events.  On failure, keep the reason for its STREAM
- * note and return a negative errno.  May sleep.
+ * Create and attach the recorder's events, and enable them unless they are to wait for an
+ * exec.  On failure, keep the reason for its STREAM note and return a negative errno.  May
+ * sleep.
  *
  * The caller has an mm, and is the only one to start this recorder or to drop its
  * events: the recorded task itself, the hotplug worker for a CPU, or the creator of a
@@ -115,6 +114,8 @@ int pts_recorder_start(struct pts_recorder *recorder)
 		return PTR_ERR(events);
 	}
 	pts_recorder_attach(recorder, events);
+	if (!recorder->before_exec)
+		pts_events_enable(events);
 	return 0;
 }
 
@@ -130,6 +131,8 @@ void pts_recorder_drop_events(struct pts_recorder *recorder)
 	if (!pts_recorder_has_file(recorder))
 		return;
 	set_events(recorder, NULL, 0);
+	/* That work may have a reference to the events. */
+	flush_work(&recorder->hold.stop);
 	pts_reaper_wait();
 }
 
@@ -146,6 +149,24 @@ struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder)
 		kref_get(&events->kref);
 	spin_unlock(&recorder->lock);
 	return events;
+}
+
+/*
+ * Queue task work for the recorded task, as pts_task_work_add() does.  @func must drop a
+ * reference to the recorder, and last of all one to the module.  Returns false if the task
+ * or the module is on its way out.  Any context but NMI.
+ */
+bool pts_recorder_add_task_work(struct pts_recorder *recorder, struct callback_head *work,
+				task_work_func_t func)
+{
+	if (!try_module_get(THIS_MODULE))
+		return false;
+	kref_get(&recorder->kref);
+	if (!pts_task_work_add(recorder->target.task, work, func))
+		return true;
+	pts_recorder_put(recorder);
+	module_put(THIS_MODULE);
+	return false;
 }
 
 /*

@@ -8,7 +8,10 @@
 
 #include <linux/rbtree.h>
 
+#include "compat/dumpable.h"
+#include "compat/task_work.h"
 #include "record/events.h"
+#include "record/hold.h"
 #include "record/identity.h"
 
 /**
@@ -26,9 +29,11 @@
  * @error: the positive errno behind @skip
  * @before_exec: recording starts at the task's next exec
  * @identity: who the task was when its program started, or when recording did
+ * @dumpable: tells, after an exec, whether the old program was dumpable
  * @deferred: what the task must run before it next enters user mode, or NULL.
  *	Only the task uses this, or its parent before the task first runs.
  * @work: the task work that calls @deferred
+ * @hold: the state of the task's stay in the kernel
  * @path_file: represents the recorder's perffs file in a core's NT_FILE
  * @release: has the reaper free this
  * @rcu: delays the final kfree() until the hash table's readers are done
@@ -44,8 +49,10 @@ struct pts_recorder {
 	int error;
 	bool before_exec;
 	struct pts_identity identity;
+	struct pts_dumpable dumpable;
 	void (*deferred)(struct pts_recorder *recorder);
 	struct callback_head work;
+	struct pts_hold hold;
 	struct file *path_file;
 	struct pts_release release;
 	struct rcu_head rcu;
@@ -61,6 +68,8 @@ void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *event
 int pts_recorder_start(struct pts_recorder *recorder);
 void pts_recorder_drop_events(struct pts_recorder *recorder);
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder);
+bool pts_recorder_add_task_work(struct pts_recorder *recorder, struct callback_head *work,
+				task_work_func_t func);
 int pts_recorder_name(const struct pts_recorder *recorder, char *name);
 
 /* Only a recorder that has events appears in perffs. */

@@ -66,7 +66,7 @@ int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *p
 
 	rcu_read_lock();
 	spin_lock(&registry_lock);
-	if (parent && RB_EMPTY_NODE(&parent->by_id)) {
+	if (parent && !pts_registry_has(parent)) {
 		err = -ESRCH;
 	} else if (task && pts_registry_find_task(task)) {
 		err = -EEXIST;
@@ -92,15 +92,17 @@ bool pts_registry_remove(struct pts_recorder *recorder)
 	lockdep_assert(in_task());
 
 	spin_lock(&registry_lock);
-	registered = !RB_EMPTY_NODE(&recorder->by_id);
+	registered = pts_registry_has(recorder);
 	if (registered) {
 		rb_erase(&recorder->by_id, &by_id);
 		RB_CLEAR_NODE(&recorder->by_id);
 		hash_del_rcu(&recorder->by_task);
 	}
 	spin_unlock(&registry_lock);
-	if (registered)
+	if (registered) {
+		pts_hold_cancel(recorder);
 		pts_recorder_put(recorder);
+	}
 	return registered;
 }
 

@@ -5,6 +5,12 @@
 
 #include "record/recorder.h"
 
+/* Is @recorder registered?  Without the registry's lock, that can change at once. */
+static inline bool pts_registry_has(const struct pts_recorder *recorder)
+{
+	return !data_race(RB_EMPTY_NODE(&recorder->by_id));
+}
+
 int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *parent);
 bool pts_registry_remove(struct pts_recorder *recorder);
 struct pts_recorder *pts_registry_find_task(const struct task_struct *task);

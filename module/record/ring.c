@@ -154,20 +154,48 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 	return map_area(&request, AREA_DATA, 0, PAGE_SIZE + ring->size);
 }
 
+static int map_aux_quickly(struct request *request)
+{
+	unsigned int flags = memalloc_noio_save();
+	int err = map_area(request, AREA_AUX, PAGE_SIZE, request->ring->size);
+
+	memalloc_noio_restore(flags);
+	return err;
+}
+
+/* Have the allocator reclaim or compact until a block of @size is free, if it readily can. */
+static bool make_free_block(size_t size)
+{
+	unsigned int order = get_order(size);
+	struct page *block = alloc_pages(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN, order);
+
+	if (block)
+		__free_pages(block, order);
+	return block;
+}
+
 /*
  * Give @event, whose ring has no data pages, an AUX buffer of @nr_pages.  After -ENOMEM
  * this may be tried again.
+ *
+ * perf allocates the buffer under the mmap lock, which the process's other threads may be
+ * waiting for.  So there it may neither compact memory nor wait for I/O, and takes smaller
+ * blocks instead.  If those will not do, a large block is made ready outside the lock.
  */
 int pts_ring_map_aux(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
 		     unsigned int nr_pages)
 {
 	struct request request = { .ring = ring, .event = event, .perf_mmap = perf_mmap };
+	int err;
 
 	if (set_size(ring, nr_pages))
 		return -ENOMEM;
 	ring->control->aux_offset = PAGE_SIZE;
 	ring->control->aux_size = ring->size;
-	return map_area(&request, AREA_AUX, PAGE_SIZE, ring->size);
+	err = map_aux_quickly(&request);
+	if (err == -ENOMEM && make_free_block(ring->size))
+		err = map_aux_quickly(&request);
+	return err;
 }
 
 /* Free the ring.  Call this from a kernel thread, and before the event is released. */

@@ -13,7 +13,7 @@ size_t pts_span_chunk(const struct pts_span *span, size_t offset, const void **d
 	return min(span->size - offset, PAGE_SIZE - offset_in_page(position));
 }
 
-static void drop_oldest(struct pts_span *span, size_t size)
+void pts_span_drop_oldest(struct pts_span *span, size_t size)
 {
 	span->start += size;
 	span->size -= size;
@@ -34,7 +34,7 @@ struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 	while (span.size && !packet) {
 		size = pts_span_chunk(&span, 0, &data);
 		packet = memchr_inv(data, 0, size);
-		drop_oldest(&span, packet ? packet - data : size);
+		pts_span_drop_oldest(&span, packet ? packet - data : size);
 	}
 	if (span.size > head)
 		span.flags |= PTSNAP_DATA_WRAPPED;
@@ -66,6 +66,6 @@ void pts_span_keep_newest(struct pts_span *span, size_t size)
 {
 	if (span->size <= size)
 		return;
-	drop_oldest(span, span->size - size);
+	pts_span_drop_oldest(span, span->size - size);
 	span->flags |= PTSNAP_DATA_TRIMMED;
 }

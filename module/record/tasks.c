@@ -6,7 +6,7 @@
  * The probes cannot sleep, so they leave whatever must sleep to task work, which the
  * recorded task runs before it next enters user mode.
  *
- * Relies on the three tracepoints firing in the task that forks, execs or exits, and
+ * Relies on the tracepoints firing in the task that forks, execs or exits, and
  * on sched_process_fork firing before the child is woken.
  */
 #include <linux/binfmts.h>
@@ -15,7 +15,6 @@
 #include <linux/sizes.h>
 #include <trace/events/sched.h>
 
-#include "compat/task_work.h"
 #include "compat/tracepoint.h"
 #include "record/budget.h"
 #include "record/registry.h"
@@ -103,16 +102,11 @@ static void run_deferred(struct callback_head *work)
 static bool queue_deferred(struct pts_recorder *recorder,
 			   void (*deferred)(struct pts_recorder *recorder))
 {
-	if (recorder->deferred || !try_module_get(THIS_MODULE))
+	if (recorder->deferred ||
+	    !pts_recorder_add_task_work(recorder, &recorder->work, run_deferred))
 		return false;
-	kref_get(&recorder->kref);
 	recorder->deferred = deferred;
-	if (!pts_task_work_add(recorder->target.task, &recorder->work, run_deferred))
-		return true;
-	recorder->deferred = NULL;
-	pts_recorder_put(recorder);
-	module_put(THIS_MODULE);
-	return false;
+	return true;
 }
 
 /* If the task cannot be given new events, stop recording it: it must not keep its old ones. */
@@ -178,13 +172,25 @@ static bool exec_ends_recording(struct pts_recorder *recorder, const struct linu
 	return bprm->secureexec && !recorder->target.session->privileged;
 }
 
+#ifdef HAVE_EXEC_STATE
+/* Runs in the task, just before its old program goes, and cannot sleep. */
+static void probe_prepare_exec(void *data, struct task_struct *task, struct linux_binprm *bprm)
+{
+	struct pts_recorder *recorder = pts_registry_get_task(task);
+
+	if (recorder)
+		pts_dumpable_note(&recorder->dumpable);
+	pts_recorder_put(recorder);
+}
+#endif
+
 /* Runs in the task, once the new program is loaded, and cannot sleep. */
 static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(task);
 	struct pts_identity identity;
-	bool had_trace;
+	bool had_trace, was_dumpable;
 
 	lockdep_assert(task == current);
 
@@ -193,12 +199,13 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 	had_trace = !recorder->before_exec;
 	recorder->before_exec = false;
 	identity = pts_identity_of(task);
+	was_dumpable = pts_dumpable_before_exec(&recorder->dumpable);
 	if (exec_ends_recording(recorder, bprm)) {
 		pts_registry_remove(recorder);
-	} else if (!pts_identity_equal(&recorder->identity, &identity)) {
+	} else if (!was_dumpable || !pts_identity_equal(&recorder->identity, &identity)) {
 		/*
-		 * The old program was login, sshd or a container's runtime.  Its flow and its
-		 * paths are not for whoever gets the new program's core.
+		 * The old program was login, ssh-agent or a container's runtime.  Its flow and
+		 * its paths are not for whoever gets the new program's core.
 		 */
 		recorder->identity = identity;
 		if (had_trace)
@@ -223,6 +230,9 @@ static void probe_exit(void *data, struct task_struct *task EXIT_GROUP_DEAD)
 /* The exit probe is attached first, so that no recorder can outlive its task unnoticed. */
 static struct pts_tracepoint tracepoints[] = {
 	{ "sched_process_exit", probe_exit },
+#ifdef HAVE_EXEC_STATE
+	{ "sched_prepare_exec", probe_prepare_exec },
+#endif
 	{ "sched_process_exec", probe_exec },
 	{ "sched_process_fork", probe_fork },
 };
@@ -232,15 +242,15 @@ int pts_tasks_init(void)
 	check_trace_callback_type_sched_process_exit(probe_exit);
 	check_trace_callback_type_sched_process_exec(probe_exec);
 	check_trace_callback_type_sched_process_fork(probe_fork);
-	return pts_tracepoint_attach_all(tracepoints, ARRAY_SIZE(tracepoints));
+	return pts_tracepoint_attach_all(tracepoints, ARRAY_SIZE(tracepoints), NULL);
 }
 
 void pts_tasks_exit(void)
 {
 	pts_tracepoint_detach_all(tracepoints, ARRAY_SIZE(tracepoints));
 	/*
-	 * Our task works, here and in cpus.c and save/coredump.c, end by dropping a
-	 * reference to the module, and still have to return after that.  Relies on an
+	 * Our task works, here and in cpus.c, hold.c and save/coredump.c, end by dropping
+	 * a reference to the module, and still have to return after that.  Relies on an
 	 * RCU-tasks grace period outlasting those few instructions.
 	 */
 	synchronize_rcu_tasks();

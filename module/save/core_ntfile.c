@@ -68,6 +68,13 @@ static struct file_system_type path_fs_type = {
 	.kill_sb = kill_anon_super,
 };
 
+/* The most by which the entries for @snapshot can enlarge a core. */
+size_t pts_core_ntfile_size(const struct pts_snapshot *snapshot)
+{
+	return ALIGN(snapshot->nr_saved * ENTRY_SIZE, ELF_EXEC_PAGESIZE);
+}
+
+#ifdef HAVE_VMA_META
 /*
  * Returns the file that has @recorder's path, or NULL on failure.  The recorder keeps
  * the reference.  Only the thread that dumps its process's core calls this, so no lock
@@ -92,12 +99,6 @@ static struct file *path_file_of(struct pts_recorder *recorder)
 	}
 	recorder->path_file = file;
 	return file;
-}
-
-/* The most by which the entries for @snapshot can enlarge a core. */
-size_t pts_core_ntfile_size(const struct pts_snapshot *snapshot)
-{
-	return ALIGN(snapshot->nr_saved * ENTRY_SIZE, ELF_EXEC_PAGESIZE);
 }
 
 /*
@@ -187,6 +188,12 @@ void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_p
 	extras->first_entry = first;
 	extras->nr_entries = count;
 }
+#else
+/* An older dumper makes NT_FILE from the mm itself, so its cores list no perffs file. */
+void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_params *params)
+{
+}
+#endif
 
 int pts_core_ntfile_init(void)
 {

@@ -282,10 +282,12 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 	int result;
 
 	inner.limit = RLIM_INFINITY;
+#ifdef HAVE_VMA_META
 	if (extras->nr_entries) {
 		inner.vma_meta = extras->areas;
 		inner.vma_count += extras->nr_entries;
 	}
+#endif
 	result = run_dumper(&shim, &inner, dump);
 
 	/* Pass on a hole at the end, unless the dump was cut short. */

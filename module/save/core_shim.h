@@ -3,6 +3,7 @@
 #ifndef PTSNAP_SAVE_CORE_SHIM_H
 #define PTSNAP_SAVE_CORE_SHIM_H
 
+#include <linux/binfmts.h>
 #include <linux/coredump.h>
 
 #include "save/snapshot.h"

@@ -36,8 +36,8 @@ static struct wrapper {
 
 /*
  * Protects @wrappers, and mm->binfmt against another process that shares the mm.  It
- * nests inside siglock, so it is always taken with interrupts off.  No other lock
- * nests inside it.
+ * nests inside siglock, so it is always taken with interrupts off, except on
+ * PREEMPT_RT.  No other lock nests inside it.
  */
 static DEFINE_SPINLOCK(wrapper_lock);
 
@@ -203,7 +203,6 @@ static void wrap_binfmt(struct mm_struct *mm)
 	int i;
 
 	lockdep_assert_held(&wrapper_lock);
-	lockdep_assert_irqs_disabled();
 	lockdep_assert(mm == current->mm);
 
 	/* A binfmt in a module could be unloaded under us.  This also skips our own wrappers. */
@@ -293,7 +292,7 @@ static bool process_is_recorded(void)
 
 /*
  * The last tracepoint before a core dump, in the thread that will write it.  Runs
- * under siglock, with interrupts off, and cannot sleep.
+ * under siglock, and cannot sleep.
  */
 static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 			 struct k_sigaction *action)
@@ -316,7 +315,7 @@ static struct pts_tracepoint tracepoint = { "signal_deliver", probe_signal };
 int pts_coredump_init(void)
 {
 	check_trace_callback_type_signal_deliver(probe_signal);
-	return pts_tracepoint_attach_all(&tracepoint, 1);
+	return pts_tracepoint_attach_all(&tracepoint, 1, NULL);
 }
 
 void pts_coredump_exit(void)

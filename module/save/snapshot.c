@@ -13,6 +13,7 @@
 #include "notes/machine.h"
 #include "notes/mappings.h"
 #include "notes/note.h"
+#include "record/pt_scan.h"
 #include "save/snapshot.h"
 
 #define MAX_FILTERS 4
@@ -107,6 +108,8 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 		else if (ring->size)
 			stream->spans[buffer] = pts_span_of_records(ring);
 	}
+	if (recorder->target.session->attr.exclude_kernel)
+		pts_pt_scan_hide_vmcs(&stream->spans[PTSNAP_BUFFER_PT]);
 	return add_filters(stream);
 }
 

@@ -35,10 +35,18 @@ if [ -d "$real" ]; then
 		check "a real CPU has as many packets as Intel's ptdump finds: $known" \
 			says 0 "^${known#*:}\$" ptconvert packets "$real"/quipper/perf.data* \
 			--cpu "${known%:*}" --count
+		check "a real CPU's packets keep the rig's rules of order: ${known%:*}" \
+			packet_order rules "$real"/quipper/perf.data* --cpu "${known%:*}"
+	done
+	for name in keeper dynamorio; do
+		check "a real stream's packets keep the rig's rules of order: $name" \
+			"$TOP/tests/tools/packet-order.py" rules <"$real/$name/ptdump-no-pad.txt"
 	done
 else
 	skip "traces from real processors" "$real is absent; set PTSNAP_DATA"
 fi
+check "the rules of order refuse a sample whose unit left out MTCs" \
+	says 1 'MTC is left out|TSC before' packet_order rules core
 
 # Dumps.
 

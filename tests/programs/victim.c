@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -81,6 +82,12 @@ static void *exec_crash(void *unused __attribute__((unused)))
 {
 	execl("/proc/self/exe", "victim", "crash", "0", NULL);
 	exit(1);
+}
+
+static void exec_undumpable(long unused __attribute__((unused)))
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	exec_crash(NULL);
 }
 
 static void exec_from_thread(long threads)
@@ -265,6 +272,7 @@ static const struct {
 	{ "crash-elsewhere", crash_elsewhere },
 	{ "idle", idle },
 	{ "exec-from-thread", exec_from_thread },
+	{ "exec-undumpable", exec_undumpable },
 	{ "vfork", crash_in_vfork },
 	{ "fork", crash_in_fork },
 	{ "handler", crash_with_handler },

@@ -54,4 +54,18 @@ check "removing as the manual says leaves nothing" equal \
 	"$(find root/{usr,var/lib/dkms} \( -name '*ptsnap*' -o -name 'ptconvert*' \))" ""
 as_user 'follow installing.md "Debian packages"'
 check "the package's ptconvert converts the samples" converts_samples /usr/bin/ptconvert
+
+# Neither release's real-time kernel has preemptible tracepoints.
+skips_a_kernel()
+{
+	local release
+
+	says 0 'does not build for Linux .*rt-amd64' \
+		in_distro root apt-get install linux-headers-rt-amd64 || return
+	release=$(basename root/lib/modules/*-rt-amd64)
+	says 0 PREEMPT_RT in_distro root /etc/kernel/postinst.d/dkms "$release" &&
+		equal "$(in_distro root dkms status | grep -c -e -rt-)" 0
+}
+
+check "a kernel that the module cannot be built for is installed without it" skips_a_kernel
 rm -rf root

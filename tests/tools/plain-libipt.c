@@ -2,40 +2,23 @@
 /*
  * plain-libipt STREAM FILE: print the address of each instruction in a raw
  * stream, as libipt's instruction decoder gives them with no help from us.
- * FILE is a static executable or a vmcore.  Errors are printed among them.
+ * FILE is a static executable.  Errors are printed among them.
  */
 #include <elf.h>
 #include <inttypes.h>
-#include <libkdumpfile/kdumpfile.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "stream.h"
-
-static int read_vmcore(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t address,
-		       void *dump)
-{
-	(void)asid;
-	kdump_read(dump, KDUMP_KVADDR, address, buffer, &size);
-	return size ? (int)size : -pte_nomap;
-}
 
 static int load_code(struct pt_image *image, const char *path)
 {
 	int fd = open(path, O_RDONLY);
 	Elf64_Phdr segment;
 	Elf64_Ehdr header;
-	kdump_ctx_t *dump;
 
 	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
 		return -1;
-	if (header.e_type != ET_EXEC) {
-		dump = kdump_new();
-		if (kdump_open_fd(dump, fd) ||
-		    kdump_set_string_attr(dump, KDUMP_ATTR_OSTYPE, "linux"))
-			return -1;
-		return pt_image_set_callback(image, read_vmcore, dump);
-	}
 	for (size_t i = 0; i < header.e_phnum; i++) {
 		if (pread(fd, &segment, sizeof(segment),
 			  (off_t)(header.e_phoff + i * sizeof(segment))) < 0)

@@ -48,6 +48,7 @@ install-dkms:
 	rm -rf "$(sourcedir)"
 	@for file in $(MODULE_SOURCES); do install -D -m 644 $$file "$(sourcedir)/$$file" || exit; done
 	chmod 755 "$(sourcedir)/module/compat/probe.sh"
+	install -t "$(sourcedir)" $(DIST)/try-build
 	@$(call fill-in,$(DIST)/dkms.conf,"$(sourcedir)/dkms.conf")
 
 uninstall:

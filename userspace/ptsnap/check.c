@@ -10,6 +10,7 @@
 #include "instance.h"
 #include "perffs.h"
 #include "sysfile.h"
+#include "trial.h"
 
 /* Few cores fit a limit below this, even without their trace. */
 #define SMALL_CORE_LIMIT (1 << 20)
@@ -120,7 +121,7 @@ static void print_recorded(const struct perffs_list *list)
 int command_check(int argc, char **argv)
 {
 	static const struct option none[] = { {} };
-	bool can_record = true, cores = true, vmcores, kernel_is_recorded;
+	bool can_record = true, cores = true, vmcores, cpus_are_recorded, kernel_is_recorded;
 	struct perffs_list list;
 	char pattern[256];
 
@@ -129,21 +130,29 @@ int command_check(int argc, char **argv)
 		usage_error("check takes no arguments");
 	sysfile_line("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
 	list = perffs_list();
-	kernel_is_recorded = list.files.count ? list.files.items[0].is_cpu : instance_exists();
+	cpus_are_recorded = list.files.count && list.files.items[0].is_cpu;
+	kernel_is_recorded = list.files.count ? cpus_are_recorded : instance_exists();
 
 	can_record &= print_verdict("processor", diagnose_processor(), "has Intel PT");
 	can_record &= print_verdict("module", diagnose_module(), "loaded, and perffs is mounted");
 	cores &= print_verdict("permissions", diagnose_permissions(false),
 			       diagnose_permissions(true) ? "you may record your own processes" :
 							    "you may record processes and CPUs");
+	if (can_record && cpus_are_recorded && !perffs_is_frozen())
+		can_record = print_verdict("trial", trial_of_cpus(), "the CPUs' traces grow");
+	else if (can_record && cores && !cpus_are_recorded)
+		can_record = print_verdict("trial", trial_of_process(), "this process was traced");
 	cores &= print_verdict("core limit", diagnose_limit(pattern), "leaves room for a core");
 	cores &= print_verdict("core pattern", diagnose_pattern(pattern), pattern);
 	vmcores = print_capture(kernel_is_recorded);
 	if (perffs_is_frozen())
 		vmcores &= print_verdict("traces", FROZEN_ADVICE, NULL);
 
-	printf("\nA recorded process that crashes will %sleave a trace.\n",
-	       can_record && cores ? "" : "NOT ");
+	if (cpus_are_recorded)
+		puts("\nNo process can be recorded while the CPUs are.");
+	else
+		printf("\nA recorded process that crashes will %sleave a trace.\n",
+		       can_record && cores ? "" : "NOT ");
 	if (vmcores || kernel_is_recorded)
 		printf("A recorded kernel that crashes will %sleave a trace.\n",
 		       can_record && vmcores ? "" : "NOT ");

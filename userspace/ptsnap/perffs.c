@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -103,4 +104,30 @@ struct perffs_list perffs_list(void)
 	}
 	closedir(directory);
 	return list;
+}
+
+/* A perffs file has these headers, and then its one note segment. */
+struct headers {
+	Elf64_Ehdr file;
+	Elf64_Phdr notes;
+};
+
+int perffs_copy_notes(int perffs, const char *name, FILE *out)
+{
+	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
+	struct headers headers;
+	char buffer[1 << 16];
+	ssize_t size;
+
+	if (fd < 0)
+		return errno;
+	if (read(fd, &headers, sizeof(headers)) != sizeof(headers) ||
+	    lseek(fd, (off_t)headers.notes.p_offset, SEEK_SET) < 0) {
+		close(fd);
+		return EPROTO;
+	}
+	while ((size = read(fd, buffer, sizeof(buffer))) > 0)
+		fwrite(buffer, 1, size, out);
+	close(fd);
+	return size ? EIO : 0;
 }

@@ -4,6 +4,7 @@
 #define PTSNAP_PERFFS_H
 
 #include <linux/ptsnap.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "base/alloc.h"
@@ -46,5 +47,8 @@ struct ptsnap_status perffs_status(int perffs);
 
 /* List the files in order of creation.  The caller frees files.items. */
 struct perffs_list perffs_list(void);
+
+/* Take a snapshot of the file @name, and copy its notes to @out.  Returns 0 or an errno. */
+int perffs_copy_notes(int perffs, const char *name, FILE *out);
 
 #endif

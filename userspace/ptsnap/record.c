@@ -16,14 +16,16 @@
 #include "instance.h"
 #include "perffs.h"
 #include "pt/config.h"
+#include "record.h"
 #include "recording/skip_reason.h"
 #include "sysfile.h"
 
 /*
  * The processor sends an MTC packet every 2^N crystal ticks, even while a thread is in the kernel
- * and nothing else is traced.  With perf's N of 3, some 30 ms there overwrite a whole buffer.  9,
- * the longest that processors offer, takes 2 s and still dates events to 21 us.  A CPU's trace
- * needs the finer times to follow task switches, and has them as with the module's "cpus=".
+ * and nothing else is traced.  With perf's N of 3, some 30 ms there overwrite a whole buffer, which
+ * is about when the module notices and holds the trace.  9, the longest that processors offer,
+ * takes 2 s and still dates events to 21 us.  A CPU's trace needs the finer times to follow task
+ * switches, and has them as with the module's "cpus=".
  */
 #define THREAD_MTC_PERIOD 9
 #define CPU_MTC_PERIOD 3
@@ -313,6 +315,22 @@ static void prepare_pt(struct job *job, bool cpus)
 	job->perffs = perffs_open();
 	perffs_status(job->perffs);
 	describe_pt_event(&job->attr, cpus);
+}
+
+const char *record_self_during(const char *(*trial)(void))
+{
+	const char *problem;
+	struct job job = {};
+	int error;
+
+	prepare_pt(&job, false);
+	error = is_recorded(getpid()) ? 0 : detach(&job, getpid(), -1);
+	problem = error ? explain_error(&job, error, false) : trial();
+	undo(&job);
+	perffs_status(job.perffs);
+	close(job.perffs);
+	free(job.ids.items);
+	return problem;
 }
 
 int command_record(int argc, char **argv)

@@ -19,12 +19,6 @@
 #define ALL_CPUS 0
 #define WHOLE_MACHINE (-1)
 
-/* A perffs file has these headers, and then its one note segment. */
-struct headers {
-	Elf64_Ehdr file;
-	Elf64_Phdr notes;
-};
-
 static bool is_wanted(const struct perffs_file *file, int pid)
 {
 	char path[64];
@@ -35,27 +29,6 @@ static bool is_wanted(const struct perffs_file *file, int pid)
 		return file->is_cpu && pid == ALL_CPUS;
 	snprintf(path, sizeof(path), "/proc/%d/task/%d", pid, file->number);
 	return !access(path, F_OK);
-}
-
-/* Copy the notes of the perffs file @name to @out.  Returns 0 or an errno. */
-static int append(int perffs, const char *name, FILE *out)
-{
-	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
-	struct headers headers;
-	char buffer[1 << 14];
-	ssize_t size;
-
-	if (fd < 0)
-		return errno;
-	if (read(fd, &headers, sizeof(headers)) != sizeof(headers) ||
-	    lseek(fd, (off_t)headers.notes.p_offset, SEEK_SET) < 0) {
-		close(fd);
-		return EPROTO;
-	}
-	while ((size = read(fd, buffer, sizeof(buffer))) > 0)
-		fwrite(buffer, 1, size, out);
-	close(fd);
-	return size ? EIO : 0;
 }
 
 static const char *explain_error(int error)
@@ -70,7 +43,7 @@ static const char *explain_error(int error)
 static bool append_streams(int perffs, int pid, const struct perffs_list *list, FILE *out)
 {
 	array_for_each(file, &list->files) {
-		int error = is_wanted(file, pid) ? append(perffs, file->name, out) : 0;
+		int error = is_wanted(file, pid) ? perffs_copy_notes(perffs, file->name, out) : 0;
 
 		/* A thread may have exited since it was listed. */
 		if (error && error != ENOENT) {
@@ -132,7 +105,7 @@ static enum status save(int perffs, int pid, bool with_events, struct output *ou
 	if (whole || snapshot) {
 		if (with_events)
 			whole &= snapshot && append_events(snapshot, out->file);
-		size = ftello(out->file) - sizeof(struct headers);
+		size = ftello(out->file) - sizeof(Elf64_Ehdr) - sizeof(Elf64_Phdr);
 		if (!size && whole)
 			explain_nothing(pid);
 		notefile_put_headers(out->file, size);

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The guests' kernels, all unpatched.  An entry holds "vmlinuz", "drivers" (what
-# a guest loads, named in loading order), "build" (the KDIR for kbuild) if the module
-# supports it and, if the host's compiler will not do, "bin" (to go first on the PATH).
+# a guest loads), "build" (the KDIR for kbuild) if the module supports it, "kvm" (its
+# drivers) in Debian's and, if the host's compiler will not do, "bin" (for the PATH).
 
 # The headers expect to be installed under /usr/src.
 relocate_headers()
@@ -19,23 +19,29 @@ relocate_headers()
 	ln -s "usr/src/linux-headers-$1" build
 }
 
+# copy_drivers RELEASE DIR MODULE...: with those that they need, named in loading order.
+copy_drivers()
+{
+	local n=10 module
+
+	mkdir "$2"
+	PATH=$PATH:/sbin modprobe -d . -S "$1" -a --show-depends "${@:3}" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		while read -r module; do
+			xz -dcf "$module" >"$2/$n-$(basename "$module" .xz)"
+			n=$((n + 1))
+		done
+}
+
 pick_drivers()
 {
-	local n=10 module name
-
 	[ -e lib ] || ln -s usr/lib lib
 	PATH=$PATH:/sbin depmod -b . "$1"
-	mkdir drivers
-	PATH=$PATH:/sbin modprobe -d . -S "$1" -a --show-depends \
-		virtio_pci virtio_blk 9pnet_virtio 9p qemu_fw_cfg |
-		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' >drivers.list
-	while read -r module; do
-		name=$((n++))-$(basename "$module" .xz)
-		xz -dcf "$module" >"drivers/$name"
-	done <drivers.list
+	copy_drivers "$1" drivers virtio_pci virtio_blk 9pnet_virtio 9p qemu_fw_cfg
+	copy_drivers "$1" kvm kvm_amd
 	# Without ".ko", a guest loads it only if its script does.
 	xz -dcf "lib/modules/$1"/kernel/fs/overlayfs/overlay.ko* >drivers/overlay
-	rm -rf drivers.list "lib/modules/$1"
+	rm -rf "lib/modules/$1"
 }
 
 # unpack_kernel RELEASE PACKAGE...: those packages and the release's headers.
@@ -74,14 +80,14 @@ fetch_old_kernel()
 	rm -rf apt
 }
 
-# A kernel backported to Debian 13 wants that release's gcc and C library.
+# fetch_backported_kernel VERSION FLAVOUR: such a kernel wants Debian 13's gcc and C library.
 fetch_backported_kernel()
 {
 	local release program gcc=x86_64-linux-gnu-gcc-14
 
 	apt_begin deb trixie trixie-backports
 	release=$(apt_private apt-cache pkgnames "linux-binary-$1." |
-		sed -n 's/^linux-binary-\(.*deb13-amd64\)$/\1/p' |
+		sed -n "s/^linux-binary-\(.*deb13-$2\)$/\1/p" |
 		sort -V | tail -n 1)
 	unpack_kernel "$release" "linux-binary-$release" \
 		"linux-modules-$release" "linux-base-$release" libc6 \
@@ -121,36 +127,48 @@ rig_linux_source()
 # These make gcc a third faster on other people's code, whose warnings are not our business.
 QUICK_CFLAGS='-O1 -w -pipe -ftrack-macro-expansion=0 --param=ggc-min-heapsize=1000000'
 
-# build_debug_kernel CONFIG SOURCE
-build_debug_kernel()
+# build_kernel SOURCE CONFIG...
+build_kernel()
 {
-	ln -s "$2" source
+	ln -s "$1" source
 	mkdir drivers
 	unset MAKEFLAGS MFLAGS
-	make -C "$2" O="$PWD/build" KCONFIG_ALLCONFIG="$1" allnoconfig
+	cat "${@:2}" >wanted.config
+	make -C "$1" O="$PWD/build" KCONFIG_ALLCONFIG="$PWD/wanted.config" allnoconfig
 	# With NET but no INET, 6.12 does not link some unreachable TCP code.
 	make -C build -j"$(nproc)" bzImage modules KCFLAGS="$QUICK_CFLAGS" \
 		CFLAGS_request_sock.o=-D__reqsk_free=sys_ni_syscall
 	cp build/arch/x86/boot/bzImage vmlinuz
 }
 
+# upstream_kernel NAME SOURCE CONFIG CPU-MINUTES
+upstream_kernel()
+{
+	local configs=("$TOP/tests/vm/"{base,"$3"}.config)
+
+	cached "linux-$1-$(digest "${configs[@]}")" \
+		"building the $1 kernel (about $4 CPU-minutes, once)" build_kernel "$2" "${configs[@]}"
+}
+
 # rig_kernel NAME: prints the kernel's directory.
 rig_kernel()
 {
-	local what="fetching Debian's Linux $1" config=$TOP/tests/vm/debug.config source
+	local what="fetching Debian's Linux $1" source
 
 	case $1 in
 	5.10) cached linux-5.10 "$what" fetch_old_kernel ;;
 	6.1) cached linux-6.1 "$what" fetch_kernel linux-image-amd64 ;;
 	6.12) cached linux-6.12 "$what" fetch_kernel linux-image-6.12-amd64 ;;
-	7.3) cached linux-7.3 "$what" fetch_backported_kernel 7.3 ;;
-	debug)
-		source=$(rig_linux_source) || exit
-		cached "linux-debug-$(digest "$config")" \
-			"building the debug kernel (about eight CPU-minutes, once)" \
-			build_debug_kernel "$config" "$source"
+	7.2 | 7.3) cached "linux-$1" "$what" fetch_backported_kernel "$1" amd64 ;;
+	7.3-rt) cached "linux-$1" "$what" fetch_backported_kernel 7.3 rt-amd64 ;;
+	debug) source=$(rig_linux_source) && upstream_kernel debug "$source" debug 8 ;;
+	6.18)
+		"$TOP/tests/install-packages" btf >&2 &&
+			source=$(cached linux-source-6.18 "fetching the source of Linux 6.18" \
+				fetch_linux_source 6.18 trixie-backports) &&
+			upstream_kernel 6.18 "$source" full 15
 		;;
-	*) die "there is no kernel '$1'; choose 5.10, 6.1, 6.12, 7.3 or debug" ;;
+	*) die "there is no kernel '$1'; choose 5.10, 6.1, 6.12, 6.18, 7.2, 7.3, 7.3-rt or debug" ;;
 	esac
 }
 

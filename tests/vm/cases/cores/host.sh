@@ -27,17 +27,13 @@ whole()
 	converts_whole "$1" --sysroot root --all
 }
 
-# decodes_to CORE LOW HIGH: libipt makes of its stream that percentage of the
-# single-step, counted from its end; and so do we.
+# decodes_to CORE LOW HIGH: its stream is that percentage of the single-step, counted from
+# its end.
 decodes_to()
 {
-	local count total
-
-	whole "$1" && plain-libipt "$(the_stream "$1.d")" walk >"$1.steps" || return
-	count=$(wc -l <"$1.steps") total=$(wc -l <steps)
-	within "$2" $((count * 100 / total)) "$3" &&
-		same_lines "$1.steps" <(tail -n "$count" steps) &&
-		same_lines <(instructions "$1" --sysroot root) "$1.steps"
+	whole "$1" && instructions "$1" --sysroot root >"$1.steps" &&
+		within "$2" $(($(wc -l <"$1.steps") * 100 / $(wc -l <steps))) "$3" &&
+		ends_as_stepped "$1.steps"
 }
 
 # graph_ends_as CORE LEAST: its calls end with at least so many of the true ones.
@@ -194,9 +190,8 @@ filter_passes_only_descend()
 {
 	local start size
 
-	convert filtered --sysroot root
 	read -r start size _ < <(nm -S walk | grep ' descend$')
-	plain-libipt filtered.d/*.pt walk | sort -u >filtered.steps
+	instructions filtered --sysroot root | sort -u >filtered.steps
 	while read -r address; do
 		((0x$address >= 0x$start && 0x$address < 0x$start + 0x$size)) && echo "$address"
 	done < <(sort -u steps) >descend.steps

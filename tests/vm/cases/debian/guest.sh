@@ -51,13 +51,16 @@ installs_the_packages()
 
 tests_the_hardware()
 {
-	local pattern
+	local pattern cores
 
-	pattern=$(sysctl kernel.core_pattern)
+	pattern=$(sysctl kernel.core_pattern) cores=$(coredumpctl -q list | wc -l)
 	runuser -u user -- make -s -C $TOP check-hardware MODULE=/tmp/ptsnap.ko >/out/hardware.txt 2>&1
 	check "make check-hardware passes" says 0 '^[1-9][0-9]+ passed, 0 failed$' cat /out/hardware.txt
 	check "make check-hardware names the processor" \
 		grep 'cpu family 6, model 94' /out/hardware.txt
+	check "make check-hardware measures a buffer's time and the slowdown" \
+		equal "$(grep -cE 'KiB hold [0-9.]+ ms|takes [0-9.]+ times' /out/hardware.txt)" 7
+	check "make check-hardware wakes no core handler" equal "$(coredumpctl -q list | wc -l)" "$cores"
 	check "make check-hardware leaves nothing loaded" nothing_is_loaded
 	check "make check-hardware leaves the core pattern as it was" \
 		equal "$(sysctl kernel.core_pattern)" "$pattern"

@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Traces as processors write them.  libipt cannot follow their returns, so the judge is a
-# single-step.
+# What processors may do to a trace, and what time in the kernel costs it.
 
 STEPS=$TOP/build/tests/walk.steps
 
@@ -11,8 +10,7 @@ record()
 {
 	mkdir "$DIR/$1" && cd "$DIR/$1" || exit
 	[ "$1" = deferred ] || touch only-walk
-	boot . "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" \
-		--cpu "x-pt-harsh=on,$2" "${@:3}"
+	boot . "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" --cpu "$2" "${@:3}"
 }
 
 # has_packets CORE NAME...: its trace has those packets in a row, apart from padding.
@@ -21,9 +19,10 @@ has_packets()
 	ptconvert packets "$1" --all | awk '$2 != "pad" { printf "%s ", $2 }' | grep -qF " ${*:2} "
 }
 
-record deferred x-pt-defer-tips=on
-check "the harsh unit sends the TSC after the FUP in a PSB+" \
-	has_packets walk.core psb mode.tsx mode.exec fup tsc tma cbr psbend
+record deferred x-pt-defer-tips=on,x-pt-vmcs=on
+for file in walk.core cyc.core turns.core linger.data; do
+	check "the unit orders its packets as processors do ($file)" packet_order rules $file
+done
 check "retpolines and deferred TIPs decode to the whole single-step" \
 	same_lines <(instructions walk.core) "$STEPS"
 instructions wrapped.core >wrapped.ours
@@ -33,16 +32,38 @@ check "the unit sends CYC packets when asked" has_packets cyc.core cyc mtc
 check "a trace with CYC packets decodes to the whole single-step" \
 	same_lines <(instructions cyc.core) "$STEPS"
 
-early_calls()
+# vmcs_packets FILE: how often its bytes have the address of the unit's VMCS.
+vmcs_packets()
 {
-	ptconvert calls "$1" --all 2>/dev/null | grep -c ' early_call()'
+	LC_ALL=C grep -oaP '\x21\x43\x65\x07\x00' "$1" | wc -l
 }
 
-check "a second in the kernel keeps the calls before it" equal "$(early_calls linger.core)" 1
+check "the unit sends VMCS packets when asked" within 10 "$(vmcs_packets linger.data)" 100000
+check "a core has no VMCS packet" equal "$(vmcs_packets walk.core) $(vmcs_packets wrapped.core)" "0 0"
+
+# keeps_both_sides CORE: the calls before and after the system call, which lie a second apart.
+keeps_both_sides()
+{
+	ptconvert calls "$1" --all >"$1.calls" &&
+		within 900 "$(awk '/ early_call\(/ { at = $1 } / late_call\(/ { printf "%d", 1000 * ($1 - at) }' \
+			"$1.calls")" 30000
+}
+
+# has_call CORE NAME
+has_call()
+{
+	ptconvert calls "$1" --all 2>/dev/null | grep -c " $2()"
+}
+
+check "under perf alone, a second in the kernel writes more MTCs than 64 KiB hold" \
+	within 32768 "$(ptconvert packets linger.data --all | grep -cw mtc)" 10000000
+check "a second in the kernel keeps the calls before it, in 64 KiB" keeps_both_sides linger.core
 check "a second in the kernel keeps the calls before it, under perf record --detached" \
-	equal "$(early_calls linger-by-perf.core)" 1
-check "a second in the kernel overwrites those calls with perf's usual mtc_period=3" \
-	equal "$(reported linger-period-3.core .fault.function) $(early_calls linger-period-3.core)" "main 0"
+	keeps_both_sides linger-by-perf.core
+check "the segfault message on a slow console keeps the calls before it" \
+	equal "$(has_call slow.core main)" 1
+check "that message overwrites them with perf's usual mtc_period=3" \
+	equal "$(has_call slow-period-3.core main)" 0
 
 # The thread of each call of take_turn(), in the order of PT's times.
 turns_by_time()
@@ -72,6 +93,11 @@ assert len(runs) > 10 and sum(map(len, runs)) > len(steps) * 0.9' "$STEPS" < <(i
 
 # Bit 0 alone offers ToPA tables of one entry, as Broadwell does.
 record lossy x-pt-long-tnt=on,x-pt-overflow=5000,x-pt-output-caps=1 --bare
+check "the unit orders its packets as processors do, with overflows" packet_order rules walk.core
 check "the unit sends long TNTs and overflows when asked" has_packets walk.core tnt.64 ovf fup
 check "long TNTs and overflows, in a one-entry ToPA, decode to the single-step but for gaps" \
 	is_stepped_but_for_gaps walk.core
+if [ "$KERNEL" = debug ]; then
+	check "a one-entry ToPA gets the largest buffer for which a block is free" \
+		says 0 '^32768$' jq '.streams[0].ring_size' <(ptconvert info --json fragmented.core)
+fi

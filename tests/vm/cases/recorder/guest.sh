@@ -43,6 +43,23 @@ echo /missing/core >/proc/sys/kernel/core_pattern
 check "check finds a pattern that cannot work" says 1 'FIX +core pattern' ptsnap check
 echo /cores/core >/proc/sys/kernel/core_pattern
 
+ptsnap check >/dev/null
+check "check's trial leaves nothing recorded" has_files 0
+check "check works in a recorded process" says 0 'ok +trial' ptsnap record -- ptsnap check
+set_parameter budget_mb 0
+check "check finds a spent budget" says 1 "FIX +trial.*machine's budget" ptsnap check
+set_parameter budget_mb 256
+check "check finds that perf has PT" grep -E 'FIX +trial +PT is busy' \
+	"$(perf record -q -e intel_pt//k -a -m 1,1 -o /dev/null ptsnap check >said; echo said)"
+insmod /ptsnap_vmx.ko
+check "check finds that VMX keeps PT from running" says 1 'FIX +trial.*VMX' ptsnap check
+ptsnap record -a -m 4
+check "check finds that VMX keeps the CPUs' traces still" says 1 'FIX +trial.*VMX' ptsnap check
+rmmod ptsnap_vmx
+check "check finds that the CPUs' traces grow, and that no process is recorded" \
+	says 0 'No process can be recorded' ptsnap check
+ptsnap stop -a
+
 # perffs
 
 # in_recorded_shell COMMAND: prints how many files ls then sees.
@@ -395,7 +412,9 @@ ptsnap record -- as 1000 victim crash 2>/dev/null
 keep demoted-core
 ptsnap record -- unshare -m victim crash 2>/dev/null
 keep contained-core
-if insmod /drivers/overlay; then
+core undumpable-core ptsnap record -- victim exec-undumpable
+core dumpable-core ptsnap record -- victim exec-from-thread
+if grep -qw overlay /proc/filesystems || insmod /drivers/overlay; then
 	mkdir lower upper work /container
 	cp /usr/bin/walk lower
 	mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none /container

@@ -39,6 +39,16 @@ starts_at_the_exec()
 
 check "what ran as root is not in the core of the user that it became" starts_at_the_exec
 
+# execs_seen CORE: in how many calls to execl() its trace shows the old program.
+execs_seen()
+{
+	ptconvert calls --all "$1" | grep -c ' execl()'
+}
+
+check "a program that is not dumpable leaves no trace in the core of the next" \
+	equal "$(reported undumpable-core .fault.function) $(execs_seen undumpable-core)" "crash_here 0"
+check "a dumpable program's trace goes on through its exec" within 1 "$(execs_seen dumpable-core)" 2
+
 # How many of the three programs that the task ran are named in its core.
 programs_named()
 {

@@ -119,16 +119,16 @@ address_of()
 	awk -v name="$1" '$3 == name { print $1 }' truth/kallsyms
 }
 
-libipt_reaches_the_panic()
+perf_reaches_the_panic()
 {
-	plain-libipt vmcore.d/cpu1.pt vmcore | tail -n 2000000 |
+	perf_steps vmcore 1 | tail -n 2000000 |
 		grep -x -e "$(address_of sysrq_handle_crash)" -e "$(address_of panic)" | xargs >reached
 	equal "$(cat reached)" "$(address_of sysrq_handle_crash) $(address_of panic)"
 }
 
 case $perf in
 *' -a '*)
-	check "plain libipt decodes perf's trace of the CPU to the panic" libipt_reaches_the_panic
+	check "perf decodes its trace of the CPU to the panic" perf_reaches_the_panic
 	convert vmcore --all
 	check "the calls in perf's trace of the CPU belong to the task that panicked" \
 		grep -E "pt: +sh-$(cat truth/panicked) +\[001\].* sysrq_handle_crash\(\) \{" \

@@ -45,11 +45,11 @@ address_of()
 	awk -v name="$1" '$2 ~ /[tT]/ && $3 == name { print $1 }' kallsyms
 }
 
-# libipt, alone with the vmcore, arrives at the panic and soon after at our stop.
+# perf arrives at the panic and soon after at our stop.
 # That is some 300 instructions, but a timer tick between the two adds over 10,000.
 ends_at_the_panic()
 {
-	plain-libipt vmcore.d/cpu1.pt vmcore >cpu1.steps
+	perf_steps vmcore 1 >cpu1.steps
 	! grep -E 'error|overflow' cpu1.steps || return
 	tail -n 100000 cpu1.steps >cpu1.end
 	equal "$(grep -x -e "$(address_of sysrq_handle_crash)" -e "$(address_of panic)" \
@@ -59,13 +59,14 @@ ends_at_the_panic()
 
 other_cpu_ends_at_the_nmi()
 {
-	plain-libipt vmcore.d/cpu0.pt vmcore >cpu0.steps
+	perf_steps vmcore 0 >cpu0.steps
 	! grep -E 'error|overflow' cpu0.steps &&
 		tail -n 200 cpu0.steps | grep -x "$(address_of stop_this_unit)"
 }
 
-check "plain libipt decodes the crashing CPU's stream to the panic" ends_at_the_panic
-check "plain libipt decodes the other CPU's stream to our NMI" other_cpu_ends_at_the_nmi
+check "the unit orders a kernel's packets as processors do" packet_order rules vmcore --cpu 1
+check "perf decodes the crashing CPU's stream to the panic" ends_at_the_panic
+check "perf decodes the other CPU's stream to our NMI" other_cpu_ends_at_the_nmi
 check "the graph's open calls are the way to the panic" \
 	says 0 'do_syscall_64 .*vfs_write .*write_sysrq_trigger .*sysrq_handle_crash panic ' \
 	open_calls vmcore.d/trace.dat 1

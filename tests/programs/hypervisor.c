@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * hypervisor [ROUNDS]: run a KVM guest that loops in user mode at GUEST_BASE, and then crash.
+ * With 0 rounds the guest loops until this gets SIGUSR1.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#define GUEST_BASE 0x77770000
+#define PAGE 4096
+
+extern const char guest_start[], guest_user[], guest_end[];
+
+/* It starts in the kernel.  The write to a port ends KVM_RUN; 0x3002 lets user mode make it. */
+asm(".pushsection .rodata\n"
+    ".code32\n"
+    "guest_start:\n"
+    "	mov $0x174, %ecx\n" /* IA32_SYSENTER_CS */
+    "	mov $8, %eax\n"
+    "	xor %edx, %edx\n"
+    "	wrmsr\n"
+    "	mov %esi, %edx\n"
+    "	sysexit\n"
+    "guest_user:\n"
+    "	dec %ebx\n"
+    "	jz 1f\n"
+    "	jmp *%esi\n"
+    "1:	out %al, $0x80\n"
+    "guest_end:\n"
+    ".code64\n"
+    ".popsection");
+
+static int *nowhere;
+
+static int kvm(int fd, unsigned long request, void *argument)
+{
+	int result = ioctl(fd, request, argument);
+
+	if (result < 0)
+		err(1, "KVM request %lx", request);
+	return result;
+}
+
+static int make_guest(long rounds)
+{
+	struct kvm_segment flat = { .limit = -1, .type = 3, .present = 1, .db = 1, .s = 1, .g = 1 };
+	char *memory = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int machine = kvm(open("/dev/kvm", O_RDWR), KVM_CREATE_VM, NULL);
+	int cpu = kvm(machine, KVM_CREATE_VCPU, NULL);
+	struct kvm_sregs segments;
+
+	memcpy(memory, guest_start, guest_end - guest_start);
+	kvm(machine, KVM_SET_USER_MEMORY_REGION,
+	    &(struct kvm_userspace_memory_region){ 0, 0, GUEST_BASE, PAGE, (unsigned long)memory });
+	kvm(cpu, KVM_GET_SREGS, &segments);
+	segments.cr0 |= 1;
+	segments.ss = segments.ds = segments.es = flat;
+	flat.type = 11;
+	segments.cs = flat;
+	kvm(cpu, KVM_SET_SREGS, &segments);
+	kvm(cpu, KVM_SET_REGS,
+	    &(struct kvm_regs){ .rip = GUEST_BASE,
+				.rflags = 0x3002,
+				.rbx = rounds,
+				.rsi = GUEST_BASE + (guest_user - guest_start) });
+	return cpu;
+}
+
+static void before_guest(int signal __attribute__((unused)))
+{
+	asm volatile("");
+}
+
+static void after_guest(void)
+{
+	asm volatile("movl $1, (%0)" : : "r"(nowhere) : "memory");
+}
+
+int main(int argc, char **argv)
+{
+	long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+	int cpu = make_guest(rounds);
+	struct kvm_run *run = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, cpu, 0);
+
+	signal(SIGUSR1, before_guest);
+	before_guest(0);
+	ioctl(cpu, KVM_RUN, 0);
+	if (run->exit_reason != (rounds ? KVM_EXIT_IO : KVM_EXIT_INTR))
+		errx(1, "the guest ended for reason %u", run->exit_reason);
+	after_guest();
+	return 0;
+}
