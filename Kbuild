@@ -14,7 +14,7 @@ ptsnap-y += $(addprefix module/crash/, \
 	freeze.o hooks.o reboot.o reserved.o reserved_code.o \
 	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
-	core_ntfile.o core_shim.o coredump.o snapshot.o)
+	core_ntfile.o core_room.o core_shim.o coredump.o snapshot.o)
 ptsnap-y += $(addprefix module/perffs/, \
 	event_file.o ioctl.o perffs.o)
 

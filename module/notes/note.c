@@ -49,7 +49,7 @@ static void put_header(void *out, u32 type, struct ptsnap_note *fixed, size_t si
 		.n_type = type,
 	};
 
-	fixed->version = PTSNAP_NOTE_VERSION;
+	fixed->version = type == NT_PTSNAP_TRAILER ? PTSNAP_NEWEST_VERSION : PTSNAP_NOTE_VERSION;
 	fixed->size = size;
 	memcpy(out, &header, sizeof(header));
 	strscpy_pad(out + sizeof(header), PTSNAP_NOTE_OWNER, PTS_NOTE_HEAD - sizeof(header));

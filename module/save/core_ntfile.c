@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each thread's perffs file, listed in a core's NT_FILE as if it were mapped.
+ * A thread's perffs file, listed in a core's NT_FILE as if it were mapped.
  *
  * The kernel writes the entries itself, from a list of VMAs into which we insert ours.
  * It takes each path from an open file, but perffs may not be mounted, least of all in
@@ -20,10 +20,38 @@
 #include "notes/note.h"
 #include "save/core_ntfile.h"
 
-static bool core_files = true;
-module_param(core_files, bool, 0644);
-MODULE_PARM_DESC(core_files,
-		 "List perffs files in a core's NT_FILE; gdb warns once for each (default Y)");
+/* How many threads' files a core lists, from the one that crashed. */
+static unsigned int max_files = 1;
+
+static int set_core_files(const char *value, const struct kernel_param *parameter)
+{
+	bool all = true;
+
+	if (value && sysfs_streq(value, "crashed"))
+		WRITE_ONCE(max_files, 1);
+	else if (!value || !kstrtobool(value, &all))
+		WRITE_ONCE(max_files, all ? UINT_MAX : 0);
+	else
+		return -EINVAL;
+	return 0;
+}
+
+static int get_core_files(char *buffer, const struct kernel_param *parameter)
+{
+	unsigned int max = READ_ONCE(max_files);
+
+	return sysfs_emit(buffer, "%s\n", max == 1 ? "crashed" : max ? "Y" : "N");
+}
+
+static const struct kernel_param_ops core_files_operations = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = set_core_files,
+	.get = get_core_files,
+};
+module_param_cb(core_files, &core_files_operations, NULL, 0644);
+MODULE_PARM_DESC(
+	core_files,
+	"Whose perffs files a core's NT_FILE lists: crashed, Y for all threads, or N; gdb warns once for each (default crashed)");
 
 /* The kernel drops all of NT_FILE when it nears 4 MiB, and reckons 64 bytes for each VMA. */
 #define MAX_AREAS 32768
@@ -129,12 +157,12 @@ static unsigned long find_gap(const struct coredump_params *params, size_t size,
 }
 
 static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_metadata *entry,
-			 unsigned long address)
+			 unsigned int count, unsigned long address)
 {
 	const struct pts_snapshot_stream *stream;
 	unsigned int i;
 
-	for (i = 0; i < snapshot->nr_saved; i++) {
+	for (i = 0; count; i++) {
 		stream = &snapshot->streams[i];
 		if (!stream->events)
 			continue;
@@ -147,31 +175,32 @@ static bool fill_entries(const struct pts_snapshot *snapshot, struct core_vma_me
 		if (!entry->file)
 			return false;
 		address = entry++->end;
+		count--;
 	}
 	return true;
 }
 
 /*
- * Add to @extras an entry for each stream of its snapshot that has a trace, or none if
- * anything fails.  May sleep.  The caller frees extras->areas with kvfree().
+ * Add to @extras an entry for each stream that has a trace and is to be listed, or none
+ * if anything fails.  May sleep.  The caller frees extras->areas with kvfree().
  */
 void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_params *params)
 {
 	const struct pts_snapshot *snapshot = extras->snapshot;
-	unsigned int i, first = 0, count = 0;
+	unsigned int i, first = 0, count = 0, max = READ_ONCE(max_files);
 	struct core_vma_metadata *areas;
 	unsigned long address;
 	size_t size = 0;
 
 	might_sleep();
 
-	for (i = 0; i < snapshot->nr_saved; i++) {
+	for (i = 0; i < snapshot->nr_saved && count < max; i++) {
 		if (!snapshot->streams[i].events)
 			continue;
 		size += snapshot->streams[i].spans[PTSNAP_BUFFER_PT].ring->size;
 		count++;
 	}
-	if (!READ_ONCE(core_files) || !count || params->vma_count + count > MAX_AREAS)
+	if (!count || params->vma_count + count > MAX_AREAS)
 		return;
 	address = find_gap(params, size, &first);
 	if (!address)
@@ -179,7 +208,7 @@ void pts_core_ntfile_add(struct pts_core_extras *extras, const struct coredump_p
 	areas = kvmalloc_array(params->vma_count + count, sizeof(*areas),
 			       GFP_KERNEL | __GFP_NOWARN);
 	extras->areas = areas;
-	if (!areas || !fill_entries(snapshot, areas + first, address))
+	if (!areas || !fill_entries(snapshot, areas + first, count, address))
 		return;
 
 	memcpy(areas, params->vma_meta, first * sizeof(*areas));

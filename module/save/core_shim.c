@@ -3,9 +3,13 @@
  * Adding notes to a core, for which the kernel has no interface.
  *
  * The kernel's ELF dumper is run with a file of ours in place of the real one.  We
- * adjust its program headers as they pass, put our notes after its own, and move all
- * later data up by whole pages.  Everything leaves through dump_emit(), so pipes,
- * holes and the size limit remain the kernel's job.
+ * adjust its program headers as they pass, and put one note of ours after its own.  That
+ * note leads to the rest, which form a trailer after all of the core.  The trailer is in no
+ * PT_NOTE, since gdb rejects a whole core if the disk filled up inside one.  If the core
+ * will be cut short, all our notes go after the kernel's instead.
+ *
+ * Everything leaves through dump_emit(), so pipes, holes and the size limit remain the
+ * kernel's job.
  *
  * Relies on the dumper being safe to run more than once, on a copy of its parameters.
  * Also relies on one write for the ELF header and one for each program header, of
@@ -24,6 +28,8 @@
 #include "notes/note.h"
 #include "save/core_shim.h"
 
+#define TRAILER_NOTE_SIZE (PTS_NOTE_HEAD + sizeof(struct ptsnap_trailer))
+
 union header {
 	struct elf64_hdr file64;
 	struct elf32_hdr file32;
@@ -39,7 +45,9 @@ struct shim {
 	u64 headers_end; /* where the program headers end; 0 until PT_NOTE's has passed */
 	unsigned int nr_loads;
 	bool headers_seen;
-	size_t notes_size; /* of our notes */
+	size_t notes_size; /* of what we add to PT_NOTE */
+	size_t data_shift; /* how far that moves everything that follows */
+	u64 snapshot_offset; /* where the snapshot's notes go */
 	bool notes_written;
 	unsigned int next_stream; /* the next one for point_at_trace() to look at */
 	size_t next_stream_offset; /* where that stream starts within our notes */
@@ -72,29 +80,43 @@ static void store_phdr(const struct shim *shim, union header *header, const stru
 	header->program32.p_align = wide->p_align;
 }
 
-/* How far our notes move everything that follows them. */
-static size_t data_shift(const struct shim *shim)
-{
-	return ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
-}
-
 /* This and edit_program_header() return false if the write is not the header expected. */
 static bool edit_file_header(struct shim *shim, union header *header, size_t size)
 {
 	bool is_32bit = size == sizeof(header->file32);
+	u64 sections = is_32bit ? header->file32.e_shoff : header->file64.e_shoff;
 
 	if (size < EI_NIDENT || memcmp(header->file64.e_ident, ELFMAG, SELFMAG))
 		return false;
 	shim->layout.is_32bit = is_32bit;
+	/*
+	 * There is a section header only with 65,535 segments or more.  It ends the core, and
+	 * must be placed before we know how much padding follows the notes.
+	 */
+	if (sections) {
+		shim->layout.size = sections + (is_32bit ? sizeof(struct elf32_shdr) :
+							   sizeof(struct elf64_shdr));
+		shim->data_shift = ALIGN(shim->notes_size, ELF_EXEC_PAGESIZE);
+	}
 	if (is_32bit) {
-		if (header->file32.e_shoff)
-			header->file32.e_shoff += data_shift(shim);
+		header->file32.e_shoff += shim->data_shift;
 		return header->file32.e_phoff == size;
 	}
-	/* There is a section header only with 65,535 segments or more. */
-	if (header->file64.e_shoff)
-		header->file64.e_shoff += data_shift(shim);
+	header->file64.e_shoff += shim->data_shift;
 	return size == sizeof(header->file64) && header->file64.e_phoff == size;
+}
+
+/* Decide where everything goes, now that we know where the kernel's notes end. */
+static void place_notes(struct shim *shim, u64 notes_end)
+{
+	u64 memory = ALIGN(notes_end, ELF_EXEC_PAGESIZE);
+
+	shim->layout.notes_end = notes_end;
+	if (!shim->data_shift)
+		shim->data_shift = ALIGN(notes_end + shim->notes_size, ELF_EXEC_PAGESIZE) - memory;
+	shim->snapshot_offset = notes_end;
+	if (shim->extras && shim->extras->in_trailer)
+		shim->snapshot_offset = memory + shim->data_shift + shim->extras->memory_size;
 }
 
 /*
@@ -112,7 +134,7 @@ static void point_at_trace(struct shim *shim, struct elf64_phdr *segment)
 		shim->next_stream_offset += pts_snapshot_stream_size(stream, &trace_offset);
 	} while (!stream->events);
 
-	segment->p_offset = shim->layout.notes_end + start + trace_offset;
+	segment->p_offset = shim->snapshot_offset + start + trace_offset;
 	segment->p_filesz = stream->spans[PTSNAP_BUFFER_PT].size;
 	segment->p_align = 1;
 }
@@ -132,14 +154,14 @@ static bool edit_program_header(struct shim *shim, union header *header, size_t 
 		    segment.p_offset < position + size)
 			return false;
 		shim->headers_end = segment.p_offset;
-		shim->layout.notes_end = shim->layout.size;
+		place_notes(shim, segment.p_offset + segment.p_filesz);
 		segment.p_filesz += shim->notes_size;
 	} else if (segment.p_offset < shim->layout.notes_end) {
 		return false;
 	} else if (extras && shim->nr_loads++ - extras->first_entry < extras->nr_entries) {
 		point_at_trace(shim, &segment);
 	} else {
-		segment.p_offset += data_shift(shim);
+		segment.p_offset += shim->data_shift;
 	}
 	store_phdr(shim, header, &segment);
 	shim->headers_seen = position + size == shim->headers_end;
@@ -149,6 +171,23 @@ static bool edit_program_header(struct shim *shim, union header *header, size_t 
 static bool emit(void *params, const void *data, size_t size)
 {
 	return dump_emit(params, data, size);
+}
+
+/* Write what we add to PT_NOTE. */
+static bool write_notes(struct shim *shim)
+{
+	const struct pts_snapshot *snapshot = shim->extras->snapshot;
+	struct ptsnap_trailer trailer = {};
+	u8 note[TRAILER_NOTE_SIZE];
+
+	if (!shim->extras->in_trailer)
+		return pts_snapshot_write(snapshot, emit, shim->out);
+	/* An older dumper lists the VMAs anew, and a process that shares them may have added one. */
+	shim->snapshot_offset = max(shim->snapshot_offset, shim->layout.size + shim->data_shift);
+	trailer.offset = shim->snapshot_offset;
+	trailer.size = pts_snapshot_size(snapshot);
+	pts_note_format(note, NT_PTSNAP_TRAILER, &trailer.note, sizeof(trailer));
+	return emit(shim->out, note, sizeof(note));
 }
 
 /*
@@ -164,10 +203,10 @@ static bool seek_output(struct shim *shim, u64 position)
 	if (!shim->notes_written) {
 		shim->notes_written = true;
 		dump_skip_to(shim->out, shim->layout.notes_end);
-		if (!pts_snapshot_write(shim->extras->snapshot, emit, shim->out))
+		if (!write_notes(shim))
 			return false;
 	}
-	dump_skip_to(shim->out, position + data_shift(shim));
+	dump_skip_to(shim->out, position + shim->data_shift);
 	return true;
 }
 
@@ -257,6 +296,8 @@ int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump
 		return -EPROTO;
 
 	*layout = shim.layout;
+	layout->memory_size =
+		layout->size - min(layout->size, ALIGN(layout->notes_end, ELF_EXEC_PAGESIZE));
 	/* A core that ends in a hole has one more byte written, to mark its end. */
 	if (count_written)
 		layout->written = inner.pos + inner.to_skip >= layout->size ?
@@ -276,7 +317,8 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 	struct shim shim = {
 		.out = params,
 		.extras = extras,
-		.notes_size = pts_snapshot_size(extras->snapshot),
+		.notes_size = extras->in_trailer ? TRAILER_NOTE_SIZE :
+						   pts_snapshot_size(extras->snapshot),
 		.next_stream_offset = pts_note_list_size(&extras->snapshot->notes),
 	};
 	int result;
@@ -290,8 +332,13 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 #endif
 	result = run_dumper(&shim, &inner, dump);
 
-	/* Pass on a hole at the end, unless the dump was cut short. */
-	if (result > 0 && shim.headers_seen && inner.pos + inner.to_skip >= shim.layout.size)
-		seek_output(&shim, inner.pos + inner.to_skip);
+	/* Unless the dump was cut short, pass on a hole at its end. */
+	if (result <= 0 || !shim.headers_seen || inner.pos + inner.to_skip < shim.layout.size ||
+	    !seek_output(&shim, inner.pos + inner.to_skip))
+		return result;
+	if (extras->in_trailer) {
+		dump_skip_to(params, shim.snapshot_offset);
+		pts_snapshot_write(extras->snapshot, emit, params);
+	}
 	return result;
 }

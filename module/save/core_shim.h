@@ -16,6 +16,7 @@ typedef int (*pts_dump_fn)(struct coredump_params *params);
  * @is_32bit: the core is ELFCLASS32, so its offsets have 32 bits
  * @notes_end: offset of the end of its notes
  * @size: offset of its end
+ * @memory_size: the part of @size that follows the notes and their padding
  * @written: bytes that count against the size limit, which holes do not.  Set only
  *	on request, and to the limit itself if the core would be cut there.
  */
@@ -23,18 +24,23 @@ struct pts_core_layout {
 	bool is_32bit;
 	u64 notes_end;
 	u64 size;
+	u64 memory_size;
 	u64 written;
 };
 
 /**
  * struct pts_core_extras - what to add to a core
- * @snapshot: the recording, whose notes go after the kernel's
+ * @snapshot: the recording
+ * @in_trailer: its notes go at the end of the file, and not straight after the kernel's
+ * @memory_size: the bytes of memory in the core, as pts_core_shim_measure() found them
  * @areas: the dump's list of VMAs, with our entries for NT_FILE inserted
  * @first_entry: index in @areas of the first of our entries
- * @nr_entries: 0, or one for each saved stream that has events, in their order
+ * @nr_entries: one for each of the first so many saved streams that have events
  */
 struct pts_core_extras {
 	const struct pts_snapshot *snapshot;
+	bool in_trailer;
+	u64 memory_size;
 	struct core_vma_metadata *areas;
 	unsigned int first_entry;
 	unsigned int nr_entries;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Getting control of a recorded process's core dump, and deciding how much to add.
+ * Getting control of a recorded process's core dump, and adding its traces.
  *
  * The kernel writes a core through the binfmt of the process's mm.  Just before it
  * does, we swap in a copy of that binfmt whose dumper wraps the real one.  If anything
@@ -15,7 +15,6 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <trace/events/signal.h>
 
@@ -23,10 +22,8 @@
 #include "compat/tracepoint.h"
 #include "record/registry.h"
 #include "save/core_ntfile.h"
+#include "save/core_room.h"
 #include "save/coredump.h"
-
-/* The most that we add: under 2 GiB, for a 32-bit core's offsets and for readers of notes. */
-#define MAX_ROOM ((u64)SZ_2G - SZ_16M)
 
 /* There is a wrapper for each binfmt that dumps cores: 64-bit and 32-bit ELF. */
 static struct wrapper {
@@ -40,54 +37,6 @@ static struct wrapper {
  * PREEMPT_RT.  No other lock nests inside it.
  */
 static DEFINE_SPINLOCK(wrapper_lock);
-
-/*
- * The room in a core that @limit cuts short even without us: half of what follows the
- * kernel's notes.  gdb rejects a core that is cut inside its notes, so ours must all
- * fit.
- */
-static u64 room_in_cut_core(const struct pts_core_layout *layout, u64 limit)
-{
-	return limit > layout->notes_end ? (limit - layout->notes_end) / 2 : 0;
-}
-
-/*
- * Returns how many bytes, in whole pages, we may add without pushing a core that would
- * have fitted over its size limit.  Returns a negative errno if the core must be left
- * alone.
- */
-static ssize_t room_in_core(const struct coredump_params *params, pts_dump_fn dump)
-{
-	/* For a pipe the kernel lifts the limit, and the handler applies it. */
-	u64 room, limit = min(params->limit, rlimit(RLIMIT_CORE));
-	bool handler_cuts = params->limit > limit;
-	struct pts_core_layout layout;
-	int err;
-
-	err = pts_core_shim_measure(params, dump, false, &layout);
-	if (err)
-		return err;
-
-	if (layout.size <= limit) {
-		room = limit - layout.size;
-	} else if (handler_cuts) {
-		/*
-		 * A handler whose limit is within the kernel's notes keeps the whole core or
-		 * none.
-		 */
-		room = room_in_cut_core(&layout, limit) ?: MAX_ROOM;
-	} else {
-		/* Holes do not count against the limit, so the core may fit after all. */
-		err = pts_core_shim_measure(params, dump, true, &layout);
-		if (err)
-			return err;
-		room = layout.written < limit ? limit - layout.written :
-						room_in_cut_core(&layout, limit);
-	}
-	if (layout.is_32bit)
-		room = min(room, layout.size < U32_MAX ? U32_MAX - layout.size : 0);
-	return ALIGN_DOWN(min(room, MAX_ROOM), ELF_EXEC_PAGESIZE);
-}
 
 /*
  * Make a snapshot of the process's recorded threads, with the one that crashed first.
@@ -135,7 +84,7 @@ static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 	result = pts_snapshot_take(snapshot, current->mm, &cause);
 	if (result)
 		return result;
-	room = room_in_core(params, dump);
+	room = pts_core_room(params, dump, &extras);
 	if (room < 0)
 		return room;
 
@@ -155,7 +104,7 @@ static void report_no_trace(int err)
 {
 	if (err == -EFBIG)
 		pr_info_ratelimited(
-			"the core of process %d has no trace: RLIMIT_CORE leaves no room\n",
+			"the core of process %d has no trace: RLIMIT_CORE or the disk leaves no room\n",
 			current->tgid);
 	else
 		pr_warn_ratelimited("the core of process %d has no trace (error %d)\n",

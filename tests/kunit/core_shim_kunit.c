@@ -90,6 +90,39 @@ static void expect_at(struct kunit *test, struct file *file, loff_t offset, cons
 	KUNIT_EXPECT_MEMEQ(test, found, bytes, size);
 }
 
+/* Write a core with @extras into a new file at params->file, and read its headers back. */
+static void write_core(struct kunit *test, struct coredump_params *params,
+		       const struct pts_core_extras *extras, struct core *written)
+{
+	loff_t start = 0;
+
+	params->file = shmem_file_setup("core", 0, VM_NORESERVE);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, params->file);
+	KUNIT_EXPECT_EQ(test, pts_core_shim_write(params, dump_as_expected, extras), 1);
+	KUNIT_EXPECT_EQ(test, kernel_read(params->file, written, sizeof(*written), &start),
+			sizeof(*written));
+}
+
+static void a_trailer_leaves_the_memory_in_place(struct kunit *test)
+{
+	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE),
+					  .in_trailer = true,
+					  .memory_size = 2 * PAGE_SIZE };
+	const u64 offset = 3 * PAGE_SIZE, size = pts_snapshot_size(extras.snapshot);
+	const size_t note = sizeof(headers) + NOTES_SIZE + PTS_NOTE_HEAD;
+	struct coredump_params params = { .limit = RLIM_INFINITY };
+	struct core written;
+
+	write_core(test, &params, &extras, &written);
+	KUNIT_EXPECT_EQ(test, written.load.p_offset, PAGE_SIZE);
+	expect_at(test, params.file, PAGE_SIZE, "memory", 6);
+	expect_at(test, params.file, note + offsetof(struct ptsnap_trailer, offset), &offset, 8);
+	expect_at(test, params.file, note + offsetof(struct ptsnap_trailer, size), &size, 8);
+	expect_at(test, params.file, offset + 12, PTSNAP_NOTE_OWNER, 7);
+	KUNIT_EXPECT_EQ(test, i_size_read(file_inode(params.file)), offset + size);
+	__fput_sync(params.file);
+}
+
 static void notes_are_inserted_and_segments_move_up(struct kunit *test)
 {
 	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
@@ -99,22 +132,16 @@ static void notes_are_inserted_and_segments_move_up(struct kunit *test)
 	const u8 last = fake_byte(TRACE_SIZE - 1);
 	struct coredump_params params = { .limit = RLIM_INFINITY };
 	struct core written;
-	loff_t start = 0;
 
-	params.file = shmem_file_setup("core", 0, VM_NORESERVE);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, params.file);
-	KUNIT_EXPECT_EQ(test, pts_core_shim_write(&params, dump_as_expected, &extras), 1);
-
-	KUNIT_EXPECT_EQ(test, kernel_read(params.file, &written, sizeof(written), &start),
-			sizeof(written));
+	write_core(test, &params, &extras, &written);
 	KUNIT_EXPECT_EQ(test, written.note.p_filesz, NOTES_SIZE + ours);
-	KUNIT_EXPECT_EQ(test, written.load.p_offset, 3 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, written.load.p_offset, 2 * PAGE_SIZE);
 	expect_at(test, params.file, sizeof(headers), "notes\0\0", NOTES_SIZE);
 	expect_at(test, params.file, sizeof(headers) + NOTES_SIZE + 12, PTSNAP_NOTE_OWNER, 7);
 	expect_at(test, params.file, trace + TRACE_SIZE - 1, &last, 1);
 	expect_at(test, params.file, written.load.p_offset, "memory", 6);
 	/* The hole at the end is left pending, for the kernel to close. */
-	KUNIT_EXPECT_EQ(test, params.pos + params.to_skip, 5 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, params.pos + params.to_skip, 4 * PAGE_SIZE);
 	__fput_sync(params.file);
 }
 
@@ -122,10 +149,9 @@ static void the_size_limit_still_cuts_the_core(struct kunit *test)
 {
 	struct pts_core_extras extras = { .snapshot = fake_snapshot(test, 1, TRACE_SIZE) };
 	struct coredump_params params = { .limit = 1000 };
+	struct core written;
 
-	params.file = shmem_file_setup("core", 0, VM_NORESERVE);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, params.file);
-	KUNIT_EXPECT_EQ(test, pts_core_shim_write(&params, dump_as_expected, &extras), 1);
+	write_core(test, &params, &extras, &written);
 	KUNIT_EXPECT_LE(test, i_size_read(file_inode(params.file)) + params.to_skip, 1000);
 	__fput_sync(params.file);
 }
@@ -133,6 +159,7 @@ static void the_size_limit_still_cuts_the_core(struct kunit *test)
 static struct kunit_case core_shim_cases[] = {
 	KUNIT_CASE(a_dry_run_measures_the_core),
 	KUNIT_CASE(an_unexpected_dumper_is_refused),
+	KUNIT_CASE(a_trailer_leaves_the_memory_in_place),
 	KUNIT_CASE(notes_are_inserted_and_segments_move_up),
 	KUNIT_CASE(the_size_limit_still_cuts_the_core),
 	{},

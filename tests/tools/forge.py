@@ -13,7 +13,7 @@ import zlib
 
 PAGE = 4096
 OWNER = b"PTSNAP\0\0"
-NT_FILE, NT_PTSNAP_RING = 0x46494C45, 0x50540007
+NT_FILE, NT_PTSNAP_RING, NT_PTSNAP_TRAILER = 0x46494C45, 0x50540007, 0x50540011
 FIRST_SEGMENT = 64
 MISC_USER, MISC_BUILD_ID, EXCLUDE_KERNEL = 2, 1 << 14, 1 << 5
 
@@ -73,6 +73,16 @@ def note_size(which, field, value):
 def segment_size(value):
     data = sample()
     struct.pack_into("<Q", data, FIRST_SEGMENT + 32, int(value, 0))
+    return data
+
+
+def trailer_as_segment():
+    """Point PT_NOTE at a core's trailer, if it has one, so that readelf shows those notes."""
+    data = sample()
+    for kind, start, _ in our_notes(data):
+        if kind == NT_PTSNAP_TRAILER:
+            data[FIRST_SEGMENT + 8:FIRST_SEGMENT + 16] = data[start + 16:start + 24]
+            data[FIRST_SEGMENT + 32:FIRST_SEGMENT + 40] = data[start + 24:start + 32]
     return data
 
 

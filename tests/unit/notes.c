@@ -88,7 +88,7 @@ static void missing_fields_read_as_zero(void **state UNUSED)
 
 static void put_newer_version(FILE *file)
 {
-	struct ptsnap_machine machine = { .note.version = PTSNAP_NOTE_VERSION + 1, .model = 94 };
+	struct ptsnap_machine machine = { .note.version = PTSNAP_NEWEST_VERSION + 1, .model = 94 };
 
 	put_note(file, NT_PTSNAP_MACHINE, &machine, sizeof(machine), (struct bytes){});
 }

@@ -82,10 +82,31 @@ static bool gather_memory(struct segment_memory *core, const struct segments *se
 				      &core->fallback);
 }
 
+/*
+ * Read the notes that follow a core's segments.  If the note that leads to them is damaged,
+ * they are still found there.  Returns how many bytes of them the file has.
+ */
+static size_t read_trailer(struct notes *notes, const struct segments *segments)
+{
+	struct ptsnap_trailer place = notes->trailer;
+	struct bytes file = notes->recording->map, trailer;
+
+	if (!place.size)
+		array_for_each(segment, &segments->all)
+			if (segment->p_align != 1)
+				place.offset = max_u64(place.offset,
+						       segment->p_offset + segment->p_filesz);
+	trailer = bytes_slice(file, place.offset, place.size ? place.size : SIZE_MAX);
+	notes->is_cut = trailer.size < place.size;
+	notes_read(notes, trailer);
+	return trailer.size;
+}
+
 bool core_read(struct recording *recording, int fd, const struct input_options *options)
 {
 	struct notes notes = { .recording = recording };
 	bool sound, notes_cut, memory_cut = false;
+	const char *cut_place = "inside its notes";
 	size_t unread;
 	struct segment_memory *core;
 	struct segments segments;
@@ -116,11 +137,17 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 		}
 		memory_cut |= contents.size < segment->p_filesz;
 	}
+	/* A core with a trailer has just one of our notes in its segment. */
+	if (notes.count == 1 && !notes.stand_alone && !notes_cut) {
+		if (!read_trailer(&notes, &segments) && notes.is_cut)
+			cut_place = "before its trace";
+		notes_cut |= notes.is_cut;
+	}
 	if (notes_cut || memory_cut)
 		recording_miss(
 			recording,
-			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit",
-			recording->map.size, notes_cut ? "inside its notes" : "after its trace");
+			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit and free some disk",
+			recording->map.size, notes_cut ? cut_place : "after its trace");
 	sound = gather_memory(core, &segments, &notes, options);
 	free(segments.all.items);
 	notes_finish(&notes);

@@ -13,7 +13,8 @@
 #include <linux/types.h>
 
 #define PTSNAP_NOTE_OWNER	"PTSNAP"
-#define PTSNAP_NOTE_VERSION	1
+#define PTSNAP_NOTE_VERSION	1 /* of every note but NT_PTSNAP_TRAILER */
+#define PTSNAP_NEWEST_VERSION	2
 
 /* gdb and crash go by a note's type alone, so these stay far from all others. */
 #define NT_PTSNAP_LOCATOR	0x50540001
@@ -32,6 +33,7 @@
 #define NT_PTSNAP_CONTENTS	0x5054000e
 #define NT_PTSNAP_SYMBOLS	0x5054000f
 #define NT_PTSNAP_TABLE		0x50540010
+#define NT_PTSNAP_TRAILER	0x50540011
 
 /**
  * struct ptsnap_note - the start of every note's descriptor
@@ -56,6 +58,18 @@ struct ptsnap_note {
 struct ptsnap_locator {
 	struct ptsnap_note note;
 	__u64 root;
+};
+
+/**
+ * struct ptsnap_trailer - the note in a core's headers that leads to the others
+ * @note: the common header, of version 2
+ * @offset: where in the file they start, after all its segments
+ * @size: their size in bytes
+ */
+struct ptsnap_trailer {
+	struct ptsnap_note note;
+	__u64 offset;
+	__u64 size;
 };
 
 /* The root's address is also on the vmcoreinfo line with this key, in hexadecimal. */

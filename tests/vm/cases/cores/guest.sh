@@ -21,6 +21,8 @@ core 32-bit ptsnap record -m 256 -- walk32
 core by-perf perf record -e intel_pt//u --per-thread --detached -m 4 walk
 core smashed ptsnap record -- smash
 
+core one-listed ptsnap record -- victim crash 3
+set_parameter core_files Y
 core threads ptsnap record -- victim crash 3
 core elsewhere ptsnap record -- victim crash-elsewhere 2
 core many ptsnap record -m 4 -- victim crash 500
@@ -66,5 +68,27 @@ for kind in pipe file; do
 done
 limited sparse 2048 ptsnap record -- victim sparse 16
 limited cut 64 ptsnap record -- victim crash 0
+
+# on_small_disk NAME KIB: a recorded core, on a disk of that size.
+on_small_disk()
+{
+	mount -t tmpfs -o "size=$2k" none /small
+	ptsnap record -m 256 -- walk
+	cp /small/core "/out/$1"
+	umount /small
+}
+
+mkdir /small
+echo /small/core >/proc/sys/kernel/core_pattern
+mount -t tmpfs none /small
+walk
+used=$(du -k /small/core | cut -f1)
+umount /small
+for spare in 4 48; do
+	on_small_disk "disk-$spare" $((used + spare))
+done
+on_small_disk disk-too-small $((used / 2))
+echo '|/bin/dd of=/small/core' >/proc/sys/kernel/core_pattern
+on_small_disk disk-piped $(($(kib limit-pipe) + 16))
 
 check "the module unloads after all those cores" unload

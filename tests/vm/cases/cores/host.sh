@@ -134,6 +134,9 @@ for name in threads piped-threads; do
 done
 check "an NT_FILE entry's memory is the trace" entry_holds_the_trace wrapped
 check "an NT_FILE entry's memory is the trace in a 32-bit core" entry_holds_the_trace 32-bit
+check "by default only the crashing thread is in NT_FILE" equal "$(perffs_entries one-listed)" 1
+check "gdb warns of one file by default" \
+	equal "$(gdb -q -batch -nx victim one-listed 2>&1 | grep -c 'warning.*intel_pt')" 1
 check "core_files=0 keeps the trace" dies_in unlisted 'main crash crash_here$'
 check "core_files=0 drops the NT_FILE entries" equal "$(perffs_entries unlisted)" 0
 check "500 threads each have a stream" one_for_each_thread many 501
@@ -257,3 +260,18 @@ check "a sparse core that fits only by its holes has its trace" dies_in sparse '
 check "a core that its limit cuts anyway has its trace" \
 	says 3 'crash_here.*' ptconvert cut --sysroot root -o cut.d
 check "gdb opens a core that its limit has cut" says 0 crash_here gdb -q -batch -nx victim cut
+
+# stack_is_whole CORE: gdb unwinds it, which takes the last of the memory.
+stack_is_whole()
+{
+	says 0 '#1 .* give_up' gdb -q -batch -nx -ex bt walk "$1"
+}
+
+for name in disk-4 disk-48 disk-piped; do
+	check "gdb has the stack of a core that only just fits its disk ($name)" stack_is_whole $name
+done
+check "a core on a nearly full disk keeps the newest trace" keeps_the_newest disk-48
+check "a core that its disk cuts anyway has the newest trace" keeps_the_newest disk-too-small
+check "gdb opens a core that its disk has cut" says 0 crash_here gdb -q -batch -nx walk disk-too-small
+check "a trace that a handler had no room for is reported" \
+	says 3 'cut short.*inside its notes' ptconvert disk-piped --sysroot root -o disk-piped.d

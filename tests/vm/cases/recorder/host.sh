@@ -9,7 +9,8 @@ cd "$DIR" || exit
 # Our notes but the PT, which decoding checks, and the vDSO, which is public.
 our_notes()
 {
-	readelf -nW "$1" | sed -n 's/.*PTSNAP.*description data://p' |
+	forge trailer-as-segment <"$1" >"$1.notes"
+	readelf -nW "$1.notes" | sed -n 's/.*PTSNAP.*description data://p' |
 		awk '!($7 == "18" && $17 == "00") && !/7f 45 4c 46/'
 }
 

@@ -26,6 +26,7 @@ union fixed {
 	struct ptsnap_contents contents;
 	struct ptsnap_symbols symbols;
 	struct ptsnap_table table;
+	struct ptsnap_trailer trailer;
 };
 
 static void read_stream(struct recording *recording, const struct ptsnap_stream *info)
@@ -153,6 +154,8 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 		payloads_add_symbols(recording, &fixed->symbols, payload);
 	else if (type == NT_PTSNAP_TABLE)
 		extract_tables_read(&notes->extract, recording, &fixed->table, payload);
+	else if (type == NT_PTSNAP_TRAILER)
+		notes->trailer = fixed->trailer;
 	else if (type == NT_PTSNAP_CONTENTS && !notes->payloads.contents.source)
 		notes->payloads.contents = fixed->contents;
 }
@@ -200,11 +203,11 @@ static void read_note(struct notes *notes, const struct note *note)
 	notes->count++;
 	if (!is_intact(note, &fixed.note) && !salvage(notes->recording, note, &fixed))
 		return;
-	if (fixed.note.version > PTSNAP_NOTE_VERSION)
+	if (fixed.note.version > PTSNAP_NEWEST_VERSION)
 		recording_miss(
 			notes->recording,
 			"a note has format version %u, and this ptconvert reads up to %u; use a newer one",
-			fixed.note.version, PTSNAP_NOTE_VERSION);
+			fixed.note.version, PTSNAP_NEWEST_VERSION);
 	else
 		dispatch(notes, note->type, &fixed, payload);
 }

@@ -36,6 +36,7 @@ struct notes {
 	struct extract_tables extract;
 	ARRAY(struct ring) rings;
 	ARRAY(struct ptsnap_stop) stops;
+	struct ptsnap_trailer trailer; /* where a core's other notes are, if its size is not 0 */
 	u64 trace_array; /* the address of ftrace's top instance, or 0 */
 };
 
