@@ -214,8 +214,13 @@ packet_order()
 # libipt cannot follow the returns of a kernel's retpolines.
 perf_steps()
 {
-	[ -e "$1.perf" ] || HOME=$PWD ptconvert export --to perf "$1" -o "$1.perf" >&2
-	HOME=$PWD perf script -f -i "$1.perf" --cpu "$2" --itrace=i0nse -F ip | tr -d ' '
+	if [ ! -e "$1.perf" ]; then
+		HOME=$PWD ptconvert export --to perf "$1" -o "$1.perf" >&2
+		HOME=$PWD perf script -f -i "$1.perf" --itrace=i0nse -F cpu,ip >"$1.perf-steps"
+	fi
+	# perf's own --cpu drops some of that CPU's instructions.
+	awk -v cpu="$(printf '[%03d]' "$2")" '$1 == cpu { print $2 } /error/ && $0 ~ " cpu '"$2"' "' \
+		"$1.perf-steps"
 }
 
 # mend_qemu_dump FILE: QEMU 7.2 puts section headers first, and makedumpfile looks for the

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * hypervisor [ROUNDS]: run a KVM guest that loops in user mode at GUEST_BASE, and then crash.
- * With 0 rounds the guest loops until this gets SIGUSR1.
+ * hypervisor [ROUNDS [PMU]]: run a KVM guest that loops in user mode at GUEST_BASE, and then crash.
+ * With 0 rounds the guest loops until this gets SIGUSR1.  Given the type of the PT PMU, it
+ * traces itself, and prints that trace and does not crash.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define GUEST_BASE 0x77770000
 #define PAGE 4096
@@ -82,12 +86,35 @@ static void after_guest(void)
 	asm volatile("movl $1, (%0)" : : "r"(nowhere) : "memory");
 }
 
+/* The perf tool records no PT on a processor that calls itself AMD's. */
+static int run_and_print_trace(int cpu, int pmu)
+{
+	struct perf_event_attr attr = { .type = pmu, .size = sizeof(attr), .exclude_kernel = 1 };
+	int event = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	struct perf_event_mmap_page *control;
+	void *trace;
+
+	control = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+	if (control == MAP_FAILED)
+		err(1, "perf_event_open");
+	control->aux_offset = PAGE;
+	control->aux_size = 16L * PAGE;
+	trace = mmap(NULL, control->aux_size, PROT_READ, MAP_SHARED, event, PAGE);
+	ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(cpu, KVM_RUN, 0);
+	ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+	return write(STDOUT_FILENO, trace, control->aux_head) < 0;
+}
+
 int main(int argc, char **argv)
 {
 	long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	int cpu = make_guest(rounds);
 	struct kvm_run *run = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, cpu, 0);
 
+	if (argc > 2)
+		return run_and_print_trace(cpu, (int)strtol(argv[2], NULL, 10));
 	signal(SIGUSR1, before_guest);
 	before_guest(0);
 	ioctl(cpu, KVM_RUN, 0);

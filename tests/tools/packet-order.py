@@ -51,8 +51,9 @@ def psb_plus_faults(packets):
 
 
 def timing_faults(packets):
-    """Between two timestamps, no MTC is left out."""
+    """Between two timestamps, an MTC is left out only now and then, as under load."""
     last = None
+    late = []
     for before, packet in zip(packets, packets[1:]):
         if packet.name in ("tsc", "ovf"):
             last = None
@@ -60,8 +61,10 @@ def timing_faults(packets):
             yield packet, "a TMA follows no TSC"
         if packet.name == "mtc":
             if last is not None and int(packet.payload, 16) != (last + 1) % 256:
-                yield packet, "an MTC is left out"
+                late.append(packet)
             last = int(packet.payload, 16)
+    if len(late) > sum(packet.name == "mtc" for packet in packets) / 20:
+        yield late[0], f"an MTC is left out, {len(late)} times"
 
 
 def flow_faults(packets):

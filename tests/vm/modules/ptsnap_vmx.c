@@ -3,11 +3,10 @@
  * Tells the PT driver that VMX is on, as kvm_intel does.  The rig's processor, like a
  * Broadwell, does not say that it can trace then, so the driver starts no trace.
  */
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/smp.h>
 
-/* Newer kernels let only KVM link to this function. */
-#define HANDLER "intel_pt_handle_vmx"
 static void (*handle_vmx)(int on);
 
 static void tell_driver(void *on)
@@ -17,9 +16,14 @@ static void tell_driver(void *on)
 
 static int __init vmx_init(void)
 {
-	handle_vmx = __symbol_get(HANDLER);
-	if (!handle_vmx)
-		return -ENOENT;
+	/* Newer kernels let only KVM link to this function. */
+	struct kprobe probe = { .symbol_name = "intel_pt_handle_vmx", .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&probe);
+
+	if (err)
+		return err;
+	handle_vmx = (void *)probe.addr;
+	unregister_kprobe(&probe);
 	on_each_cpu(tell_driver, THIS_MODULE, true);
 	return 0;
 }
@@ -27,7 +31,6 @@ static int __init vmx_init(void)
 static void __exit vmx_exit(void)
 {
 	on_each_cpu(tell_driver, NULL, true);
-	__symbol_put(HANDLER);
 }
 
 module_init(vmx_init);

@@ -112,6 +112,8 @@ judge_cell()
 	echo "$1 $function $source $stop $bytes" >>table
 
 	check "$1: the report names $culprit" equal "$function" "$culprit"
+	# Of two CPUs that panic at once, either one's NMI may beat the other's probe.
+	[[ $1 != two.* || $stop != nmi ]] || stop=probe
 	check "$1: the report says what stopped the trace" equal "$stop" "$(expected_stop "$1")"
 	# With no probe, the wait for a CPU that will not stop overwrites the whole trace.
 	[[ $1 =~ ^(spinner|two)\.(hung|no-probes)$ ]] ||

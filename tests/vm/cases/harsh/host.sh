@@ -38,7 +38,7 @@ vmcs_packets()
 	LC_ALL=C grep -oaP '\x21\x43\x65\x07\x00' "$1" | wc -l
 }
 
-check "the unit sends VMCS packets when asked" within 10 "$(vmcs_packets linger.data)" 100000
+check "the unit sends VMCS packets when asked" within 1 "$(vmcs_packets linger.data)" 100000
 check "a core has no VMCS packet" equal "$(vmcs_packets walk.core) $(vmcs_packets wrapped.core)" "0 0"
 
 # keeps_both_sides CORE: the calls before and after the system call, which lie a second apart.

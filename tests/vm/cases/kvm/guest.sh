@@ -12,8 +12,7 @@ for driver in /out/kvm/*.ko; do
 	insmod "$driver" || exit
 done
 
-(ulimit -c 0 && perf record -q -e intel_pt//u --per-thread -o perf.data hypervisor 1000) 2>/dev/null
-cp perf.data /out
+hypervisor 1000 "$(cat /sys/devices/intel_pt/type)" >/out/plain.pt
 core started.core ptsnap record -- hypervisor 3000000
 unload
 load

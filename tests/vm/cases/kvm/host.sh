@@ -14,16 +14,17 @@ cp -r "$linux/kvm" .
 boot . "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" \
 	--cpu vendor=AuthenticAMD,svm=on,npt=on
 
-# guest_packets FILE: how many go to the guest's loop.
+# guest_packets COMMAND...: how many of the packets that it lists go to the guest's loop.
 guest_packets()
 {
-	ptconvert packets "$1" --all 2>/dev/null | grep -cE ' tip.* [0-9a-f?]{8}(7777|\?{4})0010$'
+	"$@" 2>/dev/null | grep -cE ' tip.* [0-9a-f?]{8}(7777|\?{4})0010$'
 }
 
 check "under perf alone, a guest's flow is in its hypervisor's trace" \
-	within 999 "$(guest_packets perf.data)" 2000
+	within 999 "$(guest_packets ptconvert ptdump plain.pt)" 2000
 for name in started attached; do
-	check "no guest's flow is in a core ($name)" equal "$(guest_packets $name.core)" 0
+	check "no guest's flow is in a core ($name)" \
+		equal "$(guest_packets ptconvert packets --all $name.core)" 0
 	check "the hypervisor's own flow is whole ($name)" \
 		says 0 'before_guest.*after_guest' eval "ptconvert calls --all $name.core | xargs"
 done

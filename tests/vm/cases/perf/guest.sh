@@ -40,14 +40,16 @@ record filtered -B -e intel_pt//u --filter 'filter sort_numbers @ /usr/bin/workl
 perf record --no-bpf-event -e intel_pt//u --per-thread -o - workload migrate >pipe.data 2>/dev/null
 perf record --no-bpf-event -e intel_pt//u -o - $FAMILY >cpu-pipe.data 2>/dev/null
 
-record snapshots -B -e intel_pt//u --per-thread -Se -m ,8 $CONTROL \
+# At perf's own period, waiting for a snapshot would fill these buffers with MTC packets.
+SLOW_PT=intel_pt/mtc_period=9/u
+record snapshots -B -e $SLOW_PT --per-thread -Se -m ,8 $CONTROL \
 	workload long snapshot sort snapshot long snapshot sort
-record cpu-snapshots -B -e intel_pt//u -Se -m ,8 $CONTROL \
+record cpu-snapshots -B -e $SLOW_PT -Se -m ,8 $CONTROL \
 	workload move long move long snapshot migrate snapshot long snapshot migrate
-record early-snapshots -B -e intel_pt//u --per-thread -Se -m ,64 $CONTROL \
+record early-snapshots -B -e $SLOW_PT --per-thread -Se -m ,64 $CONTROL \
 	workload snapshot sort snapshot sort snapshot sort
 # A second loss may follow the first so soon that only a short period leaves a PSB between.
-record lost -B -e intel_pt/psb_period=0/u --per-thread -m ,8 $CONTROL \
+record lost -B -e intel_pt/psb_period=0,mtc_period=9/u --per-thread -m ,8 $CONTROL \
 	workload stop long continue long
 
 record samples -B --aux-sample=8192 -e "{intel_pt//u,$MARK}" $MARKS
@@ -58,7 +60,7 @@ record no-pt -B -e cpu-clock workload
 # A user is not told of other tasks' switches.
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 check "perf records for a user" \
-	as 1000 perf record -B --no-bpf-event -o user.data -e intel_pt//u $FAMILY
+	as 1000 perf record -B --no-bpf-event -o user.data -e $SLOW_PT $FAMILY
 
 load
 core walk.core ptsnap record -m 256 -- walk

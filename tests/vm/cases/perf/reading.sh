@@ -164,8 +164,8 @@ samples_are_shown()
 # Tracing stops as the kernel is entered, and the sample is taken there.
 samples_are_dumped()
 {
-	equal "$(ptconvert packets thread-samples.data --all | grep -B1 '^\[sample' |
-		grep -c tip.pgd)" 4
+	equal "$(ptconvert packets thread-samples.data --all | grep -E '^\[sample| (tip|tnt|fup)' |
+		grep -B1 '^\[sample' | grep -c tip.pgd)" 4
 }
 
 for name in samples thread-samples timeless-samples; do

@@ -49,8 +49,8 @@ check "check works in a recorded process" says 0 'ok +trial' ptsnap record -- pt
 set_parameter budget_mb 0
 check "check finds a spent budget" says 1 "FIX +trial.*machine's budget" ptsnap check
 set_parameter budget_mb 256
-check "check finds that perf has PT" grep -E 'FIX +trial +PT is busy' \
-	"$(perf record -q -e intel_pt//k -a -m 1,1 -o /dev/null ptsnap check >said; echo said)"
+check "check finds that perf has PT" says 0 'FIX +trial +PT is busy' \
+	perf record -q -B -e intel_pt//k -a -o busy.data sh -c 'ptsnap check; true'
 insmod /ptsnap_vmx.ko
 check "check finds that VMX keeps PT from running" says 1 'FIX +trial.*VMX' ptsnap check
 ptsnap record -a -m 4

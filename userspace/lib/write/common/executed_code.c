@@ -161,10 +161,8 @@ static void take_step(void *context, const struct flow_step *step)
 
 	if (step->kind == FLOW_BLOCK)
 		take_block(gatherer, step);
-	if (step->kind != FLOW_GAP || !step->is_loss)
-		return;
-	*array_push(&gatherer->code->gaps) = step->tsc;
-	flow_miss(gatherer->recording, gatherer->stream, step->problem);
+	if (step->kind == FLOW_GAP && step->is_loss)
+		flow_miss(gatherer->recording, gatherer->stream, step->problem);
 }
 
 void executed_code_add_stream(struct executed_code *code, struct recording *recording,
@@ -202,7 +200,6 @@ static int compare_last_run(const void *a, const void *b)
 void executed_code_finish(struct executed_code *code)
 {
 	array_sort(&code->pages, compare_last_run);
-	array_sort(&code->gaps, compare_u64_at);
 }
 
 void executed_code_release(struct executed_code *code)
@@ -210,6 +207,5 @@ void executed_code_release(struct executed_code *code)
 	tdestroy(code->known_pages, free);
 	tdestroy(code->known_functions, free);
 	free(code->pages.items);
-	free(code->gaps.items);
 	free(code->functions.items);
 }

@@ -33,7 +33,6 @@ struct code_function {
 struct executed_code {
 	ARRAY(struct code_page *) pages; /* one address may have several, from different sources */
 	ARRAY(struct code_function *) functions;
-	ARRAY(u64) gaps; /* the TSC at each place where decoding failed */
 	u64 patched_tsc; /* the latest TSC at which a byte ran with a changed value, or 0 */
 	void *known_pages;
 	void *known_functions;
@@ -47,7 +46,7 @@ void executed_code_add_stream(struct executed_code *code, struct recording *reco
 void executed_code_add_kernel(struct executed_code *code, struct recording *recording, u64 start,
 			      u64 end);
 
-/* Sort the gaps by time, and the pages by address and then by when they last ran. */
+/* Sort the pages by address and then by when they last ran. */
 void executed_code_finish(struct executed_code *code);
 void executed_code_release(struct executed_code *code);
 

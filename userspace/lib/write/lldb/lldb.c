@@ -14,7 +14,7 @@
 #include "recording/clock.h"
 #include "write/common/code_elf.h"
 #include "write/common/export.h"
-#include "write/lldb/lldb_pt_fixup.h"
+#include "write/lldb/lldb_trace.h"
 
 /* lldb is shown all CPUs as the threads of one process, which has this pid. */
 #define MACHINE_PID 1
@@ -229,14 +229,14 @@ static void write_modules(struct bundle *bundle, int pid, struct json_object *mo
 	free(name);
 }
 
-/* The end of @stream's trace, from a PSB after which no code ran that was later replaced. */
-static struct bytes safe_trace(const struct bundle *bundle, const struct stream *stream)
+/* The offset of the first PSB in @stream after which no code ran that was later replaced. */
+static size_t safe_start(const struct bundle *bundle, const struct stream *stream)
 {
 	struct recording *recording = bundle->export->recording;
 	size_t start = 0, next;
 
 	if (!bundle->replaced_tsc)
-		return stream->trace;
+		return 0;
 	while (clock_whole_tsc(&recording->clock, packets_next_tsc(stream->trace, start)) <=
 		       bundle->replaced_tsc &&
 	       (next = packets_find_psb(stream->trace, start + PSB_SIZE)) < stream->trace.size)
@@ -244,7 +244,7 @@ static struct bytes safe_trace(const struct bundle *bundle, const struct stream 
 	recording_miss(
 		recording,
 		"lldb cannot have different code at one address, so the start of the trace is left out or wrong; 'ptconvert insns' lists all of it");
-	return bytes_slice(stream->trace, start, SIZE_MAX);
+	return start;
 }
 
 static int pid_of(const struct stream *stream)
@@ -258,8 +258,8 @@ static void write_thread(struct bundle *bundle, const struct stream *stream,
 	char *name = xasprintf("%s.pt", stream->name);
 	struct text trace;
 
-	lldb_write_trace(safe_trace(bundle, stream), &bundle->code,
-			 &bundle->export->recording->clock, text_open(&trace));
+	lldb_write_trace(bundle->export->recording, stream, safe_start(bundle, stream),
+			 text_open(&trace));
 	write_text(bundle, name, &trace);
 	json_add_number(thread, "tid",
 			stream_is_cpu(stream) ? CPU_TID_BASE + (int64_t)stream->info.cpu :
