@@ -137,8 +137,14 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 
 /* Before the maple tree, an mm's VMAs were a list. */
 #ifndef HAVE_VMA_ITERATOR
-#define VMA_ITERATOR(name, mm, address) struct mm_struct *name = (mm)
-#define for_each_vma(name, vma) for ((vma) = (name)->mmap; (vma); (vma) = (vma)->vm_next)
+struct vma_iterator {
+	struct mm_struct *mm;
+	unsigned long start;
+};
+
+#define VMA_ITERATOR(name, mm, address) struct vma_iterator name = { mm, address }
+#define for_each_vma(name, vma) \
+	for ((vma) = find_vma((name).mm, (name).start); (vma); (vma) = (vma)->vm_next)
 #endif
 
 /*

@@ -34,8 +34,8 @@ static inline void pts_dumpable_forget(struct pts_dumpable *dumpable)
 static inline void pts_dumpable_note(struct pts_dumpable *dumpable)
 {
 	guard(rcu)();
-	dumpable->before_exec =
-		READ_ONCE(rcu_dereference(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+	dumpable->before_exec = READ_ONCE(rcu_dereference(current->exec_state)->dumpable) ==
+				TASK_DUMPABLE_OWNER;
 }
 
 /* For the current task to call once after each exec. */

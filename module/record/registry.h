@@ -8,6 +8,7 @@
 /* Is @recorder registered?  Without the registry's lock, that can change at once. */
 static inline bool pts_registry_has(const struct pts_recorder *recorder)
 {
+	/* A caller that must be sure orders this with a barrier of its own. */
 	return !data_race(RB_EMPTY_NODE(&recorder->by_id));
 }
 

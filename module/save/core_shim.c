@@ -296,8 +296,8 @@ int pts_core_shim_measure(const struct coredump_params *params, pts_dump_fn dump
 		return -EPROTO;
 
 	*layout = shim.layout;
-	layout->memory_size =
-		layout->size - min(layout->size, ALIGN(layout->notes_end, ELF_EXEC_PAGESIZE));
+	layout->memory_size = layout->size -
+			      min(layout->size, ALIGN(layout->notes_end, ELF_EXEC_PAGESIZE));
 	/* A core that ends in a hole has one more byte written, to mark its end. */
 	if (count_written)
 		layout->written = inner.pos + inner.to_skip >= layout->size ?

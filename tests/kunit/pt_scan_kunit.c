@@ -32,7 +32,9 @@ static u8 timed_byte(size_t n)
 	if (at < 7)
 		return (n / PSB_PERIOD + 1) >> 8 * at;
 	/* The packet before each PSB ends in the same bytes as a PSB. */
-	return n % PSB_PERIOD < PSB_PERIOD - 2 ? 0x06 : n % PSB_PERIOD == PSB_PERIOD - 1 ? 0x82 : 0x02;
+	if (n % PSB_PERIOD < PSB_PERIOD - 2)
+		return 0x06;
+	return n % PSB_PERIOD == PSB_PERIOD - 1 ? 0x82 : 0x02;
 }
 
 static u8 *byte_of(const struct pts_ring *ring, size_t n)
@@ -72,7 +74,8 @@ static void only_vmcs_packets_are_hidden(struct kunit *test)
 		KUNIT_ASSERT_GE(test, span.size, ring.size - PSB_PERIOD);
 		for (n = end - span.size; n < end; n++)
 			KUNIT_ASSERT_EQ(test, *byte_of(&ring, n),
-					n % PSB_PERIOD - VMCS_OFFSET < VMCS_SIZE ? 0 : timed_byte(n));
+					n % PSB_PERIOD - VMCS_OFFSET < VMCS_SIZE ? 0 :
+										   timed_byte(n));
 	}
 }
 

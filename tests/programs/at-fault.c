@@ -33,7 +33,8 @@ int main(int argc, char **argv)
 	child = start(argv + 2, 1);
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status) &&
 	       WSTOPSIG(status) != SIGSEGV)
-		ptrace(PTRACE_CONT, child, NULL, WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status));
+		ptrace(PTRACE_CONT, child, NULL,
+		       WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status));
 	if (!WIFSTOPPED(status))
 		errx(1, "%s did not fault", argv[2]);
 

@@ -17,28 +17,20 @@
 #include <unistd.h>
 
 #define GUEST_BASE 0x77770000
+#define GUEST_USER (GUEST_BASE + 0x12)
 #define PAGE 4096
 
-extern const char guest_start[], guest_user[], guest_end[];
-
 /* It starts in the kernel.  The write to a port ends KVM_RUN; 0x3002 lets user mode make it. */
-asm(".pushsection .rodata\n"
-    ".code32\n"
-    "guest_start:\n"
-    "	mov $0x174, %ecx\n" /* IA32_SYSENTER_CS */
-    "	mov $8, %eax\n"
-    "	xor %edx, %edx\n"
-    "	wrmsr\n"
-    "	mov %esi, %edx\n"
-    "	sysexit\n"
-    "guest_user:\n"
-    "	dec %ebx\n"
-    "	jz 1f\n"
-    "	jmp *%esi\n"
-    "1:	out %al, $0x80\n"
-    "guest_end:\n"
-    ".code64\n"
-    ".popsection");
+static const char guest[] = "\xb9\x74\x01\0\0" /* mov $IA32_SYSENTER_CS, %ecx */
+			    "\xb8\x08\0\0\0" /* mov $8, %eax */
+			    "\x31\xd2" /* xor %edx, %edx */
+			    "\x0f\x30" /* wrmsr */
+			    "\x89\xf2" /* mov %esi, %edx */
+			    "\x0f\x35" /* sysexit */
+			    "\x4b" /* GUEST_USER: dec %ebx */
+			    "\x74\x02" /* jz 1f */
+			    "\xff\xe6" /* jmp *%esi */
+			    "\xe6\x80"; /* 1: out %al, $0x80 */
 
 static int *nowhere;
 
@@ -59,7 +51,7 @@ static int make_guest(long rounds)
 	int cpu = kvm(machine, KVM_CREATE_VCPU, NULL);
 	struct kvm_sregs segments;
 
-	memcpy(memory, guest_start, guest_end - guest_start);
+	memcpy(memory, guest, sizeof(guest));
 	kvm(machine, KVM_SET_USER_MEMORY_REGION,
 	    &(struct kvm_userspace_memory_region){ 0, 0, GUEST_BASE, PAGE, (unsigned long)memory });
 	kvm(cpu, KVM_GET_SREGS, &segments);
@@ -69,10 +61,8 @@ static int make_guest(long rounds)
 	segments.cs = flat;
 	kvm(cpu, KVM_SET_SREGS, &segments);
 	kvm(cpu, KVM_SET_REGS,
-	    &(struct kvm_regs){ .rip = GUEST_BASE,
-				.rflags = 0x3002,
-				.rbx = rounds,
-				.rsi = GUEST_BASE + (guest_user - guest_start) });
+	    &(struct kvm_regs){
+		    .rip = GUEST_BASE, .rflags = 0x3002, .rbx = rounds, .rsi = GUEST_USER });
 	return cpu;
 }
 

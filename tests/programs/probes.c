@@ -9,11 +9,11 @@
 #define ROUNDS 1000
 
 /* The sequence may call, so it steps over the red zone. */
-#define PROBE(sequence)                                                          \
-	asm volatile("sub $128, %%rsp; mov %0, %%eax; syscall\n" sequence "\n"   \
-		     "9: mov %0, %%eax; syscall; add $128, %%rsp"                \
-		     :                                                           \
-		     : "i"(SYS_getppid)                                          \
+#define PROBE(sequence)                                                        \
+	asm volatile("sub $128, %%rsp; mov %0, %%eax; syscall\n" sequence "\n" \
+		     "9: mov %0, %%eax; syscall; add $128, %%rsp"              \
+		     :                                                         \
+		     : "i"(SYS_getppid)                                        \
 		     : "rax", "rcx", "r11", "memory", "cc")
 
 static int *nowhere;

@@ -14,6 +14,8 @@ static void list_step(void *file, const struct flow_step *step)
 		fprintf(file, "%" PRIx64 " ", address - BASE);
 	if (step->kind == FLOW_GAP)
 		fputs("gap ", file);
+	if (step->kind == FLOW_SAMPLE)
+		fputs("sample ", file);
 }
 
 static void list_call(void *file, const struct call *call)
@@ -74,6 +76,17 @@ static void power_and_guest_packets_do_not_affect_the_flow(void **state UNUSED)
 				WITH(cbr, cbr, 20), WITH(vmcs, vmcs, 0x1000),
 				WITH(pip, pip, 0x2000), TNT(1, 0), STOP(2))),
 		    "0 0 ", NULL);
+}
+
+static void a_sample_after_timing_packets_precedes_what_runs_next(void **state UNUSED)
+{
+#define WAITING HEADER, STOP(0), BARE(psb), BARE(psbend), WITH(mtc, mtc, 1), WITH(mtc, mtc, 2)
+	struct pt_config piece = ENCODE(WAITING);
+	struct recording *recording = make(LOOPS, ENCODE(WAITING, TO(tip_pge, AT(6)), STOP(7)));
+
+	*array_push(&recording->streams.items[0]->samples) =
+		(struct sample){ .offset = piece.end - piece.begin, .event = "event" };
+	assert_runs(recording, "sample 6 ", NULL);
 }
 
 static void ptwrite_is_an_ordinary_instruction(void **state UNUSED)
@@ -221,6 +234,7 @@ int main(void)
 		cmocka_unit_test(a_deferred_tip_keeps_its_place),
 		cmocka_unit_test(a_long_tnt_and_padding_are_read),
 		cmocka_unit_test(power_and_guest_packets_do_not_affect_the_flow),
+		cmocka_unit_test(a_sample_after_timing_packets_precedes_what_runs_next),
 		cmocka_unit_test(ptwrite_is_an_ordinary_instruction),
 		cmocka_unit_test(an_aborted_transaction_goes_to_its_handler),
 		cmocka_unit_test(erratum_bdm70_is_tolerated_on_any_model),

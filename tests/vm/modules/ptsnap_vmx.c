@@ -17,7 +17,8 @@ static void tell_driver(void *on)
 static int __init vmx_init(void)
 {
 	/* Newer kernels let only KVM link to this function. */
-	struct kprobe probe = { .symbol_name = "intel_pt_handle_vmx", .flags = KPROBE_FLAG_DISABLED };
+	struct kprobe probe = { .symbol_name = "intel_pt_handle_vmx",
+				.flags = KPROBE_FLAG_DISABLED };
 	int err = register_kprobe(&probe);
 
 	if (err)

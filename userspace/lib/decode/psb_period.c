@@ -246,6 +246,9 @@ static enum outcome read_events(struct psb_period *period)
 	while (!period->has_event && (period->status & pts_event_pending)) {
 		bool overflow = is_at_overflow(period);
 
+		/* A sample's piece may end well after tracing stopped, in timing packets. */
+		if (!period->enabled && next_sample(period) && !period->has_gap)
+			confirm(period);
 		period->status = pt_qry_event(period->decoder, event, sizeof(*event));
 		if (period->status < 0 && overflow)
 			take_overflow(period, NULL);

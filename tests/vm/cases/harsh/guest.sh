@@ -27,6 +27,7 @@ core wrapped.core ptsnap record -m 8 -- walk
 core cyc.core perf record -e intel_pt/cyc,cyc_thresh=4/u --detached -m 1024 walk
 core turns.core ptsnap record -m 1024 -- timing turns
 
+# shellcheck disable=SC3045 # busybox has it
 (ulimit -c 0 && perf record -q -e intel_pt/mtc_period=9/u --per-thread -m ,1024 -o linger.data \
 	timing linger) 2>/dev/null
 cp linger.data /out

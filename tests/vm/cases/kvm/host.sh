@@ -17,7 +17,7 @@ boot . "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" \
 # guest_packets COMMAND...: how many of the packets that it lists go to the guest's loop.
 guest_packets()
 {
-	"$@" 2>/dev/null | grep -cE ' tip.* [0-9a-f?]{8}(7777|\?{4})0010$'
+	"$@" 2>/dev/null | grep -cE ' tip.* [0-9a-f?]{8}(7777|\?{4})0012$'
 }
 
 check "under perf alone, a guest's flow is in its hypervisor's trace" \

@@ -26,7 +26,7 @@ done
 hundredths()
 {
 	for _ in 1 2 3; do
-		time -f %e "$@" 2>&1 >/dev/null | tr -d .
+		command time -f %e "$@" 2>&1 >/dev/null | tr -d .
 	done | sort -n | head -n 1
 }
 
