@@ -13,6 +13,7 @@
 #include "format/dat_save.h"
 #include "ftrace_snapshot.h"
 #include "instance.h"
+#include "unsaved_events.h"
 
 /* What can be written to tracefs's "snapshot" file. */
 #define SNAPSHOT_FREE "0"
@@ -22,7 +23,9 @@
 struct ftrace_snapshot {
 	struct tracefs_instance *instance;
 	int lock; /* flock()ed, since another ptsnap's swap would take our events back */
-	struct ftrace ftrace;
+	char *clock;
+	u32 page_size;
+	struct unsaved_events unsaved;
 };
 
 static bool write_command(struct ftrace_snapshot *snapshot, const char *what)
@@ -30,13 +33,66 @@ static bool write_command(struct ftrace_snapshot *snapshot, const char *what)
 	return tracefs_instance_file_write(snapshot->instance, "snapshot", what) > 0;
 }
 
-/* The snapshot buffer becomes the live one, so it is cleared first. */
+/* Take a CPU's pages out of the snapshot buffer.  @page has room for one. */
+static bool drain_cpu(struct ftrace_snapshot *snapshot, u32 cpu, u8 *page)
+{
+	char *name = xasprintf("per_cpu/cpu%u/snapshot_raw", cpu);
+	int fd = tracefs_instance_file_open(snapshot->instance, name, O_RDONLY | O_NONBLOCK);
+	ssize_t size;
+	bool whole;
+
+	free(name);
+	if (fd < 0)
+		return errno == ENOENT || errno == ENODEV;
+	while ((size = read(fd, page, snapshot->page_size)) > 0) {
+		memset(page + size, 0, snapshot->page_size - size);
+		unsaved_add(&snapshot->unsaved, cpu, (struct bytes){ page, snapshot->page_size });
+	}
+	whole = !size || errno == EAGAIN;
+	close(fd);
+	return whole;
+}
+
+static bool drain(struct ftrace_snapshot *snapshot)
+{
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+	u8 *page = xzalloc(snapshot->page_size);
+	bool whole = true;
+
+	for (u32 cpu = 0; cpu < count; cpu++)
+		whole &= drain_cpu(snapshot, cpu, page);
+	free(page);
+	return whole;
+}
+
+static void open_unsaved(struct ftrace_snapshot *snapshot)
+{
+	long long kilobytes;
+	char *settings;
+
+	if (tracefs_instance_file_read_number(snapshot->instance, "buffer_subbuf_size_kb",
+					      &kilobytes))
+		kilobytes = PAGE_BYTES >> 10;
+	snapshot->page_size = kilobytes << 10;
+	snapshot->clock = tracefs_get_clock(snapshot->instance) ?: xstrdup("local");
+	settings = xasprintf("%s %u", snapshot->clock, snapshot->page_size);
+	unsaved_open(&snapshot->unsaved, settings);
+	free(settings);
+}
+
+/*
+ * The snapshot buffer becomes the live one, so it is emptied first.  It has events if an earlier
+ * ptsnap was killed before it had read them.
+ */
 static bool swap(struct ftrace_snapshot *snapshot)
 {
 	snapshot->lock = tracefs_instance_file_open(snapshot->instance, "trace_clock",
 						    O_RDONLY | O_CLOEXEC);
-	return !flock(snapshot->lock, LOCK_EX) && write_command(snapshot, SNAPSHOT_CLEAR) &&
-	       write_command(snapshot, SNAPSHOT_SWAP);
+	if (flock(snapshot->lock, LOCK_EX))
+		return false;
+	open_unsaved(snapshot);
+	drain(snapshot);
+	return write_command(snapshot, SNAPSHOT_CLEAR) && write_command(snapshot, SNAPSHOT_SWAP);
 }
 
 /* Tasks' names are read right after the swap, since ftrace keeps only the latest few. */
@@ -44,8 +100,23 @@ static void read_names(struct ftrace_snapshot *snapshot)
 {
 	char *text = tracefs_instance_file_read(NULL, "saved_cmdlines", NULL);
 
-	ftrace_add_names(&snapshot->ftrace, text);
+	unsaved_add(&snapshot->unsaved, UNSAVED_NAMES, bytes_of_text(text));
 	free(text);
+}
+
+/* Returns whether the copy in /run has all that was read. */
+static bool destroy(struct ftrace_snapshot *snapshot)
+{
+	bool is_kept = unsaved_close(&snapshot->unsaved);
+
+	if (snapshot->lock >= 0) {
+		write_command(snapshot, SNAPSHOT_FREE);
+		close(snapshot->lock);
+	}
+	tracefs_instance_free(snapshot->instance);
+	free(snapshot->clock);
+	free(snapshot);
+	return is_kept;
 }
 
 struct ftrace_snapshot *ftrace_snapshot_begin(void)
@@ -53,7 +124,7 @@ struct ftrace_snapshot *ftrace_snapshot_begin(void)
 	struct ftrace_snapshot *snapshot = xzalloc(sizeof(*snapshot));
 
 	snapshot->instance = tracefs_instance_alloc(NULL, INSTANCE_NAME);
-	snapshot->lock = -1;
+	snapshot->lock = snapshot->unsaved.fd = -1;
 	if (snapshot->instance && swap(snapshot)) {
 		read_names(snapshot);
 		return snapshot;
@@ -62,64 +133,53 @@ struct ftrace_snapshot *ftrace_snapshot_begin(void)
 		 errno == ENOENT ? "the kernel needs CONFIG_TRACER_SNAPSHOT" :
 		 errno == EBUSY	 ? "turn off the tracer or reader that is using it" :
 				   "it takes root, and memory for a second buffer");
-	ftrace_snapshot_end(snapshot);
+	destroy(snapshot);
 	return NULL;
 }
 
-void ftrace_snapshot_end(struct ftrace_snapshot *snapshot)
+void ftrace_snapshot_end(struct ftrace_snapshot *snapshot, bool is_saved)
 {
 	if (!snapshot)
 		return;
-	if (snapshot->lock >= 0) {
-		write_command(snapshot, SNAPSHOT_FREE);
-		close(snapshot->lock);
-	}
-	tracefs_instance_free(snapshot->instance);
-	ftrace_release(&snapshot->ftrace);
-	free(snapshot);
+	if (is_saved)
+		unsaved_forget();
+	else
+		drain(snapshot);
+	if (destroy(snapshot) && !is_saved)
+		complain("ftrace's events are kept, and the next snapshot will have them");
+	else if (!is_saved)
+		complain("/run has no room to keep all of ftrace's events for the next snapshot");
 }
 
-/* Append a CPU's pages to the buffer's storage, and add their size to @used. */
-static bool read_cpu(struct ftrace_snapshot *snapshot, struct ftrace_buffer *buffer, u32 cpu,
-		     size_t *used)
+/* Put each CPU's pages together in the buffer's storage, in the order in which they were read. */
+static bool add_pages(const struct ftrace_snapshot *snapshot, struct ftrace *ftrace)
 {
-	char *name = xasprintf("per_cpu/cpu%u/snapshot_raw", cpu);
-	int fd = tracefs_instance_file_open(snapshot->instance, name, O_RDONLY | O_NONBLOCK);
-	size_t start = *used;
-	ssize_t size;
-	bool whole;
-
-	free(name);
-	if (fd < 0)
-		return errno == ENOENT || errno == ENODEV;
-	do {
-		buffer->storage = must(realloc(buffer->storage, *used + buffer->page_size));
-		memset(buffer->storage + *used, 0, buffer->page_size);
-		size = read(fd, buffer->storage + *used, buffer->page_size);
-		*used += size > 0 ? buffer->page_size : 0;
-	} while (size > 0);
-	whole = !size || errno == EAGAIN;
-	close(fd);
-	return ftrace_add_pages(buffer, cpu, start, *used) && whole;
-}
-
-static bool read_buffer(struct ftrace_snapshot *snapshot)
-{
-	char *clock = tracefs_get_clock(snapshot->instance);
+	struct ftrace_buffer *buffer = ftrace_add_buffer(ftrace, "", snapshot->clock,
+							 snapshot->page_size);
 	long count = sysconf(_SC_NPROCESSORS_CONF);
-	struct ftrace_buffer *buffer;
-	long long kilobytes;
+	size_t used = 0, start;
 	bool whole = true;
-	size_t used = 0;
 
-	if (tracefs_instance_file_read_number(snapshot->instance, "buffer_subbuf_size_kb",
-					      &kilobytes))
-		kilobytes = PAGE_BYTES >> 10;
-	buffer = ftrace_add_buffer(&snapshot->ftrace, "", clock ?: "local", kilobytes << 10);
-	for (u32 cpu = 0; cpu < count; cpu++)
-		whole &= read_cpu(snapshot, buffer, cpu, &used);
-	free(clock);
+	buffer->storage = xzalloc(snapshot->unsaved.pieces.count * snapshot->page_size);
+	for (u32 cpu = 0; cpu < count; cpu++) {
+		start = used;
+		array_for_each(piece, &snapshot->unsaved.pieces) {
+			if ((*piece)->cpu != cpu)
+				continue;
+			memcpy(buffer->storage + used, (*piece)->data, snapshot->page_size);
+			used += snapshot->page_size;
+		}
+		whole &= ftrace_add_pages(buffer, cpu, start, used);
+	}
 	return whole;
+}
+
+/* The newest names go first, since a tid's first name is the one that is kept. */
+static void add_names(const struct unsaved_events *unsaved, struct ftrace *ftrace)
+{
+	for (size_t i = unsaved->pieces.count; i--;)
+		if (unsaved->pieces.items[i]->cpu == UNSAVED_NAMES)
+			ftrace_add_names(ftrace, (char *)unsaved->pieces.items[i]->data);
 }
 
 static void read_system(struct ftrace *ftrace, const char *system)
@@ -159,18 +219,22 @@ static void read_tables(struct ftrace *ftrace, struct symbols *symbols)
 bool ftrace_snapshot_save(struct ftrace_snapshot *snapshot, FILE *file)
 {
 	struct symbols symbols = {};
-	bool whole = read_buffer(snapshot);
+	struct ftrace ftrace = {};
+	bool whole = drain(snapshot);
 
+	whole &= add_pages(snapshot, &ftrace);
 	if (!whole)
 		complain("cannot read all of the snapshot of the ftrace instance " INSTANCE_NAME
 			 ": %m");
-	read_tables(&snapshot->ftrace, &symbols);
+	add_names(&snapshot->unsaved, &ftrace);
+	read_tables(&ftrace, &symbols);
 	if (!symbols.table.count) {
 		complain(
 			"the kernel hides its symbols, so addresses will have no names; set kernel.kptr_restrict to 1");
 		whole = false;
 	}
-	dat_save(file, &snapshot->ftrace, NULL, &symbols);
+	dat_save(file, &ftrace, NULL, &symbols);
 	symbols_release(&symbols);
+	ftrace_release(&ftrace);
 	return whole;
 }

@@ -17,7 +17,11 @@ struct ftrace_snapshot *ftrace_snapshot_begin(void);
  * events or the kernel's symbols are missing.
  */
 bool ftrace_snapshot_save(struct ftrace_snapshot *snapshot, FILE *file);
-/* Free @snapshot, which may be NULL, and the kernel's snapshot buffer. */
-void ftrace_snapshot_end(struct ftrace_snapshot *snapshot);
+
+/*
+ * Free @snapshot, which may be NULL, and the kernel's snapshot buffer.  Unless they are now
+ * in a file, as @is_saved says, its events are left for the next snapshot.
+ */
+void ftrace_snapshot_end(struct ftrace_snapshot *snapshot, bool is_saved);
 
 #endif

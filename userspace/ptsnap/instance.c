@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "instance.h"
+#include "unsaved_events.h"
 
 bool instance_exists(void)
 {
@@ -65,6 +66,9 @@ static bool enable(const struct patterns *events)
 			 errno == ENOMEM ? "free some memory" : "run as root");
 		return false;
 	}
+	/* An instance that was removed by hand may have left some. */
+	if (tracefs_instance_is_new(instance))
+		unsaved_forget();
 	array_for_each(event, &events->all) {
 		if (tracefs_instance_file_append(instance, "set_event", *event) > 0)
 			continue;
@@ -103,7 +107,9 @@ bool instance_remove(void)
 	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, INSTANCE_NAME);
 	bool removed = instance && !tracefs_instance_destroy(instance);
 
-	if (!removed)
+	if (removed)
+		unsaved_forget();
+	else
 		complain("cannot remove the ftrace instance " INSTANCE_NAME ": %m; %s",
 			 errno == EBUSY ? "close its files first" : "run as root");
 	tracefs_instance_free(instance);

@@ -55,7 +55,8 @@ static bool append_streams(int perffs, int pid, const struct perffs_list *list, 
 	return true;
 }
 
-static bool append_events(struct ftrace_snapshot *snapshot, FILE *out)
+/* Returns false if anything is missing.  Sets @is_written if the events that were read are in @out. */
+static bool append_events(struct ftrace_snapshot *snapshot, FILE *out, bool *is_written)
 {
 	FILE *draft = must(fdopen(memfd_create("trace.dat", MFD_CLOEXEC), "w+"));
 	bool whole = ftrace_snapshot_save(snapshot, draft);
@@ -68,6 +69,7 @@ static bool append_events(struct ftrace_snapshot *snapshot, FILE *out)
 		notefile_add_file(&(struct notefile){ out }, TRACEDAT_NAME,
 				  (struct bytes){ data, size });
 		munmap(data, size);
+		*is_written = true;
 	} else {
 		complain(
 			"ftrace's events do not fit in memory; make the instance's buffer_size_kb smaller");
@@ -95,7 +97,7 @@ static enum status save(int perffs, int pid, bool with_events, struct output *ou
 {
 	struct ftrace_snapshot *snapshot = with_events ? ftrace_snapshot_begin() : NULL;
 	struct perffs_list list = perffs_list();
-	bool whole, saved = false;
+	bool whole, saved = false, has_events = false;
 	u64 size;
 
 	notefile_put_headers(out->file, 0);
@@ -104,7 +106,7 @@ static enum status save(int perffs, int pid, bool with_events, struct output *ou
 	/* The events are saved even if PT failed. */
 	if (whole || snapshot) {
 		if (with_events)
-			whole &= snapshot && append_events(snapshot, out->file);
+			whole &= snapshot && append_events(snapshot, out->file, &has_events);
 		size = ftello(out->file) - sizeof(Elf64_Ehdr) - sizeof(Elf64_Phdr);
 		if (!size && whole)
 			explain_nothing(pid);
@@ -114,7 +116,7 @@ static enum status save(int perffs, int pid, bool with_events, struct output *ou
 	if (!saved)
 		outfile_discard(out);
 	saved = output_end(output, saved && outfile_commit(out));
-	ftrace_snapshot_end(snapshot);
+	ftrace_snapshot_end(snapshot, saved && has_events);
 	return !saved ? STATUS_FAILED : whole ? STATUS_WHOLE : STATUS_PARTIAL;
 }
 

@@ -37,6 +37,12 @@ check "our snapshot leaves the top buffer's events" grep -q "and another's" $TRA
 echo 64 >$OURS/buffer_size_kb
 ptsnap record -e sched_switch
 echo 'between the snapshots' >$OURS/trace_marker
+mkdir /full && mount -t tmpfs -o size=8k none /full
+check "a snapshot onto a full disk fails, and keeps the events" \
+	says 1 'the next snapshot will have them' ptsnap snapshot -o /full/second
+echo 'before a closed pipe' >$OURS/trace_marker
+ptsnap snapshot -o - | true
+echo 'after the failures' >$OURS/trace_marker
 check "a second snapshot is taken" ptsnap snapshot -o /out/second
 echo 'after the snapshots' >$OURS/trace_marker
 # The kernel ends a read of a full buffer early, if a writer overtakes it.
@@ -47,6 +53,9 @@ echo 2 >/proc/sys/kernel/kptr_restrict
 check "a snapshot with the kernel's symbols hidden is partial" \
 	says 3 kptr_restrict ptsnap snapshot -o /out/third
 echo 0 >/proc/sys/kernel/kptr_restrict
+check "a snapshot keeps the earlier ones at its default name" \
+	equal "$(cd /tmp && for _ in 1 2 3; do ptsnap snapshot 2>/dev/null; done && echo ptsnap.snapshot*)" \
+	'ptsnap.snapshot ptsnap.snapshot.old ptsnap.snapshot.old.1'
 check "stop --events succeeds" ptsnap stop --events
 check "stop --events leaves no instance" test ! -e $OURS
 ptsnap record -e sched_switch

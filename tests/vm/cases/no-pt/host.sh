@@ -12,8 +12,10 @@ trace-cmd report -N -t -i first.d/trace.dat >listing
 check "a live snapshot's events equal the instance's trace file" same_events listing '' live.trace
 check "a live snapshot has a module's events" grep -m 1 '9p_client_req: ' listing
 check "a live snapshot marks where older events were lost" grep DROPPED listing
-check "the second snapshot has what came since the first" \
-	says 0 'tracing_mark_write: between the snapshots' ptconvert show second
+check "the second snapshot has what came since the first, in spite of two failures" \
+	equal "$(ptconvert show second | sed -n 's/.*tracing_mark_write: //p' | xargs)" \
+	'between the snapshots before a closed pipe after the failures'
+check "the third snapshot has none of those again" equal "$(ptconvert show third | grep -c 'between the')" 0
 check "the second snapshot has nothing older or newer" \
 	equal "$(ptconvert show second | grep -c 'after the snap\| cat-')" 0
 
