@@ -7,6 +7,7 @@
 
 #include "make_notes.h"
 #include "read/perf/perf_read.h"
+#include "recording/task_switches.h"
 
 #define PMU 9
 #define TID 77
@@ -361,6 +362,29 @@ static void a_reused_address_in_a_timeless_trace_is_reported(void **state UNUSED
 	recording_destroy(recording);
 }
 
+static void trace_from_before_the_first_switch_has_no_task(void **state UNUSED)
+{
+	const u64 switched = 5000000;
+	const struct stream *stream;
+	struct recording *recording;
+
+	/* A file of one CPU, with a record each time that a traced task comes or goes. */
+	attr = (struct perf_event_attr){ PMU, sizeof(attr), TSC_BIT,
+					 .sample_type = ID_FIELDS | PERF_SAMPLE_CPU,
+					 .sample_id_all = 1 };
+	text_open(&records);
+	put_record(70, WORDS(1, PMU, 0, 1, 0, 1, TSC_BIT, 0, 2, 0, 1));
+	put_record(PERF_RECORD_SWITCH, WORDS(PAIR(TID, TID), switched, 0));
+	put_record(71, WORDS(RING_SIZE, 0, 1, PAIR(0, -1), 0));
+	fwrite(trace, 1, RING_SIZE, records.file);
+	recording = read_back(PLAIN_FILE, &stream);
+
+	assert_int_equal(task_running_at(stream, switched / 2), -1);
+	/* A task's trace starts a little before its record. */
+	assert_int_equal(task_running_at(stream, switched - 1000), TID);
+	recording_destroy(recording);
+}
+
 static void a_file_cut_anywhere_is_reported_and_keeps_its_trace(void **state UNUSED)
 {
 	struct text file;
@@ -391,6 +415,7 @@ int main(void)
 		cmocka_unit_test(a_sample_has_its_trace_after_every_other_field),
 		cmocka_unit_test(a_child_has_its_parents_code_though_its_pid_is_reused),
 		cmocka_unit_test(a_reused_address_in_a_timeless_trace_is_reported),
+		cmocka_unit_test(trace_from_before_the_first_switch_has_no_task),
 		cmocka_unit_test(a_file_cut_anywhere_is_reported_and_keeps_its_trace),
 	};
 

@@ -6,6 +6,9 @@
 #include "read/perf/streams.h"
 #include "read/perf/switches.h"
 
+/* A task's trace starts at most this long, in nanoseconds, before the record of its switch in. */
+#define MAX_SWITCH_DELAY 1000000
+
 static int running(const struct stream *stream)
 {
 	return stream->switches.count ? stream->switches.items[stream->switches.count - 1].to : -1;
@@ -24,8 +27,18 @@ static void switch_to(struct stream *stream, int tid, u64 time)
 /*
  * A task's trace starts before the record of its switch in is written.  So the switch is
  * dated to @left, when the last traced task was switched out: nothing was traced in
- * between.
+ * between.  Trace from well before a CPU's first record is of tasks whose records are lost.
  */
+static void switch_in(struct stream *stream, const struct record *record, u64 left)
+{
+	u64 time = left ?: record->time - min_u64(record->time, MAX_SWITCH_DELAY);
+
+	if (stream->switches.count)
+		switch_to(stream, record->task.tid, left ?: record->time);
+	else
+		*array_push(&stream->switches) = (struct task_switch){ time, -1, record->task.tid };
+}
+
 static void take_record(struct stream *stream, const struct record *record, u64 *left)
 {
 	bool is_out = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT;
@@ -42,7 +55,7 @@ static void take_record(struct stream *stream, const struct record *record, u64 
 		*left = record->time;
 	} else if (type == PERF_RECORD_ITRACE_START || type == PERF_RECORD_SWITCH ||
 		   (type == PERF_RECORD_SWITCH_CPU_WIDE && record->task.tid >= 0)) {
-		switch_to(stream, record->task.tid, *left ?: record->time);
+		switch_in(stream, record, *left);
 		*left = 0;
 	}
 }
