@@ -48,6 +48,10 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra -g -O2 -o $@ $<
 
+$(TESTS)/tools/lengths: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
+	@mkdir -p $(@D)
+	$(TEST_CC) $(FLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS)
+
 $(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
 	$(TEST_CC) $(CFLAGS) -g -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS) -lcmocka

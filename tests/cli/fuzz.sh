@@ -14,6 +14,8 @@ check "the harness for files reads the samples" "$harnesses/file" core perffs vm
 mkdir packed && (cd packed && packed_seeds)
 check "the harness for files reads archives and reports" "$harnesses/file" packed/*
 check "the harness for files gets as far as writing trace.dat" trace-cmd report -i trace.dat
+trace_seed >packets
+check "the harness for traces reads its seed" "$harnesses/trace" packets
 check "the harness for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "the harness for build-ids reads a list" "$harnesses/build-ids" list
 for kept in "$TOP"/tests/fuzz/finds/*; do

@@ -36,10 +36,6 @@ int main(int argc, char **argv)
 {
 	struct pt_block_decoder *decoder;
 	struct pt_config config;
-	struct pt_event event;
-	struct pt_block block;
-	uint64_t count = 0;
-	int status;
 
 	if (argc != 2 || !map_stream(&config, argv[1]))
 		return 2;
@@ -48,16 +44,6 @@ int main(int argc, char **argv)
 		return 2;
 	load_code(pt_blk_get_image(decoder));
 
-	while ((status = pt_blk_sync_forward(decoder)) != -pte_eos) {
-		while (status >= 0 && (status & (pts_eos | pts_event_pending)) != pts_eos) {
-			block.ninsn = 0;
-			if (status & pts_event_pending)
-				status = pt_blk_event(decoder, &event, sizeof(event));
-			else
-				status = pt_blk_next(decoder, &block, sizeof(block));
-			count += block.ninsn;
-		}
-	}
-	printf("%" PRIu64 "\n", count);
+	printf("%" PRIu64 "\n", count_with_blocks(decoder));
 	return 0;
 }

@@ -22,4 +22,25 @@ static inline bool map_stream(struct pt_config *config, const char *path)
 	return config->begin != MAP_FAILED;
 }
 
+/* Count a stream's instructions with libipt's block decoder, at its fastest. */
+static inline uint64_t count_with_blocks(struct pt_block_decoder *decoder)
+{
+	struct pt_event event;
+	struct pt_block block;
+	uint64_t count = 0;
+	int status;
+
+	while ((status = pt_blk_sync_forward(decoder)) != -pte_eos) {
+		while (status >= 0 && (status & (pts_eos | pts_event_pending)) != pts_eos) {
+			block.ninsn = 0;
+			if (status & pts_event_pending)
+				status = pt_blk_event(decoder, &event, sizeof(event));
+			else
+				status = pt_blk_next(decoder, &block, sizeof(block));
+			count += block.ninsn;
+		}
+	}
+	return count;
+}
+
 #endif

@@ -51,22 +51,28 @@ static void truncated_code_and_short_buffers_are_handled(void **state UNUSED)
 	assert_string_equal(text, "pus");
 }
 
-static void assert_class_and_next(struct bytes code, enum pt_insn_class class, u64 next)
+/* These are WRMSRNS, VSM4RNDS4 and APX's PUSH2. */
+static void an_instruction_that_zydis_lacks_is_shown_as_bytes(void **state UNUSED)
 {
-	struct instruction instruction = instruction_decode(code, ADDRESS, 64);
+	const struct bytes newer[] = { CODE("\x0f\x01\xc6"), CODE("\xc4\xe2\x6b\xda\xcb"),
+				       CODE("\x62\xf4\x7c\x18\xff\xf3") };
+	char text[DISASM_TEXT_SIZE];
 
-	assert_int_equal(instruction.class, class);
-	assert_int_equal(instruction.next, next);
+	for (size_t i = 0; i < ARRAY_SIZE(newer); i++) {
+		assert_int_equal(disassemble(newer[i], ADDRESS, 64, text, sizeof(text)),
+				 newer[i].size);
+		assert_string_not_equal(text, "(bad)");
+	}
+	/* No instruction has this opcode, in a map where all have one form. */
+	assert_spelt(CODE("\xc4\xe2\x79\xff\xc0"), 64, ".byte 0xc4, 0xe2, 0x79, 0xff, 0xc0",
+		     ".byte 0xc4, 0xe2, 0x79, 0xff, 0xc0");
 }
 
-static void only_direct_branches_have_a_target(void **state UNUSED)
+static void the_returns_of_fred_are_named(void **state UNUSED)
 {
-	assert_class_and_next(CODE("\xeb\xfe"), ptic_jump, ADDRESS);
-	assert_class_and_next(CODE("\xe8\x19\0\0\0"), ptic_call, ADDRESS + 0x1e);
-	assert_class_and_next(CODE("\xff\x25\x10\0\0\0"), ptic_jump, ADDRESS + 6);
-	assert_class_and_next(CODE("\x48\xcb"), ptic_far_return, ADDRESS + 2);
-	/* xbegin is no branch: its target is used only by an abort. */
-	assert_class_and_next(CODE("\xc7\xf8\x10\0\0\0"), ptic_other, ADDRESS + 6);
+	assert_spelt(CODE("\xf3\x0f\x01\xca"), 64, "eretu", "eretu");
+	assert_spelt(CODE("\xf2\x0f\x01\xca"), 64, "erets", "erets");
+	assert_spelt(CODE("\x0f\x01\xca"), 64, "clac", "clac");
 }
 
 int main(void)
@@ -75,7 +81,8 @@ int main(void)
 		cmocka_unit_test(instructions_are_spelt_as_by_xed),
 		cmocka_unit_test(the_mode_decides_what_bytes_mean),
 		cmocka_unit_test(truncated_code_and_short_buffers_are_handled),
-		cmocka_unit_test(only_direct_branches_have_a_target),
+		cmocka_unit_test(an_instruction_that_zydis_lacks_is_shown_as_bytes),
+		cmocka_unit_test(the_returns_of_fred_are_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,6 +153,31 @@ static void an_overflow_ends_a_calibration(void **state UNUSED)
 		       "mtc        1                         fcr  2.000\n");
 }
 
+/* The spellings but for the PEBS block's are those of Intel's ptdump 2.2. */
+static void packets_newer_than_libipt_are_listed(void **state UNUSED)
+{
+	assert_packets(ENCODE(RAW(2, 0x0599), RAW(3, 0x5302), RAW(8, 0xbad), RAW(4, 0x0e811302),
+			      RAW(5, 0x00031ac0d9), RAW(3, 0x816302), RAW(5, 0x70c),
+			      RAW(2, 0xb302)),
+		       (struct ptdump_style){},
+		       "mode.exec  cs.l, if\n"
+		       "evd        0: bad                    type cr2\n"
+		       "cfe        1: 14, ip                 type intr\n"
+		       "trig       1a, ip, icnt: 3\n"
+		       "bbp        1, 4-byte\n"
+		       "bip        1: 7\n"
+		       "bep        ip\n");
+}
+
+static void listing_resumes_at_a_psb_that_a_packet_ran_into(void **state UNUSED)
+{
+	assert_packets(
+		ENCODE(BARE(psb), RAW(3, 0x88c302), BARE(psb), BARE(psbend), RAW(8, 0)),
+		(struct ptdump_style){ .no_pad = true },
+		"psb\nmnt        8202820282028202\n[1b: error decoding packet: unknown packet]\n"
+		"psb\npsbend\n");
+}
+
 static void listing_resumes_at_the_psb_after_damage(void **state UNUSED)
 {
 	struct pt_config config = ENCODE(BARE(psb), BARE(psbend), BARE(ovf), BARE(psb), BARE(pad));
@@ -285,6 +310,8 @@ int main(void)
 		cmocka_unit_test(time_follows_each_clock),
 		cmocka_unit_test(a_slow_mtc_is_timed_by_the_bits_that_its_tma_has),
 		cmocka_unit_test(an_overflow_ends_a_calibration),
+		cmocka_unit_test(packets_newer_than_libipt_are_listed),
+		cmocka_unit_test(listing_resumes_at_a_psb_that_a_packet_ran_into),
 		cmocka_unit_test(listing_resumes_at_the_psb_after_damage),
 		cmocka_unit_test(the_last_packets_are_found_from_any_window),
 		cmocka_unit_test(a_deferred_tip_waits_for_its_branch),

@@ -38,9 +38,9 @@ static void destroy_code(struct memory *memory)
 
 /*
  * Make a recording of the trace in @config, with @code at BASE.  A function starts
- * every 16 bytes: "f0", "f1" and so on.  The caller finishes and destroys it.
+ * every @spacing bytes: "f0", "f1" and so on.  The caller finishes and destroys it.
  */
-static struct recording *make(struct bytes code, struct pt_config config)
+static struct recording *make_spaced(struct bytes code, struct pt_config config, size_t spacing)
 {
 	struct recording *recording = recording_create("test");
 	struct program program = { { .read = read_code, .destroy = destroy_code }, code };
@@ -50,9 +50,14 @@ static struct recording *make(struct bytes code, struct pt_config config)
 	recording->memory = xmemdup(&program, sizeof(program));
 	stream->trace = (struct bytes){ config.begin, config.end - config.begin };
 	stream->info.cpu = 0;
-	for (u64 offset = 0; offset < code.size + 16; offset += 16, name[1]++)
+	for (u64 offset = 0; offset < code.size + spacing; offset += spacing, name[1]++)
 		symbols_add(&recording->kernel_symbols, AT(offset), 't', name);
 	return recording;
+}
+
+static inline struct recording *make(struct bytes code, struct pt_config config)
+{
+	return make_spaced(code, config, 16);
 }
 
 #endif

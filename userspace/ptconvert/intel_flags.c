@@ -293,7 +293,7 @@ static const struct flag flags[] = {
 	SWITCH(PTXED, "--stat", insns.stat, "end with counts"),
 	SWITCH(PTXED, "--stat:insn", insns.stat_insn, "end with that of instructions"),
 	SWITCH(PTXED, "--stat:blocks", insns.stat_blocks, "end with that of blocks"),
-	SWITCH(PTXED, "--check", insns.check, "have Zydis confirm each kind of branch"),
+	SWITCH(PTXED, "--check", insns.check, "have our decoder confirm each kind of branch"),
 	SWITCH(PTXED, "--insn-decoder", insns.insn_decoder, "decode one instruction at a time"),
 	{ PTXED, "--block-decoder", NULL, "or a block at a time, the default", turn_off,
 	  AT(insns.insn_decoder) },

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "decode/flow.h"
 #include "intel_flags.h"
 #include "job.h"
 #include "pt/packets.h"
 #include "read/is_dump.h"
+#include "write/intel/libipt_config.h"
 
 /* The name of @stream after "--core:": a bare tid, as in Intel's tools, or "cpu0". */
 static const char *task_of(const struct stream *stream)
@@ -43,7 +43,7 @@ static bool open_task(struct trace_source *source, const char *task)
 	array_for_each(stream, &source->recording->streams) {
 		if ((*stream)->trace.size && !strcmp(task_of(*stream), task)) {
 			source->stream = *stream;
-			flow_configure(&source->config, source->recording, *stream, 0);
+			libipt_configure(&source->config, source->recording, *stream);
 			return true;
 		}
 	}

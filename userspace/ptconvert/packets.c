@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert packets: the end of a stream, as the processor wrote it. */
 #include "command.h"
-#include "decode/flow.h"
 #include "pt/packet_walk.h"
+#include "write/intel/libipt_config.h"
 #include "write/intel/ptdump_list.h"
 
 static void print_count(struct recording *recording, const struct pt_config *config)
@@ -21,7 +21,7 @@ static bool show_packets(struct recording *recording, const struct job *job)
 
 	if (!stream)
 		return false;
-	flow_configure(&config, recording, stream, 0);
+	libipt_configure(&config, recording, stream);
 	if (job->count)
 		print_count(recording, &config);
 	else

@@ -76,6 +76,14 @@ void *array_grow(void *items, size_t *count, size_t *capacity, size_t size)
 		&grown->items[grown->count - 1];                                         \
 	})
 
+/* The same for a hot path, whose caller sets all of the item: it may not be zeroed. */
+#define array_extend(array)                                                          \
+	({                                                                           \
+		typeof(array) longer = (array);                                      \
+		longer->count < longer->capacity ? &longer->items[longer->count++] : \
+						   array_push(longer);               \
+	})
+
 #define array_for_each(item, array)                            \
 	for (typeof((array)->items + 0) item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)

@@ -23,20 +23,25 @@ struct table {
 };
 
 /*
- * The slot that holds @key, or the free one where it belongs.
+ * Hash @key with the seed of @table, which must not be empty.
  *
  * The random multiplier alone would keep evenly spaced keys, such as tids and page
  * numbers, evenly spaced, and an unlucky one packs them into runs of thousands of
  * slots.  It takes two rounds of mixing to make the runs as short as chance does.
  */
-static inline struct table_slot *table_slot(const struct table *table, u64 key)
+static inline u32 table_hash(const struct table *table, u64 key)
 {
 	const u64 golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
 	u64 hash = key * (table->seed | 1);
 
 	hash = (hash ^ hash >> 32) * golden_ratio;
-	hash = (hash ^ hash >> 32) * golden_ratio;
-	for (size_t i = hash >> 32;; i++) {
+	return (hash ^ hash >> 32) * golden_ratio >> 32;
+}
+
+/* The slot that holds @key, or the free one where it belongs. */
+static inline struct table_slot *table_slot(const struct table *table, u64 key)
+{
+	for (size_t i = table_hash(table, key);; i++) {
 		struct table_slot *slot = &table->slots[i & (table->size - 1)];
 
 		if (!slot->value || slot->key == key)

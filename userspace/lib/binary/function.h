@@ -37,6 +37,11 @@ static inline bool function_has_inside(const struct function *function, u64 addr
 	return address > function->start && address < function->end;
 }
 
+static inline bool function_is_thunk(const struct function *function)
+{
+	return function->role == ROLE_JUMP_THUNK || function->role == ROLE_RETURN_THUNK;
+}
+
 enum role function_role(const char *name);
 
 /* Whether @name, which may be NULL, matches one of the shell @patterns. */

@@ -8,6 +8,7 @@
  * as a PLT stub or a retpoline, the branch stays pending until execution leaves the
  * thunk, so thunks get no frames.
  */
+#include "base/set.h"
 #include "calls/calls.h"
 #include "recording/clock.h"
 #include "recording/task_switches.h"
@@ -29,6 +30,9 @@ struct walker {
 	bool paused; /* tracing is off, or nothing has run since the start or a gap */
 	bool not_started; /* no instruction has run since the last branch took effect */
 	const char *problem; /* the reason for the last gap, until an instruction runs */
+
+	struct set unplaced_run; /* the addresses of the unplaced blocks that have run */
+	struct function places[2]; /* for place_of(); @running may be the one that it used last */
 };
 
 static const struct function no_function;
@@ -73,11 +77,6 @@ static void select_stack(struct walker *walker, int tid)
 	walker->stack = stack;
 }
 
-static bool is_thunk(const struct function *function)
-{
-	return function->role == ROLE_JUMP_THUNK || function->role == ROLE_RETURN_THUNK;
-}
-
 struct frame walker_interrupt_frame(const struct walker *walker)
 {
 	struct frame frame = { FRAME_INTERRUPT, .asynchronous = true, .site = walker->address,
@@ -94,7 +93,7 @@ struct frame walker_interrupt_frame(const struct walker *walker)
 	 * branch into that.
 	 */
 	frame.suspended = walker->pending;
-	if (!is_thunk(walker->running))
+	if (!function_is_thunk(walker->running))
 		frame.suspended.branch = BRANCH_NONE;
 	else if (walker->pending.branch)
 		frame.site = walker->pending.site;
@@ -166,9 +165,9 @@ static void resume_user(struct walker *walker, const struct frame *entry, const 
 	}
 	walker->pending = (struct pending_branch){};
 	if (copy.resume)
-		walker->pending = signals_resume(stack, &copy, block->address, &block->function);
-	else if (!is_thunk(&block->function))
-		stack_jump(stack, &walker->pending, block->address, &block->function);
+		walker->pending = signals_resume(stack, &copy, block->address, block->function);
+	else if (!function_is_thunk(block->function))
+		stack_jump(stack, &walker->pending, block->address, block->function);
 }
 
 /*
@@ -183,8 +182,8 @@ static void resume_kernel(struct walker *walker, const struct frame *entry,
 
 	walker->pending = block->address == entry->resume ? entry->suspended :
 							    (struct pending_branch){};
-	if (!is_thunk(&block->function))
-		stack_jump(walker->stack, &from, block->address, &block->function);
+	if (!function_is_thunk(block->function))
+		stack_jump(walker->stack, &from, block->address, block->function);
 }
 
 /* An IRET or SYSRET ends the innermost interrupt or system call, and all calls inside it. */
@@ -223,7 +222,7 @@ static bool switches_stacks(const struct pending_branch *from)
 /* Apply the pending branch, which has led to @block. */
 static void take_branch(struct walker *walker, const struct block *block)
 {
-	const struct function *function = &block->function;
+	const struct function *function = block->function;
 	const struct pending_branch *from = &walker->pending;
 	bool is_return = from->branch == BRANCH_RETURN, within = false;
 	struct stack *stack = walker->stack;
@@ -249,49 +248,49 @@ static void take_branch(struct walker *walker, const struct block *block)
 }
 
 /* Tracing resumes.  A thread may by then be in a signal handler, and a CPU in another task. */
-static void resume_after_pause(struct walker *walker, const struct flow_step *step)
+static void resume_after_pause(struct walker *walker, const struct block *block, int tid)
 {
 	struct frame entry;
 
-	select_stack(walker, step->tid);
+	select_stack(walker, tid);
 	entry = walker->stack->pause;
 	walker->stack->pause = (struct frame){};
 	walker->paused = false;
-	if (!is_kernel_address(step->address)) {
-		resume_user(walker, &entry, step->block);
+	if (!is_kernel_address(block->address)) {
+		resume_user(walker, &entry, block);
 		return;
 	}
-	if (entry.resume != step->address)
+	if (entry.resume != block->address)
 		stack_mark_uncertain(walker->stack);
-	resume_kernel(walker, &entry, step->block);
+	resume_kernel(walker, &entry, block);
 }
 
 /*
- * Execution has reached @step's block.  Apply the pending branch, unless the block
+ * Execution has reached @block.  Apply the pending branch, unless the block
  * is in a thunk or the branch only moved within a function.
  */
-static void enter_block(struct walker *walker, const struct flow_step *step)
+static inline void enter_block(struct walker *walker, const struct block *block, int tid)
 {
-	const struct function *function = &step->block->function;
+	const struct function *function = block->function;
 	const struct pending_branch *from = &walker->pending;
 
 	if (walker->paused) {
-		resume_after_pause(walker, step);
+		resume_after_pause(walker, block, tid);
 	} else if (from->branch == BRANCH_FAR_RETURN) {
-		take_far_return(walker, step->block);
-	} else if (is_thunk(function)) {
+		take_far_return(walker, block);
+	} else if (function_is_thunk(function)) {
 		if (!walker->stub && function->binary && function->name[0] != '@')
 			walker->stub = function->name;
 	} else if (from->branch > BRANCH_JUMP || function->start != walker->running->start ||
 		   switches_stacks(from)) {
-		take_branch(walker, step->block);
+		take_branch(walker, block);
 	} else {
 		walker->pending.branch = BRANCH_NONE;
-		walker->address = step->address;
+		walker->address = block->address;
 		return;
 	}
 	walker->running = function;
-	walker->address = step->address;
+	walker->address = block->address;
 	walker->not_started = true;
 }
 
@@ -318,18 +317,19 @@ static void pass_thunk(struct walker *walker, const struct block *block)
 	}
 }
 
-/* @step's block has run, so its branch becomes the pending one. */
-static void leave_block(struct walker *walker, const struct flow_step *step)
+/* @block has run, in part or @whole, so its branch becomes the pending one. */
+static inline void leave_block(struct walker *walker, const struct block *block, bool whole)
 {
-	const struct block *block = step->block;
 	struct pending_branch *from = &walker->pending;
 	struct stack *stack = walker->stack;
 
 	if (walker->not_started && stack->frames.count)
 		stack->frames.items[stack->frames.count - 1].not_started = false;
 	walker->not_started = false;
-	if (is_thunk(walker->running)) {
-		if (step->count == block->count)
+	if (block->is_unplaced)
+		set_add(&walker->unplaced_run, block->address);
+	if (function_is_thunk(walker->running)) {
+		if (whole)
 			pass_thunk(walker, block);
 		return;
 	}
@@ -341,20 +341,20 @@ static void leave_block(struct walker *walker, const struct flow_step *step)
 	from->wrote_return_slot = block->wrote_return_slot ||
 				  (from->wrote_return_slot && from->next == block->end);
 	from->loads_sp = block->loads_sp || (from->loads_sp && !block->restores_sp);
-	from->branch = step->count == block->count ? block->branch : BRANCH_NONE;
+	from->branch = whole ? block->branch : BRANCH_NONE;
 	from->is_direct = block->is_direct;
 	from->site = block->last;
 	from->next = block->end;
 }
 
-static void take_interrupt(struct walker *walker, const struct flow_step *step)
+static void take_interrupt(struct walker *walker, const struct block *block)
 {
 	struct frame frame = walker_interrupt_frame(walker);
 
-	stack_push(walker->stack, &frame, &step->block->function);
+	stack_push(walker->stack, &frame, block->function);
 	walker->pending = (struct pending_branch){};
-	walker->running = &step->block->function;
-	walker->address = step->address;
+	walker->running = block->function;
+	walker->address = block->address;
 	walker->not_started = true;
 }
 
@@ -407,6 +407,7 @@ static void take_gap(struct walker *walker, const struct flow_step *step)
 	    stack->bad_returns.items[stack->bad_returns.count - 1].actual == step->address)
 		stack->bad_returns.count--;
 	table_for_each(&walker->stacks, drop_frames);
+	walker->stub = NULL;
 	walker->paused = true;
 }
 
@@ -419,25 +420,51 @@ static void take_sample(struct walker *walker, const struct flow_step *step)
 	walker->take(walker->context, &sample);
 }
 
-void walker_take(void *context, const struct flow_step *step)
+/*
+ * Returns @block, which was only reached.  But an unplaced one that has never run is not yet
+ * code, and the result is then @copy, which says so.
+ */
+static const struct block *place_of(struct walker *walker, const struct block *block,
+				    struct block *copy)
 {
-	struct walker *walker = context;
+	struct function *function = &walker->places[walker->running == &walker->places[0]];
+
+	if (!block->is_unplaced || set_has(&walker->unplaced_run, block->address))
+		return block;
+	*function = *block->function;
+	function->is_code = function->generated = false;
+	*copy = *block;
+	copy->function = function;
+	return copy;
+}
+
+void walker_take(struct walker *walker, const struct flow_batch *batch,
+		 const struct flow_step *step)
+{
+	struct block copy;
 
 	walker->tsc = step->tsc;
 	switch (step->kind) {
+	case FLOW_BLOCKS:
+		walker->problem = NULL;
+		for (size_t i = step->first, end = i + step->length; i < end; i++) {
+			enter_block(walker, batch->blocks.items[i], step->tid);
+			leave_block(walker, batch->blocks.items[i], true);
+		}
+		break;
 	case FLOW_BLOCK:
 		walker->problem = NULL;
-		enter_block(walker, step);
-		leave_block(walker, step);
+		enter_block(walker, step->block, step->tid);
+		leave_block(walker, step->block, false);
 		break;
 	case FLOW_REACHED:
-		enter_block(walker, step);
+		enter_block(walker, place_of(walker, step->block, &copy), step->tid);
 		break;
 	case FLOW_INTERRUPT:
 		if (walker->paused)
-			enter_block(walker, step);
+			enter_block(walker, place_of(walker, step->block, &copy), step->tid);
 		else
-			take_interrupt(walker, step);
+			take_interrupt(walker, place_of(walker, step->block, &copy));
 		break;
 	case FLOW_PAUSED:
 		take_pause(walker, step);
@@ -449,6 +476,12 @@ void walker_take(void *context, const struct flow_step *step)
 		take_sample(walker, step);
 		break;
 	}
+}
+
+void walker_take_batch(void *walker, const struct flow_batch *batch)
+{
+	array_for_each(step, &batch->steps)
+		walker_take(walker, batch, step);
 }
 
 struct walker *walker_create(const struct recording *recording, const struct stream *stream,
@@ -470,21 +503,11 @@ struct walker *walker_create(const struct recording *recording, const struct str
 void walker_destroy(struct walker *walker)
 {
 	table_release(&walker->stacks, stack_destroy);
+	set_release(&walker->unplaced_run);
 	free(walker);
 }
 
 const struct stack *walker_stack(const struct walker *walker)
 {
 	return walker->stack;
-}
-
-void calls_decode(struct recording *recording, const struct stream *stream, size_t offset,
-		  call_fn take, void *context)
-{
-	struct walker *walker = walker_create(recording, stream, take, context);
-	struct image *image = image_create(recording, stream);
-
-	flow_decode(recording, stream, offset, image, walker_take, walker);
-	image_destroy(image);
-	walker_destroy(walker);
 }

@@ -9,7 +9,10 @@
 #include "calls/stack.h"
 #include "decode/flow.h"
 
-/* Decode @stream from the PSB at @offset to its end, and call @take for each entry and exit. */
+/*
+ * Decode @stream from the PSB at @offset to its end, and call @take for each entry and exit.
+ * The calls come in order, but on any thread, while others decode.
+ */
 void calls_decode(struct recording *recording, const struct stream *stream, size_t offset,
 		  call_fn take, void *context);
 
@@ -20,8 +23,12 @@ struct walker *walker_create(const struct recording *recording, const struct str
 			     call_fn take, void *context);
 void walker_destroy(struct walker *walker);
 
-/* Give @walker the next step.  This is a flow_fn. */
-void walker_take(void *walker, const struct flow_step *step);
+/* Give @walker the next step, which is in @batch.  It needs the detail FLOW_CALLS, or more. */
+void walker_take(struct walker *walker, const struct flow_batch *batch,
+		 const struct flow_step *step);
+
+/* Give it all the steps in @batch.  This is a flow_batch_fn. */
+void walker_take_batch(void *walker, const struct flow_batch *batch);
 
 /* Returns the running task's stack, or NULL before the first instruction. */
 const struct stack *walker_stack(const struct walker *walker);

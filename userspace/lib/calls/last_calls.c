@@ -45,7 +45,7 @@ void last_calls_take(void *context, const struct call *call)
 
 	if (last->only_tid && call->tid != last->tid && call->kind != CALL_GAP)
 		return;
-	*array_push(&last->queue) = *call;
+	*array_extend(&last->queue) = *call;
 	last->kept += call->kind == CALL_ENTER;
 	if (last->kept <= last->limit)
 		return;
@@ -62,17 +62,64 @@ void last_calls_take(void *context, const struct call *call)
 	}
 }
 
+/* The end of a stream, decoded in parts.  They are kept, so that none is decoded twice. */
+struct tail {
+	struct flow *flow;
+	ARRAY(struct flow_batch) parts; /* newest first */
+	size_t start; /* the offset of the oldest */
+	struct walker *walker;
+	bool is_too_large; /* a part could not be kept */
+};
+
+static void take_early(void *context, const struct flow_batch *batch)
+{
+	struct tail *tail = context;
+
+	tail->is_too_large = true;
+	walker_take_batch(tail->walker, batch);
+}
+
+/* Add the part from @offset on, and give the walker all of the tail. */
+static void walk_tail(struct tail *tail, size_t offset)
+{
+	u64 tsc = 0;
+
+	flow_fill(tail->flow, offset, tail->start, array_push(&tail->parts));
+	for (size_t i = tail->parts.count; i--;) {
+		tsc = flow_batch_follow(&tail->parts.items[i], tsc);
+		walker_take_batch(tail->walker, &tail->parts.items[i]);
+	}
+	if (tail->is_too_large)
+		flow_batch_release(&tail->parts.items[--tail->parts.count]);
+	else
+		tail->start = offset;
+}
+
 void last_calls_decode(struct last_calls *last, struct recording *recording,
 		       const struct stream *stream)
 {
+	struct image *image = image_create(recording, stream);
+	struct tail tail = { .start = stream->trace.size };
 	u64 window = FIRST_WINDOW;
 
+	tail.flow = flow_create(recording, stream, image, FLOW_CALLS, take_early, &tail);
 	do {
 		last_calls_release(last);
-		last->skipped = packets_find_end(stream->trace, window);
-		calls_decode(recording, stream, last->skipped, last_calls_take, last);
+		/* What cannot be kept would be decoded again in each round, so make this the last. */
+		if (!tail.is_too_large)
+			last->skipped = min_u64(packets_find_end(stream->trace, window),
+						tail.start);
+		tail.walker = walker_create(recording, stream, last_calls_take, last);
+		walk_tail(&tail, last->skipped);
+		walker_destroy(tail.walker);
 		window *= WINDOW_GROWTH;
 	} while (last->skipped && !last->dropped);
+
+	array_for_each(part, &tail.parts)
+		flow_batch_release(part);
+	free(tail.parts.items);
+	flow_destroy(tail.flow);
+	image_destroy(image);
 }
 
 void last_calls_replay(const struct last_calls *last, call_fn take, void *context)

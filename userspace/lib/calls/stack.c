@@ -34,9 +34,9 @@ static void report_call(const struct stack *stack, enum call_kind kind, bool res
 	stack->take(stack->context, &call);
 }
 
-static struct frame *add_frame(struct stack *stack, const struct frame *frame)
+static inline struct frame *add_frame(struct stack *stack, const struct frame *frame)
 {
-	struct frame *added = array_push(&stack->frames);
+	struct frame *added = array_extend(&stack->frames);
 
 	*added = *frame;
 	added->tsc = *stack->tsc;

@@ -1,169 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cutting code into blocks and caching them, so that a loop is disassembled only once. */
+/* Cutting code into blocks. */
 #include "decode/block.h"
-#include "decode/instruction.h"
 
 /* In bytes.  It also keeps a block's count of instructions within a u8. */
 #define MAX_BLOCK_SIZE 255
 
-static const enum branch branches[] = {
-	[ptic_call] = BRANCH_CALL,	   [ptic_return] = BRANCH_RETURN,
-	[ptic_jump] = BRANCH_JUMP,	   [ptic_cond_jump] = BRANCH_CONDITIONAL,
-	[ptic_far_call] = BRANCH_FAR_CALL, [ptic_far_return] = BRANCH_FAR_RETURN,
-	[ptic_far_jump] = BRANCH_JUMP,
-};
+#define CHUNK_SIZE (UINT64_C(64) << 10)
 
-static bool is_stack_pointer(ZydisRegister reg)
+#define VMLAUNCH "\x0f\x01\xc2"
+#define VMRESUME "\x0f\x01\xc3"
+
+static void note_stack_effect(struct block *block, enum stack_effect effect)
 {
-	return reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_ESP;
-}
-
-/* An instruction writes the stack pointer.  Adding or subtracting stays on the same stack. */
-static void note_stack_pointer(struct block *block, ZydisMnemonic mnemonic,
-			       const ZydisDecodedOperand *source)
-{
-	bool from_frame = source->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			  (source->reg.value == ZYDIS_REGISTER_RBP ||
-			   source->reg.value == ZYDIS_REGISTER_EBP);
-
-	block->wrote_return_slot = false;
-	if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB)
+	if (effect == STACK_UNTOUCHED)
 		return;
-	block->restores_sp = mnemonic == ZYDIS_MNEMONIC_LEA || from_frame;
-	block->loads_sp = !block->restores_sp;
-}
-
-/* Update what @block does to the stack, by the instruction that was just added to it. */
-static void note_stack_effect(struct block *block, struct decoding *decoding)
-{
-	const ZydisDecodedInstruction *decoded = &decoding->decoded;
-	const ZydisDecodedOperand *operands;
-
-	switch (decoded->mnemonic) {
-	case ZYDIS_MNEMONIC_PUSH:
-		block->wrote_return_slot = true;
-		return;
-	case ZYDIS_MNEMONIC_LEAVE:
-		block->wrote_return_slot = block->loads_sp = false;
-		block->restores_sp = true;
-		return;
-	case ZYDIS_MNEMONIC_POP:
-		block->wrote_return_slot = false;
-		return;
-	case ZYDIS_MNEMONIC_ADD:
-	case ZYDIS_MNEMONIC_LEA:
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_SUB:
-	case ZYDIS_MNEMONIC_XCHG:
-		break;
-	default:
-		return;
+	block->wrote_return_slot = effect == STACK_WRITTEN;
+	if (effect == STACK_RESTORED || effect == STACK_LOADED) {
+		block->restores_sp = effect == STACK_RESTORED;
+		block->loads_sp = effect == STACK_LOADED;
 	}
-
-	/*
-	 * Decoding operands is slow, so skip it unless a ModRM field is 4.  That is
-	 * the stack pointer's number, and also selects the SIB byte that [rsp]
-	 * needs.
-	 */
-	if (decoded->raw.modrm.reg != 4 && decoded->raw.modrm.rm != 4)
-		return;
-	operands = instruction_operands(decoding);
-	if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	    is_stack_pointer(operands[0].reg.value))
-		note_stack_pointer(block, decoded->mnemonic, &operands[1]);
-	else if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-		 is_stack_pointer(operands[0].mem.base) && !operands[0].mem.index &&
-		 !operands[0].mem.disp.value && operands[0].size == block->bits)
-		block->wrote_return_slot = true;
 }
 
-/* Add the instruction that starts @code.  Returns its length, or 0 if it is not valid. */
-static size_t add_instruction(struct block *block, struct bytes code)
+/* Add the instructions of @code up to the first branch, or to the end of the function. */
+static void add_instructions(struct block *block, struct bytes code)
 {
-	struct decoding decoding;
-	struct instruction found = instruction_decode_into(&decoding, code, block->end,
-							   block->bits);
+	const struct function *function = block->function;
+	bool is_bounded = function && function_is_bounded(function);
 
-	if (!found.length)
-		return 0;
-	block->count++;
-	block->last = block->end;
-	block->end += found.length;
-	block->branch = (size_t)found.class < ARRAY_SIZE(branches) ? branches[found.class] :
-								     BRANCH_NONE;
-	block->is_direct = found.is_direct;
-	block->target = found.next;
-	note_stack_effect(block, &decoding);
-	return found.length;
+	block->end = block->address;
+	while (!block->branch && !(is_bounded && block->end >= function->end)) {
+		struct instruction found = instruction_decode(code, block->end, block->bits);
+
+		if (!found.length)
+			return;
+		bytes_take(&code, found.length);
+		block->sizes[block->count++] = found.length;
+		block->last = block->end;
+		block->end += found.length;
+		block->branch = found.branch;
+		block->is_direct = found.is_direct;
+		block->target = found.next;
+		note_stack_effect(block, found.stack_effect);
+	}
 }
 
-static bool has_ended(const struct block *block)
+/* Returns at least @size bytes.  Only as many as the caller then passes to keep() are taken. */
+static void *find_room(struct blocks *blocks, size_t size)
 {
-	return block->branch ||
-	       (function_is_bounded(&block->function) && block->end >= block->function.end);
+	if (blocks->room < align_up(size, sizeof(u64))) {
+		*array_push(&blocks->chunks) = must(malloc(CHUNK_SIZE));
+		blocks->room = CHUNK_SIZE;
+	}
+	return blocks->chunks.items[blocks->chunks.count - 1] + CHUNK_SIZE - blocks->room;
 }
 
-/* Decode the block at @block.address.  Its sizes and code are in the same allocation. */
-static struct block *make_block(struct image *image, struct block block)
+static void keep(struct blocks *blocks, size_t size)
 {
-	u8 code[MAX_BLOCK_SIZE], sizes[MAX_BLOCK_SIZE];
-	size_t size = image_read(image, block.address, code, sizeof(code));
-	struct bytes rest = { code, size };
-	struct block *made;
-	size_t length;
-	u8 *extra;
-
-	block.function = image_function(image, block.address);
-	block.end = block.address;
-	while (!has_ended(&block) && (length = add_instruction(&block, rest)))
-		sizes[block.count - 1] = bytes_take(&rest, length).size;
-	if (!block.count)
-		block.problem = size < MAX_INSTRUCTION_SIZE ? image_problem(image) : NULL;
-	size -= rest.size;
-	block.valid_until = image_next_change(image, block.address, size ?: 1);
-
-	made = xzalloc(sizeof(block) + block.count + size);
-	extra = (u8 *)(made + 1);
-	block.sizes = memcpy(extra, sizes, block.count);
-	block.code = memcpy(extra + block.count, code, size);
-	*made = block;
-	return made;
+	blocks->room -= align_up(size, sizeof(u64));
 }
 
-struct block *blocks_get(struct blocks *blocks, const struct space *space, u64 time, u64 address,
-			 int bits)
+/*
+ * Blocks share their function where they can.  A page has one mapping, and named functions do
+ * not overlap, so most need no lookup.
+ */
+static const struct function *find_function(struct blocks *blocks, const struct block *block,
+					    const struct block *near)
 {
-	struct block *block;
-	u64 key;
+	bool is_inside = near && near->space == block->space &&
+			 near->address / PAGE_BYTES == block->address / PAGE_BYTES &&
+			 function_has_inside(near->function, block->address);
+	struct function *function;
 
-	if (is_kernel_address(address))
-		space = NULL;
-	/*
-	 * Mix the address space into the key, so that processes with code at the
-	 * same address seldom evict each other's blocks.  A collision costs only
-	 * time.
-	 */
-	key = address ^ (uintptr_t)space << 20;
-	block = table_get(&blocks->by_address, key);
-	if (block && block->address == address && block->space == space && block->bits == bits &&
-	    time < block->valid_until)
-		return block;
+	if (is_inside && near->function->name)
+		return near->function;
+	function = find_room(blocks, sizeof(*function));
+	*function = image_function(blocks->position->image, block->address);
+	if (is_inside && function->start == near->function->start)
+		return near->function;
+	keep(blocks, sizeof(*function));
+	return function;
+}
 
-	block = make_block(blocks->image, (struct block){ .address = address,
-							  .space = space,
-							  .bits = bits,
-							  .serial = blocks->all.count });
-	*array_push(&blocks->all) = block;
-	table_put(&blocks->by_address, key, block);
+static u64 next_change(const struct blocks *blocks, const struct block *block)
+{
+	return image_next_change(blocks->position->image, block->address,
+				 (block->end - block->address) ?: 1);
+}
+
+static bool is_guest_entry(const u8 *code, size_t size)
+{
+	return size == 3 && (!memcmp(code, VMLAUNCH, size) || !memcmp(code, VMRESUME, size));
+}
+
+/* A block's sizes and then its code lie just after it. */
+struct block *block_make(struct blocks *blocks, u64 address, int bits, const struct block *near)
+{
+	const struct position *position = blocks->position;
+	struct block *block, start = { address, .bits = bits, .serial = blocks->count++,
+				       .space = is_kernel_address(address) ? NULL : position->space,
+				       .valid_from = position->time };
+	u8 code[MAX_BLOCK_SIZE];
+	size_t size = image_read(position->image, address, code, sizeof(code));
+
+	if (blocks->detail != FLOW_COUNTS)
+		start.function = find_function(blocks, &start, near);
+	block = find_room(blocks, sizeof(*block) + (size_t)2 * MAX_BLOCK_SIZE);
+	*block = start;
+	add_instructions(block, (struct bytes){ code, size });
+	block->valid_until = next_change(blocks, block);
+	if (!block->count)
+		block->problem = size < MAX_INSTRUCTION_SIZE ? image_problem(position->image) :
+							       NULL;
+	block->enters_guest = is_guest_entry(code, block->end - address);
+
+	size = blocks->detail == FLOW_EVERY_BLOCK ? block->end - address : 0;
+	if (size)
+		block->code = memcpy(block->sizes + block->count, code, size);
+	if (block->count && block->function && !block->function->is_code) {
+		/* It has no bounds, so no other block shares it. */
+		struct function *function = (struct function *)block->function;
+
+		block->is_unplaced = function->is_code = function->generated = true;
+	}
+	keep(blocks, sizeof(*block) + block->count + size);
 	return block;
+}
+
+/* A decoder that has gone back in time can keep a block whose code was the same then. */
+bool block_is_valid(const struct blocks *blocks, struct block *block)
+{
+	u64 time = blocks->position->time;
+
+	if (time < block->valid_from && next_change(blocks, block) >= block->valid_until)
+		block->valid_from = time;
+	return time >= block->valid_from && time < block->valid_until;
 }
 
 void blocks_release(struct blocks *blocks)
 {
-	array_for_each(block, &blocks->all)
-		free(*block);
-	free(blocks->all.items);
-	table_release(&blocks->by_address, NULL);
+	array_for_each(chunk, &blocks->chunks)
+		free(*chunk);
+	free(blocks->chunks.items);
 }
 
 int block_index(const struct block *block, u64 address)

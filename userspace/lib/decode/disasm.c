@@ -7,6 +7,7 @@
 
 #include "decode/disasm.h"
 #include "decode/instruction.h"
+#include "decode/operands.h"
 
 static const struct {
 	ZydisFormatterProperty name;
@@ -25,8 +26,7 @@ static const struct {
 
 /* An instruction, and its text while that is being respelt. */
 struct draft {
-	ZydisDecodedInstruction instruction;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	struct decoding zydis;
 	char text[DISASM_TEXT_SIZE];
 };
 
@@ -44,26 +44,26 @@ static void replace(struct draft *draft, char *at, size_t length, const char *wi
 /* Move the operands that XED shows to the front, with XED's sizes.  Returns their number. */
 static u8 choose_operands(struct draft *draft)
 {
-	ZydisInstructionCategory category = draft->instruction.meta.category;
+	ZydisInstructionCategory category = draft->zydis.decoded.meta.category;
 	u8 count = 0;
 
 	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1)
-		draft->operands[0].size = 512;
+		draft->zydis.operands[0].size = 512;
 	/* Zydis 4.1 gives a size to an address that is only computed. */
-	if (draft->instruction.mnemonic == ZYDIS_MNEMONIC_LEA)
-		draft->operands[1].size = 0;
+	if (draft->zydis.decoded.mnemonic == ZYDIS_MNEMONIC_LEA)
+		draft->zydis.operands[1].size = 0;
 	if (category != ZYDIS_CATEGORY_STRINGOP)
-		return draft->instruction.operand_count_visible;
+		return draft->zydis.decoded.operand_count_visible;
 
-	for (size_t i = 0; i < draft->instruction.operand_count; i++) {
-		if (draft->operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
+	for (size_t i = 0; i < draft->zydis.decoded.operand_count; i++) {
+		if (draft->zydis.operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
-		draft->operands[count] = draft->operands[i];
-		draft->operands[count].id = count;
+		draft->zydis.operands[count] = draft->zydis.operands[i];
+		draft->zydis.operands[count].id = count;
 		/* XED omits a string operation's ES.  Zydis omits only DS. */
-		if (draft->operands[count].mem.segment == ZYDIS_REGISTER_ES)
-			draft->operands[count].mem.segment = ZYDIS_REGISTER_DS;
-		draft->operands[count++].visibility = ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+		if (draft->zydis.operands[count].mem.segment == ZYDIS_REGISTER_ES)
+			draft->zydis.operands[count].mem.segment = ZYDIS_REGISTER_DS;
+		draft->zydis.operands[count++].visibility = ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
 	}
 	return count;
 }
@@ -83,9 +83,9 @@ static void respell_intel(struct draft *draft)
 /* XED gives a size suffix to instructions that use the stack, and two spaces after any suffix. */
 static void respell_att(struct draft *draft)
 {
-	const char *mnemonic = ZydisMnemonicGetString(draft->instruction.mnemonic);
-	ZydisInstructionCategory category = draft->instruction.meta.category;
-	u8 width = draft->instruction.operand_width;
+	const char *mnemonic = ZydisMnemonicGetString(draft->zydis.decoded.mnemonic);
+	ZydisInstructionCategory category = draft->zydis.decoded.meta.category;
+	u8 width = draft->zydis.decoded.operand_width;
 	char *end = strstr(draft->text, mnemonic);
 
 	if (!end)
@@ -93,8 +93,9 @@ static void respell_att(struct draft *draft)
 	end += strlen(mnemonic);
 	if ((!*end || *end == ' ') &&
 	    (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_PUSH ||
-	     category == ZYDIS_CATEGORY_POP || draft->instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
-	     draft->instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE))
+	     category == ZYDIS_CATEGORY_POP ||
+	     draft->zydis.decoded.mnemonic == ZYDIS_MNEMONIC_RET ||
+	     draft->zydis.decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE))
 		replace(draft, end, 0, width == 64 ? "q" : width == 32 ? "l" : "w");
 	if (*end && end[0] != ' ' && end[1] == ' ')
 		replace(draft, end + 1, 0, " ");
@@ -107,7 +108,7 @@ static void respell(struct draft *draft, ZydisFormatterStyle style)
 	while ((mask = strstr(draft->text, " {")))
 		replace(draft, mask, 1, "");
 	if (!strcmp(draft->text, "nop") &&
-	    draft->instruction.attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
+	    draft->zydis.decoded.attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE)
 		replace(draft, draft->text, 0, "data16 ");
 	if (style == ZYDIS_FORMATTER_STYLE_ATT)
 		respell_att(draft);
@@ -122,29 +123,48 @@ static bool write_draft(struct draft *draft, ZydisFormatterStyle style, u64 addr
 	ZydisFormatterInit(&formatter, style);
 	for (size_t i = 0; i < ARRAY_SIZE(properties); i++)
 		ZydisFormatterSetProperty(&formatter, properties[i].name, properties[i].value);
-	draft->instruction.operand_count_visible = choose_operands(draft);
+	draft->zydis.decoded.operand_count_visible = choose_operands(draft);
 	return ZYAN_SUCCESS(
-		ZydisFormatterFormatInstruction(&formatter, &draft->instruction, draft->operands,
-						draft->instruction.operand_count_visible,
+		ZydisFormatterFormatInstruction(&formatter, &draft->zydis.decoded,
+						draft->zydis.operands,
+						draft->zydis.decoded.operand_count_visible,
 						draft->text, sizeof(draft->text), address, NULL));
+}
+
+/* Show an instruction as the directive that would assemble to it. */
+static void write_bytes(struct draft *draft, struct bytes code)
+{
+	char *end = stpcpy(draft->text, ".byte");
+
+	for (size_t i = 0; i < code.size; i++)
+		end += sprintf(end, "%s0x%02x", i ? ", " : " ", code.data[i]);
+}
+
+/* Returns the name of one of FRED's returns, which Zydis 4 lacks; or NULL for anything else. */
+static const char *name_fred_return(struct bytes code)
+{
+	if (code.size != 4)
+		return NULL;
+	if (!memcmp(code.data, "\xf3\x0f\x01\xca", code.size))
+		return "eretu";
+	return memcmp(code.data, "\xf2\x0f\x01\xca", code.size) ? NULL : "erets";
 }
 
 static size_t format(ZydisFormatterStyle style, struct bytes code, u64 address, int bits,
 		     char *text, size_t size)
 {
-	ZydisDecoder decoder;
+	const char *name;
 	struct draft draft;
 
-	instruction_init_decoder(&decoder, bits);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &draft.instruction,
-					       draft.operands)) ||
-	    !write_draft(&draft, style, address)) {
-		snprintf(text, size, "(bad)");
-		return 0;
-	}
-	respell(&draft, style);
-	snprintf(text, size, "%s", draft.text);
-	return draft.instruction.length;
+	code = bytes_take(&code, instruction_decode(code, address, bits).length);
+	name = code.size ? name_fred_return(code) : "(bad)";
+	if (!name && operands_decode(&draft.zydis, code, bits) &&
+	    draft.zydis.decoded.length == code.size && write_draft(&draft, style, address))
+		respell(&draft, style);
+	else
+		write_bytes(&draft, code);
+	snprintf(text, size, "%s", name ?: draft.text);
+	return code.size;
 }
 
 size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t size)

@@ -11,7 +11,7 @@
 /*
  * Write the instruction that starts @code to @text, in Intel's syntax.  @bits is
  * 16, 32 or 64.  Returns the instruction's length, or 0 with the text "(bad)" if it
- * is invalid or cut short.
+ * is no opcode or is cut short.  One that Zydis does not know is shown as its bytes.
  */
 size_t disassemble(struct bytes code, u64 address, int bits, char *text, size_t size);
 

@@ -1,110 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decoding a stream into the blocks that it executed.  A PSB resets all of the
+ * Decoding a stream into the blocks that it executed.  A PSB resets nearly all of the
  * decoder's state, so this file splits the stream at each PSB and at each cut, and
  * psb_period.c decodes the parts one by one.
  */
+#include "base/parallel.h"
 #include "base/progress.h"
+#include "decode/flow.h"
 #include "decode/psb_period.h"
 #include "pt/config.h"
-#include "pt/packets.h"
+
+/* In bytes.  The first stays in the processor's cache, and the second only bounds the memory. */
+#define RUN_BATCH_SIZE (UINT64_C(32) << 10)
+#define FILL_BATCH_SIZE (UINT64_C(8) << 20)
 
 struct flow {
 	const struct stream *stream;
-	struct pt_config config;
-	struct psb_period period;
+	struct flow_batch batch;
+	size_t offset; /* how far it has decoded; SIZE_MAX before the first part */
+	struct psb_state header; /* the PSB+ at @offset, if that has been read */
 	size_t cut; /* the index of the next cut in the stream */
+	struct walk walk;
 };
 
-static void configure_filters(const struct stream *stream, struct pt_conf_addr_filter *filters)
-{
-	u64 *const bounds[][2] = {
-		{ &filters->addr0_a, &filters->addr0_b },
-		{ &filters->addr1_a, &filters->addr1_b },
-		{ &filters->addr2_a, &filters->addr2_b },
-		{ &filters->addr3_a, &filters->addr3_b },
-	};
-
-	for (size_t i = 0; i < stream->filters.count && i < ARRAY_SIZE(bounds); i++) {
-		const struct ptsnap_filter *filter = &stream->filters.items[i];
-
-		if (!filter->size)
-			continue;
-		filters->config.addr_cfg |= (u64)(filter->action & 0xf) << (4 * i);
-		*bounds[i][0] = filter->start;
-		*bounds[i][1] = filter->start + filter->size - 1;
-	}
-}
-
-void flow_configure(struct pt_config *config, const struct recording *recording,
-		    const struct stream *stream, size_t offset)
+static struct processor find_processor(const struct recording *recording,
+				       const struct stream *stream)
 {
 	const struct ptsnap_machine *machine = &recording->machine;
 
-	pt_config_init(config);
-	/* An empty trace's pointer is NULL, and must not be added to. */
-	if (stream->trace.size) {
-		config->begin = (u8 *)stream->trace.data + offset;
-		config->end = (u8 *)stream->trace.data + stream->trace.size;
-	}
-	config->cpu = (struct pt_cpu){ pcv_intel, machine->family, machine->model,
-				       machine->stepping };
-	pt_cpu_errata(&config->errata, &config->cpu);
-	/*
-	 * Erratum BDM70 occurs on models that libipt does not list.  Allowing for
-	 * it is harmless.
-	 */
-	config->errata.bdm70 = 1;
-	config->cpuid_0x15_eax = machine->cpuid_15_eax;
-	config->cpuid_0x15_ebx = machine->cpuid_15_ebx;
-	config->nom_freq = machine->nominal_ratio;
-	config->mtc_freq = (stream->info.config & PT_CONFIG_MTC_PERIOD_BITS) >>
-			   PT_CONFIG_MTC_PERIOD_SHIFT;
-	configure_filters(stream, &config->addr_filter);
+	return (struct processor){
+		.errata = processor_errata(machine->family, machine->model),
+		.tsc_ticks = machine->cpuid_15_ebx,
+		.crystal_ticks = machine->cpuid_15_eax,
+		.nominal_ratio = machine->nominal_ratio,
+		.mtc_period = (stream->info.config & PT_CONFIG_MTC_PERIOD_BITS) >>
+			      PT_CONFIG_MTC_PERIOD_SHIFT,
+	};
 }
 
+/* Another thread may be decoding, and add a loss as it loads a file. */
 void flow_miss(struct recording *recording, const struct stream *stream, const char *problem)
 {
-	struct binary *missing = binaries_find_missing(&recording->binaries, problem);
+	struct binary *missing;
 
-	if (missing && missing->problem_is_told)
-		return;
+	parallel_lock();
+	missing = binaries_find_missing(&recording->binaries, problem);
+	if (!missing || !missing->problem_is_told)
+		recording_miss(recording, "the calls of %s have a gap: %s",
+			       stream == recording->streams.items[0] ? stream->name :
+								       "another stream",
+			       problem);
 	if (missing)
 		missing->problem_is_told = true;
-	recording_miss(recording, "the calls of %s have a gap: %s",
-		       stream == recording->streams.items[0] ? stream->name : "another stream",
-		       problem);
+	parallel_unlock();
 }
 
 struct flow *flow_create(const struct recording *recording, const struct stream *stream,
-			 struct image *image, flow_fn take, void *context)
+			 struct image *image, enum flow_detail detail, flow_batch_fn take,
+			 void *context)
 {
 	struct flow *flow = xzalloc(sizeof(*flow));
+	struct walk *walk = &flow->walk;
 
 	flow->stream = stream;
-	flow_configure(&flow->config, recording, stream, 0);
-	position_init(&flow->period.position, recording, stream, image);
-	flow->period.blocks.image = image;
-	flow->period.take = take;
-	flow->period.context = context;
-	flow->period.bits = flow->period.next_bits = 64;
+	flow->offset = SIZE_MAX;
+	position_init(&walk->position, recording, stream, image);
+	walk->processor = find_processor(recording, stream);
+	graph_init(&walk->graph, &walk->position, detail);
+	runs_init(&walk->runs, &walk->graph, stream->trace.size);
+	walk->queue = (struct step_queue){ &walk->position, .take = take, .context = context };
 	return flow;
 }
 
 void flow_destroy(struct flow *flow)
 {
-	blocks_release(&flow->period.blocks);
-	free(flow->period.unconfirmed.items);
+	runs_release(&flow->walk.runs);
+	graph_release(&flow->walk.graph);
+	flow_batch_release(&flow->batch);
 	free(flow);
-}
-
-static struct pt_config part_of(const struct flow *flow, size_t offset, size_t end)
-{
-	struct pt_config config = flow->config;
-
-	config.end = config.begin + end;
-	config.begin += offset;
-	return config;
 }
 
 /* Returns the offset of the next cut, or the stream's size if no cut is left. */
@@ -117,53 +90,120 @@ static size_t piece_end(const struct flow *flow)
 		       stream->trace.size;
 }
 
-/*
- * Decode the PSB period at @offset, and report a cut if one ends it.  Returns the
- * offset of the next period.
- */
-static size_t run_period(struct flow *flow, size_t offset)
+/* Decode the next PSB period, and report a cut if one ends it. */
+static void run_period(struct flow *flow)
 {
 	struct bytes piece = bytes_slice(flow->stream->trace, 0, piece_end(flow));
-	size_t end = packets_find_psb(piece, offset + PSB_SIZE);
-	struct psb_state next = {};
-	struct pt_config config;
+	size_t offset = flow->offset, end = packets_find_psb(piece, offset + PSB_SIZE);
+	struct psb_state header = flow->header.exists ? flow->header :
+							packets_read_psb(piece, offset);
+	struct walk *walk = &flow->walk;
+	const struct cut *cut;
 
-	if (end < piece.size) {
-		config = part_of(flow, end, piece.size);
-		next = psb_period_peek(&config);
-	}
+	flow->header = packets_read_psb(piece, end);
 	if (offset < end) {
-		config = part_of(flow, offset, end);
-		psb_period_decode(&flow->period, &config, next);
+		scan_period(&walk->scan, bytes_slice(piece, 0, end), offset, &header);
+		psb_period_decode(walk, &flow->header);
+		progress_add(end - offset);
 	}
-	psb_period_pass_samples(&flow->period, end);
-	progress_add(end - offset);
+	psb_period_pass_samples(walk, end);
+	flow->offset = end;
 	if (end < piece.size || flow->cut == flow->stream->cuts.count)
-		return end;
+		return;
 
-	psb_period_emit(&flow->period,
-			(struct flow_step){
-				FLOW_GAP, .is_loss = flow->stream->cuts.items[flow->cut].is_loss,
-				.problem = flow->stream->cuts.items[flow->cut].problem });
-	flow->cut++;
-	return max_u64(end + OVF_SIZE, offset + 1);
+	cut = &flow->stream->cuts.items[flow->cut++];
+	psb_period_add_gap(walk, cut->problem, cut->is_loss, 0);
+	flow->offset = max_u64(end + OVF_SIZE, offset + 1);
+}
+
+static void run_to(struct flow *flow, size_t end)
+{
+	while (flow->offset < min_u64(end, flow->stream->trace.size))
+		run_period(flow);
+}
+
+/* Forget all but the blocks, and start at @offset. */
+static void restart(struct flow *flow, size_t offset)
+{
+	const struct stream *stream = flow->stream;
+	struct walk *walk = &flow->walk;
+	struct position *position = &walk->position;
+
+	if (offset < flow->offset)
+		flow->cut = walk->sample = 0;
+	while (flow->cut < stream->cuts.count && stream->cuts.items[flow->cut].offset < offset)
+		flow->cut++;
+	flow->offset = offset;
+	flow->header.exists = false;
+	position_init(position, position->recording, stream, position->image);
+	scan_init(&walk->scan, &walk->processor);
+	walk->packet_tsc = 0;
+	walk->in_system_call = false;
+	psb_period_skip_samples(walk, offset);
+}
+
+static void discard(void *context UNUSED, const struct flow_batch *batch UNUSED)
+{
+}
+
+/*
+ * Without MTC packets, an exec shows only in a system call that returns elsewhere.  So if
+ * tracing is off at @offset, the period before is decoded too, and its steps thrown away.
+ */
+static void seek(struct flow *flow, size_t offset)
+{
+	const struct stream *stream = flow->stream;
+	struct step_queue *queue = &flow->walk.queue;
+	flow_batch_fn take = queue->take;
+
+	if ((stream->info.config & PT_CONFIG_MTC) || stream->timeless ||
+	    packets_read_psb(stream->trace, offset).enabled) {
+		restart(flow, offset);
+		return;
+	}
+	restart(flow, packets_find_previous_psb(stream->trace, offset));
+	queue->take = discard;
+	queue_open(queue, &flow->batch, 0);
+	run_to(flow, offset);
+	queue->take = take;
 }
 
 void flow_run(struct flow *flow, size_t offset, size_t end)
 {
-	const struct stream *stream = flow->stream;
+	if (offset >= end)
+		return;
+	if (offset != flow->offset)
+		seek(flow, offset);
+	queue_open(&flow->walk.queue, &flow->batch, RUN_BATCH_SIZE);
+	run_to(flow, end);
+	queue_flush(&flow->walk.queue);
+}
 
-	while (flow->cut < stream->cuts.count && stream->cuts.items[flow->cut].offset < offset)
-		flow->cut++;
-	psb_period_skip_samples(&flow->period, offset);
-	while (offset < min_u64(end, stream->trace.size))
-		offset = run_period(flow, offset);
+void flow_fill(struct flow *flow, size_t offset, size_t end, struct flow_batch *batch)
+{
+	seek(flow, offset);
+	queue_open(&flow->walk.queue, batch, FILL_BATCH_SIZE);
+	run_to(flow, end);
+}
+
+struct expansion {
+	flow_fn take;
+	void *context;
+};
+
+static void expand(void *context, const struct flow_batch *batch)
+{
+	const struct expansion *expansion = context;
+
+	flow_batch_expand(batch, expansion->take, expansion->context);
 }
 
 void flow_decode(const struct recording *recording, const struct stream *stream, size_t offset,
 		 struct image *image, flow_fn take, void *context)
 {
-	struct flow *flow = flow_create(recording, stream, image, take, context);
+	struct expansion expansion = { take, context };
+	struct flow *flow = flow_create(recording, stream, image, FLOW_EVERY_BLOCK, expand,
+					&expansion);
 
 	flow_run(flow, offset, stream->trace.size);
 	flow_destroy(flow);

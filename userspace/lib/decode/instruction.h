@@ -1,40 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decoding one x86 instruction: its length, its kind of branch and its target. */
+/* What following a trace needs to know of an x86 instruction, which its opcode alone tells. */
 #ifndef PTSNAP_DECODE_INSTRUCTION_H
 #define PTSNAP_DECODE_INSTRUCTION_H
 
-#include <Zydis/Zydis.h>
-#include <intel-pt.h>
-
 #include "base/bytes.h"
 
-/* What following a trace needs to know of an instruction. */
+#define MAX_INSTRUCTION_SIZE 15
+
+/* How execution leaves an instruction.  The order matters: some code compares them. */
+enum branch {
+	BRANCH_NONE, /* it runs on into the next one */
+	BRANCH_CONDITIONAL,
+	BRANCH_JUMP,
+	BRANCH_CALL,
+	BRANCH_RETURN,
+	BRANCH_FAR_CALL, /* syscall, int */
+	BRANCH_FAR_RETURN, /* iret, sysret, eretu */
+};
+
+enum stack_effect {
+	STACK_UNTOUCHED,
+	STACK_WRITTEN, /* it pushes or stores the word at the top */
+	STACK_MOVED, /* it pops, or adds to or subtracts from the stack pointer */
+	STACK_RESTORED, /* it sets the stack pointer as an epilogue does: by LEA, or from RBP */
+	STACK_LOADED, /* it sets the stack pointer in another way */
+};
+
 struct instruction {
-	size_t length; /* 0 if the bytes are invalid or cut short */
 	u64 next; /* a direct branch's target; for anything else, the next instruction */
-	enum pt_insn_class class;
-	bool is_direct; /* a branch, conditional or not, whose target is in the instruction */
+	u8 length; /* 0 if the bytes are cut short, or no opcode */
+	u8 branch; /* an enum branch */
+	u8 stack_effect; /* an enum stack_effect */
+	bool is_direct; /* a branch, conditional or not, whose target is relative to it */
+	bool is_far; /* a branch that may change the code segment or the privilege level */
 };
-
-/* Zydis's own form of an instruction, for a caller that needs more. */
-struct decoding {
-	ZydisDecoder decoder;
-	ZydisDecoderContext context;
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-/* In each of these, @bits is the execution mode: 16, 32 or 64. */
-void instruction_init_decoder(ZydisDecoder *decoder, int bits);
-struct instruction instruction_decode(struct bytes code, u64 address, int bits);
-/* As instruction_decode(), but also fills in @decoding, except for its operands. */
-struct instruction instruction_decode_into(struct decoding *decoding, struct bytes code,
-					   u64 address, int bits);
 
 /*
- * Decode the operands of @decoding, which is the slow part, and return its array of
- * them.  Entries past the last operand have the type ZYDIS_OPERAND_TYPE_UNUSED.
+ * Decode the instruction that starts @code.  @bits is the execution mode: 16, 32 or 64.
+ * Operands are not checked, so an instruction that no processor has yet may get a length.
  */
-const ZydisDecodedOperand *instruction_operands(struct decoding *decoding);
+struct instruction instruction_decode(struct bytes code, u64 address, int bits);
 
 #endif

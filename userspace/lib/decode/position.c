@@ -33,6 +33,7 @@ void position_init(struct position *position, const struct recording *recording,
 		   const struct stream *stream, struct image *image)
 {
 	*position = (struct position){ recording, stream, image };
+	image_rewind(image);
 	set_time(position, 0);
 }
 

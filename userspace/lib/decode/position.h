@@ -21,6 +21,7 @@ struct position {
 	u64 task_until; /* the time of the next task switch */
 };
 
+/* Start, or start again, at time 0. */
 void position_init(struct position *position, const struct recording *recording,
 		   const struct stream *stream, struct image *image);
 

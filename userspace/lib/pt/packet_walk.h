@@ -5,7 +5,8 @@
 
 #include <intel-pt.h>
 
-#include "base/bytes.h"
+#include "pt/packet_reader.h"
+#include "pt/processor.h"
 
 #define DAMAGED_TRACE "its trace is damaged, and what lies between there and the next PSB is lost"
 
@@ -14,13 +15,21 @@ static inline struct bytes trace_of(const struct pt_config *config)
 	return (struct bytes){ config->begin, config->end - config->begin };
 }
 
-/* An iterator over a trace's packets.  After an error it goes on at the next PSB. */
+/* The processor that @config describes. */
+struct processor processor_of(const struct pt_config *config);
+
+/*
+ * An iterator over a trace's packets, as libipt reads them.  One that is too new for libipt
+ * has the type ppt_unknown.  After an error the walk goes on at the next PSB.
+ */
 struct packet_walk {
 	u64 offset;
 	int error; /* a pt_error_code, or 0 if @packet is the one at @offset */
 	struct pt_packet packet;
+	struct packet ours; /* the same packet, as the decoder reads it */
 	struct pt_packet_decoder *decoder;
-	u64 last_sync; /* the offset at which decoding last started afresh */
+	struct packet_reader reader;
+	size_t search_from; /* the least offset at which a PSB may end an error */
 };
 
 /* Start a walk at @offset, which must be the start of a packet inside the trace. */

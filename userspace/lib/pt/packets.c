@@ -1,35 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Questions about a trace that its packets answer alone, without the program's code. */
-#include "base/alloc.h"
 #include "pt/packets.h"
+#include "pt/processor.h"
 
-#define IP_OPCODE_MASK 0x1f
-#define IP_COMPRESSION_SHIFT 5
+/* A PSB is one pair of bytes, eight times. */
+#define PSB_WORD UINT64_C(0x8202820282028202)
 
-struct pt_packet_decoder *packets_open(struct bytes trace)
+struct packet_reader packets_open(struct bytes trace, size_t offset)
 {
-	struct pt_config config;
+	return (struct packet_reader){ trace, offset, ERRATUM_SKZ84 };
+}
 
-	pt_config_init(&config);
-	config.begin = (u8 *)trace.data;
-	config.end = config.begin + trace.size;
-	return must(pt_pkt_alloc_decoder(&config));
+/* Could the eight bytes at @at be part of a PSB?  Every PSB has such bytes at some multiple of 8. */
+static bool may_be_in_psb(const u8 *at)
+{
+	u64 word;
+
+	memcpy(&word, at, sizeof(word));
+	return word == PSB_WORD || word == __builtin_bswap64(PSB_WORD);
+}
+
+/*
+ * Returns the offset at which the PSB's pairs of bytes end, from the word at @at on.  The
+ * packet before a PSB may end in the same pairs, so a PSB is the last eight of them.
+ */
+static size_t find_end_of_pairs(struct bytes trace, size_t at)
+{
+	at += trace.data[at] != (u8)PSB_PACKET[0];
+	while (at + 2 <= trace.size && !memcmp(trace.data + at, PSB_PACKET, 2))
+		at += 2;
+	return at;
+}
+
+static bool psb_ends_at(struct bytes trace, size_t end)
+{
+	return end >= PSB_SIZE && !memcmp(trace.data + end - PSB_SIZE, PSB_PACKET, PSB_SIZE);
 }
 
 size_t packets_find_psb(struct bytes trace, size_t from)
 {
-	struct pt_packet_decoder *decoder;
-	size_t size = trace.size;
-	u64 offset;
+	struct bytes rest = bytes_slice(trace, from, SIZE_MAX);
 
-	bytes_take(&trace, from);
-	if (!trace.size)
-		return size;
-	decoder = packets_open(trace);
-	if (pt_pkt_sync_forward(decoder) < 0 || pt_pkt_get_sync_offset(decoder, &offset) < 0)
-		offset = trace.size;
-	pt_pkt_free_decoder(decoder);
-	return from + offset;
+	for (size_t at = 0; at + sizeof(u64) <= rest.size; at += sizeof(u64)) {
+		size_t end;
+
+		if (!may_be_in_psb(rest.data + at))
+			continue;
+		end = find_end_of_pairs(rest, at);
+		if (psb_ends_at(rest, end))
+			return from + end - PSB_SIZE;
+	}
+	return trace.size;
+}
+
+size_t packets_find_previous_psb(struct bytes trace, size_t end)
+{
+	trace = bytes_take(&trace, end);
+	for (size_t at = trace.size; at >= sizeof(u64); at -= sizeof(u64)) {
+		if (!may_be_in_psb(trace.data + at - sizeof(u64)))
+			continue;
+		end = find_end_of_pairs(trace, at - sizeof(u64));
+		if (psb_ends_at(trace, end))
+			return end - PSB_SIZE;
+	}
+	return 0;
 }
 
 size_t packets_find_end(struct bytes trace, u64 size)
@@ -43,72 +77,73 @@ size_t packets_find_end(struct bytes trace, u64 size)
 	return 0;
 }
 
-/* Find the packet of @type in the first PSB+ at or after @from. */
-static bool find_in_psb_plus(struct bytes trace, size_t from, enum pt_packet_type type,
-			     struct pt_packet *packet)
+/* An overflow can cut a PSB+ short. */
+static bool ends_psb_plus(const struct packet *packet)
 {
-	struct pt_packet_decoder *decoder;
+	return !packet_exists(packet) || packet->type == PACKET_PSBEND ||
+	       packet->type == PACKET_OVF || packet->type == PACKET_PSB;
+}
 
-	bytes_take(&trace, from);
-	if (!trace.size)
-		return false;
-	*packet = (struct pt_packet){};
-	decoder = packets_open(trace);
-	if (pt_pkt_sync_forward(decoder) >= 0)
-		while (pt_pkt_next(decoder, packet, sizeof(*packet)) > 0 && packet->type != type &&
-		       packet->type != ppt_psbend)
-			continue;
-	pt_pkt_free_decoder(decoder);
-	return packet->type == type;
+struct psb_state packets_read_psb(struct bytes trace, size_t offset)
+{
+	struct packet_reader reader = packets_open(trace, offset);
+	struct psb_state state = { packet_read(&reader).type == PACKET_PSB };
+	struct packet packet;
+
+	if (!state.exists)
+		return state;
+	for (packet = packet_read(&reader); !ends_psb_plus(&packet);
+	     packet = packet_read(&reader)) {
+		if (packet.type == PACKET_TSC) {
+			state.tsc = packet.payload;
+		} else if (packet.type == PACKET_FUP) {
+			state.enabled = packet.detail != IP_SUPPRESSED;
+			state.address = ip_expand(packet.detail, packet.payload, 0);
+		} else if (packet.type == PACKET_PIP) {
+			state.has_pip = true;
+			state.in_guest = packet.payload & PIP_NON_ROOT;
+		}
+	}
+	if (state.in_guest)
+		state.tsc = 0;
+	return state;
 }
 
 u64 packets_next_tsc(struct bytes trace, size_t from)
 {
-	struct pt_packet packet;
-
-	return find_in_psb_plus(trace, from, ppt_tsc, &packet) ? packet.payload.tsc.tsc : 0;
+	return packets_read_psb(trace, packets_find_psb(trace, from)).tsc;
 }
 
 u64 packets_first_address(struct bytes trace)
 {
-	struct pt_packet packet;
-
-	return find_in_psb_plus(trace, 0, ppt_fup, &packet) ?
-		       packet_address(&packet.payload.ip, 0) :
-		       0;
+	return packets_read_psb(trace, packets_find_psb(trace, 0)).address;
 }
 
 /* Returns the offset at which the last whole packet ends, and puts its type in @type. */
-static size_t find_last_packet(struct bytes trace, enum pt_packet_type *type)
+static size_t find_last_packet(struct bytes trace, enum packet_type *type)
 {
-	struct pt_packet_decoder *decoder;
-	struct pt_packet packet;
-	u64 length = 0;
+	struct packet_reader reader = packets_open(trace,
+						   packets_find_previous_psb(trace, trace.size));
+	struct packet packet = packet_read(&reader);
 
-	*type = ppt_invalid;
-	if (!trace.size)
+	*type = PACKET_END;
+	if (packet.type != PACKET_PSB)
 		return 0;
-	decoder = packets_open(trace);
-	if (pt_pkt_sync_backward(decoder) >= 0) {
-		while (pt_pkt_next(decoder, &packet, sizeof(packet)) > 0) {
-			pt_pkt_get_offset(decoder, &length);
-			*type = packet.type;
-		}
-	}
-	pt_pkt_free_decoder(decoder);
-	return length;
+	for (; packet_exists(&packet); packet = packet_read(&reader))
+		*type = packet.type;
+	return reader.offset;
 }
 
 size_t packets_whole_length(struct bytes trace)
 {
-	enum pt_packet_type type;
+	enum packet_type type;
 
 	return find_last_packet(trace, &type);
 }
 
 bool packets_end_in_overflow(struct bytes trace)
 {
-	enum pt_packet_type type;
+	enum packet_type type;
 
 	/*
 	 * An OVF's two bytes can also be the end of another packet, so only
@@ -116,83 +151,11 @@ bool packets_end_in_overflow(struct bytes trace)
 	 */
 	return trace.size >= OVF_SIZE &&
 	       !memcmp(trace.data + trace.size - OVF_SIZE, OVF_PACKET, OVF_SIZE) &&
-	       find_last_packet(trace, &type) == trace.size && type == ppt_ovf;
-}
-
-static bool is_tnt(const struct pt_packet *packet)
-{
-	return packet->type == ppt_tnt_8 || packet->type == ppt_tnt_64;
-}
-
-/* Does @packet make the processor send all that it has held back? */
-static bool ends_deferral(const struct pt_packet *packet)
-{
-	return is_tnt(packet) || packet->type == ppt_ovf ||
-	       (packet_has_address(packet) && packet->type != ppt_tip);
-}
-
-static bool is_full_tnt(const struct pt_packet *packet)
-{
-	return is_tnt(packet) &&
-	       packet->payload.tnt.bit_size == (packet->type == ppt_tnt_8 ? 6 : 47);
-}
-
-bool packets_tip_may_be_deferred(struct tip_scan *scan, struct bytes period, u64 offset)
-{
-	struct pt_packet_decoder *decoder;
-	struct pt_packet packet;
-
-	if (offset < scan->offset)
-		return scan->ambiguous;
-	decoder = packets_open(period);
-	pt_pkt_sync_set(decoder, scan->offset);
-	while (scan->offset <= offset) {
-		int size;
-
-		do
-			size = pt_pkt_next(decoder, &packet, sizeof(packet));
-		while (size > 0 && !ends_deferral(&packet));
-		if (size <= 0) {
-			*scan = (struct tip_scan){ UINT64_MAX };
-			break;
-		}
-		scan->ambiguous = scan->after_full_tnt && is_tnt(&packet);
-		scan->after_full_tnt = is_full_tnt(&packet);
-		pt_pkt_get_offset(decoder, &scan->offset);
-	}
-	pt_pkt_free_decoder(decoder);
-	return scan->ambiguous;
+	       find_last_packet(trace, &type) == trace.size && type == PACKET_OVF;
 }
 
 void packet_write_address(u8 opcode, u64 address, FILE *file)
 {
-	putc((opcode & IP_OPCODE_MASK) | pt_ipc_full << IP_COMPRESSION_SHIFT, file);
+	putc((opcode & IP_OPCODE_MASK) | IP_WHOLE << IP_COMPRESSION_SHIFT, file);
 	fwrite(&address, sizeof(address), 1, file);
-}
-
-bool packet_has_address(const struct pt_packet *packet)
-{
-	return packet->type == ppt_fup || packet->type == ppt_tip || packet->type == ppt_tip_pge ||
-	       packet->type == ppt_tip_pgd;
-}
-
-unsigned int packet_address_bits(const struct pt_packet_ip *packet)
-{
-	static const u8 bits[8] = {
-		[pt_ipc_update_16] = 16, [pt_ipc_update_32] = 32, [pt_ipc_update_48] = 48,
-		[pt_ipc_sext_48] = 64,	 [pt_ipc_full] = 64,
-	};
-
-	return bits[packet->ipc];
-}
-
-u64 packet_address(const struct pt_packet_ip *packet, u64 last)
-{
-	unsigned int bits = packet_address_bits(packet);
-
-	if (packet->ipc == pt_ipc_sext_48)
-		return (int64_t)(packet->ip << 16) >> 16;
-	if (!bits)
-		return last;
-	return bits == 64 ? packet->ip : last >> bits << bits | packet->ip;
 }

@@ -5,8 +5,6 @@
  * position.  The newest PSB is the one with the latest timestamp, and the head lies
  * between it and the next PSB round the ring.
  */
-#include <intel-pt.h>
-
 #include "base/alloc.h"
 #include "pt/packets.h"
 #include "pt/ring_head.h"
@@ -26,23 +24,27 @@ struct period_scan {
  */
 static struct period_scan scan_period(struct bytes trace, bool header_only)
 {
-	struct pt_packet_decoder *decoder = packets_open(trace);
-	u64 offset = 0, tsc = 0;
-	struct pt_packet packet;
+	struct packet_reader reader = packets_open(trace, 0);
+	struct psb_state header = packets_read_psb(trace, 0);
+	bool in_guest = header.in_guest;
 	struct period_scan scan = {};
+	u64 tsc = 0;
 
-	pt_pkt_sync_set(decoder, 0);
-	while (!(header_only && scan.time) && pt_pkt_get_offset(decoder, &offset) >= 0 &&
-	       pt_pkt_next(decoder, &packet, sizeof(packet)) > 0 &&
-	       (packet.type != ppt_tsc || packet.payload.tsc.tsc >= tsc)) {
-		if (packet.type == ppt_tsc)
-			tsc = packet.payload.tsc.tsc;
-		if (packet.type == ppt_psbend && !scan.time)
+	while (!(header_only && scan.time)) {
+		struct packet packet = packet_read(&reader);
+		bool is_time = packet.type == PACKET_TSC && !in_guest;
+
+		if (!packet_exists(&packet) || (is_time && packet.payload < tsc))
+			break;
+		if (is_time)
+			tsc = packet.payload;
+		if (packet.type == PACKET_PIP)
+			in_guest = packet.payload & PIP_NON_ROOT;
+		if (packet.type == PACKET_PSBEND && !scan.time)
 			scan.time = tsc;
-		if (packet.type != ppt_pad)
-			scan.last = offset;
+		if (packet.type != PACKET_PAD)
+			scan.last = reader.offset - packet.size;
 	}
-	pt_pkt_free_decoder(decoder);
 	return scan;
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Estimating the TSC between TSC packets, which libipt does only inside its flow
- * decoders.  The clocks are those of "Tracking Time" in the SDM's chapter on PT:
- * a TMA ties the TSC to the crystal clock, an MTC has eight bits of that clock,
- * and a CYC counts core cycles.  Rounding is as in Intel's ptdump, so that the
- * two print the same numbers.
+ * Estimating the TSC between TSC packets.  The clocks are those of "Tracking Time" in
+ * the SDM's chapter on PT: a TMA ties the TSC to the crystal clock, an MTC has eight
+ * bits of that clock, and a CYC counts core cycles.  Rounding is as in Intel's ptdump,
+ * so that the two print the same numbers.
  */
+#include <intel-pt.h>
+
 #include "pt/timing.h"
 
 #define TMA_MASK 0xffffU
@@ -17,20 +18,21 @@
 #define SKL168_SLOW_MTC 10
 
 /* The bits of the crystal clock that an MTC packet settles: its eight, and the zeros below. */
-static u32 mtc_mask(const struct pt_config *config)
+static u32 mtc_mask(const struct processor *processor)
 {
-	return (0x100U << config->mtc_freq) - 1;
+	return (0x100U << processor->mtc_period) - 1;
 }
 
 /*
  * Convert the crystal clock's advance from @from to @to into TSC ticks.  Only the
  * bits in @mask are known, so they are assumed to have wrapped at most once.
  */
-static int crystal_to_ticks(const struct pt_config *config, u32 from, u32 to, u32 mask, u64 *ticks)
+static int crystal_to_ticks(const struct processor *processor, u32 from, u32 to, u32 mask,
+			    u64 *ticks)
 {
-	if (!config->cpuid_0x15_eax || !config->cpuid_0x15_ebx)
+	if (!processor->crystal_ticks || !processor->tsc_ticks)
 		return pte_bad_config;
-	*ticks = (u64)((to - from) & mask) * config->cpuid_0x15_ebx / config->cpuid_0x15_eax;
+	*ticks = (u64)((to - from) & mask) * processor->tsc_ticks / processor->crystal_ticks;
 	return 0;
 }
 
@@ -58,9 +60,9 @@ static void calibrate_by_tsc(struct calibration *calibration, u64 tsc, bool in_h
 static bool may_have_lost_cycles(const struct timing *timing, u32 crystal, u64 ticks)
 {
 	const struct calibration *calibration = &timing->calibration;
-	u32 period = timing->config->mtc_freq;
+	u32 period = timing->processor->mtc_period;
 
-	if (((crystal - calibration->crystal) & mtc_mask(timing->config)) > 1U << period)
+	if (((crystal - calibration->crystal) & mtc_mask(timing->processor)) > 1U << period)
 		return true;
 	return period < SKL168_SLOW_MTC && calibration->known &&
 	       (calibration->cycles_since_mtc + SKL168_CYCLES) * calibration->rate / RATE_ONE <
@@ -79,8 +81,8 @@ static int calibrate_by_mtc(struct timing *timing, u32 crystal)
 		/* With no CYC since the last MTC, measure over both MTC periods later. */
 		if (!calibration->cycles_since_mtc)
 			return 0;
-		error = crystal_to_ticks(timing->config, calibration->crystal, crystal,
-					 mtc_mask(timing->config), &ticks);
+		error = crystal_to_ticks(timing->processor, calibration->crystal, crystal,
+					 mtc_mask(timing->processor), &ticks);
 		if (!error && !(is_suspect && may_have_lost_cycles(timing, crystal, ticks)))
 			set_rate(calibration, ticks, calibration->cycles_since_mtc);
 	}
@@ -95,40 +97,39 @@ static int calibrate_by_cbr(struct timing *timing, u8 ratio)
 	/* A CBR packet means that the frequency has changed, except in a PSB+. */
 	if (!timing->in_header)
 		timing->calibration = (struct calibration){};
-	if (!timing->config->nom_freq)
+	if (!timing->processor->nominal_ratio)
 		return 0;
 	if (!ratio)
 		return pte_bad_packet;
-	set_rate(&timing->calibration, timing->config->nom_freq, ratio);
+	set_rate(&timing->calibration, timing->processor->nominal_ratio, ratio);
 	return 0;
 }
 
-static int calibrate(struct timing *timing, const struct pt_packet *packet)
+static int calibrate(struct timing *timing, const struct packet *packet)
 {
 	struct calibration *calibration = &timing->calibration;
 
 	switch (packet->type) {
-	case ppt_psb:
-		calibration->after_psb = timing->config->errata.skl168;
+	case PACKET_PSB:
+		calibration->after_psb = timing->processor->errata & ERRATUM_SKL168;
 		return 0;
-	case ppt_ovf:
+	case PACKET_OVF:
 		/* An overflow loses CYC packets, and may have lost a CBR packet too. */
 		*calibration = (struct calibration){
 			.known = calibration->known && timing->rate_survives_overflow,
 			.rate = calibration->rate,
 		};
 		return 0;
-	case ppt_tsc:
-		calibrate_by_tsc(calibration, packet->payload.tsc.tsc, timing->in_header);
+	case PACKET_TSC:
+		calibrate_by_tsc(calibration, packet->payload, timing->in_header);
 		return 0;
-	case ppt_cbr:
-		return calibrate_by_cbr(timing, packet->payload.cbr.ratio);
-	case ppt_mtc:
-		return calibrate_by_mtc(timing,
-					packet->payload.mtc.ctc << timing->config->mtc_freq);
-	case ppt_cyc:
-		calibration->cycles_since_tsc += packet->payload.cyc.value;
-		calibration->cycles_since_mtc += packet->payload.cyc.value;
+	case PACKET_CBR:
+		return calibrate_by_cbr(timing, (u8)packet->payload);
+	case PACKET_MTC:
+		return calibrate_by_mtc(timing, packet->payload << timing->processor->mtc_period);
+	case PACKET_CYC:
+		calibration->cycles_since_tsc += packet->payload;
+		calibration->cycles_since_mtc += packet->payload;
 		return 0;
 	default:
 		return 0;
@@ -147,15 +148,17 @@ static void take_tsc(struct timing *timing, u64 tsc)
 	timing->dropped_cyc = false;
 }
 
-static int take_tma(struct timing *timing, const struct pt_packet_tma *tma)
+static int take_tma(struct timing *timing, u64 payload)
 {
+	u64 fast_counter = payload >> TMA_FAST_COUNTER_SHIFT;
+
 	if (!timing->awaits_tma)
 		return pte_bad_context;
 	timing->awaits_tma = false;
-	timing->at_crystal -= tma->fc;
-	timing->since_crystal += tma->fc;
-	timing->crystal_mask = mtc_mask(timing->config) & TMA_MASK;
-	timing->crystal = tma->ctc & timing->crystal_mask;
+	timing->at_crystal -= fast_counter;
+	timing->since_crystal += fast_counter;
+	timing->crystal_mask = mtc_mask(timing->processor) & TMA_MASK;
+	timing->crystal = payload & timing->crystal_mask;
 	timing->crystal_at_cyc = timing->crystal;
 	return 0;
 }
@@ -170,7 +173,7 @@ static int take_mtc(struct timing *timing, u32 crystal)
 	if (timing->awaits_tma)
 		return 0;
 	timing->crystal = crystal;
-	timing->crystal_mask = mtc_mask(timing->config);
+	timing->crystal_mask = mtc_mask(timing->processor);
 	if (timing->since_crystal || timing->dropped_cyc || known != timing->crystal_mask)
 		timing->crystal_at_cyc = crystal;
 	timing->since_crystal = 0;
@@ -178,7 +181,7 @@ static int take_mtc(struct timing *timing, u32 crystal)
 	if (!known)
 		return 0;
 
-	error = crystal_to_ticks(timing->config, before, crystal, known, &ticks);
+	error = crystal_to_ticks(timing->processor, before, crystal, known, &ticks);
 	if (error)
 		return error;
 	timing->at_crystal += ticks;
@@ -192,8 +195,9 @@ static int take_cyc(struct timing *timing, u64 cycles, u64 rate)
 
 	/* The count may have begun some MTC periods ago.  Those are in the time already. */
 	if (!timing->since_crystal && timing->crystal != timing->crystal_at_cyc) {
-		int error = crystal_to_ticks(timing->config, timing->crystal_at_cyc,
-					     timing->crystal, mtc_mask(timing->config), &counted);
+		int error = crystal_to_ticks(timing->processor, timing->crystal_at_cyc,
+					     timing->crystal, mtc_mask(timing->processor),
+					     &counted);
 
 		if (error)
 			return error;
@@ -204,7 +208,7 @@ static int take_cyc(struct timing *timing, u64 cycles, u64 rate)
 	return 0;
 }
 
-struct timing_faults timing_take(struct timing *timing, const struct pt_packet *packet)
+struct timing_faults timing_take(struct timing *timing, const struct packet *packet)
 {
 	const struct calibration *calibration = &timing->calibration;
 	struct timing_faults faults = {};
@@ -213,30 +217,29 @@ struct timing_faults timing_take(struct timing *timing, const struct pt_packet *
 		faults.calibration_error = calibrate(timing, packet);
 
 	switch (packet->type) {
-	case ppt_psb:
-	case ppt_psbend:
-		timing->in_header = packet->type == ppt_psb;
+	case PACKET_PSB:
+	case PACKET_PSBEND:
+		timing->in_header = packet->type == PACKET_PSB;
 		break;
-	case ppt_tsc:
-		take_tsc(timing, packet->payload.tsc.tsc);
+	case PACKET_TSC:
+		take_tsc(timing, packet->payload);
 		break;
-	case ppt_tma:
-		faults.time_error = take_tma(timing, &packet->payload.tma);
+	case PACKET_TMA:
+		faults.time_error = take_tma(timing, packet->payload);
 		break;
-	case ppt_mtc:
+	case PACKET_MTC:
 		faults.time_error = take_mtc(timing,
-					     packet->payload.mtc.ctc << timing->config->mtc_freq);
+					     packet->payload << timing->processor->mtc_period);
 		break;
-	case ppt_cbr:
-		faults.time_error = packet->payload.cbr.ratio ? 0 : pte_bad_packet;
+	case PACKET_CBR:
+		faults.time_error = (u8)packet->payload ? 0 : pte_bad_packet;
 		break;
-	case ppt_cyc:
+	case PACKET_CYC:
 		faults.rate_error = timing->calibrates && !calibration->known ? pte_no_time : 0;
 		faults.dropped_cyc = !calibration->known || !calibration->rate;
 		timing->dropped_cyc |= faults.dropped_cyc;
 		if (!faults.dropped_cyc)
-			faults.time_error = take_cyc(timing, packet->payload.cyc.value,
-						     calibration->rate);
+			faults.time_error = take_cyc(timing, packet->payload, calibration->rate);
 		break;
 	default:
 		break;

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Following the time through TSC, TMA, MTC and CYC packets, as ptdump shows it. */
+/* Following the time through TSC, TMA, MTC and CYC packets. */
 #ifndef PTSNAP_PT_TIMING_H
 #define PTSNAP_PT_TIMING_H
 
-#include <intel-pt.h>
-
-#include "base/base.h"
+#include "pt/packet_reader.h"
+#include "pt/processor.h"
 
 /* A rate is TSC ticks for each core cycle, in fixed point.  This is a rate of 1. */
 #define RATE_ONE 256
@@ -27,7 +26,7 @@ struct calibration {
  * zero the rest.
  */
 struct timing {
-	const struct pt_config *config;
+	const struct processor *processor;
 	bool calibrates; /* measure the core's rate, without which CYC packets are ignored */
 	bool rate_survives_overflow;
 
@@ -44,7 +43,7 @@ struct timing {
 	bool dropped_cyc;
 };
 
-/* Why a packet could not be used.  Each error is a pt_error_code, or 0. */
+/* Why a packet could not be used.  Each error is one of libipt's codes, or 0. */
 struct timing_faults {
 	int rate_error; /* a CYC packet came before any rate */
 	int calibration_error;
@@ -53,6 +52,6 @@ struct timing_faults {
 };
 
 /* Update @timing by the next packet.  Call it for every packet, of whatever type. */
-struct timing_faults timing_take(struct timing *timing, const struct pt_packet *packet);
+struct timing_faults timing_take(struct timing *timing, const struct packet *packet);
 
 #endif

@@ -44,6 +44,12 @@ void image_set_time(struct image *image, u64 time)
 	image->time = max_u64(image->time, time);
 }
 
+void image_rewind(struct image *image)
+{
+	image->time = 0;
+	memset(image->cache, 0, sizeof(image->cache));
+}
+
 void image_set_space(struct image *image, const struct space *space)
 {
 	image->space = space;

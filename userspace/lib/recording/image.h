@@ -19,6 +19,9 @@ void image_destroy(struct image *image);
 /* Advance to @time.  An earlier time than the present one is ignored. */
 void image_set_time(struct image *image, u64 time);
 
+/* Go back to time 0. */
+void image_rewind(struct image *image);
+
 /* Read user code from @space, that of the task which a CPU is now running.  It may be NULL. */
 void image_set_space(struct image *image, const struct space *space);
 

@@ -5,7 +5,7 @@
  */
 #include <signal.h>
 
-#include "decode/instruction.h"
+#include "decode/operands.h"
 #include "report/final_stack.h"
 #include "report/saved_state.h"
 
@@ -104,7 +104,7 @@ static u64 value_of(const struct saved_registers *saved, ZydisRegister reg, u64 
 static bool find_target(const struct final_stack *final, struct decoding *instruction, u64 next,
 			const struct saved_registers *saved, u64 *target)
 {
-	const ZydisDecodedOperand *operand = instruction_operands(instruction);
+	const ZydisDecodedOperand *operand = instruction->operands;
 
 	if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_RET)
 		return saved_read_word(final, saved->registers[REGISTER_SP], target);
@@ -169,7 +169,7 @@ static void check_faulting_branch(struct report *report, const struct final_stac
 	if (!callee->asynchronous || !finding.place.function.is_code)
 		return;
 	bytes.size = image_read(final->image, callee->resume, code, sizeof(code));
-	if (!instruction_decode_into(&instruction, bytes, callee->resume, final->bits).length)
+	if (!operands_decode(&instruction, bytes, final->bits))
 		return;
 	finding.branch = effective_branch(&instruction, callee);
 	if (!finding.branch || !saved_find_registers(final, callee->resume, &saved) ||

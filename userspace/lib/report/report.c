@@ -36,19 +36,22 @@ struct analysis {
 	bool ended; /* that gap was reached, so ignore all later steps */
 };
 
-static void take_step(void *context, const struct flow_step *step)
+static void take_step(struct analysis *analysis, const struct flow_batch *batch,
+		      const struct flow_step *step)
 {
-	struct analysis *analysis = context;
 	struct stream_report *summary = analysis->summary;
 
 	analysis->ended |= analysis->in_stale_tail && step->kind == FLOW_GAP;
 	if (analysis->ended)
 		return;
 	summary->last_tsc = step->tsc;
-	if (step->kind == FLOW_BLOCK) {
+	if (step->count) {
 		summary->instructions += step->count;
 		summary->uninterrupted += step->count;
-		analysis->bits = step->block->bits;
+		if (step->kind == FLOW_BLOCK)
+			analysis->bits = step->block->bits;
+		else if (step->length)
+			analysis->bits = batch->blocks.items[step->first + step->length - 1]->bits;
 		analysis->problem = NULL;
 	} else if (step->kind == FLOW_INTERRUPT || step->kind == FLOW_PAUSED) {
 		summary->uninterrupted = 0;
@@ -57,7 +60,13 @@ static void take_step(void *context, const struct flow_step *step)
 							    step->problem };
 		analysis->problem = step->problem;
 	}
-	walker_take(analysis->walker, step);
+	walker_take(analysis->walker, batch, step);
+}
+
+static void take_batch(void *analysis, const struct flow_batch *batch)
+{
+	array_for_each(step, &batch->steps)
+		take_step(analysis, batch, step);
 }
 
 static const struct thread_state *find_thread(const struct recording *recording,
@@ -142,7 +151,8 @@ static void analysis_begin(struct analysis *analysis, struct recording *recordin
 	*analysis = (struct analysis){ recording, summary, image_create(recording, stream),
 				       .bits = 64 };
 	analysis->walker = walker_create(recording, stream, recent_calls_take, &analysis->history);
-	analysis->flow = flow_create(recording, stream, analysis->image, take_step, analysis);
+	analysis->flow = flow_create(recording, stream, analysis->image, FLOW_CALLS, take_batch,
+				     analysis);
 	analysis->stale_start =
 		max_u64(summary->skipped,
 			stream->trace.size - min_u64(stream->stale_tail_bytes, stream->trace.size));

@@ -81,7 +81,7 @@ static struct code_page *get_page(struct gatherer *gatherer, u64 address,
 
 static struct code_function locate(const struct block *block)
 {
-	struct code_function found = { block->function, { block->space } };
+	struct code_function found = { *block->function, { block->space } };
 
 	if (found.function.binary && !is_kernel_address(block->address)) {
 		found.source.binary = found.function.binary;
@@ -147,7 +147,7 @@ static void take_block(struct gatherer *gatherer, const struct flow_step *step)
 		return;
 
 	pages->count = step->count;
-	for (int i = 0; i < step->count; i++)
+	for (size_t i = 0; i < step->count; i++)
 		size += block->sizes[i];
 	for (u64 at = block->address; at - block->address < size; at++)
 		put_byte(gatherer->code,

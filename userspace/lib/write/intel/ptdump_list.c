@@ -24,6 +24,7 @@ struct listing {
 	const struct pt_config *config;
 	const struct ptdump_style *style;
 	FILE *file;
+	struct processor processor;
 	struct packet_walk walk;
 	struct history history;
 	const char *label; /* of the last column, or NULL if this line has none */
@@ -33,7 +34,7 @@ struct listing {
 static void reset_history(struct listing *listing)
 {
 	listing->history = (struct history){
-		.timing = { listing->config, !listing->style->no_tcal,
+		.timing = { &listing->processor, !listing->style->no_tcal,
 			    listing->style->keep_tcal_on_ovf },
 	};
 }
@@ -60,12 +61,12 @@ static void annotate(struct listing *listing, const char *label, const char *for
 	va_end(arguments);
 }
 
-static void annotate_address(struct listing *listing, const struct pt_packet_ip *packet)
+static void annotate_address(struct listing *listing, const struct packet *packet)
 {
 	struct history *history = &listing->history;
-	bool is_sent = packet->ipc != pt_ipc_suppressed;
+	bool is_sent = packet->detail != IP_SUPPRESSED;
 
-	history->address = packet_address(packet, history->address);
+	history->address = ip_expand(packet->detail, packet->payload, history->address);
 	history->has_address |= is_sent;
 	if (is_sent) {
 		annotate(listing, "ip", "%016" PRIx64, history->address);
@@ -135,7 +136,7 @@ static bool tells_rate(enum pt_packet_type type)
 
 static void follow_time(struct listing *listing, const struct pt_packet *packet)
 {
-	struct timing_faults faults = timing_take(&listing->history.timing, packet);
+	struct timing_faults faults = timing_take(&listing->history.timing, &listing->walk.ours);
 
 	mark_error(listing, "calibration error", faults.rate_error);
 	mark_error(listing, "error calibrating time", faults.calibration_error);
@@ -152,12 +153,15 @@ static void follow_time(struct listing *listing, const struct pt_packet *packet)
 static void follow(struct listing *listing, const struct pt_packet *packet)
 {
 	const struct ptdump_style *style = listing->style;
+	const struct packet *ours = &listing->walk.ours;
 
 	listing->label = NULL;
 	if (style->time || style->tcal)
 		follow_time(listing, packet);
-	if (style->lastip && packet_has_address(packet))
-		annotate_address(listing, &packet->payload.ip);
+	if (style->lastip && packet_has_address(ours))
+		annotate_address(listing, ours);
+	if (ptdump_event_type(ours))
+		annotate(listing, "type", "%s", ptdump_event_type(ours));
 	if (style->exec_mode && packet->type == ppt_mode &&
 	    packet->payload.mode.leaf == pt_mol_exec)
 		annotate_mode(listing, &packet->payload.mode.bits.exec);
@@ -187,7 +191,7 @@ static void print_line(const struct listing *listing, const struct pt_packet *pa
 		fprintf(file, "%*s", 34 - 2 * packet->size, "");
 	}
 
-	ptdump_describe_packet(packet, &text);
+	ptdump_describe_packet(&listing->walk, &text);
 	if (listing->label)
 		fprintf(file, "%-*s %-25s %-5s%s\n", text.payload[0] ? 10 : 0, text.name,
 			text.payload, listing->label, listing->value);
@@ -220,7 +224,7 @@ static size_t pass_samples(const struct stream *stream, size_t next, u64 offset,
 void ptdump_list(const struct pt_config *config, size_t offset, const struct ptdump_style *style,
 		 struct recording *recording, FILE *file)
 {
-	struct listing listing = { config, style, file };
+	struct listing listing = { config, style, file, processor_of(config) };
 	const struct pt_packet *packet = &listing.walk.packet;
 	size_t sample = offset ? pass_samples(style->samples_of, 0, offset, NULL) : 0;
 

@@ -31,10 +31,13 @@ PRINTF_LIKE(2) static void set_payload(struct packet_text *text, const char *for
 	va_end(arguments);
 }
 
-static void describe_address(const struct pt_packet_ip *packet, struct packet_text *text)
+static void describe_address(const struct packet *packet, struct packet_text *text)
 {
-	set_payload(text, "%x: %016" PRIx64, packet->ipc, packet_address(packet, 0));
-	memset(text->payload + strlen("0: "), '?', 16 - packet_address_bits(packet) / 4);
+	size_t known = packet->detail == IP_SIGN_EXTENDED ? sizeof(u64) : ip_size(packet->detail);
+
+	set_payload(text, "%x: %016" PRIx64, packet->detail,
+		    ip_expand(packet->detail, packet->payload, 0));
+	memset(text->payload + strlen("0: "), '?', 2 * (sizeof(u64) - known));
 }
 
 static void describe_branches(const struct pt_packet_tnt *packet, struct packet_text *text)
@@ -125,13 +128,100 @@ static void describe_payload(const struct pt_packet *packet, struct packet_text 
 	}
 }
 
-void ptdump_describe_packet(const struct pt_packet *packet, struct packet_text *text)
+/* The events of CFE packets, by their number, and how ptdump shows the vector of each. */
+static const struct {
+	const char *name;
+	int vector_base; /* 0 if it has no vector */
+} events[] = {
+	[1] = { "intr", 10 },	 [2] = { "iret" },	 [3] = { "smi" },
+	[4] = { "rsm" },	 [5] = { "sipi", 16 },	 [6] = { "init" },
+	[7] = { "vmentry" },	 [8] = { "vmexit" },	 [9] = { "vmexit_intr", 10 },
+	[10] = { "shutdown" },	 [12] = { "uintr", 10 }, [13] = { "uiret" },
+	[14] = { "swintr", 10 }, [15] = { "syscall" },
+};
+
+const char *ptdump_event_type(const struct packet *packet)
 {
+	static const char *const data[] = { "cr2", "vmxq", "vmxr" };
+	u8 type = packet->detail;
+
+	if (packet->type == PACKET_CFE)
+		return (type < ARRAY_SIZE(events) ? events[type].name : NULL) ?: "unknown";
+	if (packet->type == PACKET_EVD)
+		return type < ARRAY_SIZE(data) ? data[type] : "unknown";
+	return NULL;
+}
+
+static void describe_cfe(const struct packet *packet, const char *ip, struct packet_text *text)
+{
+	int base = packet->detail < ARRAY_SIZE(events) ? events[packet->detail].vector_base : 0;
+
+	if (base)
+		set_payload(text, base == 10 ? "%u: %u%s" : "%u: %x%s", packet->detail,
+			    (u8)packet->payload, ip);
+	else
+		set_payload(text, "%u%s", packet->detail, ip);
+}
+
+static void describe_trig(const struct packet *packet, const char *ip, struct packet_text *text)
+{
+	const char *multiple = packet->detail & TRIG_MULTIPLE ? ", mult" : "";
+
+	if (packet->detail & TRIG_HAS_COUNT)
+		set_payload(text, "%02x%s%s, icnt: %u", (u8)packet->payload, ip, multiple,
+			    (u16)(packet->payload >> 8));
+	else
+		set_payload(text, "%02x%s%s", (u8)packet->payload, ip, multiple);
+}
+
+/* A packet that libipt 2.0 does not know.  Intel's ptdump has no spelling for PEBS blocks. */
+static void describe_newer(const struct packet *packet, struct packet_text *text)
+{
+	const char *ip = packet->claims_fup ? ", ip" : "";
+
+	switch (packet->type) {
+	case PACKET_CFE:
+		text->name = "cfe";
+		describe_cfe(packet, ip, text);
+		break;
+	case PACKET_TRIG:
+		text->name = "trig";
+		describe_trig(packet, ip, text);
+		break;
+	case PACKET_EVD:
+	case PACKET_BIP:
+		text->name = packet->type == PACKET_EVD ? "evd" : "bip";
+		set_payload(text, "%u: %" PRIx64, packet->detail, packet->payload);
+		break;
+	case PACKET_BBP:
+		text->name = "bbp";
+		set_payload(text, "%u, %d-byte", packet->detail,
+			    packet->payload & BBP_SMALL_ITEMS ? 4 : 8);
+		break;
+	case PACKET_BEP:
+		text->name = "bep";
+		set_payload(text, "%s", packet->claims_fup ? "ip" : "");
+		break;
+	default:
+		text->name = names[ppt_invalid];
+		break;
+	}
+}
+
+void ptdump_describe_packet(const struct packet_walk *walk, struct packet_text *text)
+{
+	const struct pt_packet *packet = &walk->packet;
+	const struct packet *ours = &walk->ours;
+
 	/* A newer libipt may know kinds of packet that the table lacks. */
 	text->name = (packet->type < ARRAY_SIZE(names) ? names[packet->type] : NULL) ?: "<unknown>";
 	text->payload[0] = '\0';
-	if (packet_has_address(packet))
-		describe_address(&packet->payload.ip, text);
+	if (packet->type == ppt_unknown)
+		describe_newer(ours, text);
+	else if (packet_has_address(ours))
+		describe_address(ours, text);
 	else
 		describe_payload(packet, text);
+	if (ours->type == PACKET_MODE_EXEC && (ours->payload & MODE_EXEC_INTERRUPTS))
+		stpcpy(strchr(text->payload, '\0'), text->payload[0] ? ", if" : "if");
 }

@@ -3,16 +3,18 @@
 #ifndef PTSNAP_WRITE_INTEL_PTDUMP_TEXT_H
 #define PTSNAP_WRITE_INTEL_PTDUMP_TEXT_H
 
-#include <intel-pt.h>
-
-#include "base/base.h"
+#include "pt/packet_walk.h"
 
 struct packet_text {
 	const char *name;
 	char payload[64]; /* empty if it has none */
 };
 
-void ptdump_describe_packet(const struct pt_packet *packet, struct packet_text *text);
+/* Describe the packet that @walk is at. */
+void ptdump_describe_packet(const struct packet_walk *walk, struct packet_text *text);
+
+/* Returns the name of the event in a CFE or of the data in an EVD, or NULL for another packet. */
+const char *ptdump_event_type(const struct packet *packet);
 
 /* Returns 16, 32 or 64, or 0 if @mode is unknown. */
 int mode_bits(enum pt_exec_mode mode);

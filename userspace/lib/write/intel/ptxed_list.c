@@ -141,15 +141,33 @@ static void print_line(const struct listing *listing, const struct line *line)
 	fwrite_unlocked(buffer, 1, end - buffer, listing->file);
 }
 
-/* For --check: Zydis and libipt each classify a block's last instruction, and should agree. */
+static enum pt_insn_class class_of(const struct instruction *instruction)
+{
+	static const enum pt_insn_class classes[] = {
+		[BRANCH_NONE] = ptic_other,
+		[BRANCH_CONDITIONAL] = ptic_cond_jump,
+		[BRANCH_JUMP] = ptic_jump,
+		[BRANCH_CALL] = ptic_call,
+		[BRANCH_RETURN] = ptic_return,
+		[BRANCH_FAR_CALL] = ptic_far_call,
+		[BRANCH_FAR_RETURN] = ptic_far_return,
+	};
+
+	if (instruction->branch == BRANCH_JUMP && instruction->is_far)
+		return ptic_far_jump;
+	return classes[instruction->branch];
+}
+
+/* For --check: libipt and our decoder each classify a block's last instruction. */
 static void check_last(struct listing *listing, const struct line *line)
 {
 	enum pt_insn_class class = listing->block.iclass;
 
-	if (class != ptic_error && class != line->instruction.class)
+	if (class != ptic_error &&
+	    (class == ptic_ptwrite ? ptic_other : class) != class_of(&line->instruction))
 		mark_error(
 			listing, line->address, "iclass error", line->text,
-			"libipt and Zydis differ on the kind of an instruction; try a newer libipt");
+			"libipt and ptconvert differ on the kind of an instruction; try a newer libipt");
 }
 
 /* List a block.  libipt gives only its two ends, so the instructions between are found again. */
@@ -170,7 +188,7 @@ static int walk_block(struct listing *listing)
 	if (line && line->address != block->end_ip)
 		mark_error(
 			listing, line->address, "reconstruct error", pt_errstr(pte_nosync),
-			"Zydis could not follow a block to its end; give --insn-decoder to see it all");
+			"a block could not be followed to its end; give --insn-decoder to see it all");
 	else if (line && listing->style->check)
 		check_last(listing, line);
 	return 0;

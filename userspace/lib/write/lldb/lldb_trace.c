@@ -8,12 +8,6 @@
 #include "pt/packets.h"
 #include "write/lldb/lldb_trace.h"
 
-#define TIP_OPCODE 0x0d
-#define ENABLE_OPCODE 0x11
-#define DISABLE_OPCODE 0x01
-#define TSC_OPCODE 0x19
-#define MODE_OPCODE 0x99
-#define PSB_PACKET "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 #define PSBEND_PACKET "\x02\x23"
 
 /* A TNT has a stop bit, up to six branches, and a zero. */

@@ -12,6 +12,10 @@
 #define PREFIX_WIDTH (TIME_WIDTH + DURATION_WIDTH + sizeof(UNIT) - 1)
 #define MAX_DEPTH 100
 
+/* Indentation is written this many spaces at a time, and what is too much is overwritten. */
+#define INDENT_STEP 32
+#define MAX_PREFIX (PREFIX_WIDTH + (size_t)2 * MAX_DEPTH + INDENT_STEP)
+
 /* A function's name as it is printed, cached since most functions are called many times. */
 struct label {
 	const char *name;
@@ -25,8 +29,12 @@ struct tree {
 	struct call entered; /* the last call; held back, since a leaf gets just one line */
 	bool has_entered;
 	u32 outermost; /* the depth that gets no indentation */
-	u64 tsc; /* the time that @line holds already */
-	char line[PREFIX_WIDTH + (size_t)2 * MAX_DEPTH];
+	u64 tsc; /* the time that @time has */
+	char time[TIME_WIDTH];
+	/* The column of durations, with its unit: the last one, one of 0, and none. */
+	char duration[PREFIX_WIDTH - TIME_WIDTH];
+	char no_time[PREFIX_WIDTH - TIME_WIDTH];
+	char spaces[PREFIX_WIDTH - TIME_WIDTH];
 };
 
 static void destroy_label(void *data)
@@ -70,42 +78,66 @@ static void put_fixed(char *field, int width, u64 number, int decimals)
 	}
 }
 
-static void put_prefix(struct tree *tree, const struct call *call, const struct call *leave)
+/* Most lines have the time of the line before, and most calls take no time. */
+static void set_time(struct tree *tree, u64 tsc)
 {
 	const struct ptsnap_clock *clock = &tree->listing->recording->clock;
-	u32 depth = min_u64(call->depth - min_u64(call->depth, tree->outermost), MAX_DEPTH);
-	char *duration = tree->line + TIME_WIDTH;
 
-	listing_switch(tree->listing, call->tid);
-	if (call->tsc != tree->tsc && clock->mult)
-		put_fixed(tree->line, TIME_WIDTH, clock_time(clock, call->tsc), 9);
-	tree->tsc = call->tsc;
-	if (leave && clock->mult && leave->enter_tsc) {
-		put_fixed(duration, DURATION_WIDTH,
-			  clock_time(clock, leave->tsc) - clock_time(clock, leave->enter_tsc), 3);
-		memcpy(duration + DURATION_WIDTH, UNIT, sizeof(UNIT) - 1);
-	} else {
-		memset(duration, ' ', PREFIX_WIDTH - TIME_WIDTH);
-	}
-	listing_put(tree->listing, tree->line, PREFIX_WIDTH + (size_t)2 * depth);
+	tree->tsc = tsc;
+	if (clock->mult)
+		put_fixed(tree->time, TIME_WIDTH, clock_time(clock, tsc), 9);
 }
 
-static inline void put_line(struct tree *tree, const struct call *call, const struct call *leave,
-			    const char *before, const char *after)
+static const char *duration_of(struct tree *tree, const struct call *leave)
 {
-	const struct text *label = label_of(tree, &call->function);
+	const struct ptsnap_clock *clock = &tree->listing->recording->clock;
+	u64 ns;
 
-	put_prefix(tree, call, leave);
-	listing_put(tree->listing, before, strlen(before));
-	listing_put(tree->listing, label->data, label->size);
-	listing_put(tree->listing, after, strlen(after));
+	if (!clock->mult || !leave->enter_tsc)
+		return tree->spaces;
+	if (leave->tsc == leave->enter_tsc)
+		return tree->no_time;
+	ns = clock_time(clock, leave->tsc) - clock_time(clock, leave->enter_tsc);
+	put_fixed(tree->duration, DURATION_WIDTH, ns, 3);
+	return tree->duration;
+}
+
+/* It is inlined so that the copies of @before and @after have constant sizes. */
+static inline __attribute__((always_inline)) void put_line(struct tree *tree,
+							   const struct call *call,
+							   const struct call *leave,
+							   const char *before, const char *after)
+{
+	u32 depth = min_u64(call->depth - min_u64(call->depth, tree->outermost), MAX_DEPTH);
+	const struct text *label = label_of(tree, &call->function);
+	struct listing *listing = tree->listing;
+	char *at;
+
+	if (call->tid != listing->last_tid)
+		listing_switch(listing, call->tid);
+	if (call->tsc != tree->tsc)
+		set_time(tree, call->tsc);
+	if (sizeof(listing->buffer) - listing->used < MAX_PREFIX)
+		listing_flush(listing);
+	at = listing->buffer + listing->used;
+	memcpy(at, tree->time, TIME_WIDTH);
+	memcpy(at + TIME_WIDTH, leave ? duration_of(tree, leave) : tree->spaces,
+	       PREFIX_WIDTH - TIME_WIDTH);
+	for (size_t done = 0; done < (size_t)2 * depth; done += INDENT_STEP)
+		memset(at + PREFIX_WIDTH + done, ' ', INDENT_STEP);
+	listing->used += PREFIX_WIDTH + (size_t)2 * depth;
+
+	listing_put(listing, before, strlen(before));
+	listing_put(listing, label->data, label->size);
+	listing_put(listing, after, strlen(after));
 }
 
 static void put_entered(struct tree *tree)
 {
-	if (tree->has_entered)
-		put_line(tree, &tree->entered, NULL, "",
-			 tree->entered.resumed ? "() { /* resumed */\n" : "() {\n");
+	if (tree->has_entered && tree->entered.resumed)
+		put_line(tree, &tree->entered, NULL, "", "() { /* resumed */\n");
+	else if (tree->has_entered)
+		put_line(tree, &tree->entered, NULL, "", "() {\n");
 	tree->has_entered = false;
 }
 
@@ -116,8 +148,10 @@ static void print_call(void *context, const struct call *call)
 	if (call->kind != CALL_GAP && !listing_wants(tree->listing, call->tid))
 		return;
 	if (call->kind == CALL_LEAVE && tree->has_entered && tree->entered.tid == call->tid) {
-		put_line(tree, &tree->entered, call, "",
-			 tree->entered.resumed ? "(); /* resumed */\n" : "();\n");
+		if (tree->entered.resumed)
+			put_line(tree, &tree->entered, call, "", "(); /* resumed */\n");
+		else
+			put_line(tree, &tree->entered, call, "", "();\n");
 		tree->has_entered = false;
 		return;
 	}
@@ -149,7 +183,11 @@ void listing_calls(struct listing *listing, u64 limit)
 				   .tid = listing->tid };
 	struct tree tree = { listing };
 
-	memset(tree.line, ' ', sizeof(tree.line));
+	memset(tree.time, ' ', sizeof(tree.time));
+	memset(tree.spaces, ' ', sizeof(tree.spaces));
+	put_fixed(tree.duration, DURATION_WIDTH, 0, 3);
+	memcpy(tree.duration + DURATION_WIDTH, UNIT, sizeof(UNIT) - 1);
+	memcpy(tree.no_time, tree.duration, sizeof(tree.no_time));
 	if (limit) {
 		last_calls_decode(&last, listing->recording, listing->stream);
 		tree.outermost = UINT32_MAX;

@@ -37,8 +37,8 @@ static void put_padded(const char *text, long width, FILE *file)
 static void put_instruction(struct recording *recording, const struct block *block, u64 address,
 			    FILE *file)
 {
-	struct source_line line = lines_find_one(recording, &block->function, address);
-	char *place = function_place(&block->function, address), text[DISASM_TEXT_SIZE];
+	struct source_line line = lines_find_one(recording, block->function, address);
+	char *place = function_place(block->function, address), text[DISASM_TEXT_SIZE];
 
 	disassemble((struct bytes){ block->code + (address - block->address),
 				    block->end - address },
