@@ -48,7 +48,7 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra -g -O2 -o $@ $<
 
-$(TESTS)/tools/lengths: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
+$(TESTS)/tools/lengths $(TESTS)/tools/count-cold: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
 	$(TEST_CC) $(FLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS)
 

@@ -19,8 +19,17 @@ median()
 	printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"
 }
 
-# race WHAT OURS THEIRS [ROUNDS]: they take turns.  Prints their medians, and sets
-# $ratio to how many times faster ours is, in hundredths; 0 if either failed.
+# compare WHAT OURS THEIRS: prints two times in microseconds, and sets $ratio to how many
+# times faster ours is, in hundredths.
+compare()
+{
+	ratio=$(($3 * 100 / $2))
+	printf '# %-44s %7d ms against %7d ms: %d.%02d\n' "$1" $(($2 / 1000)) $(($3 / 1000)) \
+		$((ratio / 100)) $((ratio % 100))
+}
+
+# race WHAT OURS THEIRS [ROUNDS]: they take turns, and their medians are compared.  $ratio is
+# 0 if either failed.
 race()
 {
 	local ours=() theirs=() a b
@@ -30,10 +39,7 @@ race()
 		a=$(microseconds "$2") && b=$(microseconds "$3") || return
 		ours+=("$a") theirs+=("$b")
 	done
-	a=$(median "${ours[@]}") b=$(median "${theirs[@]}")
-	ratio=$((b * 100 / a))
-	printf '# %-44s %7d ms against %7d ms: %d.%02d\n' "$1" $((a / 1000)) $((b / 1000)) \
-		$((ratio / 100)) $((ratio % 100))
+	compare "$1" "$(median "${ours[@]}")" "$(median "${theirs[@]}")"
 }
 
 at_least()

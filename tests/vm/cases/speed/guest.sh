@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Cores of the usual size and of ten times that.
+# Cores of the usual size and of ten times that, and a dump with a short trace of the kernel.
 
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
@@ -26,6 +26,18 @@ sorting()
 
 sorting short 5000 2048
 sorting long 42000 16384
+
+# gcc's compiler proper has few loops and much code.  It too is killed when it starts to print.
+cp -r /out/root/usr /out/root/lib /
+cp /out/source.i .
+mkfifo compiling
+exec 4<>compiling
+ptsnap record -m 4096 -- "$(cat /out/cc1.path)" -quiet -O2 -fpreprocessed source.i -o compiling &
+head -c 1 <&4 >/dev/null
+kill -TRAP $!
+wait $! 2>/dev/null
+keep compiling
+
 core few ptsnap record -- busy 50 0
 core many ptsnap record -- busy 500 0
 
@@ -34,3 +46,8 @@ core dense ptsnap record -- busy 1 0
 # busybox's cp would fill the holes.
 (ptsnap record -- busy 1 17 || true) 2>/dev/null
 LD_LIBRARY_PATH=/out/libraries /out/cp --sparse=auto /cores/core /out/sparse
+
+unload
+load cpus=0 cpu_pages=64
+taskset 1 sh -c 'for _ in 1 2 3; do ls -l /proc/self/ /bin /sys/kernel | sort >listing; ps; done' >/dev/null
+dump-me

@@ -6,16 +6,39 @@
 # shellcheck source=tests/timing.sh
 . "$TOP/tests/timing.sh"
 
-convert short
-eu-readelf -n short | grep -E '^ +[0-9a-f]+-[0-9a-f]+ .* /(usr|lib)' >mappings
-libipt="count-blocks $(the_stream short.d) <mappings"
-echo "# the traces have $(reported short '.streams[0].bytes') and $(reported long '.streams[0].bytes') bytes"
-check "libipt counts as many instructions as we do" \
-	equal "$(eval "$libipt")" "$(ptconvert insns short --count)"
+# races_libipt CORE HUNDREDTHS: counting on one thread.  Sets $libipt to the peer's command.
+races_libipt()
+{
+	local ours
 
-race "insns --count, libipt's block decoder" "ptconvert insns short --count" "$libipt"
-check "counting is 1.7 times as fast as libipt" at_least 170
-race "the same with -j 1" "ptconvert insns short --count -j 1" "$libipt"
+	convert "$1"
+	eu-readelf -n "$1" | grep -E '^ +[0-9a-f]+-[0-9a-f]+ .* /(usr|lib)' >"$1.mappings"
+	libipt="count-blocks $(the_stream "$1.d") <$1.mappings"
+	ours=$(ptconvert insns "$1" --count)
+	echo "# $1 has $(reported "$1" '.streams[0].bytes') bytes of trace, and $ours instructions"
+	# libipt is not given the vDSO, and skips to the next PSB there.
+	check "libipt counts as many instructions of $1 as we do, to a thousandth" \
+		within $((ours * 999 / 1000)) "$(eval "$libipt")" "$ours"
+	race "insns $1 --count -j 1, libipt" "ptconvert insns $1 --count -j 1" "$libipt" 11
+	check "counting $1 on one thread is $(($2 / 100)) times as fast as libipt" at_least "$2"
+}
+
+# cold WHO FIELD: the median of several runs.  The fields are the count and the time.
+cold()
+{
+	# shellcheck disable=SC2046 # a list of numbers
+	median $(for _ in $(seq 11); do count-cold "$1" kernel 2>/dev/null | cut -d' ' -f"$2"; done)
+}
+
+ours=$(cold ours 1)
+check "libipt counts as many instructions of the kernel as we do, to a twentieth" \
+	within $((ours * 95 / 100)) "$(cold libipt 1)" $((ours * 105 / 100))
+compare "a cold 256 KiB of the kernel, libipt" "$(cold ours 2)" "$(cold libipt 2)"
+check "counting a cold trace of the kernel is 3 times as fast as libipt" at_least 300
+
+races_libipt compiling 800
+races_libipt short 2000
+race "insns --count on all cores, libipt" "ptconvert insns short --count" "$libipt"
 for command in report insns; do
 	race "$command, libipt's block decoder" "ptconvert $command short" "$libipt" 11
 	check "$command is 15 times as fast as one full decode" at_least 1500
@@ -27,10 +50,24 @@ perf=$(rig_perf)/perf
 ptconvert export --to perf short -o perf.data >/dev/null
 race "calls --all, perf script --call-trace" "ptconvert calls short --all" \
 	"$perf script -i perf.data --call-trace" 3
-check "calls is 3 times as fast as perf" at_least 300
+check "calls is 10 times as fast as perf" at_least 1000
 race "insns --all, perf script --itrace=i0ns" "ptconvert insns short --all" \
 	"$perf script -i perf.data --itrace=i0ns -F ip" 1
 check "insns is 10 times as fast as perf" at_least 1000
+
+for command in 'calls long --all' 'calls compiling --all' 'long --all -o out'; do
+	race "$command, the same with -j 1" "ptconvert $command" "ptconvert $command -j 1" 3
+	[ "$(nproc)" = 1 ] || check "$command gains from a second core" at_least 130
+done
+check "calls prints the same with any number of threads" \
+	equal "$(ptconvert calls compiling --all | cksum)" "$(ptconvert calls compiling --all -j 1 | cksum)"
+mkdir -p empty
+race "with no code: the last 100 calls, all of them" "ptconvert calls long --sysroot empty" \
+	"ptconvert calls long --sysroot empty --all -j 1"
+check "the last 100 calls cost no more than all of them" at_least 90
+for command in 'insns compiling --count' 'calls compiling --all'; do
+	peak "$command" "ptconvert $command"
+done
 
 check "the sparse core has 17 GB" within 17000000000 "$(stat -c %s sparse)" 18000000000
 for command in '-o out' report; do
