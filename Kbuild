@@ -7,14 +7,16 @@ ptsnap-y += $(addprefix module/compat/, \
 ptsnap-y += $(addprefix module/notes/, \
 	directory.o log.o machine.o mappings.o note.o note_file.o vmcoreinfo.o)
 ptsnap-y += $(addprefix module/record/, \
-	budget.o cpus.o events.o guests.o hold.o pt_scan.o reaper.o recorder.o \
-	registry.o ring.o session.o span.o tasks.o)
+	budget.o charge.o cpus.o events.o faults.o forgotten.o guests.o history.o \
+	hold.o jobs.o kept.o process.o psb.o pt_output.o pt_scan.o reaper.o \
+	recorder.o registry.o ring.o session.o share.o span.o stalls.o tasks.o)
 ptsnap-$(CONFIG_MEMCG) += module/record/cgroup.o
 ptsnap-y += $(addprefix module/crash/, \
-	freeze.o hooks.o reboot.o reserved.o reserved_code.o \
+	freeze.o hooks.o oopses.o reboot.o reserved.o reserved_code.o \
 	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
-	core_ntfile.o core_room.o core_shim.o coredump.o snapshot.o)
+	core_ntfile.o core_room.o core_shim.o coredump.o snapshot.o snapshot_fit.o \
+	snapshot_kept.o snapshot_write.o)
 ptsnap-y += $(addprefix module/perffs/, \
 	event_file.o ioctl.o perffs.o)
 

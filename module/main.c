@@ -23,10 +23,12 @@
 #include "perffs/perffs.h"
 #include "record/budget.h"
 #include "record/cpus.h"
+#include "record/faults.h"
 #include "record/guests.h"
 #include "record/hold.h"
 #include "record/reaper.h"
 #include "record/registry.h"
+#include "record/stalls.h"
 #include "record/tasks.h"
 #include "save/core_ntfile.h"
 #include "save/coredump.h"
@@ -61,6 +63,8 @@ static const struct {
 	{ NULL, remove_recorders },
 	{ pts_tasks_init, pts_tasks_exit },
 	{ pts_hold_init, pts_hold_exit },
+	{ pts_faults_init, pts_faults_exit },
+	{ pts_stalls_init, pts_stalls_exit },
 	{ pts_guests_init, pts_guests_exit },
 	{ pts_coredump_init, pts_coredump_exit },
 	/* After every hook: registering one patches code, which a trace should not straddle. */

@@ -21,6 +21,8 @@ $(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
 $(TESTS)/programs/forks: FLAGS := -O1 -fno-inline -static -fno-pie -no-pie
 $(TESTS)/programs/busy: FLAGS := -O2 -pthread
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
+$(TESTS)/programs/handlers: FLAGS := -O0 -pthread -Wl,-z,now
+$(TESTS)/programs/crowd: FLAGS := -O0 -pthread -Wl,-z,now
 $(TESTS)/programs/timing: FLAGS := -O0 -pthread
 $(TESTS)/programs/probes: FLAGS := -O0 -static
 # The cheapest fork there is, and so the one on which our share is largest.

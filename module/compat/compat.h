@@ -71,6 +71,7 @@ static inline void simple_inode_init_ts(struct inode *inode)
 #ifndef HAVE_MSRQ
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe
+#define native_wrmsrq native_wrmsrl
 #endif
 
 #ifndef HAVE_APIC_CALLS

@@ -1,37 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Queueing task work.  Only Debian and Ubuntu export task_work_add(), by a patch of
- * their own.  We need less than it does, because we never queue work for a task that
- * could be running elsewhere, and so this serves on every kernel.
+ * their own, so this serves on every kernel.
  *
  * Relies on task->task_works being a list that is pushed onto with a compare and
  * exchange, that a task runs when TIF_NOTIFY_RESUME is set and again as it exits, and
  * that it closes only after it has set PF_EXITING.  Also relies on the task passing
  * through its pi_lock between taking the list and running it.
  */
-#include <linux/lockdep.h>
 #include <linux/sched.h>
 
 #include "compat/task_work.h"
 
 /*
  * Have @task call @func with @work before it next enters user mode, or as it exits.
- * @task is the current one, or its child that has not been woken.  Returns -ESRCH if it
- * is exiting already.  Does not sleep.
+ * Returns -ESRCH if it is exiting already.  Any context but NMI.
  */
 int pts_task_work_add(struct task_struct *task, struct callback_head *work, task_work_func_t func)
 {
-	struct callback_head *head = READ_ONCE(task->task_works);
+	struct callback_head *head;
 
-	lockdep_assert(task == current || READ_ONCE(task->__state) == TASK_NEW);
-
-	if (task->flags & PF_EXITING)
-		return -ESRCH;
 	init_task_work(work, func);
 	do {
+		/* If this is the mark of a closed list, we must then see PF_EXITING. */
+		head = smp_load_acquire(&task->task_works);
+		if (READ_ONCE(task->flags) & PF_EXITING)
+			return -ESRCH;
 		work->next = head;
-	} while (!try_cmpxchg(&task->task_works, &head, work));
+	} while (cmpxchg(&task->task_works, head, work) != head);
 	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
+	if (task != current)
+		kick_process(task);
 	return 0;
 }
 

@@ -3,8 +3,8 @@
  * The state of the recording across a kernel crash, and the notes that describe it.
  *
  * A crash hook stops the hardware behind perf's back.  If the kernel lives on, a
- * worker then pauses the same events through perf, so that nothing restarts them.
- * They stay frozen until somebody thaws them, by writing N to the "frozen" parameter.
+ * worker then pauses the same events through perf, copies their traces, and lets them go
+ * on.  The copies stay, and ftrace stays off, until N is written to the "frozen" parameter.
  */
 #include <linux/irq_work.h>
 #include <linux/lockdep.h>
@@ -15,22 +15,15 @@
 #include <linux/trace_events.h>
 
 #include "crash/freeze.h"
+#include "crash/oopses.h"
 #include "crash/stop.h"
 #include "notes/directory.h"
-#include "notes/log.h"
 #include "notes/machine.h"
 #include "notes/note.h"
 #include "record/budget.h"
-#include "record/cpus.h"
-#include "record/registry.h"
 
-enum state {
-	STATE_RUNNING,
-	STATE_CRASHING, /* the hook that set this may write @cause and @ftrace_state */
-	STATE_FROZEN, /* the kernel survived, and the events are paused through perf */
-};
-
-static atomic_t state;
+/* A crash is under way.  The hook that set this may write @cause, @comm and @ftrace_state. */
+static atomic_t crashing;
 /* A hook has stopped the hardware, and the events have yet to be paused through perf. */
 static atomic_t pause_pending;
 static bool panicked;
@@ -41,20 +34,19 @@ static bool panicked;
  */
 static LIST_HEAD(notes);
 static struct ptsnap_cause cause;
+static char comm[TASK_COMM_LEN];
 static struct ptsnap_ftrace ftrace_state;
 
 /*
- * Serialises pausing, thawing and every rewrite of @notes that is not a crash hook's.
- * Also protects @ready, and changes to every events->frozen.  The crash hooks never
- * take it.
- *
- * It is the outermost of our locks.  Inside it come events->lock and, because a thaw
- * waits for the worker in record/cpus.c, all that creating an event takes: the hotplug
- * lock, an mmap lock and perf's locks.
+ * Serialises keeping, releasing and every rewrite of @notes that is not a crash hook's.
+ * Also protects @ready, @frozen and every events->frozen.  The crash hooks never take it.
+ * It is the outermost of our locks.
  */
 static DEFINE_MUTEX(freeze_lock);
 /* The "frozen" parameter can be written before init and after exit, when this is false. */
 static bool ready;
+/* The kernel has survived a crash, and nobody has released what was kept of it. */
+static bool frozen;
 
 static void rewrite_note(u32 type, struct ptsnap_note *fixed, size_t size)
 {
@@ -84,7 +76,7 @@ void pts_freeze_update_clock(void)
 	mutex_unlock(&freeze_lock);
 }
 
-static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
+static void set_cause(enum ptsnap_reason reason, u64 time)
 {
 	cause = (struct ptsnap_cause){
 		.reason = reason,
@@ -92,29 +84,16 @@ static void set_cause(enum ptsnap_reason reason, u64 time, u32 ftrace_flags)
 		.tid = reason ? current->pid : -1,
 		.time = time,
 	};
+	memcpy(comm, current->comm, sizeof(comm) - 1);
 	rewrite_note(NT_PTSNAP_CAUSE, &cause.note, sizeof(cause));
-	ftrace_state.stop_time = time;
-	ftrace_state.flags = ftrace_flags;
-	rewrite_note(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
 	update_clock();
 }
 
-/*
- * Returns true if this crash is to be recorded as the cause.
- *
- * The cause is the crash that the traces end at.  So the first crash remains the cause
- * for as long as any trace is frozen, and through the panic that an oops may end in.
- */
-static bool claim_cause(void)
+static void set_ftrace_state(u64 time, u32 flags)
 {
-	enum state was = atomic_cmpxchg(&state, STATE_RUNNING, STATE_CRASHING);
-
-	if (was != STATE_FROZEN)
-		return was == STATE_RUNNING;
-	if (pts_events_any_frozen() ||
-	    (cause.reason == PTSNAP_REASON_OOPS && cause.tid == current->pid))
-		return false;
-	return atomic_cmpxchg(&state, STATE_FROZEN, STATE_CRASHING) == STATE_FROZEN;
+	ftrace_state.stop_time = time;
+	ftrace_state.flags = flags;
+	rewrite_note(NT_PTSNAP_FTRACE, &ftrace_state.note, sizeof(ftrace_state));
 }
 
 /*
@@ -123,7 +102,8 @@ static bool claim_cause(void)
  */
 void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 {
-	bool first = claim_cause(), ftrace_on = tracing_is_on();
+	/* The first crash remains the cause through the panic that an oops may end in. */
+	bool first = !atomic_xchg(&crashing, 1), ftrace_on = tracing_is_on();
 	bool fatal = reason == PTSNAP_REASON_PANIC;
 	u64 time;
 
@@ -136,8 +116,10 @@ void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 		pts_stop_all_cpus(hook, (unsigned long)address, fatal);
 	/* Set the cause before waiting, since another CPU that is crashing may halt this one. */
 	if (first)
-		set_cause(reason, time,
-			  PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0));
+		set_cause(reason, time);
+	if (first && (ftrace_on || !ftrace_state.flags))
+		set_ftrace_state(time,
+				 PTSNAP_FTRACE_STOPPED | (ftrace_on ? PTSNAP_FTRACE_WAS_ON : 0));
 	pts_stop_wait();
 	atomic_set_release(&pause_pending, !fatal);
 }
@@ -158,49 +140,37 @@ const struct ptsnap_cause *pts_freeze_cause(void)
 	return &cause;
 }
 
-static void set_kernel_traces_frozen(bool frozen)
-{
-	struct pts_recorder *recorder;
-	struct pts_events *events;
-
-	lockdep_assert_held(&freeze_lock);
-
-	pts_for_each_recorder(recorder, 0) {
-		events = pts_recorder_get_events(recorder);
-		if (events && !events->session->attr.exclude_kernel)
-			pts_events_set_frozen(events, frozen);
-		pts_events_put(events);
-		cond_resched();
-	}
-}
-
-static void pause_events(void)
+static void keep_and_resume(void)
 {
 	lockdep_assert_held(&freeze_lock);
 
 	if (!atomic_xchg(&pause_pending, 0))
 		return;
-	set_kernel_traces_frozen(true);
-	/* The oops may have gone on to a panic, which needs the STOP notes as they are. */
+	pts_oopses_set_paused(true);
+	/* A crash that came while the last was being kept has no cause of its own. */
+	if (cause.reason && !READ_ONCE(panicked))
+		pts_oopses_keep(&cause, comm);
+	/* The oops may have gone on to a panic, which needs the notes and rings as they are. */
 	if (READ_ONCE(panicked))
 		return;
-	pts_stop_invalidate(false);
-	if (atomic_xchg(&state, STATE_FROZEN) != STATE_FROZEN && pts_events_any_frozen())
-		pr_notice(
-			"the kernel's traces are frozen; read them from perffs, then write N to /sys/module/ptsnap/parameters/frozen\n");
+	WRITE_ONCE(frozen, true);
+	set_cause(PTSNAP_REASON_NONE, 0);
+	pts_stop_reset();
+	atomic_set_release(&crashing, 0);
+	pts_oopses_set_paused(false);
 }
 
-/* Pause through perf the events that a hook has stopped, unless that is done.  May sleep. */
-void pts_freeze_pause_events(void)
+/* If a hook has stopped the traces, keep them and let them go on.  May sleep. */
+void pts_freeze_recover(void)
 {
 	mutex_lock(&freeze_lock);
-	pause_events();
+	keep_and_resume();
 	mutex_unlock(&freeze_lock);
 }
 
 static void pause_in_worker(struct work_struct *work)
 {
-	pts_freeze_pause_events();
+	pts_freeze_recover();
 }
 
 static DECLARE_WORK(pause_work, pause_in_worker);
@@ -214,7 +184,7 @@ static void wake_worker(struct irq_work *work)
 static DEFINE_IRQ_WORK(wake_work, wake_worker);
 
 /*
- * Have a worker call pts_freeze_pause_events(), in case the kernel survives this
+ * Have a worker call pts_freeze_recover(), in case the kernel survives this
  * crash.  Nothing happens until this CPU next takes an interrupt.  Any context.
  */
 void pts_freeze_schedule_pause(void)
@@ -222,71 +192,42 @@ void pts_freeze_schedule_pause(void)
 	irq_work_queue(&wake_work);
 }
 
-/*
- * Describe the crash for the snapshot of a frozen trace of @cpu, or of a thread if
- * @cpu is -1.  Copies the cause to @out, and appends to @list the CPU's STOP note and,
- * if the caller may read it, the kernel's log.  May sleep; returns false if out of
- * memory.
- */
-bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *out)
+static void release(void)
 {
-	struct ptsnap_stop stop = {};
-
-	mutex_lock(&freeze_lock);
-	if (cause.reason)
-		*out = cause;
-	if (cpu >= 0)
-		stop = *pts_stop_state(cpu);
-	mutex_unlock(&freeze_lock);
-
-	/* A snapshot holds no physical address. */
-	stop.output = 0;
-	stop.rtit_output_base = 0;
-	if (stop.hook && !pts_note_add(list, NT_PTSNAP_STOP, &stop.note, sizeof(stop), NULL, 0))
-		return false;
-	return !pts_capable(CAP_SYSLOG) || pts_log_add_note(list);
-}
-
-static void thaw(void)
-{
-	bool ftrace_was_on;
-
 	lockdep_assert_held(&freeze_lock);
 
-	pause_events();
-	if (atomic_read(&state) != STATE_FROZEN)
+	keep_and_resume();
+	if (!frozen || atomic_read(&crashing))
 		return;
-	ftrace_was_on = ftrace_state.flags & PTSNAP_FTRACE_WAS_ON;
-	set_cause(PTSNAP_REASON_NONE, 0, 0);
-	pts_stop_invalidate(true);
-	atomic_set_release(&state, STATE_RUNNING);
-	set_kernel_traces_frozen(false);
-	pts_cpus_restart_pending();
-	if (ftrace_was_on)
+	pts_oopses_release();
+	if (ftrace_state.flags & PTSNAP_FTRACE_WAS_ON)
 		tracing_on();
+	set_ftrace_state(0, 0);
+	WRITE_ONCE(frozen, false);
 }
 
 static int set_frozen(const char *value, const struct kernel_param *parameter)
 {
-	bool frozen;
+	bool yes;
 
-	if (kstrtobool(value, &frozen) || frozen)
+	if (kstrtobool(value, &yes) || yes)
 		return -EINVAL;
 	mutex_lock(&freeze_lock);
 	if (ready)
-		thaw();
+		release();
 	mutex_unlock(&freeze_lock);
 	return 0;
 }
 
 static int get_frozen(char *buffer, const struct kernel_param *parameter)
 {
-	return sysfs_emit(buffer, "%c\n", atomic_read(&state) == STATE_RUNNING ? 'N' : 'Y');
+	return sysfs_emit(buffer, "%c\n",
+			  atomic_read_acquire(&crashing) || READ_ONCE(frozen) ? 'Y' : 'N');
 }
 
 static const struct kernel_param_ops frozen_operations = { .set = set_frozen, .get = get_frozen };
 module_param_cb(frozen, &frozen_operations, NULL, 0644);
-MODULE_PARM_DESC(frozen, "Y after an oops or a WARN has stopped the traces; write N to go on");
+MODULE_PARM_DESC(frozen, "Y while the traces of an oops or a WARN are kept; write N to free them");
 
 /*
  * Returns the address of ftrace's top instance, or 0.  A reader needs it if the

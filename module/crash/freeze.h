@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Freezing the traces at a kernel crash, and thawing them if the kernel survives it. */
+/* Freezing the traces at a kernel crash, and keeping them if the kernel survives it. */
 #ifndef PTSNAP_CRASH_FREEZE_H
 #define PTSNAP_CRASH_FREEZE_H
 
@@ -12,7 +12,6 @@ void pts_freeze_schedule_pause(void);
 void pts_freeze_halting_cpu(void);
 void pts_freeze_update_clock(void);
 const struct ptsnap_cause *pts_freeze_cause(void);
-void pts_freeze_pause_events(void);
-bool pts_freeze_describe(struct list_head *list, int cpu, struct ptsnap_cause *out);
+void pts_freeze_recover(void);
 
 #endif

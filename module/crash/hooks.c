@@ -20,7 +20,7 @@
 
 static bool freeze_on_warn;
 module_param(freeze_on_warn, bool, 0644);
-MODULE_PARM_DESC(freeze_on_warn, "Freeze the kernel's traces at a WARN, as at an oops (default N)");
+MODULE_PARM_DESC(freeze_on_warn, "Keep the kernel's traces at a WARN, as at an oops (default N)");
 
 static int probe_panic(struct kprobe *probe, struct pt_regs *regs)
 {

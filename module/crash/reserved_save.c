@@ -17,6 +17,7 @@
 #include "notes/log.h"
 #include "notes/note.h"
 #include "record/events.h"
+#include "record/kept.h"
 #include "record/pt_scan.h"
 
 /* This bound ends the walk of a directory that the crash has turned into a loop. */
@@ -68,15 +69,25 @@ static u64 find_crashed_stream(void)
 /*
  * A RING note is left out because the ring's contents are saved instead.  So is the
  * STOP note of a CPU that no hook ran on, since most possible CPUs do not exist.
+ * A kept trace's notes go with its contents, and a process's history takes too much room.
  */
 static bool is_worth_copying(const struct pts_note *note)
 {
 	struct ptsnap_stop stop;
 
-	if (pts_note_type(note) != NT_PTSNAP_STOP)
-		return pts_note_type(note) != NT_PTSNAP_RING;
-	pts_note_read(note, &stop, sizeof(stop));
-	return stop.hook;
+	switch (pts_note_type(note)) {
+	case NT_PTSNAP_STOP:
+		pts_note_read(note, &stop, sizeof(stop));
+		return stop.hook;
+	case NT_PTSNAP_RING:
+	case NT_PTSNAP_KEPT:
+	case NT_PTSNAP_KEPT_RING:
+	case NT_PTSNAP_PROCESS:
+	case NT_PTSNAP_HISTORY:
+		return false;
+	default:
+		return true;
+	}
 }
 
 /* Is @note about the whole recording, or about the stream that crashed? */
@@ -131,7 +142,6 @@ static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *
 {
 	const struct ptsnap_stop *stop;
 	u64 newest = 0;
-	size_t page;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
@@ -139,12 +149,8 @@ static bool find_stopped_head(const struct pts_ring *ring, bool is_cpu, size_t *
 		if (!stop->output || stop->tsc < newest ||
 		    (!is_cpu && (stop->flags & PTSNAP_STOP_SWITCHED)))
 			continue;
-		for (page = 0; page < ring->size / PAGE_SIZE; page++) {
-			if (virt_to_phys(ring->pages[page]) != (stop->output & PAGE_MASK))
-				continue;
-			*head = page * PAGE_SIZE + offset_in_page(stop->output);
+		if (pts_ring_find_address(ring, stop->output, head))
 			newest = stop->tsc;
-		}
 	}
 	return newest;
 }
@@ -168,14 +174,14 @@ static struct pts_span find_trace(const struct pts_ring *ring)
 	return span;
 }
 
-static void save_span(struct save_state *save, const struct pts_span *span, u64 stream, u32 buffer)
+static void save_span(struct save_state *save, u32 type, const struct pts_span *span, u64 stream,
+		      u32 buffer)
 {
 	struct ptsnap_data data = { .note.stream = stream, .buffer = buffer, .flags = span->flags };
 	size_t offset, size;
 	const void *chunk;
 
-	if (!pts_reserved_writer_begin(&save->writer, NT_PTSNAP_DATA, &data.note, sizeof(data),
-				       span->size))
+	if (!pts_reserved_writer_begin(&save->writer, type, &data.note, sizeof(data), span->size))
 		return;
 	for (offset = 0; offset < span->size; offset += size) {
 		size = pts_span_chunk(span, offset, &chunk);
@@ -203,33 +209,84 @@ static void save_buffers(struct save_state *save, const struct pts_ring *ring, u
 			span.size = share / 8;
 			span.flags |= PTSNAP_DATA_WRAPPED;
 		}
-		save_span(save, &span, stream, buffer);
+		save_span(save, NT_PTSNAP_DATA, &span, stream, buffer);
 	}
 
 	span = find_trace(ring);
 	spent = reserved.used - start + pts_note_size(sizeof(struct ptsnap_data));
 	pts_span_keep_newest(&span, share - min(share, spent));
-	save_span(save, &span, stream, PTSNAP_BUFFER_PT);
+	save_span(save, NT_PTSNAP_DATA, &span, stream, PTSNAP_BUFFER_PT);
 	pts_span_keep_newest(&span, RECENT_SIZE);
 	pts_reserved_code_mark_entered(&span, PTS_CODE_RECENT);
 	pts_span_keep_newest(&span, stream == save->crashed_stream ? FAULT_SIZE : 0);
 	pts_reserved_code_mark_entered(&span, PTS_CODE_AT_FAULT);
 }
 
-/* Is @note the first RING note of a PT buffer?  Each stream has one such. */
-static bool starts_trace(const struct pts_note *note)
+/* Is @note the first of @type for a PT buffer?  Each stream or kept trace has one such. */
+static bool starts_trace(const struct pts_note *note, u32 type)
 {
 	struct ptsnap_ring ring;
 
-	if (pts_note_type(note) != NT_PTSNAP_RING || !note->ring)
+	if (pts_note_type(note) != type || !note->ring)
 		return false;
 	pts_note_read(note, &ring, sizeof(ring));
 	return ring.buffer == PTSNAP_BUFFER_PT;
 }
 
+/* Returns the kept trace that @note starts, if it is of the CPU that oopsed or stalled. */
+static const struct pts_kept *kept_of(const struct pts_note *note)
+{
+	const struct pts_kept *kept;
+
+	if (!starts_trace(note, NT_PTSNAP_KEPT_RING))
+		return NULL;
+	kept = container_of(note->ring, struct pts_kept, buffers[PTSNAP_BUFFER_PT].ring);
+	if (kept->note.reason == PTSNAP_KEPT_STALL ||
+	    (kept->note.reason && kept->stop.cpu == kept->note.cpu))
+		return kept;
+	return NULL;
+}
+
+static void save_one_kept(struct save_state *save, const struct pts_kept *kept, size_t share)
+{
+	struct pts_span switches = kept->buffers[PTSNAP_BUFFER_SWITCHES].span;
+	struct pts_span trace = kept->buffers[PTSNAP_BUFFER_PT].span;
+	struct pts_span log = kept->buffers[PTSNAP_BUFFER_LOG].span;
+	struct ptsnap_kept note = kept->note;
+
+	if (switches.size > share / 8) {
+		switches.size = share / 8;
+		note.flags |= PTSNAP_KEPT_WRAPPED;
+	}
+	pts_span_keep_newest(&log, share / 8);
+	pts_span_keep_newest(&trace, share - switches.size - log.size);
+	if (!pts_reserved_writer_note(&save->writer, NT_PTSNAP_KEPT, &note.note, sizeof(note), NULL,
+				      0))
+		return;
+	save_span(save, NT_PTSNAP_KEPT_DATA, &switches, note.id, PTSNAP_BUFFER_SWITCHES);
+	save_span(save, NT_PTSNAP_KEPT_DATA, &log, note.id, PTSNAP_BUFFER_LOG);
+	save_span(save, NT_PTSNAP_KEPT_DATA, &trace, note.id, PTSNAP_BUFFER_PT);
+	pts_span_keep_newest(&trace, RECENT_SIZE);
+	pts_reserved_code_mark_entered(&trace, PTS_CODE_RECENT);
+}
+
+/* Save the traces of earlier oopses and of stalls, in about @room bytes. */
+static void save_kept(struct save_state *save, size_t room)
+{
+	const struct pts_note *note;
+	unsigned int i, count = 0;
+
+	for_each_note(note, i, MAX_NOTES)
+		count += !!kept_of(note);
+	for_each_note(note, i, count ? MAX_NOTES : 0)
+		if (kept_of(note))
+			save_one_kept(save, kept_of(note), room / count);
+}
+
 /*
  * A trace is of no use without its modules' code, so a quarter of the room is kept
- * back for that.  The stream that crashed may have half of the rest.
+ * back for that.  Kept traces may have a third of the rest, and the stream that crashed
+ * half of what then remains.
  */
 static void save_traces(struct save_state *save)
 {
@@ -237,12 +294,13 @@ static void save_traces(struct save_state *save)
 	const struct pts_note *note;
 	unsigned int i;
 
+	save_kept(save, (end - reserved.used) / 3);
 	for_each_note(note, i, MAX_NOTES)
-		if (starts_trace(note) && stream_of(note) == save->crashed_stream)
+		if (starts_trace(note, NT_PTSNAP_RING) && stream_of(note) == save->crashed_stream)
 			save_buffers(save, note->ring, save->crashed_stream,
 				     (end - min(end, reserved.used)) / (save->nr_others ? 2 : 1));
 	for_each_note(note, i, save->nr_notes)
-		if (starts_trace(note) && stream_of(note) != save->crashed_stream &&
+		if (starts_trace(note, NT_PTSNAP_RING) && stream_of(note) != save->crashed_stream &&
 		    save->nr_others)
 			save_buffers(save, note->ring, stream_of(note),
 				     (end - min(end, reserved.used)) / save->nr_others--);

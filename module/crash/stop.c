@@ -14,22 +14,16 @@
  * nothing and wait for a bounded time.
  */
 #include <linux/delay.h>
-#include <linux/io.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
-#include <linux/uaccess.h>
 #include <asm/nmi.h>
 
 #include "crash/stop.h"
 #include "notes/note.h"
+#include "record/pt_output.h"
 
 /* Ample for a CPU to answer an NMI, and enough for a virtual CPU that its host has preempted. */
 #define NMI_WAIT_US (100 * USEC_PER_MSEC)
-
-#define TOPA_INDEX(mask) (((mask)&GENMASK_ULL(31, 7)) >> 7)
-#define TOPA_END BIT_ULL(0)
-#define TOPA_ADDRESS(entry) ((entry)&GENMASK_ULL(51, 12))
-#define OUTPUT_OFFSET(mask) ((mask) >> 32)
 
 /* Which traces a CPU is asked to stop. */
 enum request {
@@ -51,30 +45,6 @@ struct cpu_stop {
 };
 
 static DEFINE_PER_CPU(struct cpu_stop, cpu_stops);
-
-static u64 read_topa_entry(u64 table, u64 index)
-{
-	u64 entry;
-
-	if (copy_from_kernel_nofault(&entry, (u64 *)phys_to_virt(table) + index, sizeof(entry)))
-		return 0;
-	return entry;
-}
-
-/* Returns the physical address at which the next byte of trace would go, or 0 if unknown. */
-static u64 output_address(const struct ptsnap_stop *state)
-{
-	u64 offset = OUTPUT_OFFSET(state->rtit_output_mask);
-	u64 entry;
-
-	if (!(state->rtit_ctl & RTIT_CTL_TOPA))
-		return state->rtit_output_base + offset;
-
-	entry = read_topa_entry(state->rtit_output_base, TOPA_INDEX(state->rtit_output_mask));
-	if (entry & TOPA_END)
-		entry = read_topa_entry(TOPA_ADDRESS(entry), 0);
-	return entry ? TOPA_ADDRESS(entry) + offset : 0;
-}
 
 static void publish(struct cpu_stop *stop)
 {
@@ -122,7 +92,8 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum re
 	if (!rdmsrq_safe(MSR_IA32_RTIT_STATUS, &now.rtit_status) &&
 	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_BASE, &now.rtit_output_base) &&
 	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &now.rtit_output_mask) && stopped)
-		now.output = output_address(&now);
+		now.output = pts_pt_output_address(now.rtit_ctl, now.rtit_output_base,
+						   now.rtit_output_mask);
 	record_stop(stop, &now);
 out:
 	atomic_set_release(&stop->busy, 0);
@@ -182,11 +153,8 @@ const struct ptsnap_stop *pts_stop_state(int cpu)
 	return &per_cpu(cpu_stops, cpu).state;
 }
 
-/*
- * Clear each STOP note's output address: the kernel lives on, so that no longer says
- * where a trace ends.  With @reset, clear the rest of each note too.
- */
-void pts_stop_invalidate(bool reset)
+/* Clear each STOP note: the kernel lives on, so it no longer says where a trace ends. */
+void pts_stop_reset(void)
 {
 	struct cpu_stop *stop;
 	int cpu;
@@ -199,9 +167,7 @@ void pts_stop_invalidate(bool reset)
 		 */
 		preempt_disable();
 		if (!atomic_xchg(&stop->busy, 1)) {
-			if (reset)
-				stop->state = (struct ptsnap_stop){ .cpu = cpu };
-			stop->state.output = 0;
+			stop->state = (struct ptsnap_stop){ .cpu = cpu };
 			publish(stop);
 			atomic_set_release(&stop->busy, 0);
 		}

@@ -11,6 +11,6 @@ void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
 void pts_stop_wait(void);
 void pts_stop_halting_cpu(void);
 const struct ptsnap_stop *pts_stop_state(int cpu);
-void pts_stop_invalidate(bool reset);
+void pts_stop_reset(void);
 
 #endif

@@ -16,8 +16,13 @@
 #include "notes/mappings.h"
 #include "notes/note.h"
 
-/* Room for some 1,500 libraries, and a bound on what a hostile process can make us keep. */
-#define MAX_NOTES_SIZE SZ_256K
+/*
+ * Bounds on what a hostile process can make us keep.  A stream's first mappings stay for as
+ * long as it does, and have room for 1,500 libraries.  The final ones are freed at once, and
+ * have room for the 65,530 that a process may have by default.
+ */
+#define MAX_FIRST_SIZE SZ_256K
+#define MAX_FINAL_SIZE SZ_16M
 
 #define NT_GNU_BUILD_ID 3
 
@@ -116,50 +121,72 @@ static const char *describe(struct ptsnap_mapping *mapping, struct vm_area_struc
 	return "[vdso]";
 }
 
-/*
- * Append a MAPPING note with @flags for each executable VMA of @mm.  Takes the mmap
- * lock.  Returns 0 or a negative errno, leaving in @notes whatever was added by then.
- */
-int pts_mappings_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags)
+/* What add_some() keeps from one call to the next. */
+struct listing {
+	struct list_head *notes;
+	struct ptsnap_mapping common;
+	size_t room;
+	bool has_repeats;
+	char *path; /* PATH_MAX bytes */
+};
+
+/* List either the executable VMAs that map the same file as the one before, or the others. */
+static int add_some(struct listing *listing, struct mm_struct *mm, bool repeats)
 {
-	char *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
+	const struct address_space *last = NULL, *file;
+	struct ptsnap_mapping mapping;
 	struct vm_area_struct *vma;
-	size_t size = 0;
-	int err;
+	struct pts_note *note;
+	const char *name;
+	bool is_repeat;
 
 	VMA_ITERATOR(iterator, mm, 0);
 
-	if (!buffer)
-		return -ENOMEM;
-	err = mmap_read_lock_killable(mm);
-	if (err)
-		goto free_buffer;
-
 	for_each_vma(iterator, vma) {
-		struct ptsnap_mapping mapping;
-		struct pts_note *note;
-		const char *name;
-
 		if (!(vma->vm_flags & VM_EXEC))
 			continue;
-		mapping = (struct ptsnap_mapping){
-			.note.stream = stream,
-			.flags = flags,
-		};
-		name = describe(&mapping, vma, buffer);
-		note = pts_note_add(notes, NT_PTSNAP_MAPPING, &mapping.note, sizeof(mapping), name,
-				    strlen(name));
-		if (!note) {
-			err = -ENOMEM;
+		file = vma->vm_file ? vma->vm_file->f_mapping : NULL;
+		is_repeat = file == last && vma->vm_start != (unsigned long)mm->context.vdso;
+		last = file;
+		listing->has_repeats |= is_repeat;
+		if (is_repeat != repeats)
+			continue;
+		if (!listing->room)
 			break;
-		}
-		size += note->size;
-		if (size > MAX_NOTES_SIZE)
-			break;
+		mapping = listing->common;
+		name = describe(&mapping, vma, listing->path);
+		note = pts_note_add(listing->notes, NT_PTSNAP_MAPPING, &mapping.note,
+				    sizeof(mapping), name, strlen(name));
+		if (!note)
+			return -ENOMEM;
+		listing->room -= min(listing->room, note->size);
+		cond_resched();
 	}
-	mmap_read_unlock(mm);
-free_buffer:
-	kfree(buffer);
+	return 0;
+}
+
+/*
+ * Append a MAPPING note with @flags for each executable VMA of @mm.  Runs of VMAs of one file
+ * come last, so that they crowd out no library.  Takes the mmap lock.  Returns 0 or a
+ * negative errno, leaving in @notes whatever was added by then.
+ */
+int pts_mappings_add_notes(struct list_head *notes, struct mm_struct *mm, u64 stream, u32 flags)
+{
+	struct listing listing = {
+		.notes = notes,
+		.common = { .note.stream = stream, .flags = flags },
+		.room = flags & PTSNAP_MAPPING_FINAL ? MAX_FINAL_SIZE : MAX_FIRST_SIZE,
+		.path = kmalloc(PATH_MAX, GFP_KERNEL),
+	};
+	int err = listing.path ? mmap_read_lock_killable(mm) : -ENOMEM;
+
+	if (!err) {
+		err = add_some(&listing, mm, false);
+		if (!err && listing.has_repeats)
+			err = add_some(&listing, mm, true);
+		mmap_read_unlock(mm);
+	}
+	kfree(listing.path);
 	return err;
 }
 

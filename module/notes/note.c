@@ -103,6 +103,22 @@ struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_n
 	return note;
 }
 
+/* Append a copy of each note of @from to @to.  May sleep; returns false if out of memory. */
+bool pts_note_list_copy(struct list_head *to, const struct list_head *from)
+{
+	struct pts_note *note, *copy;
+
+	list_for_each_entry(note, from, list) {
+		copy = kzalloc(struct_size(copy, bytes, note->size), GFP_KERNEL | __GFP_NOWARN);
+		if (!copy)
+			return false;
+		copy->size = note->size;
+		memcpy(copy->bytes, note->bytes, note->size);
+		list_add_tail(&copy->list, to);
+	}
+	return true;
+}
+
 static void free_note(struct pts_note *note)
 {
 	if (note->packed)
@@ -157,12 +173,22 @@ size_t pts_note_list_size(const struct list_head *notes)
 	return size;
 }
 
-/* Free every note, leaving @notes empty.  They must not be in the directory. */
-void pts_note_list_free(struct list_head *notes)
+/* Free those of @notes that end after their first @size bytes.  None is in the directory. */
+void pts_note_list_trim(struct list_head *notes, size_t size)
 {
 	struct pts_note *note, *next;
+	size_t end = 0;
 
-	list_for_each_entry_safe(note, next, notes, list)
+	list_for_each_entry_safe(note, next, notes, list) {
+		end += note->size;
+		if (end <= size)
+			continue;
+		list_del(&note->list);
 		free_note(note);
-	INIT_LIST_HEAD(notes);
+	}
+}
+
+void pts_note_list_free(struct list_head *notes)
+{
+	pts_note_list_trim(notes, 0);
 }

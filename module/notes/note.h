@@ -70,7 +70,9 @@ void pts_note_seal(void *out, u32 crc);
 void pts_note_format(void *out, u32 type, struct ptsnap_note *fixed, size_t size);
 struct pts_note *pts_note_add(struct list_head *notes, u32 type, struct ptsnap_note *fixed,
 			      size_t size, const void *payload, size_t payload_size);
+bool pts_note_list_copy(struct list_head *to, const struct list_head *from);
 void pts_note_list_pack(struct list_head *notes, struct pts_note_packer *packer);
+void pts_note_list_trim(struct list_head *notes, size_t size);
 size_t pts_note_list_size(const struct list_head *notes);
 void pts_note_list_free(struct list_head *notes);
 

@@ -67,12 +67,14 @@ static struct pts_note_file *snapshot_recorder(struct pts_recorder *recorder, ku
 	struct mm_struct *mm;
 	int err;
 
-	snapshot = pts_snapshot_create(1, recorder->target.session->ns, false);
+	snapshot = pts_snapshot_create(1 + PTS_MAX_EXITED, recorder->target.session->ns, false);
 	if (!snapshot) {
 		pts_recorder_put(recorder);
 		return ERR_PTR(-ENOMEM);
 	}
 	pts_snapshot_add(snapshot, recorder);
+	if (recorder->target.task && thread_group_leader(recorder->target.task))
+		pts_snapshot_add_exited(snapshot);
 	mm = get_traced_mm(recorder);
 	err = PTR_ERR_OR_ZERO(mm) ?: pts_snapshot_take(snapshot, mm, &cause);
 	note_file = err ? ERR_PTR(err) : write_snapshot(snapshot, payer);

@@ -211,13 +211,27 @@ void pts_budget_refund_copy(kuid_t uid, size_t size)
 	pts_budget_account_put(account);
 }
 
+/* How much of the tighter budget is spent: the machine's or, unless @exempt, @account's. */
+unsigned int pts_budget_percent(const struct pts_budget_account *account, bool exempt)
+{
+	size_t percent;
+
+	spin_lock(&budget_lock);
+	percent = (used + copied) * 100 / (machine_budget() ?: 1);
+	if (!exempt)
+		percent = max(percent, account->used * 100 / (user_budget() ?: 1));
+	spin_unlock(&budget_lock);
+	return min_t(size_t, percent, 100);
+}
+
 /* The bytes of all users' buffers; 0 means that we have no buffer.  Any context. */
 size_t pts_budget_used(void)
 {
 	return READ_ONCE(used);
 }
 
-static enum ptsnap_skip skip_reason(int err)
+/* Why the error @err leaves a task without a buffer. */
+enum ptsnap_skip pts_budget_skip_reason(int err)
 {
 	switch (err) {
 	case -ENOSPC:
@@ -240,7 +254,7 @@ static enum ptsnap_skip skip_reason(int err)
 /* Count a task that the error @err left without a buffer, and return the reason.  Any context. */
 enum ptsnap_skip pts_budget_count_skip(int err)
 {
-	enum ptsnap_skip reason = skip_reason(err);
+	enum ptsnap_skip reason = pts_budget_skip_reason(err);
 
 	atomic64_inc(&skipped[reason]);
 	return reason;

@@ -18,7 +18,9 @@ int pts_budget_charge(struct pts_budget_account *account, size_t size, bool exem
 void pts_budget_refund(struct pts_budget_account *account, size_t size);
 int pts_budget_charge_copy(kuid_t uid, size_t size, bool exempt);
 void pts_budget_refund_copy(kuid_t uid, size_t size);
+unsigned int pts_budget_percent(const struct pts_budget_account *account, bool exempt);
 size_t pts_budget_used(void);
+enum ptsnap_skip pts_budget_skip_reason(int err);
 enum ptsnap_skip pts_budget_count_skip(int err);
 void pts_budget_status(struct ptsnap_status *status, kuid_t uid, bool exempt);
 

@@ -30,18 +30,14 @@ static int prepare_state, online_state;
 
 /*
  * Give new events to the recorders of the pending CPUs.  Runs in a worker, and may
- * sleep.  A thaw waits for this with freeze_lock held, so it must never take that
- * lock.
+ * sleep.
  */
 static void restart_cpus(struct work_struct *work)
 {
 	struct pts_recorder *recorder;
 	struct mm_struct *mm;
-	int cpu;
+	int cpu, err;
 
-	/* New events would replace a frozen trace.  The thaw runs this again. */
-	if (pts_events_any_frozen())
-		return;
 	/*
 	 * Mapping a ring needs an mm.  Relies on being able to borrow init's, which
 	 * outlives all others.
@@ -57,7 +53,9 @@ static void restart_cpus(struct work_struct *work)
 			if (recorder->target.cpu != cpu)
 				continue;
 			pts_recorder_drop_events(recorder);
-			pts_recorder_start(recorder);
+			err = pts_recorder_start(recorder);
+			if (err)
+				pts_recorder_skip(recorder, err);
 		}
 	}
 	kthread_unuse_mm(mm);
@@ -72,13 +70,6 @@ static int cpu_is_online(unsigned int cpu)
 	cpumask_set_cpu(cpu, &pending_cpus);
 	schedule_work(&restart_work);
 	return 0;
-}
-
-/* Record the CPUs that came online while traces were frozen, and wait for that.  May sleep. */
-void pts_cpus_restart_pending(void)
-{
-	schedule_work(&restart_work);
-	flush_work(&restart_work);
 }
 
 /* There is one such work, so one task at a time can wait; @wait_queued says that it is taken. */

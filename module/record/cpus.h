@@ -5,6 +5,5 @@
 
 int pts_cpus_init(void);
 void pts_cpus_exit(void);
-void pts_cpus_restart_pending(void);
 
 #endif

@@ -17,9 +17,11 @@
 #include "notes/directory.h"
 #include "notes/mappings.h"
 #include "notes/note.h"
-#include "record/budget.h"
 #include "record/events.h"
+#include "record/process.h"
 #include "record/reaper.h"
+#include "record/share.h"
+#include "record/stalls.h"
 
 #define TASK_SIDEBAND_PAGES 4
 #define CPU_SIDEBAND_PAGES 16
@@ -33,10 +35,6 @@
  */
 #define THREAD_MAX_VMAS 128
 
-/* A default buffer is halved down to this size before its task is skipped. */
-#define MIN_PT_PAGES 4
-
-static atomic_t nr_frozen;
 static bool shut_down;
 
 /*
@@ -59,19 +57,26 @@ void pts_events_describe(const struct pts_target *target, const struct pts_event
 		.config = attr->config,
 		.sample_type = PTS_SAMPLE_TYPE,
 		.start_time = events ? events->start_time : 0,
+		.process = task ? target->process->id : 0,
 		.ring_size = events ? events->ring[PTSNAP_BUFFER_PT].size : 0,
 	};
 	if (task)
 		get_task_comm(stream->comm, task);
 }
 
-/* The number of pages in one of the target's sideband rings, or 0 if it needs no such ring. */
-static unsigned int sideband_pages(const struct pts_target *target, int buffer)
+/*
+ * The number of pages in one of the target's sideband rings, or 0 if it needs no such ring.
+ * When its PT ring has had to shrink as far as it can, to @pt_pages, so does a thread's sideband.
+ */
+static unsigned int sideband_pages(const struct pts_target *target, int buffer,
+				   unsigned int pt_pages)
 {
+	bool smallest = pt_pages == PTS_MIN_PT_PAGES && pt_pages < target->session->nr_pages;
+
 	if (buffer == PTSNAP_BUFFER_PT)
 		return 0;
 	if (target->task)
-		return buffer == PTSNAP_BUFFER_TASKS ? TASK_SIDEBAND_PAGES : 0;
+		return buffer != PTSNAP_BUFFER_TASKS ? 0 : smallest ? 1 : TASK_SIDEBAND_PAGES;
 	if (buffer == PTSNAP_BUFFER_PATCHES && target->session->attr.exclude_kernel)
 		return 0;
 	return CPU_SIDEBAND_PAGES;
@@ -84,8 +89,8 @@ static size_t total_size(const struct pts_target *target, unsigned int pt_pages)
 	int buffer;
 
 	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++)
-		if (sideband_pages(target, buffer))
-			nr_pages += sideband_pages(target, buffer) + EXTRA_PAGES;
+		if (sideband_pages(target, buffer, pt_pages))
+			nr_pages += sideband_pages(target, buffer, pt_pages) + EXTRA_PAGES;
 	return nr_pages * PAGE_SIZE;
 }
 
@@ -149,71 +154,54 @@ static int open_event(struct pts_events *events, const struct pts_target *target
 	return 0;
 }
 
-static int charge(struct pts_events *events, size_t size)
-{
-	int err = pts_budget_charge(events->session->account, size, events->session->exempt);
-
-	if (!err)
-		events->charged += size;
-	return err;
-}
-
 static bool may_halve(const struct pts_session *session, unsigned int pt_pages)
 {
-	return session->may_shrink && pt_pages > MIN_PT_PAGES;
+	return session->may_shrink && pt_pages > PTS_MIN_PT_PAGES;
 }
 
 /* Charge the target's cgroup and the budgets for its rings.  This may lower *@pt_pages. */
 static int charge_rings(struct pts_events *events, const struct pts_target *target,
 			unsigned int *pt_pages)
 {
-	struct pts_cgroup_account *cgroup;
+	int err;
 
 	for (;; *pt_pages /= 2) {
-		cgroup = pts_cgroup_charge(target->task, total_size(target, *pt_pages));
-		if (cgroup != ERR_PTR(PTS_CGROUP_FULL) || !may_halve(events->session, *pt_pages))
-			break;
+		err = pts_charge_take(&events->charge, target->session, target->task,
+				      total_size(target, *pt_pages));
+		if (!target->task || !pts_charge_was_refused(err) ||
+		    !may_halve(events->session, *pt_pages))
+			return err;
 	}
-	if (IS_ERR(cgroup))
-		return PTR_ERR(cgroup);
-	events->cgroup = cgroup;
-	events->cgroup_charged = total_size(target, *pt_pages);
-	return charge(events, events->cgroup_charged);
 }
 
 /*
- * Give the PT event its ring, of @pt_pages or else of fewer.  A processor whose ToPA
+ * Give the PT event its ring, of *@pt_pages or else of fewer.  A processor whose ToPA
  * tables have a single entry, such as Broadwell, needs the ring in one piece, and a
- * fragmented machine may have no such piece.
+ * fragmented machine may have no such piece.  perf's limit on locked memory may be near too.
  */
-static int map_trace(struct pts_events *events, unsigned int pt_pages)
+static int map_trace(struct pts_events *events, unsigned int *pt_pages)
 {
 	struct pts_ring *ring = &events->ring[PTSNAP_BUFFER_PT];
 	struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
 	struct pts_session *session = events->session;
-	size_t freed;
 	int err;
 
 	err = pts_ring_map(ring, event, session->perf_mmap, 0);
 	if (err)
 		return err;
 	for (;;) {
-		err = pts_ring_map_aux(ring, event, session->perf_mmap, pt_pages);
-		if (err != -ENOMEM || !may_halve(session, pt_pages))
+		err = pts_ring_map_aux(ring, event, session->perf_mmap, *pt_pages);
+		if ((err != -ENOMEM && err != -EPERM) || !may_halve(session, *pt_pages))
 			return err;
-		pt_pages /= 2;
-		freed = pt_pages * PAGE_SIZE;
-		pts_budget_refund(session->account, freed);
-		events->charged -= freed;
-		pts_cgroup_refund(events->cgroup, freed);
-		events->cgroup_charged -= freed;
+		*pt_pages /= 2;
+		pts_charge_refund(&events->charge, *pt_pages * PAGE_SIZE);
 	}
 }
 
 /* Runs with the session's credentials, so that perf charges the locked memory to its creator. */
 static int open_buffers(struct pts_events *events, const struct pts_target *target, bool on_exec)
 {
-	unsigned int nr_pages, pt_pages = events->session->nr_pages;
+	unsigned int nr_pages, pt_pages = pts_share_pages(target);
 	const struct cred *own;
 	int buffer, err;
 
@@ -222,9 +210,9 @@ static int open_buffers(struct pts_events *events, const struct pts_target *targ
 		return err;
 
 	own = override_creds(events->session->cred);
-	err = open_event(events, target, PTSNAP_BUFFER_PT, on_exec) ?: map_trace(events, pt_pages);
+	err = open_event(events, target, PTSNAP_BUFFER_PT, on_exec) ?: map_trace(events, &pt_pages);
 	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++) {
-		nr_pages = sideband_pages(target, buffer);
+		nr_pages = sideband_pages(target, buffer, pt_pages);
 		if (nr_pages)
 			err = open_event(events, target, buffer, on_exec) ?:
 				      pts_ring_map(&events->ring[buffer], events->event[buffer],
@@ -245,7 +233,10 @@ static int add_mappings(struct pts_events *events, const struct pts_target *targ
 	if (thread_group_leader(target->task) || READ_ONCE(mm->map_count) <= THREAD_MAX_VMAS)
 		err = pts_mappings_add_notes(&events->mappings, mm, target->id, 0);
 	mmput(mm);
-	return err ?: charge(events, pts_note_list_size(&events->mappings));
+	if (err || list_empty(&events->mappings))
+		return err;
+	return pts_charge_take(&events->mappings_charge, target->session, target->task,
+			       pts_note_list_size(&events->mappings));
 }
 
 /* Put the notes that a vmcore needs for this stream into the directory. */
@@ -262,7 +253,7 @@ static int publish(struct pts_events *events, const struct pts_target *target)
 	for (buffer = 0; buffer < PTS_NR_BUFFERS && !err; buffer++)
 		if (events->event[buffer])
 			err = pts_ring_add_notes(&events->ring[buffer], &events->vmcore_notes,
-						 target->id, buffer);
+						 NT_PTSNAP_RING, target->id, buffer);
 	if (err)
 		return err;
 	pts_note_list_pack(&events->vmcore_notes, &packer);
@@ -280,8 +271,8 @@ static void free_events(struct pts_release *release)
 	bool pinned = events->session->pins_module;
 	int buffer;
 
-	if (events->frozen)
-		atomic_dec(&nr_frozen);
+	pts_history_unwatch(events);
+	pts_stalls_unwatch(events);
 	if (events->published) {
 		pts_directory_withdraw(&events->mappings);
 		pts_directory_withdraw(&events->vmcore_notes);
@@ -299,8 +290,10 @@ static void free_events(struct pts_release *release)
 		else
 			perf_event_release_kernel(events->event[buffer]);
 	}
-	pts_budget_refund(events->session->account, events->charged);
-	pts_cgroup_refund(events->cgroup, events->cgroup_charged);
+	pts_charge_release(&events->charge);
+	pts_charge_release(&events->mappings_charge);
+	if (events->published)
+		pts_share_wake_waiting();
 	pts_session_put(events->session);
 	mutex_destroy(&events->lock);
 	kfree(events);
@@ -351,6 +344,10 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 		pts_events_put(events);
 		return ERR_PTR(err);
 	}
+	if (target->task)
+		pts_history_watch(events);
+	else if (!target->session->attr.exclude_kernel)
+		pts_stalls_watch(target, events);
 	return events;
 }
 
@@ -442,27 +439,25 @@ void pts_events_release_trace(struct pts_events *events)
 }
 
 /*
- * Begin or end the pause for a crash that the kernel survived.  The caller holds
- * freeze_lock, which crash/freeze.c asserts.
+ * Stop or start the current task's trace, far more cheaply than a pause does.  A task switch
+ * starts it too.  Returns false if it was so already, or is disabled.  Call with interrupts
+ * off.
+ *
+ * Relies on the driver's ->stop() and ->start() being safe to call with interrupts off on the
+ * event's CPU, as perf calls them.
  */
-void pts_events_set_frozen(struct pts_events *events, bool frozen)
+bool pts_events_set_stopped(struct pts_events *events, bool stop)
 {
-	might_sleep();
+	struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
 
-	if (events->frozen == frozen)
-		return;
-	WRITE_ONCE(events->frozen, frozen);
-	atomic_add(frozen ? 1 : -1, &nr_frozen);
-	if (frozen)
-		pts_events_pause(events);
+	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE ||
+	    stop == !!(event->hw.state & PERF_HES_STOPPED))
+		return false;
+	if (stop)
+		event->pmu->stop(event, PERF_EF_UPDATE);
 	else
-		pts_events_resume(events);
-}
-
-/* Is any trace frozen?  Any context. */
-bool pts_events_any_frozen(void)
-{
-	return atomic_read(&nr_frozen);
+		event->pmu->start(event, 0);
+	return true;
 }
 
 /* Never create or enable an event again.  The caller then pauses those that are running. */

@@ -8,23 +8,27 @@
 
 #include <linux/mutex.h>
 
-#include "record/cgroup.h"
+#include "record/charge.h"
 #include "record/reaper.h"
 #include "record/session.h"
 
 #define PTS_NR_BUFFERS (PTSNAP_BUFFER_PATCHES + 1)
+/* A default buffer is halved down to this size before its task is skipped. */
+#define PTS_MIN_PT_PAGES 4U
 #define PTS_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 /**
  * struct pts_target - the thread or CPU that is recorded
  * @session: the request that it is recorded for
  * @task: the thread, or NULL for a CPU
+ * @process: the thread's process, or NULL for a CPU
  * @cpu: the CPU, or -1 for a thread
  * @id: the number of its stream in notes, and of its file in perffs
  */
 struct pts_target {
 	struct pts_session *session;
 	struct task_struct *task;
+	struct pts_process *process;
 	int cpu;
 	u64 id;
 };
@@ -38,21 +42,22 @@ struct pts_target {
  * @event: indexed by &enum ptsnap_buffer; NULL for a kind that is not needed
  * @ring: the buffer of each event
  * @start_time: local_clock() when the events were created
- * @charged: bytes charged to the session's account
- * @cgroup: the account of the task's memory cgroup, or NULL
- * @cgroup_charged: bytes charged to @cgroup
+ * @charge: for the rings
+ * @mappings_charge: for @mappings
  * @mappings: notes of the task's executable mappings at @start_time
  * @vmcore_notes: the STREAM and RING notes.  These hold physical addresses and
  *	global pids, so they never go into a core or a perffs file.
  * @published: @mappings and @vmcore_notes are in the directory
  * @psb_head: the PT head when a PSB was last forced; only the task uses this
+ * @drained: the head of a thread's sideband when its records were last saved
+ * @waiter: is woken when they should be saved again
  * @lock: protects @pauses, @paused and @held.  It nests inside freeze_lock and
  *	exec_update_lock, and outside perf's locks.  Nobody holds two at once.
  * @pauses: how many callers need the buffers to stand still
  * @paused: a bit for each event to enable when the last pause ends
  * @held: the PT event is disabled because its task is staying in the kernel
- * @frozen: one of the pauses is for a crash that the kernel survived.  Changed
- *	under freeze_lock.
+ * @frozen: one of the pauses is for copying the trace of a crash.  Changed under
+ *	freeze_lock.
  */
 struct pts_events {
 	struct kref kref;
@@ -62,13 +67,14 @@ struct pts_events {
 	struct perf_event *event[PTS_NR_BUFFERS];
 	struct pts_ring ring[PTS_NR_BUFFERS];
 	u64 start_time;
-	size_t charged;
-	struct pts_cgroup_account *cgroup;
-	size_t cgroup_charged;
+	struct pts_charge charge;
+	struct pts_charge mappings_charge;
 	struct list_head mappings;
 	struct list_head vmcore_notes;
 	bool published;
 	u64 psb_head;
+	u64 drained;
+	struct wait_queue_entry waiter;
 	struct mutex lock; /* protects pauses, paused and held */
 	unsigned int pauses;
 	unsigned long paused;
@@ -84,8 +90,7 @@ void pts_events_pause(struct pts_events *events);
 void pts_events_resume(struct pts_events *events);
 void pts_events_hold_trace(struct pts_events *events);
 void pts_events_release_trace(struct pts_events *events);
-void pts_events_set_frozen(struct pts_events *events, bool frozen);
-bool pts_events_any_frozen(void);
+bool pts_events_set_stopped(struct pts_events *events, bool stop);
 void pts_events_shut_down(void);
 bool pts_events_are_shut_down(void);
 void pts_events_erase_trace(struct pts_events *events);

@@ -8,9 +8,8 @@
  * guest, and started again as KVM_RUN returns.  A task switch in between starts it too,
  * which does no harm: the next entry stops it.
  *
- * Relies on kvm_entry firing with interrupts off before every entry, on kvm_userspace_exit
- * firing at the end of every KVM_RUN, and on the driver's ->stop() and ->start() being
- * safe to call with interrupts off on the event's CPU, as perf calls them.
+ * Relies on kvm_entry firing with interrupts off before every entry, and on
+ * kvm_userspace_exit firing at the end of every KVM_RUN.
  */
 #include <linux/module.h>
 
@@ -24,22 +23,15 @@ struct kvm_vcpu;
 static void set_stopped(bool stop)
 {
 	struct pts_recorder *recorder = pts_registry_get_task(current);
-	struct perf_event *event;
+	struct pts_events *events;
 	unsigned long flags;
 
-	/* Only the task itself replaces its events, so these stay while we hold the recorder. */
-	if (recorder && recorder->events && recorder->target.session->attr.exclude_kernel) {
-		event = recorder->events->event[PTSNAP_BUFFER_PT];
-		local_irq_save(flags);
-		if (READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE &&
-		    stop == !(event->hw.state & PERF_HES_STOPPED)) {
-			if (stop)
-				event->pmu->stop(event, PERF_EF_UPDATE);
-			else
-				event->pmu->start(event, 0);
-		}
-		local_irq_restore(flags);
-	}
+	local_irq_save(flags);
+	/* Whoever takes a running thread's events away waits for an RCU grace period. */
+	events = recorder ? READ_ONCE(recorder->events) : NULL;
+	if (events && events->session->attr.exclude_kernel)
+		pts_events_set_stopped(events, stop);
+	local_irq_restore(flags);
 	pts_recorder_put(recorder);
 }
 

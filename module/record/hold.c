@@ -69,11 +69,8 @@ void pts_hold_cancel(struct pts_recorder *recorder)
 {
 	/* Either we see the first tick, or count_tick() sees that the recorder has left. */
 	smp_mb();
-	if (!atomic_read(&recorder->hold.ticks) ||
-	    !pts_task_work_cancel(recorder->target.task, &recorder->hold.release))
-		return;
-	pts_recorder_put(recorder);
-	module_put(THIS_MODULE);
+	if (atomic_read(&recorder->hold.ticks))
+		pts_recorder_cancel_task_work(recorder, &recorder->hold.release);
 }
 
 static void count_tick(struct pts_recorder *recorder)

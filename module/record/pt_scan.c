@@ -147,6 +147,25 @@ bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head)
 }
 
 /*
+ * Returns the timestamp in the packets with which tracing began, at the start of @span, or 0.
+ * Those are a PSB+, or else timing packets alone (SDM volume 3, "Enabling Packet Generation").
+ */
+u64 pts_pt_scan_first_time(const struct pts_span *span)
+{
+	size_t position = span->start, step = 1;
+	size_t end = position + min_t(size_t, span->size, MAX_PSB_PLUS_SIZE);
+
+	for (; step && position + TSC_SIZE <= end; position += step) {
+		if (*byte_at(span->ring, position) == TSC)
+			return number_at(span->ring, position + 1, TSC_SIZE - 1);
+		step = packet_size(span->ring, position);
+		if (!step && is_psb(span->ring, position))
+			step = PSB_SIZE;
+	}
+	return 0;
+}
+
+/*
  * Take the VMCS packets out of a trace of user mode, in which only a PSB+ has them.  While
  * KVM is loaded they give a physical address, even in a thread that runs no guest.  Each
  * becomes padding in the ring itself.  A wrapped @span may begin inside a PSB+, so it loses

@@ -8,6 +8,7 @@
 bool pts_pt_scan_head(const struct pts_ring *ring, size_t *head);
 void pts_pt_scan_addresses(const struct pts_span *span,
 			   void (*seen)(unsigned long address, void *context), void *context);
+u64 pts_pt_scan_first_time(const struct pts_span *span);
 void pts_pt_scan_hide_vmcs(struct pts_span *span);
 
 #endif

@@ -13,7 +13,7 @@
 static struct workqueue_struct *queue;
 static LLIST_HEAD(pending);
 
-static void reap(struct work_struct *work)
+static void reap_batch(void)
 {
 	struct llist_node *batch = llist_del_all(&pending);
 	struct pts_release *release, *next;
@@ -22,6 +22,13 @@ static void reap(struct work_struct *work)
 		release->free(release);
 		cond_resched();
 	}
+}
+
+/* Freeing one object may release others, and pts_reaper_wait() waits for those too. */
+static void reap(struct work_struct *work)
+{
+	reap_batch();
+	reap_batch();
 }
 
 static DECLARE_DELAYED_WORK(reap_work, reap);

@@ -10,8 +10,6 @@
 #include "record/reaper.h"
 #include "record/recorder.h"
 
-static atomic64_t last_id;
-
 static void free_recorder(struct pts_release *release)
 {
 	struct pts_recorder *recorder = container_of(release, struct pts_recorder, release);
@@ -19,8 +17,14 @@ static void free_recorder(struct pts_release *release)
 	if (recorder->path_file)
 		__fput_sync(recorder->path_file);
 	pts_dumpable_forget(&recorder->dumpable);
-	if (recorder->target.task)
+	pts_recorder_drop_kept(recorder);
+	pts_faults_forget(recorder);
+	put_pid(recorder->exit.tid);
+	put_pid(recorder->exit.pid);
+	if (recorder->target.task) {
+		pts_process_put(recorder->target.process);
 		put_task_struct(recorder->target.task);
+	}
 	pts_session_put(recorder->target.session);
 	kfree_rcu(recorder, rcu);
 }
@@ -34,19 +38,26 @@ struct pts_recorder *pts_recorder_create(struct pts_session *session, struct tas
 					 int cpu, gfp_t gfp)
 {
 	struct pts_recorder *recorder = kzalloc(sizeof(*recorder), gfp);
+	struct pts_process *process = recorder && task ? pts_process_get(task, gfp) : NULL;
 
-	if (!recorder)
+	if (!recorder || (task && !process)) {
+		kfree(recorder);
 		return NULL;
+	}
 	kref_get(&session->kref);
 	recorder->target = (struct pts_target){
 		.session = session,
 		.task = task ? get_task_struct(task) : NULL,
+		.process = process,
 		.cpu = cpu,
-		.id = atomic64_inc_return(&last_id),
+		.id = pts_session_new_id(),
 	};
 	kref_init(&recorder->kref);
 	RB_CLEAR_NODE(&recorder->by_id);
+	mutex_init(&recorder->start_lock);
 	spin_lock_init(&recorder->lock);
+	INIT_LIST_HEAD(&recorder->large);
+	INIT_LIST_HEAD(&recorder->waiting);
 	pts_hold_prepare(&recorder->hold);
 	if (task)
 		pts_dumpable_watch(&recorder->dumpable, task);
@@ -71,8 +82,8 @@ void pts_recorder_put(struct pts_recorder *recorder)
 		kref_put(&recorder->kref, queue_release);
 }
 
-/* Replace the recorder's events.  @err, unless 0, is why it gets none. */
-static void set_events(struct pts_recorder *recorder, struct pts_events *events, int err)
+/* Replace the recorder's events, and return its reference to the old ones. */
+static struct pts_events *swap_events(struct pts_recorder *recorder, struct pts_events *events)
 {
 	struct pts_events *old;
 
@@ -81,26 +92,34 @@ static void set_events(struct pts_recorder *recorder, struct pts_events *events,
 	spin_lock(&recorder->lock);
 	old = recorder->events;
 	WRITE_ONCE(recorder->events, events);
-	WRITE_ONCE(recorder->skip, err ? pts_budget_count_skip(err) : PTSNAP_SKIP_NONE);
+	WRITE_ONCE(recorder->skip, PTSNAP_SKIP_NONE);
+	WRITE_ONCE(recorder->error, 0);
+	spin_unlock(&recorder->lock);
+	return old;
+}
+
+/* Note that the negative errno @err leaves @recorder with no events.  It is counted once. */
+void pts_recorder_skip(struct pts_recorder *recorder, int err)
+{
+	spin_lock(&recorder->lock);
+	WRITE_ONCE(recorder->skip,
+		   recorder->skip ? pts_budget_skip_reason(err) : pts_budget_count_skip(err));
 	WRITE_ONCE(recorder->error, -err);
 	spin_unlock(&recorder->lock);
-	pts_events_put(old);
 }
 
 /* Give @recorder the caller's reference to @events, which are not yet enabled. */
 void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events)
 {
-	set_events(recorder, events, 0);
+	pts_events_put(swap_events(recorder, events));
 }
 
 /*
  * Create and attach the recorder's events, and enable them unless they are to wait for an
- * exec.  On failure, keep the reason for its STREAM note and return a negative errno.  May
- * sleep.
+ * exec.  Returns 0 or a negative errno.  May sleep.
  *
- * The caller has an mm, and is the only one to start this recorder or to drop its
- * events: the recorded task itself, the hotplug worker for a CPU, or the creator of a
- * recorder that is not yet registered.
+ * The caller has an mm, and is the recorded task itself with start_lock held, the hotplug
+ * worker for a CPU, or the creator of a recorder that is not yet registered.
  */
 int pts_recorder_start(struct pts_recorder *recorder)
 {
@@ -109,10 +128,8 @@ int pts_recorder_start(struct pts_recorder *recorder)
 	lockdep_assert(!recorder->target.task || recorder->target.task == current);
 
 	events = pts_events_create(&recorder->target, NULL, recorder->before_exec);
-	if (IS_ERR(events)) {
-		set_events(recorder, NULL, PTR_ERR(events));
+	if (IS_ERR(events))
 		return PTR_ERR(events);
-	}
 	pts_recorder_attach(recorder, events);
 	if (!recorder->before_exec)
 		pts_events_enable(events);
@@ -130,10 +147,89 @@ void pts_recorder_drop_events(struct pts_recorder *recorder)
 
 	if (!pts_recorder_has_file(recorder))
 		return;
-	set_events(recorder, NULL, 0);
+	pts_events_put(swap_events(recorder, NULL));
 	/* That work may have a reference to the events. */
 	flush_work(&recorder->hold.stop);
 	pts_reaper_wait();
+}
+
+/*
+ * Take a thread's events away, but keep its records and the last @size bytes of its trace.
+ * Returns whether the thread then has any kept trace.  May sleep.
+ */
+bool pts_recorder_retire(struct pts_recorder *recorder, enum ptsnap_kept_reason reason, size_t size)
+{
+	struct pts_events *events = recorder->events;
+	const struct cred *cred;
+	struct pts_kept *kept;
+	struct pts_span trace;
+
+	lockdep_assert_held(&recorder->start_lock);
+
+	if (!events)
+		return READ_ONCE(recorder->kept[0]);
+	/* Nobody resumes this pause. */
+	pts_events_pause(events);
+	pts_history_drain(&recorder->target, events);
+	trace = pts_span_of_trace(&events->ring[PTSNAP_BUFFER_PT]);
+	kept = pts_kept_create(&recorder->target, reason);
+	if (kept && !pts_kept_reserve(&kept->buffers[PTSNAP_BUFFER_PT], &recorder->target,
+				      min(size, trace.size), &events->charge)) {
+		pts_kept_replace(&kept->buffers[PTSNAP_BUFFER_PT], trace);
+		cred = get_task_cred(recorder->target.task);
+		pts_kept_set_cred(kept, cred);
+		put_cred(cred);
+		pts_recorder_keep(recorder, kept);
+	}
+	pts_kept_put(kept);
+
+	swap_events(recorder, NULL);
+	/* The probes in guests.c use a running thread's events with no reference. */
+	if (reason != PTSNAP_KEPT_EXIT)
+		synchronize_rcu_expedited();
+	flush_work(&recorder->hold.stop);
+	pts_events_put(events);
+	return READ_ONCE(recorder->kept[0]);
+}
+
+/* Add @kept to the recorder's earlier traces, with a reference of its own. */
+void pts_recorder_keep(struct pts_recorder *recorder, struct pts_kept *kept)
+{
+	int i = 0;
+
+	kref_get(&kept->kref);
+	spin_lock(&recorder->lock);
+	while (i < PTS_MAX_KEPT - 1 && recorder->kept[i])
+		i++;
+	pts_kept_put(recorder->kept[i]);
+	WRITE_ONCE(recorder->kept[i], kept);
+	spin_unlock(&recorder->lock);
+}
+
+void pts_recorder_drop_kept(struct pts_recorder *recorder)
+{
+	int i;
+
+	spin_lock(&recorder->lock);
+	for (i = 0; i < PTS_MAX_KEPT; i++) {
+		pts_kept_put(recorder->kept[i]);
+		WRITE_ONCE(recorder->kept[i], NULL);
+	}
+	spin_unlock(&recorder->lock);
+}
+
+/* Fill @kept with references to at most PTS_MAX_KEPT earlier traces, and return how many. */
+unsigned int pts_recorder_get_kept(struct pts_recorder *recorder, struct pts_kept **kept)
+{
+	unsigned int count;
+
+	spin_lock(&recorder->lock);
+	for (count = 0; count < PTS_MAX_KEPT && recorder->kept[count]; count++) {
+		kept[count] = recorder->kept[count];
+		kref_get(&kept[count]->kref);
+	}
+	spin_unlock(&recorder->lock);
+	return count;
 }
 
 /* Returns a new reference to the recorder's events, or NULL if it has none.  Does not sleep. */
@@ -167,6 +263,15 @@ bool pts_recorder_add_task_work(struct pts_recorder *recorder, struct callback_h
 	pts_recorder_put(recorder);
 	module_put(THIS_MODULE);
 	return false;
+}
+
+/* Undo pts_recorder_add_task_work(), unless the task is about to run @work. */
+void pts_recorder_cancel_task_work(struct pts_recorder *recorder, struct callback_head *work)
+{
+	if (!pts_task_work_cancel(recorder->target.task, work))
+		return;
+	pts_recorder_put(recorder);
+	module_put(THIS_MODULE);
 }
 
 /*

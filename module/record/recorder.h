@@ -11,8 +11,29 @@
 #include "compat/dumpable.h"
 #include "compat/task_work.h"
 #include "record/events.h"
+#include "record/faults.h"
 #include "record/hold.h"
 #include "record/identity.h"
+#include "record/kept.h"
+#include "record/process.h"
+
+/* How many earlier traces a recorder keeps.  A further one replaces the last. */
+#define PTS_MAX_KEPT 4
+
+/**
+ * struct pts_exit - what is needed of a thread after its exit
+ * @release: has the reaper keep the end of its trace; its function is set at the exit
+ * @node: in its process's list of exited threads
+ * @tid: the thread's number; holds a reference
+ * @pid: its process's number; holds a reference
+ * @execs: its process's count of programs at the time
+ */
+struct pts_exit {
+	struct pts_release release;
+	struct list_head node;
+	struct pid *tid, *pid;
+	unsigned int execs;
+};
 
 /**
  * struct pts_recorder - a thread or CPU that somebody wants recorded
@@ -20,8 +41,11 @@
  * @kref: held by the registry, and by whoever has looked the recorder up
  * @by_id: node in the registry's tree; empty when not registered
  * @by_task: node in the registry's hash table, for a thread
- * @lock: protects changes to @events, @skip and @error, and taking a reference
- *	to @events.  Process context only; no other lock nests inside it.
+ * @start_lock: held to give a registered thread events, or to take them away.  It is
+ *	outside all that creating events takes.  Nobody holds two at once.
+ * @lock: protects changes to @events, @skip, @error, @kept and @faults, and taking
+ *	references to what they point to.  Process context only; only the reaper's
+ *	queue nests inside it.
  * @events: NULL before recording starts, and if the target got no buffers.  The
  *	recorder then has no file, but stays registered so that the task's
  *	children may try again.
@@ -30,9 +54,13 @@
  * @before_exec: recording starts at the task's next exec
  * @identity: who the task was when its program started, or when recording did
  * @dumpable: tells, after an exec, whether the old program was dumpable
- * @deferred: what the task must run before it next enters user mode, or NULL.
- *	Only the task uses this, or its parent before the task first runs.
- * @work: the task work that calls @deferred
+ * @kept: earlier traces, oldest first and then NULLs; holds references
+ * @faults: the traces that led to signal handlers
+ * @jobs: a bit for each &enum pts_job that is pending; not 0 while @work is queued
+ * @work: the task work that does those
+ * @large: in its process's list of recorders that may be shrunk, or empty
+ * @waiting: in the list of recorders that wait for memory, or empty
+ * @exit: the thread after its exit
  * @hold: the state of the task's stay in the kernel
  * @path_file: represents the recorder's perffs file in a core's NT_FILE
  * @release: has the reaper free this
@@ -43,15 +71,21 @@ struct pts_recorder {
 	struct kref kref;
 	struct rb_node by_id;
 	struct hlist_node by_task;
-	spinlock_t lock; /* protects events, skip and error */
+	struct mutex start_lock; /* held to replace events */
+	spinlock_t lock; /* protects events, skip, error, kept and faults */
 	struct pts_events *events;
 	enum ptsnap_skip skip;
 	int error;
 	bool before_exec;
 	struct pts_identity identity;
 	struct pts_dumpable dumpable;
-	void (*deferred)(struct pts_recorder *recorder);
+	struct pts_kept *kept[PTS_MAX_KEPT];
+	struct pts_faults faults;
+	atomic_t jobs;
 	struct callback_head work;
+	struct list_head large;
+	struct list_head waiting;
+	struct pts_exit exit;
 	struct pts_hold hold;
 	struct file *path_file;
 	struct pts_release release;
@@ -66,10 +100,17 @@ struct pts_recorder *pts_recorder_create(struct pts_session *session, struct tas
 void pts_recorder_put(struct pts_recorder *recorder);
 void pts_recorder_attach(struct pts_recorder *recorder, struct pts_events *events);
 int pts_recorder_start(struct pts_recorder *recorder);
+void pts_recorder_skip(struct pts_recorder *recorder, int err);
 void pts_recorder_drop_events(struct pts_recorder *recorder);
+bool pts_recorder_retire(struct pts_recorder *recorder, enum ptsnap_kept_reason reason,
+			 size_t size);
+void pts_recorder_keep(struct pts_recorder *recorder, struct pts_kept *kept);
+void pts_recorder_drop_kept(struct pts_recorder *recorder);
+unsigned int pts_recorder_get_kept(struct pts_recorder *recorder, struct pts_kept **kept);
 struct pts_events *pts_recorder_get_events(struct pts_recorder *recorder);
 bool pts_recorder_add_task_work(struct pts_recorder *recorder, struct callback_head *work,
 				task_work_func_t func);
+void pts_recorder_cancel_task_work(struct pts_recorder *recorder, struct callback_head *work);
 int pts_recorder_name(const struct pts_recorder *recorder, char *name);
 
 /* Only a recorder that has events appears in perffs. */

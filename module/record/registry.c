@@ -6,7 +6,9 @@
 #include <linux/hashtable.h>
 #include <linux/lockdep.h>
 
+#include "record/jobs.h"
 #include "record/registry.h"
+#include "record/share.h"
 
 /*
  * Protects the tree @by_id, and changes to the hash table @by_task, which is read
@@ -64,6 +66,8 @@ int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *p
 
 	lockdep_assert(in_task());
 
+	if (task)
+		pts_process_join(recorder);
 	rcu_read_lock();
 	spin_lock(&registry_lock);
 	if (parent && !pts_registry_has(parent)) {
@@ -78,6 +82,8 @@ int pts_registry_add(struct pts_recorder *recorder, const struct pts_recorder *p
 	}
 	spin_unlock(&registry_lock);
 	rcu_read_unlock();
+	if (task && err)
+		pts_process_leave(recorder);
 	return err;
 }
 
@@ -99,11 +105,16 @@ bool pts_registry_remove(struct pts_recorder *recorder)
 		hash_del_rcu(&recorder->by_task);
 	}
 	spin_unlock(&registry_lock);
-	if (registered) {
+	if (!registered)
+		return false;
+	if (recorder->target.task) {
+		pts_share_forget(recorder);
+		pts_process_leave(recorder);
+		pts_jobs_cancel(recorder);
 		pts_hold_cancel(recorder);
-		pts_recorder_put(recorder);
 	}
-	return registered;
+	pts_recorder_put(recorder);
+	return true;
 }
 
 /* Returns a new reference to the first recorder whose id is at least @id, or NULL. */

@@ -222,17 +222,17 @@ void pts_ring_unmap(struct pts_ring *ring)
 }
 
 /*
- * Append RING notes that tell a reader of a vmcore where the ring's pages are in
+ * Append notes of @type that tell a reader of a vmcore where the ring's pages are in
  * physical memory.  Returns 0 or -ENOMEM.
  */
-int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u32 type, u64 stream,
 		       enum ptsnap_buffer buffer)
 {
 	struct ptsnap_extent extents[EXTENTS_PER_NOTE];
 	struct ptsnap_ring fixed = {
 		.note.stream = stream,
 		.buffer = buffer,
-		.control = virt_to_phys(ring->control),
+		.control = ring->control ? virt_to_phys(ring->control) : 0,
 		.size = ring->size,
 	};
 	size_t page = 0, nr_pages = ring->size / PAGE_SIZE, first, n;
@@ -248,7 +248,7 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64
 			extents[n].address = virt_to_phys(ring->pages[first]);
 			extents[n].size = (page - first) * PAGE_SIZE;
 		}
-		note = pts_note_add(notes, NT_PTSNAP_RING, &fixed.note, sizeof(fixed), extents,
+		note = pts_note_add(notes, type, &fixed.note, sizeof(fixed), extents,
 				    n * sizeof(*extents));
 		if (!note)
 			return -ENOMEM;
@@ -256,4 +256,19 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64
 			note->ring = ring;
 	}
 	return 0;
+}
+
+/* If the physical @address is in @ring, set @offset to its place and return true.  Any context. */
+bool pts_ring_find_address(const struct pts_ring *ring, u64 address, size_t *offset)
+{
+	const void *wanted = phys_to_virt(address & PAGE_MASK);
+	size_t page;
+
+	for (page = 0; page < ring->size / PAGE_SIZE; page++) {
+		if (ring->pages[page] == wanted) {
+			*offset = page * PAGE_SIZE + offset_in_page(address);
+			return true;
+		}
+	}
+	return false;
 }

@@ -31,7 +31,8 @@ int pts_ring_map(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn pe
 int pts_ring_map_aux(struct pts_ring *ring, struct perf_event *event, pts_mmap_fn perf_mmap,
 		     unsigned int nr_pages);
 void pts_ring_unmap(struct pts_ring *ring);
-int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u64 stream,
+int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u32 type, u64 stream,
 		       enum ptsnap_buffer buffer);
+bool pts_ring_find_address(const struct pts_ring *ring, u64 address, size_t *offset);
 
 #endif

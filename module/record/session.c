@@ -8,6 +8,7 @@
 #include <linux/security.h>
 #include <linux/slab.h>
 
+#include "compat/sysfile.h"
 #include "record/budget.h"
 #include "record/session.h"
 
@@ -23,6 +24,23 @@ MODULE_PARM_DESC(cpu_pages, "Default size of a CPU's PT buffer, a power of two (
 bool pts_session_owner_or_capable(const struct pts_session *session)
 {
 	return uid_eq(session->cred->fsuid, current_fsuid()) || pts_capable(CAP_FOWNER);
+}
+
+/* Returns a new number for a stream, a process or a kept trace.  Any context. */
+u64 pts_session_new_id(void)
+{
+	static atomic64_t last_id;
+
+	return atomic64_inc_return(&last_id);
+}
+
+/* With a negative perf_event_paranoid, perf lets anybody lock any amount of memory. */
+static bool perf_limits_memory(void)
+{
+	char level[4];
+
+	return pts_sysfile_read("/proc/sys/kernel/perf_event_paranoid", level, sizeof(level)) ||
+	       level[0] != '-';
 }
 
 /*
@@ -62,6 +80,7 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	session->nr_pages = nr_pages;
 	session->may_shrink = may_shrink;
 	session->exempt = pts_capable(CAP_IPC_LOCK);
+	session->memlock_limited = !session->exempt && perf_limits_memory();
 	session->privileged = pts_capable(CAP_SYS_ADMIN);
 	/*
 	 * Copy only the fields that select what is traced, because the kernel checks

@@ -22,6 +22,7 @@
  * @may_shrink: @nr_pages is a default, so a smaller buffer is better than none
  * @inherit: children and new threads are recorded too
  * @exempt: the creator has CAP_IPC_LOCK, so the budget per user does not apply
+ * @memlock_limited: perf holds the creator's buffers to RLIMIT_MEMLOCK
  * @privileged: the creator has CAP_SYS_ADMIN, and so may watch any task
  * @pins_module: its events keep the module loaded; false for "cpus=", which rmmod
  *	undoes
@@ -38,6 +39,7 @@ struct pts_session {
 	bool may_shrink;
 	bool inherit;
 	bool exempt;
+	bool memlock_limited;
 	bool privileged;
 	bool pins_module;
 };
@@ -45,6 +47,7 @@ struct pts_session {
 struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
 				       pts_mmap_fn perf_mmap, unsigned int nr_pages);
 void pts_session_put(struct pts_session *session);
+u64 pts_session_new_id(void);
 bool pts_session_owner_or_capable(const struct pts_session *session);
 
 /* capable() without an audit record: lacking @capability only changes what the caller gets. */

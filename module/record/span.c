@@ -13,6 +13,18 @@ size_t pts_span_chunk(const struct pts_span *span, size_t offset, const void **d
 	return min(span->size - offset, PAGE_SIZE - offset_in_page(position));
 }
 
+/* Copy all of @span to @buffer. */
+void pts_span_read(const struct pts_span *span, void *buffer)
+{
+	size_t offset, size;
+	const void *data;
+
+	for (offset = 0; offset < span->size; offset += size) {
+		size = pts_span_chunk(span, offset, &data);
+		memcpy(buffer + offset, data, size);
+	}
+}
+
 void pts_span_drop_oldest(struct pts_span *span, size_t size)
 {
 	span->start += size;
@@ -31,6 +43,10 @@ struct pts_span pts_span_of_trace_to(const struct pts_ring *ring, size_t head)
 	const void *data, *packet = NULL;
 	size_t size;
 
+	/* No trace is a whole page of padding, so such a ring has not wrapped. */
+	if (head <= ring->size - PAGE_SIZE &&
+	    !memchr_inv(ring->pages[ring->size / PAGE_SIZE - 1], 0, PAGE_SIZE))
+		pts_span_drop_oldest(&span, ring->size - head);
 	while (span.size && !packet) {
 		size = pts_span_chunk(&span, 0, &data);
 		packet = memchr_inv(data, 0, size);

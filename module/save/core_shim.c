@@ -319,7 +319,7 @@ int pts_core_shim_write(struct coredump_params *params, pts_dump_fn dump,
 		.extras = extras,
 		.notes_size = extras->in_trailer ? TRAILER_NOTE_SIZE :
 						   pts_snapshot_size(extras->snapshot),
-		.next_stream_offset = pts_note_list_size(&extras->snapshot->notes),
+		.next_stream_offset = pts_snapshot_head_size(extras->snapshot),
 	};
 	int result;
 

@@ -38,30 +38,66 @@ static struct wrapper {
  */
 static DEFINE_SPINLOCK(wrapper_lock);
 
+/* Has @recorder's thread a handler of @signal running? */
+static bool is_handling(struct pts_recorder *recorder, int signal)
+{
+	struct pts_kept *faults[PTS_MAX_FAULTS];
+	unsigned int count = pts_faults_get(recorder, faults, NULL);
+	bool found = count && faults[0]->note.signal == signal;
+
+	while (count--)
+		pts_kept_put(faults[count]);
+	return found;
+}
+
 /*
- * Make a snapshot of the process's recorded threads, with the one that crashed first.
- * The others are parked for the dump, so the list cannot change.  Returns NULL if out
- * of memory.
+ * Returns the thread that crashed, and makes it the first in @snapshot.  That is the current
+ * one, unless a handler passed its signal on with kill(), which any thread may take.
+ */
+static struct task_struct *find_crashed(struct pts_snapshot *snapshot,
+					const struct kernel_siginfo *info)
+{
+	struct pts_snapshot_stream *streams = snapshot->streams;
+	unsigned int i;
+
+	if (info->si_code != SI_USER || info->si_pid != task_tgid_vnr(current))
+		return current;
+	for (i = 0; i < snapshot->nr_streams; i++) {
+		if (is_handling(streams[i].recorder, info->si_signo)) {
+			swap(streams[0].recorder, streams[i].recorder);
+			return streams[0].recorder->target.task;
+		}
+	}
+	return current;
+}
+
+/*
+ * Make a snapshot of the process's recorded threads, with the current one first.  The others
+ * are parked for the dump, unless they were exiting already.  Returns NULL if out of memory.
  */
 static struct pts_snapshot *collect_threads(void)
 {
 	unsigned int max = get_nr_threads(current);
-	struct task_struct *thread = current;
 	struct pts_snapshot *snapshot;
 	struct pts_recorder *recorder;
+	struct task_struct *thread;
 
 	lockdep_assert(current->flags & PF_DUMPCORE);
 
-	snapshot = pts_snapshot_create(max, task_active_pid_ns(current), true);
+	snapshot = pts_snapshot_create(max + PTS_MAX_EXITED, task_active_pid_ns(current), true);
 	if (!snapshot)
 		return NULL;
+	recorder = pts_registry_get_task(current);
+	if (recorder)
+		pts_snapshot_add(snapshot, recorder);
 	rcu_read_lock();
-	do {
-		recorder = pts_registry_get_task(thread);
-		if (recorder)
+	for_each_thread(current, thread) {
+		recorder = thread == current ? NULL : pts_registry_get_task(thread);
+		if (recorder && !pts_process_keep_exited(recorder) && snapshot->nr_streams < max)
 			pts_snapshot_add(snapshot, recorder);
-		thread = next_thread(thread);
-	} while (thread != current && snapshot->nr_streams < max);
+		else
+			pts_recorder_put(recorder);
+	}
 	rcu_read_unlock();
 	return snapshot;
 }
@@ -75,12 +111,13 @@ static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 		.reason = PTSNAP_REASON_SIGNAL,
 		.signal = params->siginfo->si_signo,
 		.cpu = -1,
-		.tid = task_pid_vnr(current),
-		.nr_streams = snapshot->nr_streams,
+		.tid = task_pid_vnr(find_crashed(snapshot, params->siginfo)),
 	};
 	ssize_t room, ntfile_size;
 	int result;
 
+	pts_snapshot_add_exited(snapshot);
+	cause.nr_streams = snapshot->nr_streams;
 	result = pts_snapshot_take(snapshot, current->mm, &cause);
 	if (result)
 		return result;

@@ -17,7 +17,6 @@
 #include "save/snapshot.h"
 
 #define MAX_FILTERS 4
-#define DATA_HEAD (PTS_NOTE_HEAD + sizeof(struct ptsnap_data))
 
 /* Returns an empty snapshot to free with pts_snapshot_destroy(), or NULL if out of memory. */
 struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_namespace *ns,
@@ -29,6 +28,7 @@ struct pts_snapshot *pts_snapshot_create(unsigned int max_streams, struct pid_na
 	if (!snapshot)
 		return NULL;
 	INIT_LIST_HEAD(&snapshot->notes);
+	INIT_LIST_HEAD(&snapshot->mappings);
 	snapshot->ns = ns;
 	snapshot->for_core = for_core;
 	return snapshot;
@@ -44,6 +44,24 @@ void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *record
 
 	stream->recorder = recorder;
 	INIT_LIST_HEAD(&stream->notes);
+}
+
+/*
+ * Add the threads that have exited from the first stream's process.  The snapshot was created
+ * with room for PTS_MAX_EXITED of them.
+ */
+void pts_snapshot_add_exited(struct pts_snapshot *snapshot)
+{
+	struct pts_recorder *exited[PTS_MAX_EXITED];
+	unsigned int i, count;
+
+	count = pts_process_get_exited(snapshot->streams[0].recorder->target.process, exited);
+	for (i = 0; i < count; i++) {
+		if (pts_kept_is_for(exited[i]->kept[0], snapshot->streams[0].recorder->target.task))
+			pts_snapshot_add(snapshot, exited[i]);
+		else
+			pts_recorder_put(exited[i]);
+	}
 }
 
 /*
@@ -86,7 +104,7 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 	bool withheld = snapshot->for_core && !recorder->target.session->attr.exclude_kernel;
 	struct ptsnap_stream fixed;
 	struct pts_ring *ring;
-	int buffer;
+	int buffer, err;
 
 	if (!withheld)
 		stream->events = pts_recorder_get_events(recorder);
@@ -96,10 +114,19 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 	pts_events_describe(&recorder->target, stream->events, snapshot->ns, &fixed);
 	fixed.skip = withheld ? PTSNAP_SKIP_KERNEL : READ_ONCE(recorder->skip);
 	fixed.error = READ_ONCE(recorder->error);
+	if (READ_ONCE(recorder->exit.pid)) {
+		fixed.flags |= PTSNAP_STREAM_EXITED;
+		fixed.pid = pid_nr_ns(recorder->exit.pid, snapshot->ns);
+		fixed.tid = pid_nr_ns(recorder->exit.tid, snapshot->ns);
+	}
 	if (!pts_note_add(&stream->notes, NT_PTSNAP_STREAM, &fixed.note, sizeof(fixed), NULL, 0))
 		return -ENOMEM;
-	if (!stream->events)
-		return 0;
+	err = withheld ? 0 : pts_snapshot_take_kept(snapshot, stream);
+	if (err || !stream->events)
+		return err;
+	/* A core may have no room for this stream, but the others need its mappings. */
+	if (snapshot->for_core && stream != snapshot->streams)
+		pts_history_drain(&recorder->target, stream->events);
 
 	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++) {
 		ring = &stream->events->ring[buffer];
@@ -115,8 +142,8 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 
 /*
  * Pause the streams, of which there is at least one, and make their notes.  @mm, if
- * given, is their process's.  @cause gets its time here or, for a frozen trace, is
- * replaced by the crash's.  Returns 0 or -ENOMEM.
+ * given, is their process's.  @cause gets its time here or, if an oops is kept, is
+ * replaced by that.  Returns 0 or -ENOMEM.
  */
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause)
@@ -124,12 +151,13 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	struct pts_snapshot_stream *first = &snapshot->streams[0];
 	bool for_kernel = !snapshot->for_core &&
 			  !first->recorder->target.session->attr.exclude_kernel;
+	struct pts_process *process = first->recorder->target.process;
 	u64 id = first->recorder->target.id;
 	unsigned int i;
 	int err;
 
 	if (for_kernel)
-		pts_freeze_pause_events();
+		pts_freeze_recover();
 	for (i = 0; i < snapshot->nr_streams; i++) {
 		err = take_stream(snapshot, &snapshot->streams[i]);
 		if (err)
@@ -139,15 +167,17 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	snapshot->nr_saved = snapshot->nr_streams;
 
 	cause->time = local_clock();
-	if (for_kernel && first->events && READ_ONCE(first->events->frozen) &&
-	    !pts_freeze_describe(&first->notes, first->recorder->target.cpu, cause))
+	if (for_kernel && !pts_snapshot_end_at_oops(first, cause))
+		return -ENOMEM;
+	if (process && !pts_history_add_notes(&process->history, &snapshot->notes,
+					      data_race(process->dropped)))
 		return -ENOMEM;
 	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||
 	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
 		return -ENOMEM;
 	/* Ignore a failure here: without these notes, the sideband still places most code. */
 	if (mm) {
-		pts_mappings_add_notes(&first->notes, mm, id, PTSNAP_MAPPING_FINAL);
+		pts_mappings_add_notes(&snapshot->mappings, mm, id, PTSNAP_MAPPING_FINAL);
 		pts_mappings_add_vdso(&first->notes, mm, id);
 	}
 	return 0;
@@ -163,167 +193,14 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 		if (stream->events)
 			pts_events_resume(stream->events);
 		pts_events_put(stream->events);
+		while (stream->nr_kept--)
+			pts_kept_put(stream->kept[stream->nr_kept].kept);
+		kfree(stream->kept);
 		pts_recorder_put(stream->recorder);
 		pts_note_list_free(&stream->notes);
 		cond_resched();
 	}
 	pts_note_list_free(&snapshot->notes);
+	pts_note_list_free(&snapshot->mappings);
 	kvfree(snapshot);
-}
-
-/*
- * Returns the size of all a stream's notes, and sets @trace_offset to where its PT
- * begins among them.  The PT comes last, so that a file that is cut inside it still
- * has all that is needed to decode what is left.
- */
-size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t *trace_offset)
-{
-	size_t size = pts_note_list_size(&stream->notes);
-	int buffer;
-
-	*trace_offset = 0;
-	if (!stream->events)
-		return size;
-	size += pts_note_list_size(&stream->events->mappings);
-	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--) {
-		if (!stream->spans[buffer].ring)
-			continue;
-		*trace_offset = size + DATA_HEAD;
-		size += DATA_HEAD + ALIGN(stream->spans[buffer].size, 4);
-	}
-	return size;
-}
-
-/* The number of bytes that pts_snapshot_write() will emit. */
-size_t pts_snapshot_size(const struct pts_snapshot *snapshot)
-{
-	size_t unused, size = pts_note_list_size(&snapshot->notes);
-	unsigned int i;
-
-	for (i = 0; i < snapshot->nr_saved; i++)
-		size += pts_snapshot_stream_size(&snapshot->streams[i], &unused);
-	return size;
-}
-
-static size_t size_without_trace(const struct pts_snapshot_stream *stream)
-{
-	size_t unused;
-
-	return pts_snapshot_stream_size(stream, &unused) -
-	       ALIGN(stream->spans[PTSNAP_BUFFER_PT].size, 4);
-}
-
-/*
- * Leave out whole streams, and the oldest part of each trace, until the rest fits in
- * @room bytes.  Half of the room is kept for the first stream's trace.  Returns false
- * if not even the first stream's other notes fit.
- */
-bool pts_snapshot_fit(struct pts_snapshot *snapshot, size_t room)
-{
-	struct pts_span *trace = &snapshot->streams[0].spans[PTSNAP_BUFFER_PT];
-	size_t first_share, size, share;
-	unsigned int i;
-
-	if (pts_snapshot_size(snapshot) <= room)
-		return true;
-	size = pts_note_list_size(&snapshot->notes) + size_without_trace(&snapshot->streams[0]);
-	if (size > room)
-		return false;
-	room = ALIGN_DOWN(room - size, 4);
-	first_share = min(ALIGN(trace->size, 4), ALIGN_DOWN(room / 2, 4));
-	room -= first_share;
-
-	for (i = 1; i < snapshot->nr_saved; i++) {
-		size = size_without_trace(&snapshot->streams[i]);
-		if (size > room)
-			break;
-		room -= size;
-	}
-	snapshot->nr_saved = i;
-
-	/* Share out the room backwards, so that the first stream gets what the others leave. */
-	while (i--) {
-		trace = &snapshot->streams[i].spans[PTSNAP_BUFFER_PT];
-		share = i ? ALIGN_DOWN(room / i, 4) : room + first_share;
-		pts_span_keep_newest(trace, share);
-		room -= i ? ALIGN(trace->size, 4) : 0;
-	}
-	return true;
-}
-
-static bool write_notes(const struct list_head *notes, pts_emit_fn emit, void *context)
-{
-	const struct pts_note *note;
-
-	list_for_each_entry(note, notes, list)
-		if (!emit(context, note->bytes, note->size))
-			return false;
-	return true;
-}
-
-/* Emit a DATA note.  The checksum comes before the payload, so the ring is read twice. */
-static bool write_data(const struct pts_snapshot_stream *stream, int buffer, pts_emit_fn emit,
-		       void *context)
-{
-	const struct pts_span *span = &stream->spans[buffer];
-	struct ptsnap_data fixed = {
-		.note.stream = stream->recorder->target.id,
-		.buffer = buffer,
-		.flags = span->flags,
-	};
-	static const u8 padding[4];
-	size_t offset, size;
-	u8 head[DATA_HEAD];
-	const void *data;
-	u32 crc;
-
-	crc = pts_note_begin(head, NT_PTSNAP_DATA, &fixed.note, sizeof(fixed), span->size);
-	for (offset = 0; offset < span->size; offset += size) {
-		size = pts_span_chunk(span, offset, &data);
-		crc = pts_note_crc32(crc, data, size);
-		cond_resched();
-	}
-	pts_note_seal(head, crc);
-
-	if (!emit(context, head, sizeof(head)))
-		return false;
-	for (offset = 0; offset < span->size; offset += size) {
-		size = pts_span_chunk(span, offset, &data);
-		if (!emit(context, data, size))
-			return false;
-		cond_resched();
-	}
-	size = ALIGN(span->size, 4) - span->size;
-	return !size || emit(context, padding, size);
-}
-
-static bool write_stream(const struct pts_snapshot_stream *stream, pts_emit_fn emit, void *context)
-{
-	int buffer;
-
-	if (!write_notes(&stream->notes, emit, context))
-		return false;
-	if (!stream->events)
-		return true;
-	if (!write_notes(&stream->events->mappings, emit, context))
-		return false;
-	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
-		if (stream->spans[buffer].ring && !write_data(stream, buffer, emit, context))
-			return false;
-	return true;
-}
-
-/* Pass the snapshot's notes to @emit, in pieces.  Returns false as soon as @emit does. */
-bool pts_snapshot_write(const struct pts_snapshot *snapshot, pts_emit_fn emit, void *context)
-{
-	unsigned int i;
-
-	might_sleep();
-
-	if (!write_notes(&snapshot->notes, emit, context))
-		return false;
-	for (i = 0; i < snapshot->nr_saved; i++)
-		if (!write_stream(&snapshot->streams[i], emit, context))
-			return false;
-	return true;
 }

@@ -51,6 +51,7 @@ static inline struct pts_snapshot *fake_snapshot(struct kunit *test, unsigned in
 	snapshot = kunit_kzalloc(test, struct_size(snapshot, streams, count), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, snapshot);
 	INIT_LIST_HEAD(&snapshot->notes);
+	INIT_LIST_HEAD(&snapshot->mappings);
 	snapshot->nr_streams = count;
 	snapshot->nr_saved = count;
 	for (stream = snapshot->streams; count--; stream++) {

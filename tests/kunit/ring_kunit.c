@@ -109,7 +109,8 @@ static void a_scattered_ring_is_listed_whole(struct kunit *test)
 
 	fake_ring(test, &ring, 64);
 	ring.pages[1] = ring.pages[0] + PAGE_SIZE;
-	KUNIT_ASSERT_EQ(test, pts_ring_add_notes(&ring, &notes, 7, PTSNAP_BUFFER_PT), 0);
+	KUNIT_ASSERT_EQ(test,
+			pts_ring_add_notes(&ring, &notes, NT_PTSNAP_RING, 7, PTSNAP_BUFFER_PT), 0);
 
 	list_for_each_entry(note, &notes, list) {
 		memcpy(&fixed, note->bytes + PTS_NOTE_HEAD, sizeof(fixed));

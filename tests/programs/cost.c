@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * cost fork|syscall|switch: print the nanoseconds that one of those takes.  In a
+ * cost fork|syscall|switch|fault: print the nanoseconds that one of those takes.  In a
  * guest whose clock counts instructions, that is its cost in instructions.
  */
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define ROUNDS 1000
@@ -27,6 +29,18 @@ static int fork_and_wait(void)
 static int make_syscall(void)
 {
 	return syscall(SYS_getppid) < 0;
+}
+
+static void skip_fault(int signal __attribute__((unused)), siginfo_t *info __attribute__((unused)),
+		       void *context)
+{
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] += 3;
+}
+
+static int take_fault(void)
+{
+	asm volatile("movb $1, (%%rax)" : : "a"(0L) : "memory");
+	return 0;
 }
 
 /* There and back: two context switches. */
@@ -70,6 +84,12 @@ int main(int argc, char **argv)
 	if (argc > 1 && !strcmp(argv[1], "switch")) {
 		action = ping;
 		start_echo();
+	}
+	if (argc > 1 && !strcmp(argv[1], "fault")) {
+		action = take_fault;
+		sigaction(SIGSEGV,
+			  &(struct sigaction){ .sa_sigaction = skip_fault, .sa_flags = SA_SIGINFO },
+			  NULL);
 	}
 	/* The first rounds fill the caches, and the queue of what is freed later. */
 	for (int round = -ROUNDS / 10; round < ROUNDS; round++) {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -227,6 +228,35 @@ static void *do_nothing(void *unused)
 }
 
 /* N tasks that fork, start threads, exec, crash and are killed, several at a time. */
+static sigjmp_buf after_fault;
+
+static void leave_fault(int signal_number)
+{
+	siglongjmp(after_fault, signal_number);
+}
+
+/* Survive some faults, and map enough code to fill the sideband. */
+static void *fault_and_exit(void *unused)
+{
+	for (volatile int i = 0; i < 5; i++)
+		if (!sigsetjmp(after_fault, 1))
+			crash_here();
+	for (int i = 0; i < 150; i++)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+	return unused;
+}
+
+static void handle_faults_in_threads(long count)
+{
+	pthread_t thread;
+
+	signal(SIGSEGV, leave_fault);
+	while (count--)
+		if (!pthread_create(&thread, NULL, fault_and_exit, NULL))
+			pthread_join(thread, NULL);
+	signal(SIGSEGV, SIG_DFL);
+}
+
 static void storm(long tasks)
 {
 	for (long i = 0; i < tasks; i++) {
@@ -242,6 +272,12 @@ static void storm(long tasks)
 			continue;
 		if (i % 3 == 0)
 			start_thread(do_nothing);
+		if (i % 5 == 2)
+			handle_faults_in_threads(i % 100 == 2 ? 18 : 1);
+		if (i % 25 == 5)
+			crash_with_handler(0);
+		if (i % 25 == 8)
+			crash(12);
 		if (i % 10 == 1)
 			execl("/bin/true", "true", NULL);
 		if (i % 25 == 2)

@@ -19,7 +19,8 @@ static bool print_report(struct recording *recording, const struct job *job)
 	report_make(&report, recording, &options);
 	array_for_each(decoded, &report.streams)
 		array_for_each(gap, &decoded->gaps)
-			flow_miss(recording, decoded->stream, gap->problem);
+			if (gap->is_loss)
+				flow_miss(recording, decoded->stream, gap->problem);
 	progress_clear();
 	if (job->json)
 		report_print_json(&report, stdout);

@@ -146,7 +146,7 @@ int command_check(int argc, char **argv)
 	cores &= print_verdict("core pattern", diagnose_pattern(pattern), pattern);
 	vmcores = print_capture(kernel_is_recorded);
 	if (perffs_is_frozen())
-		vmcores &= print_verdict("traces", FROZEN_ADVICE, NULL);
+		print_verdict("traces", FROZEN_ADVICE, NULL);
 
 	if (cpus_are_recorded)
 		puts("\nNo process can be recorded while the CPUs are.");

@@ -121,9 +121,15 @@ static void nmi(void)
 	die_by_nmi();
 }
 
+static noinline __noclone __cold void before_lockup(void)
+{
+	barrier();
+}
+
 /* Spin until the watchdog panics the kernel.  Needs kernel.softlockup_panic. */
 static noinline __noclone __cold void die_by_lockup(void)
 {
+	before_lockup();
 	preempt_disable();
 	while (!READ_ONCE(nowhere))
 		spin();

@@ -163,22 +163,30 @@ void sideband_add(struct sideband *sideband, struct recording *recording,
 	}
 }
 
+void sideband_add_for_process(struct sideband *sideband, struct recording *recording,
+			      struct space *space, const struct record *record)
+{
+	struct mmap_record mmap;
+
+	if (record_read_mmap(record, &mmap))
+		add_mapping(sideband, recording, space, &mmap, record->time);
+	else if (record->header.type == PERF_RECORD_COMM &&
+		 (record->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		add_exec(sideband, space, record->time);
+}
+
 void sideband_add_for_thread(struct sideband *sideband, struct recording *recording,
 			     struct stream *thread, const struct record *record)
 {
-	struct mmap_record mmap;
 	struct task_ids task;
 	struct bytes name;
 
-	if (record_read_mmap(record, &mmap)) {
-		add_mapping(sideband, recording, thread->space, &mmap, record->time);
-	} else if (record_read_comm(record, &task, &name)) {
+	sideband_add_for_process(sideband, recording, thread->space, record);
+	if (record_read_comm(record, &task, &name)) {
 		struct task_event *event = keep_event(sideband, task, record->time);
 
 		event->thread = thread;
 		copy_comm(event->comm, name);
-		if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-			add_exec(sideband, thread->space, record->time);
 	}
 }
 

@@ -45,6 +45,10 @@ void sideband_add(struct sideband *sideband, struct recording *recording,
 void sideband_add_for_thread(struct sideband *sideband, struct recording *recording,
 			     struct stream *thread, const struct record *record);
 
+/* Interpret a record of the history that the module keeps for the process of @space. */
+void sideband_add_for_process(struct sideband *sideband, struct recording *recording,
+			      struct space *space, const struct record *record);
+
 /*
  * Name the tasks, and give each forked child the mappings that its parent had at the
  * fork.  Mappings from elsewhere, such as a dump's VMAs, count if they were added first.

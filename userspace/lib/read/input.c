@@ -16,6 +16,7 @@
 #include "read/perf/perf_read.h"
 #include "read/unpack.h"
 #include "read/vmcore.h"
+#include "recording/handlers.h"
 
 int input_open(struct recording *recording, const char *path)
 {
@@ -116,6 +117,7 @@ struct recording *input_read(const char *path, const struct input_options *optio
 	if (found) {
 		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);
+		handlers_check(recording);
 		if (has_content(recording))
 			return recording;
 	}

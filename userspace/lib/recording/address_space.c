@@ -20,6 +20,7 @@ void space_destroy(struct space *space)
 {
 	free(space->mappings.items);
 	free(space->execs.items);
+	free(space->forgotten.items);
 	free(space);
 }
 
@@ -30,10 +31,24 @@ static int compare_mappings(const void *a, const void *b)
 	return compare_u64(first->time, second->time) ?: compare_u64(first->start, second->start);
 }
 
+/* A record may be both in a thread's sideband and in its process's history. */
 void space_finish(struct space *space)
 {
+	struct mapping *mappings = space->mappings.items;
+	size_t count = 0;
+
 	array_sort(&space->execs, compare_u64_at);
+	array_for_each(time, &space->execs)
+		if (!count || *time != space->execs.items[count - 1])
+			space->execs.items[count++] = *time;
+	space->execs.count = count;
+
+	count = 0;
 	array_sort(&space->mappings, compare_mappings);
+	array_for_each(mapping, &space->mappings)
+		if (!count || memcmp(mapping, &mappings[count - 1], sizeof(*mapping)) != 0)
+			mappings[count++] = *mapping;
+	space->mappings.count = count;
 }
 
 size_t space_program(const struct space *space, u64 time)
@@ -114,36 +129,121 @@ static bool same_code(const struct mapping *a, const struct mapping *b)
 	       a->start - a->offset == b->start - b->offset;
 }
 
-struct placement space_find(const struct space *space, u64 address, u64 time)
+/* Are both files, and surely not the same one at the same place?  Paths alone do not tell. */
+static bool other_file(const struct mapping *a, const struct mapping *b)
 {
-	size_t program = space_program(space, time);
-	bool last_program = program == space->execs.count;
-	u64 from = max_u64(program ? space->execs.items[program - 1] : 0, space->complete_from);
-	u64 end = last_program ? TIME_FINAL : space->execs.items[program];
-	const struct mapping *found = NULL, *final = NULL;
-	struct placement placement = { .until = end };
-	bool replaced = false;
+	return a->binary && b->binary &&
+	       (a->start - a->offset != b->start - b->offset ||
+		(a->binary->id.size && b->binary->id.size &&
+		 !binary_may_equal(a->binary, b->binary)));
+}
+
+/* What is recorded of one address, around one time in one program's run. */
+struct neighbours {
+	const struct mapping *before, *next, *final;
+	const struct mapping *change; /* the first later one that differs from these */
+};
+
+static struct neighbours find_neighbours(const struct space *space, u64 address, u64 time, u64 from,
+					 u64 end)
+{
+	struct neighbours found = {};
 
 	array_for_each(mapping, &space->mappings) {
 		if (address < mapping->start || address >= mapping->end || mapping->time < from ||
-		    (mapping->time >= end && !last_program))
+		    (mapping->time >= end && end != TIME_FINAL))
 			continue;
 		if (mapping->time == TIME_FINAL) {
-			final = mapping;
-		} else if (mapping->time <= time || !found) {
-			/* PT's clock lags a little, so with none yet the next will do. */
-			found = mapping;
+			found.final = mapping;
+		} else if (mapping->time <= time) {
+			found.before = mapping;
 		} else {
-			placement.until = min_u64(placement.until, mapping->time);
-			replaced |= !same_code(found, mapping);
+			found.next = found.next ?: mapping;
+			if (!found.change && !same_code(found.before ?: found.next, mapping) &&
+			    (found.before || mapping != found.next))
+				found.change = mapping;
 		}
 	}
+	return found;
+}
 
-	/*
-	 * With no record of a replacement, the final mapping wins even if it
-	 * differs: a thread that has since exited took its records with it.
-	 */
-	placement.mapping = final && !replaced ? final : found;
-	placement.lasted = last_program && placement.mapping == final;
+/*
+ * Take account of the records of @address that are lost.  Those before @time void what came
+ * before them, which moves @from.  Returns the time from which those after @time begin, or
+ * TIME_FINAL.  If some may be on either side, it sets @placement->is_in_doubt.
+ */
+static u64 mind_forgotten(const struct space *space, u64 address, u64 time, u64 *from,
+			  struct placement *placement)
+{
+	u64 next = TIME_FINAL;
+
+	array_for_each(range, &space->forgotten) {
+		if (address < range->start || address >= range->end)
+			continue;
+		if (range->last <= time) {
+			*from = max_u64(*from, range->last);
+		} else if (range->first <= time) {
+			placement->is_in_doubt = true;
+			placement->until = min_u64(placement->until, range->last);
+		} else {
+			next = min_u64(next, range->first);
+		}
+	}
+	return next;
+}
+
+/*
+ * The code at @time is that of @near->before, unless the trace's lag may hide the next mapping.
+ * A compiler runs its code as soon as that is executable, but for a file there is no telling.
+ */
+static const struct mapping *choose(const struct space *space, const struct neighbours *near,
+				    u64 time, struct placement *placement)
+{
+	const struct mapping *next = near->next;
+
+	if (!next || !space->is_well_timed) {
+		if (next && near->before)
+			placement->until = min_u64(placement->until, next->time);
+		return near->before ?: next;
+	}
+	if (next->time - time > MAX_LAG_NS) {
+		placement->until = min_u64(placement->until, next->time - MAX_LAG_NS);
+		placement->is_in_doubt = !near->before;
+		return near->before;
+	}
+	placement->until = min_u64(placement->until, next->time);
+	placement->is_in_doubt = near->before && near->before->binary &&
+				 !same_code(near->before, next);
+	return next;
+}
+
+struct placement space_find(const struct space *space, u64 address, u64 time)
+{
+	size_t program = space_program(space, time);
+	u64 end = program == space->execs.count ? TIME_FINAL : space->execs.items[program];
+	u64 from = max_u64(program ? space->execs.items[program - 1] : 0, space->complete_from);
+	struct placement placement = { .until = end };
+	u64 next_lost = mind_forgotten(space, address, time, &from, &placement);
+	struct neighbours near = find_neighbours(space, address, time, from, end);
+	const struct mapping *found;
+
+	if (placement.is_in_doubt)
+		return placement;
+	found = choose(space, &near, time, &placement);
+	if (found != near.before && near.before && !placement.is_in_doubt)
+		near = find_neighbours(space, address, found->time, from, end);
+	placement.until = min_u64(placement.until, next_lost);
+	if (near.change && near.change->time > time)
+		placement.until = min_u64(placement.until, near.change->time);
+
+	/* If the final mapping is another file, a record is missing, and its time with it. */
+	if (!near.change && next_lost == TIME_FINAL && near.final) {
+		placement.is_in_doubt |= found && other_file(found, near.final);
+		found = near.final;
+	}
+	placement.is_in_doubt |= !found && next_lost != TIME_FINAL;
+	placement.mapping = placement.is_in_doubt ? NULL : found;
+	placement.lasted = end == TIME_FINAL && !placement.is_in_doubt &&
+			   placement.mapping == near.final;
 	return placement;
 }

@@ -6,7 +6,12 @@
 #ifndef PTSNAP_RECORDING_ADDRESS_SPACE_H
 #define PTSNAP_RECORDING_ADDRESS_SPACE_H
 
+#include <linux/ptsnap.h>
+
 #include "binary/binary.h"
+
+/* A trace's time is that of its last timing packet, and so up to this much behind. */
+#define MAX_LAG_NS 25000
 
 /* The mappings of all the processes that have had one pid, one after another. */
 struct space {
@@ -14,6 +19,8 @@ struct space {
 	ARRAY(struct mapping) mappings;
 	ARRAY(u64) execs; /* times at which all was unmapped: by an exec, or reuse of the pid */
 	u64 complete_from; /* records from before this time may have been lost */
+	ARRAY(struct ptsnap_forgotten) forgotten; /* where and when records are known to be lost */
+	bool is_well_timed; /* its traces are dated to within MAX_LAG_NS */
 	u64 first_seen; /* the earliest time at which a task had this pid, or TIME_FINAL */
 };
 
@@ -21,6 +28,7 @@ struct space {
 struct placement {
 	const struct mapping *mapping; /* or NULL if none is known */
 	bool lasted; /* it was still there at the dump, so the dump's memory has its code */
+	bool is_in_doubt; /* it has no @mapping because other code was mapped there at some time */
 	u64 until; /* the time at which this answer may next change */
 };
 

@@ -87,12 +87,14 @@ static size_t read_dump(struct image *image, u64 address, void *buffer, size_t s
 	return memory ? memory_read_code(memory, address, buffer, size) : 0;
 }
 
-static const char *explain_absence(const struct image *image, const struct mapping *mapping,
+static const char *explain_absence(const struct image *image, const struct placement *placement,
 				   u64 address)
 {
 	if (is_kernel_address(address))
 		return "it ran kernel code that the file does not hold";
-	if (mapping)
+	if (placement->is_in_doubt)
+		return "it ran code where other code was mapped before or after, and no record tells which";
+	if (placement->mapping)
 		return "it ran generated code that was since replaced, or that the file does not hold";
 	return image->space ? "it ran code whose mapping is not known" :
 			      "it ran user code of a task whose mappings are not known";
@@ -112,7 +114,7 @@ static size_t read_page(struct image *image, u64 address, void *buffer, size_t s
 	if (found)
 		return found;
 	if (!mapping || !mapping->binary) {
-		image->problem = explain_absence(image, mapping, address);
+		image->problem = explain_absence(image, &placement, address);
 		return 0;
 	}
 	if (!binary_load(&image->recording->binaries, mapping->binary)) {

@@ -48,6 +48,7 @@ static void destroy_stream(void *data)
 	free(stream->switches.items);
 	free(stream->cuts.items);
 	free(stream->samples.items);
+	free(stream->kept.items);
 	free(stream);
 }
 
@@ -224,7 +225,7 @@ bool recording_is_cause(const struct recording *recording, const struct stream *
 {
 	const struct ptsnap_cause *cause = &recording->cause;
 
-	if (!cause->reason || !stream->described)
+	if (!cause->reason || !stream->described || stream_has_exited(stream))
 		return false;
 	return stream_is_cpu(stream) ? stream->info.cpu == cause->cpu :
 				       stream->info.tid == cause->tid;
@@ -257,6 +258,19 @@ void recording_finish(struct recording *recording)
 	}
 	symbols_finish(&recording->kernel_symbols);
 	patches_finish(&recording->patches);
+}
+
+const struct thread_state *recording_thread(const struct recording *recording,
+					    const struct stream *stream)
+{
+	/* Another thread may have its tid by now. */
+	if (stream_has_exited(stream))
+		return NULL;
+	array_for_each(thread, &recording->threads)
+		if (stream_is_cpu(stream) ? thread->cpu == stream->info.cpu :
+					    thread->tid == stream->info.tid)
+			return thread;
+	return NULL;
 }
 
 bool recording_has_trace(const struct recording *recording)

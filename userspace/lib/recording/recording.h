@@ -50,6 +50,16 @@ struct sample {
 	const char *event; /* the event's name, which lasts as long as the recording */
 };
 
+/* The most moments that a stream may have.  The module keeps fewer. */
+#define MAX_KEPT 16
+
+/* A moment at which the module copied the trace, so that its ring could not overwrite it. */
+struct kept {
+	struct ptsnap_kept info;
+	u64 begin; /* the offsets of the unbroken trace that leads to it; equal if it has none */
+	u64 end;
+};
+
 /* The PT of one thread or one CPU, with what is needed to decode it. */
 struct stream {
 	u64 id;
@@ -58,6 +68,7 @@ struct stream {
 	char name[32]; /* "tid12" or "cpu0"; unique in the recording */
 	char comm[COMM_SIZE];
 	struct bytes trace; /* from its first PSB to its head; empty if it has none */
+	bool trace_wrapped; /* older trace was overwritten or left out; only for readers */
 	u64 stale_tail_bytes; /* this much of its end, from a PSB on, may run into older trace */
 	u8 *storage; /* what to free for @trace, if it is not in the input's map */
 	struct space *space; /* a thread's address space; NULL for a CPU */
@@ -66,6 +77,8 @@ struct stream {
 	bool switches_wrapped; /* older switches were overwritten */
 	ARRAY(struct cut) cuts; /* by offset, as are the samples */
 	ARRAY(struct sample) samples;
+	ARRAY(struct kept) kept; /* oldest first */
+	u64 latest_start; /* the trace before this offset is kept trace, which a cut ends */
 	/*
 	 * The trace's time cannot be compared with that of mappings and switches.  Each
 	 * part then takes the time and task of the next sample, or else those at the end.
@@ -163,6 +176,10 @@ void recording_finish(struct recording *recording);
 /* Returns whether @stream's thread or CPU is the one that crashed, or took the snapshot. */
 bool recording_is_cause(const struct recording *recording, const struct stream *stream);
 
+/* Returns the registers that the dump saved for @stream's thread or CPU, or NULL. */
+const struct thread_state *recording_thread(const struct recording *recording,
+					    const struct stream *stream);
+
 bool recording_has_trace(const struct recording *recording);
 
 /* Returns the kernel's build-id, whose size is 0 if it is unknown. */
@@ -186,6 +203,16 @@ void recording_print_losses(const struct recording *recording);
 static inline bool stream_is_cpu(const struct stream *stream)
 {
 	return stream->info.cpu >= 0;
+}
+
+static inline bool stream_has_exited(const struct stream *stream)
+{
+	return stream->info.flags & PTSNAP_STREAM_EXITED;
+}
+
+static inline bool kept_is_crash(const struct kept *kept)
+{
+	return kept->info.reason == PTSNAP_KEPT_OOPS || kept->info.reason == PTSNAP_KEPT_WARN;
 }
 
 #endif

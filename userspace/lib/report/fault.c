@@ -106,6 +106,13 @@ struct crash_site fault_locate(const struct final_stack *final)
 	return (struct crash_site){ false, count, count };
 }
 
+struct crash_site fault_locate_stall(const struct final_stack *final)
+{
+	size_t depth = find_interrupted(final, final_stack_depth(final));
+
+	return (struct crash_site){ false, depth, depth };
+}
+
 bool fault_is_on_stack(const struct final_stack *final)
 {
 	for (size_t depth = 1; depth <= final_stack_depth(final); depth++) {

@@ -19,6 +19,9 @@ struct crash_site {
 
 struct crash_site fault_locate(const struct final_stack *final);
 
+/* For a trace that was kept in a timer interrupt, the code that it interrupted. */
+struct crash_site fault_locate_stall(const struct final_stack *final);
+
 /* Does the saved stack hold the return address of the call that began the oops or panic? */
 bool fault_is_on_stack(const struct final_stack *final);
 
@@ -35,7 +38,7 @@ struct fault fault_describe(const struct final_stack *final, size_t depth);
 bool fault_find_handled(const struct final_stack *final, size_t *depth);
 
 /*
- * Set the report's oops and panic lines from the last crash in the kernel's log.
+ * Set the report's oops and panic lines from the kernel's log of its crash.
  * Take its fault from there too, if the trace does not show it.
  */
 void log_fault_read(struct report *report);

@@ -18,6 +18,7 @@ struct final_stack {
 	struct frame end_frame; /* from walker_interrupt_frame(); zero if the trace ends in a gap */
 	struct image *image;
 	int bits; /* the execution mode of the last block */
+	u32 signal; /* that ended the stack, or 0 */
 	const struct thread_state *thread; /* the saved registers, or NULL */
 };
 

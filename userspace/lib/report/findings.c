@@ -63,7 +63,7 @@ static bool could_not_fetch(const struct final_stack *final, const struct frame 
 	const struct thread_state *thread = final->thread;
 
 	return callee == &final->end_frame && thread && thread->has_siginfo &&
-	       thread->signal_code > 0 && final->recording->cause.signal == SIGSEGV &&
+	       thread->signal_code > 0 && final->signal == SIGSEGV &&
 	       thread->ip == callee->resume && thread->signal_address == thread->ip;
 }
 

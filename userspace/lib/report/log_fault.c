@@ -71,21 +71,52 @@ static void take_logged_fault(struct report *report, size_t headline)
 
 	/* Unless a panic or the recording's cause confirms the crash, the kernel survived it. */
 	if (!report->panic && !starts_with(line->text, "Kernel panic") &&
-	    recording->cause.reason != PTSNAP_REASON_OOPS)
+	    report->cause.reason != PTSNAP_REASON_OOPS)
 		return;
 	/* A report about a thread, or about another CPU, must show where that one was. */
 	if (!report->streams.count ||
-	    report->streams.items[0].stream != recording->streams.items[0] ||
-	    !stream_is_cpu(recording->streams.items[0]))
+	    (!report->kept && report->streams.items[0].stream != recording->streams.items[0]) ||
+	    !stream_is_cpu(report->streams.items[0].stream))
 		return;
 	if (find_place(recording, headline, &place))
 		report->fault = (struct fault){ true, .place = place, .check = CHECK_LOG };
 }
 
-/* Returns the log's last WARNING line, or NULL. */
-static const char *find_warning(const struct log *log)
+/* The lines of the log that may be about one crash. */
+struct window {
+	size_t first, end;
+};
+
+/* Leave out the lines of the crashes that were kept, other than the report's own. */
+static struct window find_window(const struct report *report)
 {
-	for (size_t i = log->lines.count; i--;)
+	const struct log *log = &report->recording->log;
+	u64 from = 0, to = TIME_FINAL, time = report->cause.time;
+	struct window window = { 0, log->lines.count };
+
+	if (report->cause.reason < PTSNAP_REASON_PANIC)
+		time = TIME_FINAL;
+	array_for_each(stream, &report->recording->streams) {
+		array_for_each(kept, &(*stream)->kept) {
+			if (kept_is_crash(kept) && kept->info.time < time)
+				from = max_u64(from, min_u64(kept->info.until, time - 1000));
+			else if (kept_is_crash(kept) && kept->info.time == time)
+				to = min_u64(to, kept->info.until);
+		}
+	}
+	/* Without printk.time, a log that was saved as text has no times. */
+	while (window.end && log->lines.items[window.end - 1].time > to)
+		window.end--;
+	for (size_t i = 0; i < window.end; i++)
+		if (log->lines.items[i].time && log->lines.items[i].time < from)
+			window.first = i + 1;
+	return window;
+}
+
+/* Returns the last WARNING line in @window, or NULL. */
+static const char *find_warning(const struct log *log, struct window window)
+{
+	for (size_t i = window.end; i-- > window.first;)
 		if (starts_with(log->lines.items[i].text, "WARNING: "))
 			return log->lines.items[i].text;
 	return NULL;
@@ -100,15 +131,16 @@ void log_fault_read(struct report *report)
 		"watchdog: BUG: *", "Kernel panic - *",
 	};
 	const struct log *log = &report->recording->log;
+	struct window window = find_window(report);
 	size_t first = 0;
 	u64 time = 0;
 
 	/* For a warning, any oops in the log is an earlier one that the kernel survived. */
-	if (report->recording->cause.reason == PTSNAP_REASON_WARN) {
-		report->oops = find_warning(log);
+	if (report->cause.reason == PTSNAP_REASON_WARN) {
+		report->oops = find_warning(log, window);
 		return;
 	}
-	for (size_t i = log->lines.count; i--;) {
+	for (size_t i = window.end; i-- > window.first;) {
 		const struct log_line *line = &log->lines.items[i];
 
 		if (time && line->time + MAX_PAUSE_NS < time)

@@ -17,7 +17,7 @@ u64 overlap_of_pt(const struct recording *recording)
 
 		if (!stream_is_cpu(stream) || !stream->trace.size)
 			continue;
-		tsc = packets_next_tsc(stream->trace, 0);
+		tsc = packets_next_tsc(stream->trace, stream->latest_start);
 		if (!tsc || !clock->mult || stream->timeless)
 			return 0;
 		latest = max_u64(latest, clock_time(clock, clock_whole_tsc(clock, tsc)));

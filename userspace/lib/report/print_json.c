@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "recording/lines.h"
 #include "recording/task_switches.h"
+#include "report/earlier.h"
 #include "report/print_json.h"
 #include "report/wording.h"
 
@@ -38,20 +39,37 @@ static void add_cause(struct json_object *object, const struct report *report)
 	static const char *const reasons[] = {
 		"none", "signal", "snapshot", "panic", "oops", "warn"
 	};
-	const struct ptsnap_cause *cause = &report->recording->cause;
+	const struct ptsnap_cause *cause = &report->cause;
+	bool is_stall = report->kept && report->kept->info.reason == PTSNAP_KEPT_STALL;
 
 	json_add_text(object, "kind",
-		      cause->reason < ARRAY_SIZE(reasons) ? reasons[cause->reason] : "other");
+		      is_stall				  ? "stall" :
+		      cause->reason < ARRAY_SIZE(reasons) ? reasons[cause->reason] :
+							    "other");
+	if (is_stall)
+		json_add_flag(object, "has_start", earlier_has_start(report));
 	if (cause->reason == PTSNAP_REASON_SIGNAL)
 		json_take_text(object, "signal",
 			       xasprintf("SIG%s", sigabbrev_np((int)cause->signal) ?: "?"));
-	if (cause->reason && cause->tid >= 0)
+	if ((cause->reason || is_stall) && cause->tid >= 0)
 		json_add_number(object, "tid", cause->tid);
-	if (cause->reason && cause->cpu >= 0)
+	if ((cause->reason || is_stall) && cause->cpu >= 0)
 		json_add_number(object, "cpu", cause->cpu);
 	json_take_text(object, "message", word_cause(report));
 	json_add_text(object, "oops", report->oops);
 	json_add_text(object, "panic", report->panic);
+}
+
+static void add_registers(struct json_object *object, const struct ptsnap_kept *signal)
+{
+	static const char *const names[] = {
+		"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
+		"r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"
+	};
+
+	json_add_address(object, "rip", signal->ip);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		json_add_address(object, names[i], signal->registers[i]);
 }
 
 static void add_fault(struct json_object *root, const char *key, const struct report *report,
@@ -66,6 +84,14 @@ static void add_fault(struct json_object *root, const char *key, const struct re
 	add_place(object, report, &fault->place);
 	json_add_text(object, "instruction", *fault->instruction ? fault->instruction : NULL);
 	json_add_text(object, "check", checks[fault->check]);
+	if (!fault->signal)
+		return;
+	json_take_text(object, "signal",
+		       xasprintf("SIG%s", sigabbrev_np((int)fault->signal->signal) ?: "?"));
+	json_add_number(object, "code", fault->signal->code);
+	if (fault->signal->code > 0)
+		json_add_address(object, "access", fault->signal->address);
+	add_registers(json_add_object(object, "registers"), fault->signal);
 }
 
 static void add_finding(struct json_object *object, const struct report *report,
@@ -139,7 +165,7 @@ static void add_reach(struct json_object *object, const struct report *report,
 {
 	struct json_object *gaps;
 
-	json_add_number(object, "bytes", (int64_t)summary->stream->trace.size);
+	json_add_number(object, "bytes", (int64_t)summary->size);
 	json_add_number(object, "bytes_skipped", (int64_t)summary->skipped);
 	json_add_number(object, "instructions", (int64_t)stream_report_instructions(summary));
 	json_add_number(object, "nanoseconds",
@@ -168,6 +194,8 @@ static void add_stream(struct json_object *object, const struct report *report,
 	if (summary->tid >= 0)
 		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", summary->tid);
 	json_add_text(object, "comm", task_find_name(report->recording, summary->tid));
+	if (!stream_is_cpu(stream))
+		json_add_flag(object, "exited", stream_has_exited(stream));
 	json_add_flag(object, "in_system_call", summary->in_system_call);
 	frames = json_add_array(object, "backtrace");
 	array_for_each(frame, &summary->backtrace.frames)
@@ -177,9 +205,9 @@ static void add_stream(struct json_object *object, const struct report *report,
 	add_reach(object, report, summary);
 }
 
-void report_print_json(const struct report *report, FILE *file)
+static void add_crash(struct json_object *root, const struct report *report)
 {
-	struct json_object *array, *root = must(json_object_new_object());
+	struct json_object *array;
 
 	json_take_text(root, "signature", xasprintf("%016" PRIx64, report->signature));
 	add_cause(json_add_object(root, "cause"), report);
@@ -191,6 +219,16 @@ void report_print_json(const struct report *report, FILE *file)
 	array = json_add_array(root, "streams");
 	array_for_each(summary, &report->streams)
 		add_stream(json_add_object(array, NULL), report, summary);
+}
+
+void report_print_json(const struct report *report, FILE *file)
+{
+	struct json_object *array, *root = must(json_object_new_object());
+
+	add_crash(root, report);
+	array = json_add_array(root, "earlier");
+	array_for_each(earlier, &report->earlier)
+		add_crash(json_add_object(array, NULL), earlier);
 	array = json_add_array(root, "missing");
 	array_for_each(loss, &report->recording->losses)
 		json_add_text(array, NULL, loss->text);

@@ -90,7 +90,8 @@ static void print_crash(const struct printer *printer)
 	const struct report *report = printer->report;
 	const char *const lines[] = { report->oops, report->panic };
 	char *cause = word_cause(report);
-	bool crashed = cause && report->recording->cause.reason != PTSNAP_REASON_SNAPSHOT;
+	bool crashed = cause && report->cause.reason != PTSNAP_REASON_SNAPSHOT &&
+		       (!report->kept || kept_is_crash(report->kept));
 
 	put_and_free(printer, BOLD, xasprintf("%s.", cause ?: "No crash was recorded"));
 	putc('\n', printer->file);
@@ -101,6 +102,11 @@ static void print_crash(const struct printer *printer)
 	}
 	print_fault(printer, crashed ? "Fault:" : "It ends in", &report->fault);
 	print_fault(printer, "First fault, which a handler took:", &report->first_fault);
+	if (report->first_fault.signal) {
+		fputs("  It was ", printer->file);
+		put_and_free(printer, NULL, word_kept_signal(report->first_fault.signal));
+		fputs(".\n", printer->file);
+	}
 
 	array_for_each(finding, &report->findings) {
 		put_styled(printer, ALARM, finding_name(finding->kind));
@@ -166,9 +172,10 @@ static void print_backtrace(const struct printer *printer, const struct stream_r
 static void print_recent(const struct printer *printer, const struct recent_calls *recent)
 {
 	if (recent->lines.count)
-		fputs(recent->before_gap ? "\nLast calls before the gap in which it ends:\n" :
-					   "\nLast calls:\n",
-		      printer->file);
+		fprintf(printer->file, "\nLast calls%s:\n",
+			recent->before_gap   ? " before the gap in which it ends" :
+			recent->before_fault ? " before the first fault" :
+					       "");
 	array_for_each(line, &recent->lines) {
 		fprintf(printer->file, "%*s%s", 1 + 2 * (int)line->depth, "",
 			line->count ? "" : " ...");
@@ -192,6 +199,8 @@ static char *describe_other(const struct report *report, const struct stream_rep
 	FILE *file = text_open(&text);
 
 	fprintf(file, "(%s): ", name ?: "?");
+	if (stream_has_exited(summary->stream))
+		fputs("exited, from ", file);
 	if (summary->in_system_call)
 		fputs("in a system call, ", file);
 	for (size_t i = 0; i < min_u64(count, OTHERS_FRAMES); i++) {
@@ -281,7 +290,8 @@ static void print_reach(const struct printer *printer, const struct stream_repor
 			word_stop_phrase(summary->stream));
 	print_gaps(printer, summary);
 	array_for_each(other, &printer->report->streams)
-		others += other == summary ? 0 : other->gaps.count;
+		array_for_each(gap, &other->gaps)
+			others += other != summary && gap->is_loss;
 	if (others)
 		fprintf(printer->file, "  gaps in other streams, which --json lists: %" PRIu64 "\n",
 			others);
@@ -305,6 +315,21 @@ static void print_ftrace_overlap(const struct printer *printer, const char *befo
 			put_sentence(printer, overlap_word_buffer(buffer));
 			return;
 		}
+	}
+}
+
+/* Print the oopses and stalls that came before the crash.  With @brief, only their headings. */
+static void print_earlier(const struct printer *main, bool brief)
+{
+	array_for_each(earlier, &main->report->earlier) {
+		const struct printer printer = { earlier, main->file, main->colour };
+
+		fputs("\nEarlier: ", printer.file);
+		print_crash(&printer);
+		if (brief || !earlier->streams.count)
+			continue;
+		print_backtrace(&printer, earlier->streams.items, MAX_BRIEF_FRAMES);
+		print_recent(&printer, &earlier->streams.items->recent);
 	}
 }
 
@@ -332,10 +357,12 @@ void report_print_text(const struct report *report, bool brief, FILE *file)
 	print_backtrace(&printer, first, brief ? MAX_BRIEF_FRAMES : MAX_FRAMES);
 	print_recent(&printer, &first->recent);
 	if (brief) {
+		print_earlier(&printer, true);
 		print_ftrace_overlap(&printer, "\n");
 		return;
 	}
 	print_others(&printer);
+	print_earlier(&printer, false);
 	print_reach(&printer, first);
 	put_sentence(&printer, overlap_word_pt(report->recording));
 	print_ftrace_overlap(&printer, "");

@@ -6,13 +6,15 @@
 #include "calls/calls.h"
 #include "pt/packets.h"
 #include "recording/clock.h"
+#include "report/earlier.h"
 #include "report/fault.h"
 #include "report/recent_calls.h"
 
 /*
  * A trace of up to WHOLE_SIZE, which covers the default buffer, is decoded whole.
  * Of a longer one only the last END_SIZE is.  The rest would add only outer frames,
- * and keep somebody waiting during an outage.
+ * and keep somebody waiting during an outage.  A kept trace that joins a default buffer
+ * does not make it count as longer.
  */
 #define WHOLE_SIZE (UINT64_C(1) << 20)
 #define END_SIZE (UINT64_C(128) << 10)
@@ -21,10 +23,14 @@
 #define OTHERS_SIZE (UINT64_C(4) << 20)
 #define MIN_SIZE (UINT64_C(16) << 10)
 
+#define KEPT_GAP "the ring was overwritten, back to an earlier part that was kept"
+
 /* The state of decoding one stream. */
 struct analysis {
 	struct recording *recording;
 	struct stream_report *summary;
+	const struct report *report;
+	struct stream part; /* the stream, cut off where the part to decode ends */
 	struct image *image;
 	struct walker *walker;
 	struct flow *flow;
@@ -57,7 +63,7 @@ static void take_step(struct analysis *analysis, const struct flow_batch *batch,
 		summary->uninterrupted = 0;
 	} else if (step->kind == FLOW_GAP && step->is_loss && step->problem != analysis->problem) {
 		*array_push(&summary->gaps) = (struct gap){ step->tsc, summary->instructions,
-							    step->problem };
+							    step->problem, true };
 		analysis->problem = step->problem;
 	}
 	walker_take(analysis->walker, batch, step);
@@ -69,16 +75,6 @@ static void take_batch(void *analysis, const struct flow_batch *batch)
 		take_step(analysis, batch, step);
 }
 
-static const struct thread_state *find_thread(const struct recording *recording,
-					      const struct stream *stream)
-{
-	array_for_each(thread, &recording->threads)
-		if (stream_is_cpu(stream) ? thread->cpu == stream->info.cpu :
-					    thread->tid == stream->info.tid)
-			return thread;
-	return NULL;
-}
-
 /* Fill in the report's fault and findings, from the stack of its first stream. */
 static void explain_crash(struct report *report, const struct final_stack *final,
 			  struct crash_site crash)
@@ -86,13 +82,13 @@ static void explain_crash(struct report *report, const struct final_stack *final
 	size_t handled;
 
 	/* A trace of user mode alone does not show where the kernel failed. */
-	if (final->recording->cause.reason >= PTSNAP_REASON_PANIC && final->stream->described &&
+	if (report->cause.reason >= PTSNAP_REASON_PANIC && final->stream->described &&
 	    !(final->stream->info.flags & PTSNAP_STREAM_KERNEL))
 		return;
 	report->thread = final->thread;
 	report->fault = fault_describe(final, crash.fault_depth);
 	report->fault.is_traced = crash.crashed && crash.is_traced;
-	if (fault_find_handled(final, &handled))
+	if (!report->kept && fault_find_handled(final, &handled))
 		report->first_fault = fault_describe(final, handled);
 	findings_collect(report, final, crash.top_depth);
 }
@@ -102,6 +98,7 @@ static struct final_stack final_stack_of(const struct analysis *analysis)
 	static const struct stack empty = { .tid = -1 };
 	const struct stack *stack = walker_stack(analysis->walker) ?: &empty;
 	const struct stream *stream = analysis->summary->stream;
+	const struct report *report = analysis->report;
 
 	return (struct final_stack){
 		.recording = analysis->recording,
@@ -110,7 +107,9 @@ static struct final_stack final_stack_of(const struct analysis *analysis)
 		.end_frame = walker_interrupt_frame(analysis->walker),
 		.image = analysis->image,
 		.bits = analysis->bits,
-		.thread = find_thread(analysis->recording, stream),
+		.signal = report->cause.signal,
+		.thread = report->kept ? report->thread :
+					 recording_thread(analysis->recording, stream),
 	};
 }
 
@@ -122,14 +121,16 @@ static bool summarise(struct report *report, struct analysis *analysis, bool is_
 {
 	struct stream_report *summary = analysis->summary;
 	struct final_stack final = final_stack_of(analysis);
-	struct crash_site crash = fault_locate(&final);
+	bool is_stall = report->kept && report->kept->info.reason == PTSNAP_KEPT_STALL;
+	struct crash_site crash = is_stall ? fault_locate_stall(&final) : fault_locate(&final);
 	struct fault last;
 
 	summary->tid = stream_is_cpu(summary->stream) ? final.stack->tid :
 							summary->stream->info.tid;
-	image_set_time(analysis->image, TIME_FINAL - 1);
+	image_set_time(analysis->image, report->kept ? report->kept->info.time : TIME_FINAL - 1);
 	last = fault_describe(&final, crash.top_depth);
-	summary->in_system_call = final.end_frame.resume && !final.end_frame.asynchronous;
+	summary->in_system_call = final.end_frame.resume && !final.end_frame.asynchronous &&
+				  !stream_has_exited(summary->stream);
 	if (last.check == CHECK_DIFFERS)
 		backtrace_of_place(&summary->backtrace, last.place);
 	else
@@ -140,23 +141,40 @@ static bool summarise(struct report *report, struct analysis *analysis, bool is_
 	return crash.crashed;
 }
 
-/* Decode the stream up to its stale tail, discarding any earlier counts in @summary. */
-static void analysis_begin(struct analysis *analysis, struct recording *recording,
+/* Returns the offset at which the part of @stream that @report is about begins. */
+static size_t part_begin(const struct report *report, const struct stream *stream)
+{
+	return report->kept ? report->kept->begin : stream->latest_start;
+}
+
+/* Decode the part up to its stale tail, discarding any earlier counts in @summary. */
+static void analysis_begin(struct analysis *analysis, const struct report *report,
 			   struct stream_report *summary)
 {
 	const struct stream *stream = summary->stream;
+	struct recording *recording = report->recording;
+	size_t begin = part_begin(report, stream);
+	struct stream *part = &analysis->part;
 
 	summary->instructions = summary->uninterrupted = summary->last_tsc = 0;
 	summary->gaps.count = 0;
-	*analysis = (struct analysis){ recording, summary, image_create(recording, stream),
-				       .bits = 64 };
+	if (begin && !summary->skipped)
+		*array_push(&summary->gaps) = (struct gap){ summary->first_tsc, 0, KEPT_GAP };
+	*analysis = (struct analysis){
+		recording, summary, report, *stream, image_create(recording, stream), .bits = 64
+	};
+	if (report->kept) {
+		part->trace.size = report->kept->end;
+		part->cuts.count = 0;
+		part->stale_tail_bytes = 0;
+	}
 	analysis->walker = walker_create(recording, stream, recent_calls_take, &analysis->history);
-	analysis->flow = flow_create(recording, stream, analysis->image, FLOW_CALLS, take_batch,
+	analysis->flow = flow_create(recording, part, analysis->image, FLOW_CALLS, take_batch,
 				     analysis);
 	analysis->stale_start =
-		max_u64(summary->skipped,
-			stream->trace.size - min_u64(stream->stale_tail_bytes, stream->trace.size));
-	flow_run(analysis->flow, summary->skipped, analysis->stale_start);
+		max_u64(begin + summary->skipped,
+			part->trace.size - min_u64(part->stale_tail_bytes, part->trace.size));
+	flow_run(analysis->flow, begin + summary->skipped, analysis->stale_start);
 }
 
 static void analysis_end(struct analysis *analysis)
@@ -195,48 +213,51 @@ static bool shows_unconfirmed_crash(const struct final_stack *final)
  */
 static bool decode_stale_tail(struct analysis *analysis)
 {
-	const struct stream *stream = analysis->summary->stream;
+	const struct stream *stream = &analysis->part;
 	struct final_stack final = final_stack_of(analysis);
 
 	if (analysis->stale_start == stream->trace.size || fault_locate(&final).crashed)
 		return true;
-	analysis->in_stale_tail = analysis->summary->skipped < analysis->stale_start;
+	analysis->in_stale_tail = stream->latest_start + analysis->summary->skipped <
+				  analysis->stale_start;
 	flow_run(analysis->flow, analysis->stale_start, stream->trace.size);
 	final = final_stack_of(analysis);
 	return !analysis->in_stale_tail || !shows_unconfirmed_crash(&final);
 }
 
-/* Add a summary of about the last @size bytes of @stream.  Returns whether it shows a crash. */
-static bool analyse_stream(struct report *report, const struct stream *stream, u64 size,
+/*
+ * Add a summary of @stream, of which about the last @allowed bytes are decoded, or all if
+ * that is 0.  Returns whether it shows a crash.
+ */
+static bool analyse_stream(struct report *report, const struct stream *stream, u64 allowed,
 			   bool is_first)
 {
 	struct stream_report *summary = array_push(&report->streams);
+	size_t begin = part_begin(report, stream);
+	struct bytes part = bytes_slice(stream->trace, begin,
+					report->kept ? report->kept->end - begin : SIZE_MAX);
 	struct analysis analysis;
 	bool crashed;
 
 	summary->stream = stream;
-	summary->skipped = packets_find_end(stream->trace, size);
-	summary->first_tsc = packets_next_tsc(stream->trace, 0);
+	summary->size = part.size;
+	if (allowed && part.size > min_u64(allowed, WHOLE_SIZE))
+		summary->skipped = packets_find_end(part, min_u64(allowed, stream->kept.count ?
+										   WHOLE_SIZE :
+										   END_SIZE));
+	summary->first_tsc = packets_next_tsc(part, 0);
 	if (summary->first_tsc)
 		summary->first_tsc = clock_whole_tsc(&report->recording->clock, summary->first_tsc);
 
-	analysis_begin(&analysis, report->recording, summary);
+	analysis_begin(&analysis, report, summary);
 	if (!decode_stale_tail(&analysis)) {
 		analysis_end(&analysis);
-		analysis_begin(&analysis, report->recording, summary);
+		analysis_begin(&analysis, report, summary);
 	}
 	summary->last_tsc = summary->first_tsc ? max_u64(summary->first_tsc, summary->last_tsc) : 0;
 	crashed = summarise(report, &analysis, is_first);
 	analysis_end(&analysis);
 	return crashed;
-}
-
-static u64 size_to_decode(const struct stream *stream, u64 allowed,
-			  const struct report_options *options)
-{
-	if (options->whole || stream->trace.size <= min_u64(allowed, WHOLE_SIZE))
-		return stream->trace.size;
-	return min_u64(allowed, END_SIZE);
 }
 
 /*
@@ -249,16 +270,13 @@ static const struct stream *analyse_streams(struct report *report, const struct 
 {
 	const struct recording *recording = report->recording;
 	u64 share = max_u64(OTHERS_SIZE / recording->streams.count, MIN_SIZE);
-	bool found = analyse_stream(report, first, size_to_decode(first, WHOLE_SIZE, options),
-				    true) ||
+	bool found = analyse_stream(report, first, options->whole ? 0 : WHOLE_SIZE, true) ||
 		     options->first || recording->cause.reason;
 
 	array_for_each(stream, &recording->streams) {
 		if (*stream == first || (found && options->only_first))
 			continue;
-		if (analyse_stream(report, *stream, size_to_decode(*stream, share, options),
-				   false) &&
-		    !found)
+		if (analyse_stream(report, *stream, options->whole ? 0 : share, false) && !found)
 			return *stream;
 	}
 	return found ? NULL : fault_find_hung(report);
@@ -269,17 +287,48 @@ void report_make(struct report *report, struct recording *recording,
 {
 	struct report_options again = *options;
 
-	*report = (struct report){ recording };
+	*report = (struct report){ recording, recording->cause };
 	recording->binaries.wants_lines = true;
 	if (recording->streams.count)
 		again.first = analyse_streams(report, options->first ?: recording->streams.items[0],
 					      options);
 	if (recording->streams.count && again.first) {
 		report_release(report);
-		report->recording = recording;
+		*report = (struct report){ recording, recording->cause };
 		analyse_streams(report, again.first, &again);
 	}
 	log_fault_read(report);
+	earlier_add_fault(report, options->whole);
+	if (!options->only_first)
+		earlier_add_crashes(report, options->whole);
+	report->signature = signature_of(report);
+}
+
+void report_make_kept(struct report *report, struct recording *recording,
+		      const struct stream *stream, const struct kept *kept,
+		      const struct thread_state *thread, bool whole)
+{
+	static const u32 reasons[] = {
+		[PTSNAP_KEPT_SIGNAL] = PTSNAP_REASON_SIGNAL,
+		[PTSNAP_KEPT_OOPS] = PTSNAP_REASON_OOPS,
+		[PTSNAP_KEPT_WARN] = PTSNAP_REASON_WARN,
+	};
+	const struct ptsnap_kept *info = &kept->info;
+
+	*report = (struct report){
+		recording,
+		{ .reason = info->reason < ARRAY_SIZE(reasons) ? reasons[info->reason] : 0,
+		  .signal = info->signal,
+		  .cpu = info->cpu,
+		  .tid = info->tid,
+		  .time = info->time },
+		kept,
+		thread,
+	};
+	if (stream)
+		analyse_stream(report, stream, whole ? 0 : WHOLE_SIZE, true);
+	if (kept_is_crash(kept))
+		log_fault_read(report);
 	report->signature = signature_of(report);
 }
 
@@ -292,12 +341,15 @@ void report_release(struct report *report)
 	}
 	free(report->streams.items);
 	free(report->findings.items);
+	array_for_each(earlier, &report->earlier)
+		report_release(earlier);
+	free(report->earlier.items);
 	memset(report, 0, sizeof(*report));
 }
 
 u64 stream_report_instructions(const struct stream_report *summary)
 {
-	u64 size = summary->stream->trace.size;
+	u64 size = summary->size;
 
 	if (!summary->skipped)
 		return summary->instructions;

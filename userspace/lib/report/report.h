@@ -43,12 +43,14 @@ struct recent_call {
 struct recent_calls {
 	ARRAY(struct recent_call) lines; /* oldest first */
 	bool before_gap; /* the task called nothing more after a gap */
+	bool before_fault; /* they are those before the first fault, and not its handler's */
 };
 
 struct gap {
 	u64 tsc;
 	u64 instructions; /* how many were decoded before the gap */
 	const char *problem;
+	bool is_loss; /* false where the ring has overwritten what came after a kept trace */
 };
 
 /* The summary of one thread's or CPU's stream. */
@@ -58,10 +60,11 @@ struct stream_report {
 	bool in_system_call;
 	struct backtrace backtrace;
 	struct recent_calls recent;
-	size_t skipped; /* bytes at its start, which were not decoded */
+	size_t size; /* of the part that this is about, which ends at a kept moment or at the end */
+	size_t skipped; /* bytes at the start of that part, which were not decoded */
 	u64 instructions; /* how many were decoded */
 	u64 uninterrupted; /* how many of those came after the last interrupt */
-	u64 first_tsc; /* of the whole trace; this and @last_tsc are 0 if it has no time */
+	u64 first_tsc; /* of the whole part; this and @last_tsc are 0 if it has no time */
 	u64 last_tsc;
 	ARRAY(struct gap) gaps;
 };
@@ -81,6 +84,7 @@ struct fault {
 	struct place place;
 	char instruction[160]; /* empty if there is no code */
 	enum check check;
+	const struct ptsnap_kept *signal; /* the kept signal that it caused, or NULL */
 };
 
 enum finding_kind {
@@ -101,6 +105,8 @@ struct finding {
 
 struct report {
 	struct recording *recording;
+	struct ptsnap_cause cause;
+	const struct kept *kept; /* the earlier moment that this is about, or NULL for the end */
 	const struct thread_state *thread; /* the first stream's saved registers, or NULL */
 	const char *oops; /* the first headline of the crash in the kernel's log, or NULL */
 	const char *panic; /* the "Kernel panic" line, if that is not @oops; else NULL */
@@ -108,6 +114,7 @@ struct report {
 	struct fault first_fault; /* one that the program's handler took before it died */
 	ARRAY(struct finding) findings; /* the cause before its effects */
 	ARRAY(struct stream_report) streams; /* the crashing stream's first */
+	ARRAY(struct report) earlier; /* of each oops that was survived, and each stall, in order */
 	u64 signature;
 };
 
@@ -120,6 +127,11 @@ struct report_options {
 /* Decode @recording and fill in @report, which points into it.  Free with report_release(). */
 void report_make(struct report *report, struct recording *recording,
 		 const struct report_options *options);
+
+/* Fill in @report as if @stream had ended at @kept, with the registers in @thread.  Either may be NULL. */
+void report_make_kept(struct report *report, struct recording *recording,
+		      const struct stream *stream, const struct kept *kept,
+		      const struct thread_state *thread, bool whole);
 void report_release(struct report *report);
 
 /* The name that users see, such as "corrupt-return". */

@@ -99,7 +99,7 @@ static bool find_frame(const struct final_stack *final, u64 address, struct save
 
 static bool is_fault_signal(const struct final_stack *final)
 {
-	u32 signal = final->recording->cause.signal;
+	u32 signal = final->signal;
 
 	/* A code that is not positive means that a process sent it. */
 	return (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE) &&

@@ -72,7 +72,7 @@ u64 signature_of(const struct report *report)
 		add_function(&hash, &report->findings.items[0].place.function);
 		return hash;
 	}
-	snprintf(signal, sizeof(signal), "%u", report->recording->cause.signal);
+	snprintf(signal, sizeof(signal), "%u", report->cause.signal);
 	hash = hash_word(hash, signal);
 	if (!report->streams.count)
 		return hash;

@@ -2,24 +2,56 @@
 /* Putting a report's facts into words, for both its text and its JSON. */
 #include <signal.h>
 
+#include "base/number.h"
 #include "recording/task_switches.h"
+#include "report/earlier.h"
 #include "report/wording.h"
+
+/* Say what caused a @signal whose si_code is @code, if it is a bad access. */
+static void put_access(u32 signal, int code, u64 address, FILE *file)
+{
+	if (signal != SIGSEGV && signal != SIGBUS)
+		return;
+	if (code == SI_KERNEL)
+		fputs(", for a general protection fault", file);
+	else if (code > 0)
+		fprintf(file, ", for an access to 0x%" PRIx64, address);
+}
 
 static void put_signal(const struct report *report, FILE *file)
 {
-	const struct ptsnap_cause *cause = &report->recording->cause;
+	const struct ptsnap_cause *cause = &report->cause;
 	const struct thread_state *thread = report->thread;
 
 	fprintf(file, "%s (tid %d) was killed by SIG%s",
 		task_find_name(report->recording, cause->tid) ?: "a thread with no trace",
 		cause->tid, sigabbrev_np((int)cause->signal) ?: "?");
-	if (!thread || !thread->has_siginfo ||
-	    (cause->signal != SIGSEGV && cause->signal != SIGBUS))
-		return;
-	if (thread->signal_code == SI_KERNEL)
-		fputs(", for a general protection fault", file);
-	else if (thread->signal_code > 0)
-		fprintf(file, ", for an access to 0x%" PRIx64, thread->signal_address);
+	if (thread && thread->has_siginfo)
+		put_access(cause->signal, thread->signal_code, thread->signal_address, file);
+}
+
+char *word_kept_signal(const struct ptsnap_kept *signal)
+{
+	struct text text;
+	FILE *file = text_open(&text);
+
+	fprintf(file, "SIG%s", sigabbrev_np((int)signal->signal) ?: "?");
+	put_access(signal->signal, signal->code, signal->address, file);
+	return text_close(&text);
+}
+
+static char *word_stall(const struct report *report)
+{
+	const struct ptsnap_kept *info = &report->kept->info;
+	char length[UNITS_SIZE];
+
+	return xasprintf("CPU %d stayed in the kernel for at least %s, in task %d (%s); %s",
+			 info->cpu,
+			 units_time(info->until - min_u64(info->until, info->time), length),
+			 info->tid, info->comm,
+			 earlier_has_start(report) ?
+				 "this is how that began" :
+				 "this is from early on, but may lack the start");
 }
 
 char *word_cause(const struct report *report)
@@ -29,11 +61,14 @@ char *word_cause(const struct report *report)
 		[PTSNAP_REASON_OOPS] = "oopsed",
 		[PTSNAP_REASON_WARN] = "warned",
 	};
-	const struct ptsnap_cause *cause = &report->recording->cause;
-	const char *name = task_find_name(report->recording, cause->tid);
+	const struct ptsnap_cause *cause = &report->cause;
+	const char *name = report->kept ? report->kept->info.comm :
+					  task_find_name(report->recording, cause->tid);
 	struct text text;
 	FILE *file;
 
+	if (report->kept && report->kept->info.reason == PTSNAP_KEPT_STALL)
+		return word_stall(report);
 	if (cause->reason == PTSNAP_REASON_SNAPSHOT)
 		return xstrdup("This is a snapshot, not a crash");
 	if (!cause->reason || cause->reason >= ARRAY_SIZE(verbs))

@@ -22,4 +22,7 @@ const char *word_left_by(enum frame_kind left_by);
 const char *word_stop_key(const struct stream *stream);
 const char *word_stop_phrase(const struct stream *stream);
 
+/* Such as "SIGSEGV, for an access to 0x0".  The caller frees it. */
+char *word_kept_signal(const struct ptsnap_kept *signal);
+
 #endif

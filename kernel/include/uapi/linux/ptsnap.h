@@ -34,6 +34,11 @@
 #define NT_PTSNAP_SYMBOLS	0x5054000f
 #define NT_PTSNAP_TABLE		0x50540010
 #define NT_PTSNAP_TRAILER	0x50540011
+#define NT_PTSNAP_KEPT		0x50540012
+#define NT_PTSNAP_KEPT_DATA	0x50540013
+#define NT_PTSNAP_KEPT_RING	0x50540014
+#define NT_PTSNAP_PROCESS	0x50540015
+#define NT_PTSNAP_HISTORY	0x50540016
 
 /**
  * struct ptsnap_note - the start of every note's descriptor
@@ -214,6 +219,7 @@ enum ptsnap_skip {
 
 #define PTSNAP_STREAM_USER	(1U << 0) /* traces user mode */
 #define PTSNAP_STREAM_KERNEL	(1U << 1) /* traces the kernel */
+#define PTSNAP_STREAM_EXITED	(1U << 2) /* the thread had exited */
 
 /**
  * struct ptsnap_stream - one thread's or one CPU's trace
@@ -229,6 +235,7 @@ enum ptsnap_skip {
  * @start_time: when recording began
  * @ring_size: the size of the PT buffer, in bytes
  * @comm: the thread's name when the note was written, padded with NULs
+ * @process: the number that its process's PROCESS and HISTORY notes have, or 0
  */
 struct ptsnap_stream {
 	struct ptsnap_note note;
@@ -243,14 +250,16 @@ struct ptsnap_stream {
 	__u64 start_time;
 	__u64 ring_size;
 	char comm[16];
+	__u64 process;
 };
 
-/* A stream's buffers.  All but the first hold perf records, newest first. */
+/* A stream's buffers.  The three after the first hold perf records, newest first. */
 enum ptsnap_buffer {
 	PTSNAP_BUFFER_PT = 0,
 	PTSNAP_BUFFER_TASKS = 1, /* MMAP2, COMM, FORK, EXIT */
 	PTSNAP_BUFFER_SWITCHES = 2, /* SWITCH_CPU_WIDE */
 	PTSNAP_BUFFER_PATCHES = 3, /* TEXT_POKE, KSYMBOL */
+	PTSNAP_BUFFER_LOG = 4, /* the end of the kernel's log; only in a kept trace */
 };
 
 #define PTSNAP_DATA_WRAPPED	(1U << 0) /* older bytes were overwritten */
@@ -297,6 +306,90 @@ struct ptsnap_ring {
 struct ptsnap_extent {
 	__u64 address;
 	__u64 size;
+};
+
+/* Why a trace was copied out of its ring. */
+enum ptsnap_kept_reason {
+	PTSNAP_KEPT_NONE = 0, /* it holds nothing at present */
+	PTSNAP_KEPT_SIGNAL = 1, /* a fault or SIGABRT went to a handler */
+	PTSNAP_KEPT_EXIT = 2, /* the thread exited */
+	PTSNAP_KEPT_SHRUNK = 3, /* the thread's ring was replaced by a smaller one */
+	PTSNAP_KEPT_OOPS = 4, /* the kernel survived an oops */
+	PTSNAP_KEPT_WARN = 5,
+	PTSNAP_KEPT_STALL = 6, /* the CPU stayed in the kernel, in one task */
+};
+
+#define PTSNAP_KEPT_RETURNED	(1U << 0) /* the handler returned, and the signal came again */
+#define PTSNAP_KEPT_32BIT	(1U << 1) /* the thread ran 32-bit code */
+#define PTSNAP_KEPT_WRAPPED	(1U << 2) /* its older switches were overwritten */
+#define PTSNAP_KEPT_GOES_ON	(1U << 3) /* the next ring began with the next instruction */
+
+#define PTSNAP_KEPT_BUFFERS	6 /* the kinds of buffer, and room for one more */
+
+/**
+ * struct ptsnap_kept - an earlier part of the stream's trace, and why it was kept
+ * @note: the common header
+ * @id: numbers this copy.  Its KEPT_DATA or KEPT_RING notes come later, are
+ *	laid out as DATA and RING notes, and have @id in place of a stream.
+ * @reason: &enum ptsnap_kept_reason
+ * @flags: PTSNAP_KEPT_*
+ * @time: where the trace ends
+ * @since: for a stall, when the CPU was last seen to make progress
+ * @until: when the stall was last seen, or the oops had been printed
+ * @cpu: the CPU that crashed or stalled, or -1
+ * @tid: the task that did, or -1
+ * @comm: that task's name, padded with NULs
+ * @sizes: with KEPT_RING notes, how many bytes of each ring, from its first,
+ *	hold data; indexed by &enum ptsnap_buffer
+ * @signal: the number of the signal, if any.  The fields below describe it.
+ * @code: its si_code
+ * @address: its si_addr, if @code is positive
+ * @frame: the stack pointer on entry to its handler
+ * @ip: the instruction pointer when it came
+ * @registers: rax to r15 at that moment, in the order of their encoding
+ */
+struct ptsnap_kept {
+	struct ptsnap_note note;
+	__u64 id;
+	__u32 reason;
+	__u32 flags;
+	__u64 time;
+	__u64 since;
+	__u64 until;
+	__s32 cpu;
+	__s32 tid;
+	char comm[16];
+	__u32 sizes[PTSNAP_KEPT_BUFFERS];
+	__u32 signal;
+	__s32 code;
+	__u64 address;
+	__u64 frame;
+	__u64 ip;
+	__u64 registers[16];
+};
+
+/**
+ * struct ptsnap_process - what has been forgotten about a process
+ * @note: the common header, whose stream field numbers the process
+ * @complete_from: any mapping may have changed, with no record, up to this time
+ * @dropped_threads: how many threads exited, and are no longer kept
+ *
+ * The payload is an array of &struct ptsnap_forgotten.  The process's HISTORY
+ * notes have the common header alone, with the same number, and a payload of
+ * MMAP2 and COMM records that its threads' buffers may no longer hold.
+ */
+struct ptsnap_process {
+	struct ptsnap_note note;
+	__u64 complete_from;
+	__u64 dropped_threads;
+};
+
+/* Code was mapped between @start and @end at the times @first and @last, and perhaps between. */
+struct ptsnap_forgotten {
+	__u64 start;
+	__u64 end;
+	__u64 first;
+	__u64 last;
 };
 
 #define PTSNAP_MAPPING_FINAL	(1U << 0) /* seen when saved; else at start_time */
@@ -509,6 +602,8 @@ enum ptsnap_table_kind {
 	PTSNAP_TABLE_PATCHES = 14,
 	PTSNAP_TABLE_LOG = 15,
 	PTSNAP_TABLE_MESSAGES = 16,
+	PTSNAP_TABLE_KEPT = 17,
+	PTSNAP_TABLE_FORGOTTEN = 18,
 };
 
 /**

@@ -27,3 +27,8 @@ check "a task that is not recorded pays nothing on a context switch" within 0 $r
 show "fork, recorded with -m 4" fork-4 fork-bare
 check "a recorded fork costs at most 1.7 times as much" within 0 $ratio 1700
 show "fork, recorded by default" fork-default fork-bare
+show "fault with a handler, recorded" fault-recorded fault-bare
+check "a recorded fault costs at most 1.5 times as much" within 0 $ratio 1500
+show "system call, CPU recorded" syscall-cpus syscall-bare
+check "watching for stalls costs a system call nothing" within 0 $ratio 1005
+show "fork, CPU recorded" fork-cpus fork-bare

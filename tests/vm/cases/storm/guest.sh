@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Everything at once, on the debug kernel: forks, threads, execs, kills, cores,
+# Everything at once, on the debug kernel: forks, threads, execs, faults, kills, cores,
 # reads, rm, CPU hotplug and module reloads; then the same while allocations
 # fail.  storm=N on the kernel's command line is the number of tasks in each.
 
@@ -67,17 +67,21 @@ watch_for_stall()
 	echo c >/proc/sysrq-trigger
 }
 
-# round MODE: which storm of the victim's.
+# round MODE NUMBER: which storm of the victim's.  In every other one memory is short, so
+# that buffers are shrunk and waited for.
 round()
 {
-	load || return
+	size='-m 2'
+	[ $(($2 % 2)) = 0 ] || size=
+	load "budget_mb=$(($2 % 2 ? 1 : 256))" task_pages=16 || return
 	rm -f calm
 	read_and_remove &
 	reader=$!
 	watch_for_stall &
 	hotplug &
 	plugger=$!
-	ptsnap record -m 2 -- victim "$1" $((TASKS / ROUNDS)) 2>storm.errors &
+	# shellcheck disable=SC2086 # two words or none
+	ptsnap record $size -- victim "$1" $((TASKS / ROUNDS)) 2>storm.errors &
 	job=$!
 	echo $job >storm.pid
 	wait $job
@@ -104,8 +108,7 @@ cpu_round()
 	unload
 }
 
-# An oops would turn lockdep off, but a WARN does not.  The CPU that comes back while the
-# traces are frozen gets its events at the thaw.
+# An oops would turn lockdep off, but a WARN does not.
 thaw_round()
 {
 	load cpus=all cpu_pages=4 freeze_on_warn=Y && insmod /ptsnap_die.ko || return
@@ -120,8 +123,8 @@ thaw_round()
 storms()
 {
 	rm -f reads skipped cores
-	for _ in $(seq $ROUNDS); do
-		round "$1" || return
+	for number in $(seq $ROUNDS); do
+		round "$1" "$number" || return
 	done
 	says 0 core cat cores && ls reads
 }
@@ -137,4 +140,4 @@ faults 1
 check "a storm in which allocations fail leaves nothing behind" storms faulty-storm
 check "the failed allocations did reach the module" some_were_skipped
 faults 0
-check "freezing and thawing break no rule of locking" thaw_round
+check "keeping a crash's traces and releasing them break no rule of locking" thaw_round

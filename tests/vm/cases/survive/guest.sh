@@ -36,7 +36,7 @@ check "nothing is frozen at first" is_frozen N
 check "writing Y to frozen is refused" says 1 'Invalid argument' set_parameter frozen Y
 
 die_by oops
-check "an oops freezes the traces" is_frozen Y
+check "an oops is kept" is_frozen Y
 check "ptsnap status says that the traces are frozen" says 0 'frozen: .*write N' ptsnap status
 check "ptsnap check says that the traces are frozen" says 0 'FIX +traces .*frozen' ptsnap check
 check "an oops freezes ftrace too" equal "$(cat /sys/kernel/tracing/tracing_on)" 0
@@ -52,7 +52,7 @@ if [ -e /proc/kcore ]; then
 else
 	set_parameter frozen N
 fi
-check "writing N to frozen lets the traces go on" is_frozen N
+check "writing N to frozen releases it" is_frozen N
 check "writing N to frozen lets ftrace go on" equal "$(cat /sys/kernel/tracing/tracing_on)" 1
 
 die_by warn

@@ -36,6 +36,7 @@ static void read_trace(struct recording *recording, struct stream *stream, u32 f
 		       struct bytes contents)
 {
 	stream->trace = bytes_slice(contents, packets_find_psb(contents, 0), SIZE_MAX);
+	stream->trace_wrapped = flags & (PTSNAP_DATA_WRAPPED | PTSNAP_DATA_TRIMMED);
 	if (flags & PTSNAP_DATA_TRIMMED)
 		recording_miss(
 			recording,
@@ -79,7 +80,9 @@ void buffers_read(struct notes *notes, struct stream *stream, u32 buffer, u32 fl
 	if (buffer == PTSNAP_BUFFER_SWITCHES)
 		stream->switches_wrapped = true;
 	/* An exec may be among the records that were overwritten. */
-	if (buffer == PTSNAP_BUFFER_TASKS && stream->space)
+	if (buffer == PTSNAP_BUFFER_TASKS && stream->info.process)
+		histories_note_wrap(&notes->histories, stream, oldest);
+	else if (buffer == PTSNAP_BUFFER_TASKS && stream->space)
 		stream->space->complete_from = max_u64(stream->space->complete_from, oldest);
 	if (buffer == PTSNAP_BUFFER_TASKS && stream_is_cpu(stream))
 		recording->complete_from = max_u64(recording->complete_from, oldest);

@@ -52,6 +52,27 @@ static void read_stream(const struct row *row)
 	stream->timeless = row->number[3];
 	stream->stale_tail_bytes = row->number[4];
 	stream->code_in_doubt = row->number[5];
+	stream->latest_start = min_u64(row->number[6], stream->trace.size);
+}
+
+static void read_kept(const struct row *row)
+{
+	struct kept kept = { .begin = row->number[0], .end = row->number[1] };
+	struct stream *stream = stream_of(row);
+	struct bytes info = row->text[0];
+
+	bytes_read(&info, &kept.info, sizeof(kept.info));
+	kept.info.comm[sizeof(kept.info.comm) - 1] = '\0';
+	if (kept.begin <= kept.end && kept.end <= stream->trace.size &&
+	    stream->kept.count < MAX_KEPT)
+		*array_push(&stream->kept) = kept;
+}
+
+static void read_forgotten(const struct row *row)
+{
+	*array_push(&space_of(row, 0)->forgotten) = (struct ptsnap_forgotten){
+		row->number[1], row->number[2], row->number[3], row->number[4]
+	};
 }
 
 static void read_switch(const struct row *row)
@@ -142,6 +163,7 @@ static void read_line(const struct row *row)
 static void read_process(const struct row *row)
 {
 	space_of(row, 0)->complete_from = row->number[1];
+	space_of(row, 0)->is_well_timed = row->number[2];
 }
 
 static void read_mapping(const struct row *row)
@@ -255,6 +277,8 @@ void extract_tables_read(struct extract_tables *extract, struct recording *recor
 		[PTSNAP_TABLE_PATCHES] = read_patch,
 		[PTSNAP_TABLE_LOG] = read_log_line,
 		[PTSNAP_TABLE_MESSAGES] = read_message,
+		[PTSNAP_TABLE_KEPT] = read_kept,
+		[PTSNAP_TABLE_FORGOTTEN] = read_forgotten,
 	};
 	struct row row = { extract, recording, table->note.stream };
 

@@ -27,6 +27,8 @@ union fixed {
 	struct ptsnap_symbols symbols;
 	struct ptsnap_table table;
 	struct ptsnap_trailer trailer;
+	struct ptsnap_kept kept;
+	struct ptsnap_process process;
 };
 
 static void read_stream(struct recording *recording, const struct ptsnap_stream *info)
@@ -65,7 +67,8 @@ static void read_mapping(struct recording *recording, const struct ptsnap_mappin
 }
 
 /* A ring with many extents takes several notes, which follow each other. */
-static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struct bytes payload)
+static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struct bytes payload,
+		      bool is_kept)
 {
 	struct ring *ring = notes->rings.count ? &notes->rings.items[notes->rings.count - 1] : NULL;
 	struct ptsnap_extent extent;
@@ -75,6 +78,7 @@ static void read_ring(struct notes *notes, const struct ptsnap_ring *info, struc
 	    ring->info.buffer != info->buffer) {
 		ring = array_push(&notes->rings);
 		ring->info = *info;
+		ring->is_kept = is_kept;
 	}
 	for (; bytes_read(&payload, &extent, sizeof(extent)); offset += extent.size)
 		*array_push(&ring->extents) = (struct extent){ offset, extent.address,
@@ -118,6 +122,17 @@ static void read_data(struct notes *notes, const struct ptsnap_data *info, struc
 	buffers_read(notes, stream, info->buffer, flags, payload);
 }
 
+static void read_kept_data(struct notes *notes, const struct ptsnap_data *info,
+			   struct bytes payload)
+{
+	struct kept_copy *copy = kept_find(&notes->kept, info->note.stream);
+
+	if (copy && info->buffer < PTSNAP_KEPT_BUFFERS)
+		copy->buffers[info->buffer] = payload;
+	if (copy && info->buffer == PTSNAP_BUFFER_PT)
+		copy->trace_wrapped = info->flags & (PTSNAP_DATA_WRAPPED | PTSNAP_DATA_TRIMMED);
+}
+
 /* A snapshot joins several perffs files, so of the machine's notes only the first counts. */
 static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, struct bytes payload)
 {
@@ -133,8 +148,16 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 		read_stream(recording, &fixed->stream);
 	else if (type == NT_PTSNAP_DATA)
 		read_data(notes, &fixed->data, payload);
-	else if (type == NT_PTSNAP_RING)
-		read_ring(notes, &fixed->ring, payload);
+	else if (type == NT_PTSNAP_RING || type == NT_PTSNAP_KEPT_RING)
+		read_ring(notes, &fixed->ring, payload, type == NT_PTSNAP_KEPT_RING);
+	else if (type == NT_PTSNAP_KEPT)
+		kept_add(&notes->kept, &fixed->kept);
+	else if (type == NT_PTSNAP_KEPT_DATA)
+		read_kept_data(notes, &fixed->data, payload);
+	else if (type == NT_PTSNAP_PROCESS)
+		histories_add_process(&notes->histories, &fixed->process, payload);
+	else if (type == NT_PTSNAP_HISTORY)
+		histories_add_records(&notes->histories, fixed->note.stream, payload);
 	else if (type == NT_PTSNAP_MAPPING && (fixed->mapping.flags & PTSNAP_MAPPING_KERNEL))
 		payloads_add_module(&notes->payloads, &fixed->mapping, payload);
 	else if (type == NT_PTSNAP_MAPPING)
@@ -317,9 +340,11 @@ void notes_finish(struct notes *notes)
 			"%zu of its %u recorded threads are not in the file; raise the core size limit",
 			recording->cause.nr_streams - found, recording->cause.nr_streams);
 
+	histories_finish(&notes->histories, &notes->sideband, recording);
 	sideband_finish(&notes->sideband, recording);
 	extract_tables_finish(&notes->extract, recording);
 	payloads_finish(&notes->payloads, recording);
+	kept_finish(&notes->kept, recording);
 	array_for_each(ring, &notes->rings)
 		free(ring->extents.items);
 	free(notes->rings.items);

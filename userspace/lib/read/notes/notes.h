@@ -9,6 +9,8 @@
 #include "base/elfnote.h"
 #include "format/sideband.h"
 #include "read/notes/extract_tables.h"
+#include "read/notes/history.h"
+#include "read/notes/kept.h"
 #include "read/notes/payloads.h"
 
 /* A physically contiguous piece of a ring. */
@@ -22,6 +24,7 @@ struct extent {
 struct ring {
 	struct ptsnap_ring info;
 	ARRAY(struct extent) extents;
+	bool is_kept; /* it is a kept trace's, whose id is in place of the stream */
 };
 
 /* What is kept from one note to the next. */
@@ -34,6 +37,8 @@ struct notes {
 	struct sideband sideband;
 	struct payloads payloads;
 	struct extract_tables extract;
+	struct histories histories;
+	struct kept_copies kept;
 	ARRAY(struct ring) rings;
 	ARRAY(struct ptsnap_stop) stops;
 	struct ptsnap_trailer trailer; /* where a core's other notes are, if its size is not 0 */

@@ -35,7 +35,7 @@ static void read_log_line(struct log *log, const char *text)
 	*array_push(&log->lines) = line;
 }
 
-static void read_log(struct log *log, struct bytes contents)
+void payloads_read_log(struct log *log, struct bytes contents)
 {
 	char *text = bytes_to_text(contents), *rest = text, *line;
 
@@ -52,7 +52,7 @@ static void read_file(struct recording *recording, const char *name, struct byte
 	if (!strcmp(name, VDSO_NAME))
 		binaries_add_vdso(&recording->binaries, contents);
 	else if (!strcmp(name, LOG_NAME) && !recording->log.lines.count)
-		read_log(&recording->log, contents);
+		payloads_read_log(&recording->log, contents);
 	else if (!strcmp(name, TRACEDAT_NAME) && !recording->ftrace.buffers.count)
 		dat_load(recording, contents);
 }

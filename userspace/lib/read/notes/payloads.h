@@ -44,4 +44,7 @@ void payloads_add_module(struct payloads *payloads, const struct ptsnap_mapping 
 /* Report what the CONTENTS note says is missing, and release @payloads. */
 void payloads_finish(struct payloads *payloads, struct recording *recording);
 
+/* Append the lines of @contents, which are as "dmesg -r" prints them. */
+void payloads_read_log(struct log *log, struct bytes contents);
+
 #endif

@@ -52,7 +52,7 @@ static void read_linked_note(struct notes *notes, struct memory *physical, u64 l
 	note = xzalloc(min_u64(size, MAX_NOTE_SIZE));
 	/* A DATA note's trace would point into this copy; the module lists no such note. */
 	if (size && size <= MAX_NOTE_SIZE && header.n_type != NT_PTSNAP_DATA &&
-	    memory_read(physical, address, note, size))
+	    header.n_type != NT_PTSNAP_KEPT_DATA && memory_read(physical, address, note, size))
 		notes_read(notes, (struct bytes){ note, size });
 	else
 		recording_miss(notes->recording,
@@ -279,37 +279,64 @@ static void read_sideband(struct notes *notes, struct stream *stream, u32 buffer
 	free(records);
 }
 
+static bool may_read(struct recording *recording, const struct ring *ring, const char *owner)
+{
+	u64 size = ring->info.size;
+
+	if (size >= PAGE_BYTES && size <= MAX_RING_SIZE && !(size & (size - 1)))
+		return recording_afford(recording, size, "its PT buffers");
+	recording_miss(recording, "a buffer of %s has an impossible size, and is ignored", owner);
+	return false;
+}
+
+/* A kept trace's data starts at the first byte of its ring. */
+static void read_kept_ring(struct notes *notes, const struct ring *ring, struct memory *physical)
+{
+	struct kept_copy *kept = kept_find(&notes->kept, ring->info.note.stream);
+	u32 buffer = ring->info.buffer;
+	struct ring_copy copy;
+	u64 size;
+
+	if (!kept || buffer >= PTSNAP_KEPT_BUFFERS || kept->storage[buffer] ||
+	    !may_read(notes->recording, ring, "a kept trace"))
+		return;
+	copy_ring(ring, physical, &copy);
+	size = min_u64(kept->info.sizes[buffer], copy.size);
+	kept->storage[buffer] = copy.data;
+	if (memchr(copy.present, false, align_up(size, PAGE_BYTES) / PAGE_BYTES))
+		recording_miss(notes->recording,
+			       "pages of a kept trace are missing: " MISSING_PAGE_CAUSE);
+	else
+		kept->buffers[buffer] = (struct bytes){ copy.data, size };
+	free(copy.present);
+}
+
+static void read_live_ring(struct notes *notes, const struct ring *ring, struct memory *physical)
+{
+	struct stream *stream = recording_stream(notes->recording, ring->info.note.stream);
+	struct perf_event_mmap_page control;
+	struct ring_copy copy;
+	bool has_control;
+
+	if (!may_read(notes->recording, ring, stream->name))
+		return;
+	copy_ring(ring, physical, &copy);
+	has_control = memory_read(physical, ring->info.control, &control, sizeof(control));
+	if (ring->info.buffer == PTSNAP_BUFFER_PT)
+		read_trace(notes, stream, ring, &copy, has_control ? &control : NULL);
+	else
+		read_sideband(notes, stream, ring->info.buffer, &copy,
+			      has_control ? &control : NULL);
+	free(copy.data);
+	free(copy.present);
+}
+
 void physical_rings_read(struct notes *notes, struct memory *physical, u64 root)
 {
-	struct recording *recording = notes->recording;
-	struct perf_event_mmap_page control;
-
 	if (root)
 		read_directory(notes, physical, root);
-	array_for_each(ring, &notes->rings) {
-		struct stream *stream = recording_stream(recording, ring->info.note.stream);
-		u64 size = ring->info.size;
-		bool has_control;
-		struct ring_copy copy;
-
-		if (size < PAGE_BYTES || size > MAX_RING_SIZE || (size & (size - 1))) {
-			recording_miss(recording,
-				       "a buffer of %s has an impossible size, and is ignored",
-				       stream->name);
-			continue;
-		}
-		if (!recording_afford(recording, size, "its PT buffers"))
-			continue;
-		copy_ring(ring, physical, &copy);
-		has_control = memory_read(physical, ring->info.control, &control, sizeof(control));
-		if (ring->info.buffer == PTSNAP_BUFFER_PT)
-			read_trace(notes, stream, ring, &copy, has_control ? &control : NULL);
-		else
-			read_sideband(notes, stream, ring->info.buffer, &copy,
-				      has_control ? &control : NULL);
-		free(copy.data);
-		free(copy.present);
-	}
+	array_for_each(ring, &notes->rings)
+		(ring->is_kept ? read_kept_ring : read_live_ring)(notes, ring, physical);
 	/* Here, so that names read from the dump's own tasks come later, and so prevail. */
-	sideband_finish(&notes->sideband, recording);
+	sideband_finish(&notes->sideband, notes->recording);
 }

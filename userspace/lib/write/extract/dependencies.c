@@ -62,7 +62,7 @@ static void dry_run_report(struct dependencies *deps, struct recording *recordin
 	free(text_close(&discarded));
 	array_for_each(decoded, &report.streams)
 		array_for_each(gap, &decoded->gaps)
-			if (options->whole)
+			if (options->whole && gap->is_loss)
 				*array_push(&deps->gaps) = (struct decode_gap){ decoded->stream,
 										gap->problem };
 	report_release(&report);

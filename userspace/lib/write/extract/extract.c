@@ -41,6 +41,8 @@ static void put_stream_notes(struct writer *writer, const struct stream *stream)
 	struct ptsnap_stop stop = stream->stop;
 
 	info.note.stream = stream->id;
+	/* The tables have all that its process's notes said. */
+	info.process = 0;
 	memcpy(info.comm, stream->comm, sizeof(info.comm));
 	if (stream->described)
 		put_fixed(writer, NT_PTSNAP_STREAM, &info, sizeof(info));
@@ -67,7 +69,11 @@ static void put_stream(struct writer *writer, const struct stream *stream)
 	notefile_numbers(out, stream->id, STREAM,
 			 NUMBERS(!!stream->space, SIGNED(stream->space ? stream->space->pid : 0),
 				 stream->switches_wrapped, stream->timeless,
-				 stream->stale_tail_bytes, stream->code_in_doubt));
+				 stream->stale_tail_bytes, stream->code_in_doubt,
+				 stream->latest_start));
+	array_for_each(kept, &stream->kept)
+		notefile_row(out, stream->id, KEPT, NUMBERS(kept->begin, kept->end),
+			     TEXTS(BYTES_OF(kept->info)));
 	array_for_each(change, &stream->switches)
 		notefile_numbers(out, stream->id, SWITCHES,
 				 NUMBERS(change->time, SIGNED(change->from), SIGNED(change->to)));
@@ -182,7 +188,12 @@ static void put_programs(struct writer *writer)
 		const struct space *space = *entry;
 
 		notefile_numbers(&writer->out, 0, PROCESSES,
-				 NUMBERS(SIGNED(space->pid), space->complete_from));
+				 NUMBERS(SIGNED(space->pid), space->complete_from,
+					 space->is_well_timed));
+		array_for_each(range, &space->forgotten)
+			notefile_numbers(&writer->out, 0, FORGOTTEN,
+					 NUMBERS(SIGNED(space->pid), range->start, range->end,
+						 range->first, range->last));
 		array_for_each(time, &space->execs)
 			notefile_numbers(&writer->out, 0, EXECS,
 					 NUMBERS(SIGNED(space->pid), *time));
