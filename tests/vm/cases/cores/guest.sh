@@ -78,6 +78,8 @@ on_small_disk()
 	umount /small
 }
 
+# Where a stack starts decides how many pages it takes.
+echo 0 >/proc/sys/kernel/randomize_va_space
 mkdir /small
 echo /small/core >/proc/sys/kernel/core_pattern
 mount -t tmpfs none /small
