@@ -138,9 +138,19 @@ static bool catch_in(struct stack *stack, const struct function *function)
 	return true;
 }
 
-/* The dynamic loader has bound a symbol and jumps to it, so @function takes over its frame. */
-static void replace_call(struct stack *stack, size_t depth, const struct function *function)
+/* A stripped loader has no name for its resolver, but nothing else in it jumps in this way. */
+static bool is_in_loader(const struct function *function)
 {
+	return function->binary && starts_with(binary_name(function->binary), "ld-");
+}
+
+/*
+ * The dynamic loader has bound a symbol and jumps to it, so @function takes over its frame.  That
+ * is a jump's frame if the symbol was reached by a tail call.
+ */
+static void replace_resolver(struct stack *stack, const struct function *function)
+{
+	size_t depth = stack->frames.count;
 	struct frame call = stack->frames.items[depth - 1];
 
 	stack->frames.items[depth - 1].was_resolver = true;
@@ -176,10 +186,10 @@ static bool stay_on_stack(struct stack *stack, const struct pending_branch *from
 		return true;
 	if (function_has_inside(function, address))
 		return catch_in(stack, function);
-	if (from->branch == BRANCH_RETURN || !call ||
-	    stack->frames.items[call - 1].kind != FRAME_CALL || !function_is_bounded(function))
+	if (from->branch == BRANCH_RETURN || !stack->frames.count ||
+	    !is_in_loader(stack_top(stack)) || !function_is_bounded(function))
 		return false;
-	replace_call(stack, call, function);
+	replace_resolver(stack, function);
 	return true;
 }
 
