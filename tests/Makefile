@@ -48,7 +48,7 @@ $(TESTS)/programs/lib%.so: tests/programs/plugin/plugin.c
 
 $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)
-	$(CXX) -Wall -Wextra -g -O2 -o $@ $<
+	$(CXX) -Wall -Wextra -g -O2 -pthread -o $@ $<
 
 $(TESTS)/tools/lengths $(TESTS)/tools/count-cold: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)

@@ -57,6 +57,30 @@ frames()
 	reported "$1" '.streams[0].backtrace[] | .function // "?"'
 }
 
+# agrees_with_gdb CORE PROGRAM [LOST]: on the callers in every thread, of which gdb may lose its way
+# in so many; see tests/tools/gdb-frames.py.  Separate debug files would only make gdb slow.
+agrees_with_gdb()
+{
+	reported "$1" . >/dev/null
+	REPORT=$1.json says 0 "^[1-9][0-9]* frames agree, and gdb lost its way in ${3:-0} threads" \
+		gdb -q -batch -nx -iex 'set debug-file-directory /nonexistent' -iex 'set solib-search-path .' \
+		-x "$TOP/tests/tools/gdb-frames.py" "$2" "$1"
+}
+
+# has_logged_frames FILE HEADLINE [OPTION...]: the report has, in order, each function that
+# console.log is sure of in the backtrace after the last such headline.
+has_logged_frames()
+{
+	tr -d '\r' <console.log | sed 's/^\[[^]]*\] //' | awk -v headline="$2" '
+		$0 ~ headline { count = 0; reading = 1 }
+		/^RIP: 0033|<\/TASK>/ { reading = 0 }
+		reading && sub(/^(RIP: 0010:| )/, "") && sub(/\+0x.*/, "") && !/^\?/ { names[count++] = $0 }
+		END { for (i = 0; i < count; i++) print names[i] }' >"$1.logged"
+	ptconvert report --json "$1" "${@:3}" 2>/dev/null |
+		jq -r '.streams[0].backtrace[] | select(.left_by != "tail-call") | .function' >"$1.ours"
+	same_lines "$1.ours" "$1.logged"
+}
+
 # instructions FILE [OPTION...]: the address of each, as single-step prints them.
 instructions()
 {

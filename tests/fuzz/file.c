@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	info_print_build_ids(recording, nowhere());
 	report_make(&report, recording, &(struct report_options){});
-	report_print_text(&report, false, nowhere());
+	report_print_text(&report, REPORT_USUAL, nowhere());
 	report_print_json(&report, nowhere());
 	report_release(&report);
 	write_trace_dat(recording);

@@ -115,7 +115,7 @@ static void read_processes(struct kernel *kernel)
 
 static void (*const walks[])(struct kernel *kernel) = {
 	kernel_read_log, kernel_read_machine, kernel_read_clock,	  kernel_read_formats,
-	read_instances,	 kernel_read_strings, kernel_read_saved_names,	  kernel_read_task_names,
+	read_instances,	 kernel_read_strings, kernel_read_saved_names,	  kernel_read_tasks,
 	read_processes,	 perf_aux_read,	      kernel_read_module_symbols,
 };
 

@@ -50,8 +50,8 @@ static struct recording *make_bad_return(void)
 
 static void save_registers(struct recording *recording, int cpu, u64 stack)
 {
-	*array_push(&recording->threads) = (struct thread_state){ .cpu = cpu,
-								  .registers[REGISTER_SP] = stack };
+	*array_push(&recording->threads) =
+		(struct thread_state){ .cpu = cpu, .ip = AT(0), .registers[REGISTER_SP] = stack };
 }
 
 /*

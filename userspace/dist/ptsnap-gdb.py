@@ -77,6 +77,8 @@ def describe(frame: dict[str, Any]) -> str:
         text += f" [left by {frame['left_by']}]"
     if "repeats" in frame:
         text += f" [{frame['repeats']} deep]"
+    if frame["from"] != "trace":
+        text += f" [{frame['from']}]"
     if "omitted_after" in frame:
         text += f"\n({frame['omitted_after']} frames are left out.)"
     return text
@@ -102,7 +104,7 @@ With COUNT, print only the innermost COUNT frames."""
         if count and count < len(frames):
             gdb.write("(More frames follow.)\n")
         elif stream["older_frames_unknown"]:
-            gdb.write("(Older frames are not in the trace.)\n")
+            gdb.write("(Older frames are unknown.)\n")
         for finding in report["findings"]:
             gdb.write(f"{finding['kind']}: {finding['message']}\n")
 

@@ -18,6 +18,8 @@ struct command {
 	void (*check)(const struct job *job);
 	/* Complains and returns false on failure. */
 	bool (*run)(struct recording *recording, const struct job *job);
+	/* Optional.  Reads several inputs itself, in place of run(). */
+	enum status (*run_many)(const struct job *job);
 };
 
 extern const struct command convert_command;

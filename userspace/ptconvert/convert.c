@@ -32,7 +32,7 @@ static void print_brief_report(struct recording *recording)
 
 	report_make(&report, recording, &(struct report_options){ .only_first = true });
 	progress_clear();
-	report_print_text(&report, true, stdout);
+	report_print_text(&report, REPORT_BRIEF, stdout);
 	report_release(&report);
 	putchar('\n');
 }

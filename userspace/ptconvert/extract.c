@@ -11,8 +11,9 @@
 
 static void refuse_to_replace_input(const struct job *job)
 {
-	if (file_is_same(job->path, job->output ?: DEFAULT_NAME))
-		usage_error("the extract would replace %s itself; give -o another name", job->path);
+	if (file_is_same(job->paths[0], job->output ?: DEFAULT_NAME))
+		usage_error("the extract would replace %s itself; give -o another name",
+			    job->paths[0]);
 }
 
 static bool extract(struct recording *recording, const struct job *job)

@@ -39,7 +39,8 @@ const struct stream *job_stream(const struct recording *recording, const struct 
 struct selection job_select(const struct recording *recording, const struct job *job)
 {
 	const struct stream *first = job_stream(recording, job);
-	bool only_first = first && job->tid < 0 && recording_is_cause(recording, first) &&
+	bool only_first = first && job->tid < 0 && !job->merge &&
+			  recording_is_cause(recording, first) &&
 			  recording->cause.reason != PTSNAP_REASON_SNAPSHOT;
 	struct selection selection = {};
 

@@ -6,12 +6,16 @@
 #include "read/input.h"
 
 struct job {
-	const char *path;
+	char *const *paths; /* of the inputs; only a report takes more than one */
+	size_t nr_paths;
 	const char *output; /* from -o, or NULL */
 	struct input_options input;
 	u64 limit; /* how many calls, lines or packets to keep, from the end; 0 for all */
 	int tid; /* or -1 */
 	int cpu; /* or -1 */
+	const char *function; /* the pattern of --function, or NULL */
+	u64 depth; /* or 0 */
+	bool merge;
 	bool count;
 	bool json;
 	bool build_ids;
@@ -33,7 +37,8 @@ struct selection {
 };
 
 /*
- * All the streams that @job wants; by default, the one that crashed, or all if none did.
+ * All the streams that @job wants; by default, the one that crashed, or all if none did or
+ * with --merge.
  * Complains if there are none.  The caller frees streams.items.
  */
 struct selection job_select(const struct recording *recording, const struct job *job);

@@ -62,14 +62,15 @@ static const struct command *parse_arguments(int argc, char **argv, struct job *
 	}
 	if (!command->name && argc - optind > 1)
 		usage_error("there is no command %s, and one file at a time is read", argv[optind]);
-	if (argc - optind != 1 + !!command->name)
+	job->paths = argv + optind + !!command->name;
+	job->nr_paths = argv + argc - job->paths;
+	if (!job->nr_paths || (job->nr_paths > 1 && !command->run_many))
 		usage_error("give one core or vmcore");
 	refused = given & ~(command->options | INPUT_OPTIONS);
 	if (refused)
 		usage_error("%s takes no --%s", command->name ?: "a conversion",
 			    options_name(refused));
 
-	job->path = argv[argc - 1];
 	if (!(given & (TAKES(LAST) | TAKES(ALL))))
 		job->limit = command->default_limit;
 	if (command->check)
@@ -108,22 +109,28 @@ static void begin_progress(const struct command *command, const struct job *job,
 		       is_whole ? recording->streams.items[0]->trace.size : 0);
 }
 
+static enum status run_one(const struct command *command, const struct job *job)
+{
+	struct recording *recording;
+
+	progress_begin("reading", 0);
+	recording = input_read(job->paths[0], &job->input);
+	if (!recording)
+		return STATUS_FAILED;
+	begin_progress(command, job, recording);
+	return job_finish(recording, command->run(recording, job));
+}
+
 static int run(int argc, char **argv)
 {
 	struct job job = { .tid = -1, .cpu = -1, .file_version = 7 };
 	const struct command *command;
-	struct recording *recording;
-	int status = STATUS_FAILED;
+	enum status status;
 
 	setlocale(LC_CTYPE, "");
 	try_intel_tools(argc, argv);
 	command = parse_arguments(argc, argv, &job);
-	progress_begin("reading", 0);
-	recording = input_read(job.path, &job.input);
-	if (recording) {
-		begin_progress(command, &job, recording);
-		status = job_finish(recording, command->run(recording, &job));
-	}
+	status = job.nr_paths > 1 ? command->run_many(&job) : run_one(command, &job);
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);
 	return status;

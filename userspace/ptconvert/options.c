@@ -27,12 +27,17 @@ static const struct {
 	[OPTION_LAST] = { "last", 0, "N", "keep the last N" },
 	[OPTION_ALL] = { "all", 0, NULL, "keep all" },
 	[OPTION_COUNT] = { "count", 0, NULL, "print only how many the whole trace has" },
+	[OPTION_MERGE] = { "merge", 0, NULL, "put all threads or CPUs on one timeline" },
+	[OPTION_FUNCTION] = { "function", 0, "PATTERN", "only its calls, and what they call" },
+	[OPTION_DEPTH] = { "depth", 0, "N", "only N levels of calls" },
 	[OPTION_JSON] = { "json", 0, NULL, "print JSON" },
 	[OPTION_BUILD_IDS] = { "build-ids", 0, NULL,
 			       "print only the binaries, as 'perf buildid-list' does" },
 	[OPTION_SYSROOT] = { "sysroot", 0, "DIR", "look here first for programs and libraries" },
 	[OPTION_ELF] = { "elf", 0, "FILE[:BASE]",
 			 "a program or library that ran; may be repeated" },
+	[OPTION_PERF_MAP] = { "perf-map", 0, "FILE",
+			      "names for generated code, as in perf-PID.map" },
 	[OPTION_VMLINUX] = { "vmlinux", 0, "FILE", "the kernel, for what its dump lacks" },
 	[OPTION_KALLSYMS] = { "kallsyms", 0, "FILE", "its symbols, as in /proc/kallsyms" },
 	[OPTION_KNOWN_BUILD_IDS] = { "known-build-ids", 0, "LIST",
@@ -89,6 +94,8 @@ static void take_input_option(enum option_id id, const char *value, struct input
 		input->sysroot = value;
 	else if (id == OPTION_ELF)
 		*array_push(&input->elf_files) = value;
+	else if (id == OPTION_PERF_MAP)
+		input->perf_map = value;
 	else if (id == OPTION_VMLINUX)
 		input->vmlinux = value;
 	else if (id == OPTION_KALLSYMS)
@@ -128,6 +135,18 @@ static void take_option(enum option_id id, const char *value, struct job *job)
 		break;
 	case OPTION_COUNT:
 		job->count = true;
+		break;
+	case OPTION_MERGE:
+		job->merge = true;
+		break;
+	case OPTION_FUNCTION:
+		if (!*value || job->function)
+			usage_error(
+				"--function takes one name or shell pattern, such as 'parse_*'");
+		job->function = value;
+		break;
+	case OPTION_DEPTH:
+		job->depth = number_for(id, value, 1, UINT32_MAX, "a number above 0");
 		break;
 	case OPTION_JSON:
 		job->json = true;

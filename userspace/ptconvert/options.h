@@ -14,10 +14,14 @@ enum option_id {
 	OPTION_LAST,
 	OPTION_ALL,
 	OPTION_COUNT,
+	OPTION_MERGE,
+	OPTION_FUNCTION,
+	OPTION_DEPTH,
 	OPTION_JSON,
 	OPTION_BUILD_IDS,
 	OPTION_SYSROOT,
 	OPTION_ELF,
+	OPTION_PERF_MAP,
 	OPTION_VMLINUX,
 	OPTION_KALLSYMS,
 	OPTION_KNOWN_BUILD_IDS,
@@ -31,7 +35,7 @@ enum option_id {
 #define TAKES(name) (1U << OPTION_##name)
 #define INPUT_OPTIONS                                                                              \
 	(TAKES(SYSROOT) | TAKES(ELF) | TAKES(VMLINUX) | TAKES(KALLSYMS) | TAKES(KNOWN_BUILD_IDS) | \
-	 TAKES(JOBS))
+	 TAKES(PERF_MAP) | TAKES(JOBS))
 
 /* Fill @job, and return the set of options given.  The operands are left from optind on. */
 u32 options_parse(int argc, char **argv, struct job *job);

@@ -22,7 +22,8 @@ struct scene {
 };
 
 /* Each list ends with an empty one. */
-extern const struct scene guilty_scenes[], innocent_scenes[], code_scenes[];
+extern const struct scene guilty_scenes[], innocent_scenes[], code_scenes[], story_scenes[],
+	lock_scenes[];
 
 /* Writes through a null pointer. */
 void crash_here(void);

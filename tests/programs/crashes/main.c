@@ -19,7 +19,8 @@ void do_nothing(void)
 
 int main(int argc, char **argv)
 {
-	const struct scene *const lists[] = { guilty_scenes, innocent_scenes, code_scenes, NULL };
+	const struct scene *const lists[] = { guilty_scenes, innocent_scenes, code_scenes,
+					      story_scenes,  lock_scenes,     NULL };
 
 	for (const struct scene *const *list = lists; *list && argc == 2; list++)
 		for (const struct scene *scene = *list; scene->name; scene++)

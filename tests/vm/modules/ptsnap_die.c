@@ -9,6 +9,7 @@
 #include <linux/irq_work.h>
 #include <linux/kdebug.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/panic_notifier.h>
 #include <linux/smp.h>
 #include <asm/apic.h>
@@ -186,6 +187,59 @@ static noinline __noclone __cold void die_by_hotplug(void)
 	panic("on a CPU that has just come online");
 }
 
+static DEFINE_MUTEX(table_lock);
+static DEFINE_MUTEX(state_lock);
+static DEFINE_MUTEX(queue_lock);
+static DECLARE_COMPLETION(released);
+
+/* Hold the table until "release", which is no fault. */
+static noinline __noclone __cold void hold_table(void)
+{
+	mutex_lock(&table_lock);
+	wait_for_completion_interruptible(&released);
+	mutex_unlock(&table_lock);
+}
+
+static void release_table(void)
+{
+	complete(&released);
+}
+
+static noinline __noclone __cold void die_by_leak(void)
+{
+	mutex_lock(&table_lock);
+	if (!READ_ONCE(nowhere))
+		return;
+	mutex_unlock(&table_lock);
+}
+
+static noinline __noclone __cold void wait_for_table(void)
+{
+	mutex_lock(&table_lock);
+	mutex_unlock(&table_lock);
+	barrier();
+}
+
+static __always_inline void lock_both(struct mutex *first, struct mutex *second)
+{
+	mutex_lock(first);
+	atomic_inc(&arrived);
+	while (atomic_read(&arrived) < 2)
+		msleep(20);
+	mutex_lock(second);
+	barrier();
+}
+
+static noinline __noclone __cold void die_by_order(void)
+{
+	lock_both(&state_lock, &queue_lock);
+}
+
+static noinline __noclone __cold void die_by_reverse(void)
+{
+	lock_both(&queue_lock, &state_lock);
+}
+
 static const struct {
 	const char *name;
 	void (*start)(void);
@@ -196,7 +250,10 @@ static const struct {
 	{ "pointer", die_by_pointer },	  { "nmi", nmi },
 	{ "lockup", die_by_lockup },	  { "hang", die_by_hang },
 	{ "spinner", die_by_spinner },	  { "two", two },
-	{ "hotplug", die_by_hotplug },
+	{ "hotplug", die_by_hotplug },	  { "hold", hold_table },
+	{ "release", release_table },	  { "leak", die_by_leak },
+	{ "wait", wait_for_table },	  { "order", die_by_order },
+	{ "reverse", die_by_reverse },
 };
 
 static int start_dying(const char *value, const struct kernel_param *parameter)

@@ -17,6 +17,7 @@ struct memory {
 	void (*destroy)(struct memory *memory);
 	/* Optional; see memory_prefetch(). */
 	void (*prefetch)(struct memory *memory, const u64 *addresses, size_t count);
+	struct memory *source; /* if this one only notes what is read from another; else NULL */
 };
 
 /* The most pages in one call of memory_prefetch(). */

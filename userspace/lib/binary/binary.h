@@ -36,6 +36,7 @@ struct binary {
 	char *debug_path; /* of its separate debug file, or NULL */
 	Elf *debug_elf;
 	struct debuginfo *debuginfo;
+	Dwarf_CFI *unwind_table; /* its .eh_frame, once unwind_step() has used that; or NULL */
 	const char *dwarf_name; /* of the file that has the DWARF, for messages */
 	char *debug_problem; /* why some debug information that exists cannot be used; or NULL */
 	bool lacks_memory; /* some of it did not fit in memory */
@@ -57,6 +58,7 @@ struct function;
 /* Callbacks for each use of a binary.  An extract copies what was used, to need no binaries. */
 struct read_observer {
 	void (*code)(struct read_observer *observer, struct binary *binary, u64 offset);
+	/* @binary is NULL for a symbol of generated code. */
 	void (*symbol)(struct read_observer *observer, struct binary *binary,
 		       const struct symbol *symbol);
 	void (*line)(struct read_observer *observer, const struct function *function, u64 address);

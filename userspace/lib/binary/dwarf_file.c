@@ -38,7 +38,7 @@ static const char *const part_names[NR_PARTS] = {
 	[PART_LINE] = "line",	      [PART_LINE_STR] = "line_str",
 	[PART_RANGES] = "ranges",     [PART_RNGLISTS] = "rnglists",
 	[PART_STR] = "str",	      [PART_STR_OFFSETS] = "str_offsets",
-	[PART_CU_INDEX] = "cu_index",
+	[PART_CU_INDEX] = "cu_index", [PART_FRAME] = "frame",
 };
 
 struct section {
@@ -245,6 +245,7 @@ static struct view *make_view(bool is_split)
 	view->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
+		.e_machine = EM_X86_64,
 		.e_version = EV_CURRENT,
 		.e_shoff = offsetof(struct view, unused),
 		.e_shentsize = sizeof(Elf64_Shdr),

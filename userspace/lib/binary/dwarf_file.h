@@ -5,12 +5,13 @@
 
 #include "binary/binary.h"
 
-/* The sections that source lines and inlined functions need.  No other is unpacked. */
+/* The sections that source lines, inlined functions and unwinding need.  No other is unpacked. */
 enum dwarf_part {
 	PART_INFO,
 	PART_ABBREV,
 	PART_ADDR,
 	PART_ARANGES,
+	PART_FRAME,
 	PART_LINE,
 	PART_LINE_STR,
 	PART_RANGES,

@@ -58,6 +58,22 @@ char *function_label(const struct function *function)
 	return xasprintf("0x%" PRIx64, function->start);
 }
 
+char *function_source_name(const struct function *function)
+{
+	static const char *const suffixes[] = { ".cold",  ".isra.",	".part.",  ".constprop.",
+						".llvm.", ".lto_priv.", " [clone " };
+	char *name = function_label(function);
+
+	for (size_t i = 0; function->name && i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(name, suffixes[i]);
+
+		/* "main.coldStart" is a name of Go's, and not a part of main(). */
+		if (suffix && (i || strchr(".", suffix[strlen(suffixes[i])])))
+			*suffix = '\0';
+	}
+	return name;
+}
+
 char *function_place(const struct function *function, u64 address)
 {
 	u64 into = address - function->start;

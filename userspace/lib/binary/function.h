@@ -53,6 +53,9 @@ char *demangle(const char *name);
 /* The demangled name, or else "binary+0xoffset", or else the address.  The caller frees it. */
 char *function_label(const struct function *function);
 
+/* The same without the suffix of a clone or a part, such as ".cold". */
+char *function_source_name(const struct function *function);
+
 /* Name @address in @function, as "f+0x12" or as well as is known.  The caller frees the result. */
 char *function_place(const struct function *function, u64 address);
 

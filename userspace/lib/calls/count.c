@@ -52,10 +52,11 @@ u64 count_instructions(struct recording *recording, const struct stream *stream,
 	return counter.count;
 }
 
-u64 count_calls(struct recording *recording, const struct stream *stream, int tid)
+u64 count_calls(struct recording *recording, const struct stream *stream,
+		const struct call_query *query)
 {
-	struct counter counter = { recording, stream, tid };
+	struct counter counter = { recording, stream, query->tid };
 
-	calls_decode(recording, stream, 0, count_call, &counter);
+	calls_search(recording, stream, query, count_call, &counter);
 	return counter.count;
 }

@@ -2,7 +2,7 @@
 #ifndef PTSNAP_CALLS_COUNT_H
 #define PTSNAP_CALLS_COUNT_H
 
-#include "recording/recording.h"
+#include "calls/search.h"
 
 /*
  * Counting instructions and calls.  Each function counts only what the task @tid
@@ -15,6 +15,9 @@ u64 count_part(struct recording *recording, const struct stream *stream, int tid
 
 /* Count over the whole stream, and note each gap as a loss in @recording. */
 u64 count_instructions(struct recording *recording, const struct stream *stream, int tid);
-u64 count_calls(struct recording *recording, const struct stream *stream, int tid);
+
+/* The same for the calls that @query keeps, whatever its limit. */
+u64 count_calls(struct recording *recording, const struct stream *stream,
+		const struct call_query *query);
 
 #endif

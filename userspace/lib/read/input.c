@@ -14,6 +14,7 @@
 #include "read/is_dump.h"
 #include "read/other_kinds.h"
 #include "read/perf/perf_read.h"
+#include "read/perf_map.h"
 #include "read/unpack.h"
 #include "read/vmcore.h"
 #include "recording/handlers.h"
@@ -117,9 +118,11 @@ struct recording *input_read(const char *path, const struct input_options *optio
 	if (found) {
 		known_ids_override(&options->known_build_ids, recording);
 		recording_finish(recording);
+		found = perf_map_load(recording, options->perf_map);
+	}
+	if (found && has_content(recording)) {
 		handlers_check(recording);
-		if (has_content(recording))
-			return recording;
+		return recording;
 	}
 	recording_print_losses(recording);
 	if (found)

@@ -9,10 +9,11 @@
 #include "recording/recording.h"
 
 struct input_options {
-	/* Each of these three paths is NULL unless the user gave it. */
+	/* Each of these four paths is NULL unless the user gave it. */
 	const char *sysroot;
 	const char *vmlinux;
 	const char *kallsyms;
+	const char *perf_map;
 	ARRAY(const char *) elf_files; /* each FILE or FILE:BASE */
 	struct known_ids known_build_ids;
 };

@@ -79,6 +79,7 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 		return false;
 	kernel_read_log(&kernel);
 	kernel_read_registers(&kernel);
+	kernel_read_orc(&kernel);
 	if (kernel.types)
 		kernel_read_module_symbols(&kernel);
 
@@ -94,8 +95,7 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 		if (!recording->streams.count)
 			perf_aux_read(&kernel);
 		read_ftrace(&kernel, notes.trace_array);
-		if (recording_has_trace(recording))
-			kernel_read_task_names(&kernel);
+		kernel_read_tasks(&kernel);
 	}
 	kernel_read_cause(&kernel);
 	notes_finish(&notes);

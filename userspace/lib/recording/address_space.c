@@ -21,6 +21,7 @@ void space_destroy(struct space *space)
 	free(space->mappings.items);
 	free(space->execs.items);
 	free(space->forgotten.items);
+	symbols_release(&space->jit_symbols);
 	free(space);
 }
 
@@ -34,6 +35,7 @@ static int compare_mappings(const void *a, const void *b)
 /* A record may be both in a thread's sideband and in its process's history. */
 void space_finish(struct space *space)
 {
+	symbols_finish(&space->jit_symbols);
 	struct mapping *mappings = space->mappings.items;
 	size_t count = 0;
 

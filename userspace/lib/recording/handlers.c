@@ -4,40 +4,26 @@
  * pointer.  But a handler may have returned long ago, and a later function's large, unused
  * buffer may cover that frame.  Unwinding tells: a running handler is among the callers.
  */
-#include "binary/locate.h"
-#include "binary/unwind.h"
 #include "recording/handlers.h"
+#include "recording/saved_stack.h"
 
-#define MAX_FRAMES 1024
-#define REGISTER_SP 4
-#define REGISTER_BP 5
-
-/* Do the callers of @state pass over the signal frame at @frame?  False if that is unknown. */
-static bool passes_over(struct recording *recording, const struct space *space,
-			struct unwind_state state, u64 frame)
+/* Do the callers of @thread pass over the signal frame at @frame?  False if that is unknown. */
+static bool passes_over(struct recording *recording, const struct stream *stream,
+			const struct thread_state *thread, u64 frame)
 {
+	const struct saved_stack *stack = saved_stack_of(recording, stream, thread);
 	/* A handler's return address is the first word of its signal frame. */
 	u64 handler_end = frame + sizeof(u64);
 
-	for (int depth = 0; depth < MAX_FRAMES && state.sp < handler_end; depth++) {
-		u64 address = state.ip - !!depth;
-		const struct mapping *mapping = space_find(space, address, TIME_FINAL - 1).mapping;
-
-		if (!mapping || !mapping->binary ||
-		    !binary_load(&recording->binaries, mapping->binary) ||
-		    !unwind_step(mapping->binary->elf, address - mapping->start + mapping->offset,
-				 recording->memory, &state))
-			return false;
-	}
-	return state.sp > handler_end;
+	array_for_each(caller, &stack->frames)
+		if (caller->sp >= handler_end)
+			return caller->sp > handler_end;
+	return false;
 }
 
 static void check_stream(struct recording *recording, struct stream *stream,
-			 const struct thread_state *thread)
+			 struct thread_state thread)
 {
-	struct unwind_state state = { thread->ip, thread->registers[REGISTER_SP],
-				      thread->registers[REGISTER_BP] };
-
 	for (size_t i = stream->kept.count; i--;) {
 		struct ptsnap_kept *info = &stream->kept.items[i].info;
 
@@ -45,11 +31,10 @@ static void check_stream(struct recording *recording, struct stream *stream,
 		    (info->flags & PTSNAP_KEPT_32BIT))
 			continue;
 		if (!(info->flags & PTSNAP_KEPT_RETURNED) &&
-		    passes_over(recording, stream->space, state, info->frame))
+		    passes_over(recording, stream, &thread, info->frame))
 			info->reason = PTSNAP_KEPT_NONE;
 		else
-			state = (struct unwind_state){ info->ip, info->registers[REGISTER_SP],
-						       info->registers[REGISTER_BP] };
+			thread = recording_kept_thread(stream, &stream->kept.items[i]);
 		/* An extract has the verdict, but not what it would take to check again. */
 		info->frame = 0;
 	}
@@ -63,6 +48,6 @@ void handlers_check(struct recording *recording)
 							    NULL;
 
 		if (thread && (*stream)->space && recording->memory)
-			check_stream(recording, *stream, thread);
+			check_stream(recording, *stream, *thread);
 	}
 }

@@ -185,6 +185,23 @@ static void find_in_file(struct image *image, const struct mapping *mapping, u64
 	function->offset = function->start - bias;
 }
 
+static void find_in_perf_map(struct image *image, u64 address, struct function *function)
+{
+	const struct symbol *symbol = symbols_find(&image->space->jit_symbols, address);
+	struct read_observer *observer = image->recording->binaries.observer;
+
+	if (!symbol)
+		return;
+	function->start = function->offset = symbol->start;
+	function->end = symbol->end;
+	function->name = symbol->name;
+	if (observer) {
+		parallel_lock();
+		observer->symbol(observer, NULL, symbol);
+		parallel_unlock();
+	}
+}
+
 struct function image_function(struct image *image, u64 address)
 {
 	struct function function = { .start = address, .end = address, .offset = address };
@@ -205,5 +222,7 @@ struct function image_function(struct image *image, u64 address)
 	function.generated = mapping && !mapping->binary;
 	if (mapping && mapping->binary)
 		find_in_file(image, mapping, address, &function);
+	else if (mapping && image->space)
+		find_in_perf_map(image, address, &function);
 	return function;
 }

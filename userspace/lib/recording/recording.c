@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/message.h"
-#include "recording/recording.h"
+#include "recording/saved_stack.h"
 
 /* A damaged dump can lose millions of things; nobody reads about each. */
 #define MAX_LOSSES 40
@@ -76,6 +76,8 @@ void recording_destroy(struct recording *recording)
 		free(*remark);
 	array_for_each(text, &recording->texts)
 		free(*text);
+	saved_stacks_release(recording);
+	table_release(&recording->waiters_by_tid, free);
 	binaries_release(&recording->binaries);
 	symbols_release(&recording->kernel_symbols);
 	patches_release(&recording->patches);
@@ -88,6 +90,9 @@ void recording_destroy(struct recording *recording)
 	free(recording->streams.items);
 	free(recording->spaces.items);
 	free(recording->threads.items);
+	free(recording->sleepers.items);
+	free(recording->orc.tables.items);
+	free(recording->waiters.items);
 	free(recording->tasks.items);
 	free(recording->texts.items);
 	free(recording->losses.items);
@@ -257,7 +262,30 @@ void recording_finish(struct recording *recording)
 		space_finish(*space);
 	}
 	symbols_finish(&recording->kernel_symbols);
+	array_for_each(waiter, &recording->waiters) {
+		const struct symbol *symbol = symbols_find(&recording->kernel_symbols,
+							   (*waiter)->mutex);
+
+		if (symbol && symbol->start == (*waiter)->mutex)
+			(*waiter)->name = symbol->name;
+	}
 	patches_finish(&recording->patches);
+}
+
+struct thread_state recording_kept_thread(const struct stream *stream, const struct kept *kept)
+{
+	struct thread_state thread = {
+		.tid = stream->info.tid,
+		.cpu = -1,
+		.is_32bit = kept->info.flags & PTSNAP_KEPT_32BIT,
+		.ip = kept->info.ip,
+		.has_siginfo = true,
+		.signal_code = kept->info.code,
+		.signal_address = kept->info.address,
+	};
+
+	memcpy(thread.registers, kept->info.registers, sizeof(thread.registers));
+	return thread;
 }
 
 const struct thread_state *recording_thread(const struct recording *recording,
@@ -271,6 +299,25 @@ const struct thread_state *recording_thread(const struct recording *recording,
 					    thread->tid == stream->info.tid)
 			return thread;
 	return NULL;
+}
+
+const struct sleeper *recording_sleeper(const struct recording *recording, int tid)
+{
+	array_for_each(sleeper, &recording->sleepers)
+		if (sleeper->tid == tid)
+			return sleeper;
+	return NULL;
+}
+
+void recording_add_waiter(struct recording *recording, const struct waiter *waiter)
+{
+	struct waiter *copy;
+
+	if (recording_waiter(recording, waiter->tid))
+		return;
+	copy = xmemdup(waiter, sizeof(*waiter));
+	*array_push(&recording->waiters) = copy;
+	table_put(&recording->waiters_by_tid, waiter->tid, copy);
 }
 
 bool recording_has_trace(const struct recording *recording)

@@ -18,6 +18,7 @@
 #include "recording/address_space.h"
 #include "recording/ftrace.h"
 #include "recording/log.h"
+#include "recording/orc.h"
 #include "recording/patches.h"
 
 /* The pid of the space, if there is one, that maps the kernel's addresses to files. */
@@ -98,6 +99,30 @@ struct thread_state {
 	bool has_siginfo;
 	int signal_code;
 	u64 signal_address;
+	u64 fs_base; /* the thread pointer; 0 if unknown */
+	bool is_asleep; /* it is made from a struct sleeper, and @ip is a return address */
+};
+
+/* A task of a kernel that was on no CPU, and the registers with which it would go on. */
+struct sleeper {
+	int tid;
+	u64 ip, sp, bp;
+};
+
+/* A task that waits for a mutex. */
+struct waiter {
+	int tid;
+	int owner; /* the tid that holds the mutex, or -1 if that is not known */
+	bool owner_is_gone; /* it has exited */
+	u64 mutex;
+	const char *name; /* of the mutex, if that is a variable of its own; not demangled */
+};
+
+/* See abort_message.h.  The texts are untrusted, and NULL if unknown. */
+struct abort_message {
+	bool is_sought;
+	const char *exception; /* the type of the C++ exception that ended the process */
+	const char *text;
 };
 
 /* A message about something that the output lacks.  Any loss makes the output partial. */
@@ -125,12 +150,22 @@ struct recording {
 	struct ftrace ftrace;
 	struct log log;
 	ARRAY(struct thread_state) threads;
+	ARRAY(struct sleeper) sleepers;
+	struct orc orc;
+	/* What was worked out from the dump's memory.  An extract has these in place of that. */
+	bool is_extract;
+	ARRAY(struct saved_stack *) saved_stacks;
+	u64 saved_frames; /* in all of those */
+	ARRAY(struct waiter *) waiters;
+	struct abort_message abort;
 	ARRAY(struct task_name) tasks; /* of two names for a tid, the later counts */
 	ARRAY(char *) texts; /* from recording_keep() */
 	ARRAY(struct loss) losses;
 	ARRAY(char *) remarks; /* worth knowing, though nothing is missing */
 	struct table streams_by_id;
 	struct table spaces_by_pid;
+	struct table saved_stacks_by_sp;
+	struct table waiters_by_tid;
 	struct table owners_by_tid; /* see recording_place_thread() */
 };
 
@@ -179,6 +214,31 @@ bool recording_is_cause(const struct recording *recording, const struct stream *
 /* Returns the registers that the dump saved for @stream's thread or CPU, or NULL. */
 const struct thread_state *recording_thread(const struct recording *recording,
 					    const struct stream *stream);
+
+/* Returns the registers at the signal for which @stream has @kept. */
+struct thread_state recording_kept_thread(const struct stream *stream, const struct kept *kept);
+
+/* Returns the task @tid if it was asleep in a kernel's dump, or else NULL. */
+const struct sleeper *recording_sleeper(const struct recording *recording, int tid);
+
+/* Add a copy of @waiter, unless its task is known to wait already. */
+void recording_add_waiter(struct recording *recording, const struct waiter *waiter);
+
+static inline const struct waiter *recording_waiter(const struct recording *recording, int tid)
+{
+	return table_get(&recording->waiters_by_tid, tid);
+}
+
+/*
+ * The dump's memory, or NULL, for reads that are to stay out of an extract, which stores their
+ * results.
+ */
+static inline struct memory *recording_raw_memory(const struct recording *recording)
+{
+	return recording->memory && !recording->is_extract ?
+		       recording->memory->source ?: recording->memory :
+		       NULL;
+}
 
 bool recording_has_trace(const struct recording *recording);
 

@@ -7,10 +7,12 @@
 #include <gelf.h>
 
 #include "binary/elfsymbols.h"
-#include "report/final_stack.h"
+#include "report/backtrace.h"
 
-/* So many frames in a row from one call site are shown as one, with a count. */
+/* A recursion is shown as one round, with a count, if it has so many frames and rounds. */
 #define MIN_FOLDED 32
+#define MIN_ROUNDS 4
+#define MAX_CYCLE 32
 
 /* A backtrace keeps so many inner and outer frames, and leaves out those between. */
 #define MAX_INNER 200
@@ -18,6 +20,8 @@
 
 /* Kernel functions that have no caller: its entry points, and where a new task starts. */
 static const char *const kernel_entry_points[] = { "entry_SYS*", "asm_*", "ret_from_fork*" };
+
+static const char *const thread_entry_points[] = { "clone", "clone3", "__clone", "__clone3" };
 
 static bool is_program_entry(const struct function *function)
 {
@@ -36,7 +40,9 @@ static bool is_root(const struct final_stack *final, size_t depth)
 	const struct function *function = stack_function(final->stack, depth);
 
 	if (!is_kernel_address(function->start))
-		return is_program_entry(function);
+		return is_program_entry(function) ||
+		       (!depth && name_matches_any(function->name, thread_entry_points,
+						   ARRAY_SIZE(thread_entry_points)));
 	return depth == 1 && !final->stack->base.start &&
 	       name_matches_any(function->name, kernel_entry_points,
 				ARRAY_SIZE(kernel_entry_points));
@@ -49,22 +55,57 @@ static bool is_cold_part_of(const struct function *part, const struct function *
 	       starts_with(part->name + strlen(whole->name), ".cold");
 }
 
-/* Returns how many frames, from @depth outwards, to fold into one: 1 if it is no long recursion. */
-static size_t count_repeats(const struct final_stack *final, size_t depth)
+/* The innermost frame of a recursion is at its call, and the others are at where that returns to. */
+static bool is_same_call(const struct backtrace_frame *one, const struct backtrace_frame *other)
 {
-	size_t count = 1;
-
-	while (count < depth && final_stack_callee(final, depth - count)->site ==
-					final_stack_callee(final, depth)->site)
-		count++;
-	return count < MIN_FOLDED ? 1 : count;
+	if (!one->address)
+		return one->place.function.start == other->place.function.start;
+	return one->address == other->address || one->place.address == other->place.address;
 }
 
-static void shorten(struct backtrace *backtrace)
+/* If a recursion starts the @count @frames, returns how many frames its round has, and sets @rounds. */
+static size_t find_cycle(const struct backtrace_frame *frames, size_t count, u64 *rounds)
+{
+	for (size_t length = 1; length <= MAX_CYCLE; length++) {
+		size_t end = length;
+
+		while (end < count && is_same_call(&frames[end - length], &frames[end]))
+			end++;
+		*rounds = end / length;
+		if (*rounds >= MIN_ROUNDS && *rounds * length >= MIN_FOLDED)
+			return length;
+	}
+	return 0;
+}
+
+static void fold(struct backtrace *backtrace)
 {
 	struct backtrace_frame *frames = backtrace->frames.items;
-	size_t count = backtrace->frames.count;
+	size_t kept = 0, count = backtrace->frames.count;
+	u64 rounds;
 
+	for (size_t at = 0; at < count;) {
+		size_t length = find_cycle(frames + at, count - at, &rounds);
+
+		frames[at].cycle = length;
+		if (!length)
+			frames[kept++] = frames[at++];
+		for (size_t i = 0; i < length; i++) {
+			frames[kept] = frames[at + i];
+			frames[kept++].repeats = rounds;
+		}
+		at += length * rounds;
+	}
+	backtrace->frames.count = kept;
+}
+
+void backtrace_shorten(struct backtrace *backtrace)
+{
+	struct backtrace_frame *frames = backtrace->frames.items;
+	size_t count;
+
+	fold(backtrace);
+	count = backtrace->frames.count;
 	if (count <= MAX_INNER + MAX_OUTER)
 		return;
 	for (size_t i = MAX_INNER; i < count - MAX_OUTER; i++)
@@ -73,13 +114,20 @@ static void shorten(struct backtrace *backtrace)
 	backtrace->frames.count = MAX_INNER + MAX_OUTER;
 }
 
-void backtrace_make(struct backtrace *backtrace, const struct final_stack *final, size_t depth)
+void backtrace_make(struct backtrace *backtrace, const struct final_stack *final, size_t depth,
+		    size_t limit)
 {
-	for (size_t at = depth + 1; at-- && !backtrace->complete;) {
+	for (size_t at = depth + 1;
+	     at-- && !backtrace->complete && backtrace->frames.count < limit;) {
 		const struct function *function = stack_function(final->stack, at);
 		const struct frame *callee = final_stack_callee(final, at);
-		struct backtrace_frame frame = { final_stack_place(final, at), callee->resume,
-						 callee->kind };
+		struct backtrace_frame frame = { final_stack_place(final, at),
+						 callee->resume,
+						 callee->kind,
+						 FROM_TRACE,
+						 at,
+						 callee->uncertain,
+						 .repeats = 1 };
 
 		if (!at && !function->start)
 			break;
@@ -87,18 +135,9 @@ void backtrace_make(struct backtrace *backtrace, const struct final_stack *final
 		if (callee->kind == FRAME_JUMP || callee->kind == FRAME_BAD_RETURN ||
 		    callee->suspended.branch)
 			frame.address = callee->site;
-		frame.repeats = count_repeats(final, at);
 		backtrace->complete = is_root(final, at);
 		if (at == depth || callee->kind != FRAME_JUMP ||
 		    !is_cold_part_of(&callee->function, function))
 			*array_push(&backtrace->frames) = frame;
-		at -= frame.repeats - 1;
 	}
-	shorten(backtrace);
-}
-
-void backtrace_of_place(struct backtrace *backtrace, struct place place)
-{
-	*array_push(&backtrace->frames) = (struct backtrace_frame){ place, place.address,
-								    .repeats = 1 };
 }

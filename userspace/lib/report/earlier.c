@@ -24,6 +24,8 @@ static void join_backtraces(struct backtrace *backtrace, const struct backtrace 
 		 backtrace->frames.items[count].address == kept->info.ip))
 		count++;
 	backtrace->frames.count = count;
+	array_for_each(frame, &backtrace->frames)
+		frame->is_aftermath = true;
 	backtrace->complete = at_fault->complete;
 	array_for_each(frame, &at_fault->frames)
 		*array_push(&backtrace->frames) = *frame;
@@ -31,7 +33,7 @@ static void join_backtraces(struct backtrace *backtrace, const struct backtrace 
 		backtrace->frames.items[count].left_by = FRAME_SIGNAL;
 }
 
-void earlier_add_fault(struct report *report, bool whole)
+void earlier_add_fault(struct report *report)
 {
 	struct stream_report *summary = report->streams.items, *before;
 	const struct kept *kept = NULL;
@@ -43,21 +45,17 @@ void earlier_add_fault(struct report *report, bool whole)
 			kept = &summary->stream->kept.items[i];
 	if (!kept)
 		return;
-	thread = (struct thread_state){
-		.tid = summary->tid,
-		.cpu = -1,
-		.is_32bit = kept->info.flags & PTSNAP_KEPT_32BIT,
-		.ip = kept->info.ip,
-		.has_siginfo = true,
-		.signal_code = kept->info.code,
-		.signal_address = kept->info.address,
-	};
-	memcpy(thread.registers, kept->info.registers, sizeof(thread.registers));
-	report_make_kept(&fault, report->recording, summary->stream, kept, &thread, whole);
+	thread = recording_kept_thread(summary->stream, kept);
+	report_make_kept(&fault, report->recording, summary->stream, kept, &thread);
 	before = fault.streams.items;
 
+	/* A signal that a handler raises arrives as that returns, before any instruction is traced. */
+	if (report->fault.check == CHECK_DIFFERS && report->fault.place.address == kept->info.ip)
+		report->fault = fault.fault;
 	report->first_fault = fault.fault;
 	report->first_fault.signal = &kept->info;
+	report->aborted = fault.aborted;
+	report->abort_place = fault.abort_place;
 	if (fault.findings.count)
 		SWAP(report->findings, fault.findings);
 	join_backtraces(&summary->backtrace, &before->backtrace, kept);
@@ -94,7 +92,7 @@ static bool is_reported(const struct report *report, const struct kept *kept)
 }
 
 /* Add the moments that their own stream has, or with @by_others those that only others have. */
-static void add_some(struct report *report, bool by_others, bool whole)
+static void add_some(struct report *report, bool by_others)
 {
 	array_for_each(stream, &report->recording->streams)
 		array_for_each(kept, &(*stream)->kept)
@@ -102,7 +100,7 @@ static void add_some(struct report *report, bool by_others, bool whole)
 			    (by_others || is_its_own(*stream, kept)) &&
 			    !is_reported(report, kept) && report->earlier.count < MAX_EARLIER)
 				report_make_kept(array_push(&report->earlier), report->recording,
-						 by_others ? NULL : *stream, kept, NULL, whole);
+						 by_others ? NULL : *stream, kept, NULL);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -111,10 +109,10 @@ static int compare_times(const void *a, const void *b)
 			   ((const struct report *)b)->cause.time);
 }
 
-void earlier_add_crashes(struct report *report, bool whole)
+void earlier_add_crashes(struct report *report)
 {
-	add_some(report, false, whole);
-	add_some(report, true, whole);
+	add_some(report, false);
+	add_some(report, true);
 	array_sort(&report->earlier, compare_times);
 }
 

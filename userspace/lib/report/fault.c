@@ -72,11 +72,16 @@ static struct crash_site locate_interrupted(const struct final_stack *final, siz
  */
 static struct crash_site locate_stuck(const struct final_stack *final, size_t watchdog)
 {
-	const struct ptsnap_clock *clock = &final->recording->clock;
-	u64 now = clock_time(clock, final_stack_callee(final, watchdog - 1)->tsc);
 	struct crash_site crash = locate_interrupted(final, watchdog);
+	u64 now = final_stack_callee(final, watchdog - 1)->tsc;
+	const struct ptsnap_clock *clock;
 	size_t outer;
 
+	/* A saved stack has no times. */
+	if (!now)
+		return crash;
+	clock = &final->recording->clock;
+	now = clock_time(clock, now);
 	while (clock->mult &&
 	       (outer = find_interrupted(final, crash.top_depth)) != crash.top_depth &&
 	       now - clock_time(clock, final_stack_callee(final, outer)->tsc) < MIN_STUCK_NS)
@@ -167,22 +172,27 @@ static enum check cross_check(const struct final_stack *final, const struct fram
 	return saved_find_registers(final, callee->resume, &saved) ? CHECK_REGISTERS : CHECK_NONE;
 }
 
+void fault_disassemble(struct fault *fault, const struct final_stack *final)
+{
+	u8 code[MAX_INSTRUCTION_SIZE];
+	size_t size = image_read(final->image, fault->place.address, code, sizeof(code));
+
+	if (size && fault->place.function.is_code)
+		disassemble((struct bytes){ code, size }, fault->place.address, final->bits,
+			    fault->instruction, sizeof(fault->instruction));
+}
+
 struct fault fault_describe(const struct final_stack *final, size_t depth)
 {
 	const struct frame *callee = final_stack_callee(final, depth);
 	struct fault fault = { true, .place = final_stack_place(final, depth),
 			       .check = cross_check(final, callee) };
-	u8 code[MAX_INSTRUCTION_SIZE];
-	size_t size;
 
 	if (fault.check == CHECK_DIFFERS)
 		fault.place = final_stack_look_up(final, final->thread->ip);
 	else if (!callee->site && !fault.place.function.start && !depth)
 		return (struct fault){};
-	size = image_read(final->image, fault.place.address, code, sizeof(code));
-	if (size && fault.place.function.is_code)
-		disassemble((struct bytes){ code, size }, fault.place.address, final->bits,
-			    fault.instruction, sizeof(fault.instruction));
+	fault_disassemble(&fault, final);
 	return fault;
 }
 

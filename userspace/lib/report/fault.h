@@ -37,10 +37,10 @@ struct fault fault_describe(const struct final_stack *final, size_t depth);
 /* Find the @depth of the outermost fault whose signal handler is still running, if any. */
 bool fault_find_handled(const struct final_stack *final, size_t *depth);
 
-/*
- * Set the report's oops and panic lines from the kernel's log of its crash.
- * Take its fault from there too, if the trace does not show it.
- */
-void log_fault_read(struct report *report);
+/* Fill in the instruction at the fault's place. */
+void fault_disassemble(struct fault *fault, const struct final_stack *final);
+
+/* Set the report's headline, oops and panic from the kernel's log of its crash. */
+void log_find_crash(struct report *report);
 
 #endif

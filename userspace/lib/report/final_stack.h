@@ -53,13 +53,4 @@ static inline struct place final_stack_look_up(const struct final_stack *final, 
 	return (struct place){ address, image_function(final->image, address) };
 }
 
-/* Fill the empty @backtrace, from the function at @depth outwards. */
-void backtrace_make(struct backtrace *backtrace, const struct final_stack *final, size_t depth);
-
-/* Give the empty @backtrace one frame, for a task of which only @place is known. */
-void backtrace_of_place(struct backtrace *backtrace, struct place place);
-
-/* Add to @report's findings each bad branch that the stack shows, as far in as @depth. */
-void findings_collect(struct report *report, const struct final_stack *final, size_t depth);
-
 #endif

@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "decode/operands.h"
-#include "report/final_stack.h"
+#include "report/findings.h"
 #include "report/saved_state.h"
 
 const char *finding_name(enum finding_kind kind)
@@ -15,9 +15,20 @@ const char *finding_name(enum finding_kind kind)
 		[FINDING_CORRUPT_RETURN] = "corrupt-return",
 		[FINDING_WILD_BRANCH] = "wild-branch",
 		[FINDING_SMASHED_CANARY] = "smashed-canary",
+		[FINDING_STACK_OVERFLOW] = "stack-overflow",
+		[FINDING_UNCAUGHT_EXCEPTION] = "uncaught-exception",
+		[FINDING_DEADLOCK] = "deadlock",
+		[FINDING_LEAKED_LOCK] = "leaked-lock",
 	};
 
 	return names[kind];
+}
+
+void finding_release(struct finding *finding)
+{
+	free(finding->cycle.items);
+	free(finding->thrown.frames.items);
+	free(finding->waits.items);
 }
 
 /*

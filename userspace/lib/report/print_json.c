@@ -6,6 +6,7 @@
 #include "recording/lines.h"
 #include "recording/task_switches.h"
 #include "report/earlier.h"
+#include "report/own_code.h"
 #include "report/print_json.h"
 #include "report/wording.h"
 
@@ -29,7 +30,8 @@ static void add_place(struct json_object *object, const struct report *report,
 	struct source_line line = lines_find_one(report->recording, &place->function,
 						 place->address);
 
-	json_add_address(object, "address", place->address);
+	if (place_has_address(place))
+		json_add_address(object, "address", place->address);
 	add_function(object, "function", &place->function);
 	add_line(object, &line);
 }
@@ -56,6 +58,7 @@ static void add_cause(struct json_object *object, const struct report *report)
 	if ((cause->reason || is_stall) && cause->cpu >= 0)
 		json_add_number(object, "cpu", cause->cpu);
 	json_take_text(object, "message", word_cause(report));
+	json_add_text(object, "hung", report->complaint ? report->complaint->text : NULL);
 	json_add_text(object, "oops", report->oops);
 	json_add_text(object, "panic", report->panic);
 }
@@ -94,10 +97,29 @@ static void add_fault(struct json_object *root, const char *key, const struct re
 	add_registers(json_add_object(object, "registers"), fault->signal);
 }
 
-static void add_finding(struct json_object *object, const struct report *report,
-			const struct finding *finding)
+/* As add_place(), but for the innermost of the program's own functions there, if it is known. */
+static void add_own_place(struct json_object *object, const struct report *report,
+			  const struct place *place)
 {
-	json_add_text(object, "kind", finding_name(finding->kind));
+	struct source_line line;
+
+	if (!place->address)
+		return;
+	json_add_address(object, "address", place->address);
+	json_take_text(object, "function", own_function_at(report->recording, place, &line));
+	add_line(object, &line);
+}
+
+static void add_abort(struct json_object *object, const struct report *report)
+{
+	add_own_place(object, report, &report->abort_place);
+	json_add_text(object, "exception", report->recording->abort.exception);
+	json_add_text(object, "message", report->recording->abort.text);
+}
+
+static void add_branch(struct json_object *object, const struct report *report,
+		       const struct finding *finding)
+{
 	add_place(object, report, &finding->place);
 	if (!finding->place.function.name && !finding->place.function.binary)
 		json_take_text(object, "function", function_label(&finding->place.function));
@@ -112,7 +134,6 @@ static void add_finding(struct json_object *object, const struct report *report,
 	if (finding->has_actual)
 		json_add_address(object, "actual", finding->actual.address);
 	add_function(object, "actual_function", &finding->actual.function);
-	json_take_text(object, "message", word_finding(finding));
 }
 
 /* Add an object for each function that is inlined at @frame, and then one for the frame itself. */
@@ -126,7 +147,8 @@ static void add_frame(struct json_object *array, const struct report *report,
 
 	for (size_t i = 0; i < count; i++) {
 		object = json_add_object(array, NULL);
-		json_add_address(object, "address", frame->address);
+		if (frame->address || place_has_address(&frame->place))
+			json_add_address(object, "address", frame->address);
 		if (lines[i].function)
 			json_take_text(object, "function", demangle(lines[i].function));
 		else
@@ -135,12 +157,75 @@ static void add_frame(struct json_object *array, const struct report *report,
 		if (lines[i].function)
 			json_add_flag(object, "inlined", true);
 		json_add_text(object, "binary", function->binary ? function->binary->path : NULL);
+		json_add_text(object, "from", word_source(frame->source));
+		if (frame->is_aftermath)
+			json_add_flag(object, "aftermath", true);
 	}
 	json_add_text(object, "left_by", is_first ? NULL : word_left_by(frame->left_by));
 	if (frame->repeats > 1)
 		json_add_number(object, "repeats", (int64_t)frame->repeats);
+	if (frame->cycle > 1)
+		json_add_number(object, "cycle", frame->cycle);
 	if (frame->omitted)
 		json_add_number(object, "omitted_after", (int64_t)frame->omitted);
+}
+
+static void add_backtrace(struct json_object *array, const struct report *report,
+			  const struct backtrace *backtrace)
+{
+	array_for_each(frame, &backtrace->frames)
+		add_frame(array, report, frame, frame == backtrace->frames.items);
+}
+
+static void add_recursion(struct json_object *object, const struct report *report,
+			  const struct finding *finding)
+{
+	struct json_object *cycle = json_add_array(object, "cycle");
+
+	array_for_each(place, &finding->cycle)
+		json_take_text(cycle, NULL, function_source_name(&place->function));
+	json_add_number(object, "frames", (int64_t)finding->depth);
+	if (finding->origin.address)
+		add_own_place(json_add_object(object, "began"), report, &finding->origin);
+}
+
+static void add_waits(struct json_object *array, const struct report *report,
+		      const struct finding *finding)
+{
+	array_for_each(wait, &finding->waits) {
+		struct json_object *object = json_add_object(array, NULL);
+		const struct waiter *waiter = wait->waiter;
+
+		json_add_number(object, "tid", waiter->tid);
+		add_own_place(object, report, &wait->place);
+		json_add_address(object, "mutex", waiter->mutex);
+		if (waiter->name)
+			json_take_text(object, "name", demangle(waiter->name));
+		if (waiter->owner >= 0)
+			json_add_number(object, "owner", waiter->owner);
+		json_add_flag(object, "owner_exited", waiter->owner_is_gone);
+		if (wait->taken_at.address)
+			add_own_place(json_add_object(object, "locked"), report, &wait->taken_at);
+	}
+}
+
+static void add_finding(struct json_object *object, const struct report *report,
+			const struct finding *finding)
+{
+	json_add_text(object, "kind", finding_name(finding->kind));
+	if (finding->branch)
+		add_branch(object, report, finding);
+	else
+		add_own_place(object, report, &finding->place);
+	if (finding->tid > 0 && finding->place.address)
+		json_add_number(object, "tid", finding->tid);
+	if (finding->cycle.count)
+		add_recursion(object, report, finding);
+	if (finding->thrown.frames.count)
+		add_backtrace(json_add_array(object, "backtrace"), report, &finding->thrown);
+	if (finding->waits.count)
+		add_waits(json_add_array(object, "waits"), report, finding);
+	json_take_text(object, "message", word_finding(report, finding));
 }
 
 static void add_recent(struct json_object *array, const struct recent_calls *recent)
@@ -185,21 +270,21 @@ static void add_stream(struct json_object *object, const struct report *report,
 		       const struct stream_report *summary)
 {
 	const struct stream *stream = summary->stream;
-	struct json_object *frames;
 
 	if (stream_is_cpu(stream)) {
 		json_add_number(object, "cpu", stream->info.cpu);
 		json_add_text(object, "stop", word_stop_key(stream) ?: "none");
 	}
 	if (summary->tid >= 0)
-		json_add_number(object, stream_is_cpu(stream) ? "task" : "tid", summary->tid);
+		json_add_number(object, stream_is_cpu(stream) || summary->task ? "task" : "tid",
+				summary->tid);
 	json_add_text(object, "comm", task_find_name(report->recording, summary->tid));
-	if (!stream_is_cpu(stream))
+	if (summary->task)
+		json_add_flag(object, "asleep", true);
+	else if (!stream_is_cpu(stream))
 		json_add_flag(object, "exited", stream_has_exited(stream));
 	json_add_flag(object, "in_system_call", summary->in_system_call);
-	frames = json_add_array(object, "backtrace");
-	array_for_each(frame, &summary->backtrace.frames)
-		add_frame(frames, report, frame, frame == summary->backtrace.frames.items);
+	add_backtrace(json_add_array(object, "backtrace"), report, &summary->backtrace);
 	json_add_flag(object, "older_frames_unknown", !summary->backtrace.complete);
 	add_recent(json_add_array(object, "last_calls"), &summary->recent);
 	add_reach(object, report, summary);
@@ -211,8 +296,11 @@ static void add_crash(struct json_object *root, const struct report *report)
 
 	json_take_text(root, "signature", xasprintf("%016" PRIx64, report->signature));
 	add_cause(json_add_object(root, "cause"), report);
-	add_fault(root, "fault", report, &report->fault);
+	if (!report->is_bystander)
+		add_fault(root, "fault", report, &report->fault);
 	add_fault(root, "first_fault", report, &report->first_fault);
+	if (report->aborted)
+		add_abort(json_add_object(root, "abort"), report);
 	array = json_add_array(root, "findings");
 	array_for_each(finding, &report->findings)
 		add_finding(json_add_object(array, NULL), report, finding);

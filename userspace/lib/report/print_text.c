@@ -2,47 +2,23 @@
 /* Printing a report as text that fits on about one screen. */
 #include <unistd.h>
 
-#include "base/message.h"
 #include "base/number.h"
 #include "recording/lines.h"
 #include "recording/task_switches.h"
 #include "report/overlap.h"
+#include "report/own_code.h"
+#include "report/print_backtrace.h"
 #include "report/print_text.h"
 #include "report/wording.h"
 
 #define WIDTH 80
-#define MAX_FRAMES 16
+#define MAX_FRAMES 20
 #define MAX_BRIEF_FRAMES 8
 #define MAX_OTHERS 8
-#define OTHERS_FRAMES 5
+#define OTHERS_FRAMES 4
 #define MAX_GAPS 4
 
-/* Styles, as the parameters of a terminal's SGR sequence. */
-#define BOLD "1"
-#define ALARM "1;31"
-#define FAINT "2"
-
-struct printer {
-	const struct report *report;
-	FILE *file;
-	bool colour;
-};
-
-static void put_styled(const struct printer *printer, const char *style, const char *text)
-{
-	if (printer->colour && style)
-		fprintf(printer->file, "\033[%sm", style);
-	put_text(text, printer->file);
-	if (printer->colour && style)
-		fputs("\033[0m", printer->file);
-}
-
-/* Print @text, and free it. */
-static void put_and_free(const struct printer *printer, const char *style, char *text)
-{
-	put_styled(printer, style, text);
-	free(text);
-}
+#define NO_PT "The file holds no PT, and so no path; 'ptconvert show' lists its events.\n"
 
 /* Print @text from @column on, wrapped into indented lines, and free it. */
 static void put_wrapped(const struct printer *printer, size_t column, char *text)
@@ -57,13 +33,6 @@ static void put_wrapped(const struct printer *printer, size_t column, char *text
 		column += 1 + strlen(word);
 	}
 	free(text);
-}
-
-static void put_line(const struct printer *printer, const struct source_line *line)
-{
-	if (line->file)
-		put_and_free(printer, FAINT,
-			     xasprintf(" at %s:%d", basename(line->file), line->line));
 }
 
 static void put_line_of(const struct printer *printer, const struct place *place)
@@ -85,88 +54,120 @@ static void print_fault(const struct printer *printer, const char *title, const 
 		word_check(fault->check));
 }
 
-static void print_crash(const struct printer *printer)
+/* Print @text as a line, and free it.  NULL prints nothing. */
+static void put_sentence(const struct printer *printer, char *text)
+{
+	if (!text)
+		return;
+	put_and_free(printer, NULL, text);
+	putc('\n', printer->file);
+}
+
+/* Print the function of the runtime that the program is in, and then the program's own frames. */
+static void put_own_frames(struct recording *recording, const struct backtrace *backtrace,
+			   FILE *file)
+{
+	size_t count = backtrace->frames.count, at = own_frame_from(recording, backtrace, 0);
+	const struct backtrace_frame *frames = backtrace->frames.items;
+	bool has_own = at < count;
+	char *text;
+
+	if (at && has_own) {
+		text = function_source_name(&frames[at - 1].place.function);
+		fprintf(file, "%s < ", text);
+		free(text);
+	}
+	at = has_own ? at : 0;
+	for (size_t shown = 0; shown < OTHERS_FRAMES && at < count; shown++) {
+		text = word_place(recording, &frames[at].place);
+		fprintf(file, "%s%s", shown ? " < " : "", text);
+		free(text);
+		if (!strcmp(frames[at].place.function.name ?: "", "main"))
+			break;
+		at = has_own ? own_frame_from(recording, backtrace, at + 1) : at + 1;
+	}
+}
+
+static void print_abort(const struct printer *printer)
 {
 	const struct report *report = printer->report;
-	const char *const lines[] = { report->oops, report->panic };
-	char *cause = word_cause(report);
-	bool crashed = cause && report->cause.reason != PTSNAP_REASON_SNAPSHOT &&
-		       (!report->kept || kept_is_crash(report->kept));
+	const struct abort_message *message = &report->recording->abort;
+	struct source_line line;
+	char *text, *rest;
 
-	put_and_free(printer, BOLD, xasprintf("%s.", cause ?: "No crash was recorded"));
-	putc('\n', printer->file);
-	free(cause);
-	for (size_t i = 0; i < ARRAY_SIZE(lines) && lines[i]; i++) {
-		put_and_free(printer, NULL, xasprintf("  %s", lines[i]));
-		putc('\n', printer->file);
+	fputs("It aborted in ", printer->file);
+	put_and_free(printer, BOLD,
+		     own_function_at(report->recording, &report->abort_place, &line));
+	put_line(printer, &line);
+	fputs(message->text || message->exception ? ":\n" : ".\n", printer->file);
+	rest = text = word_abort(message);
+	while (rest)
+		put_sentence(printer, xasprintf("  %s", strsep(&rest, "\n")));
+	free(text);
+}
+
+static const char *title_of_fault(const struct report *report)
+{
+	if (report->is_bystander)
+		return "This is not the one that crashed. It ends in";
+	if (report->complaint)
+		return "Hung in";
+	if ((!report->cause.reason && !report->oops && !report->fault.is_traced) ||
+	    report->cause.reason == PTSNAP_REASON_SNAPSHOT ||
+	    (report->kept && !kept_is_crash(report->kept)) ||
+	    (report->thread && report->thread->has_siginfo && report->thread->signal_code <= 0))
+		return "It ends in";
+	return "Fault:";
+}
+
+static void print_faults(const struct printer *printer)
+{
+	const struct report *report = printer->report;
+
+	if (report->aborted) {
+		print_abort(printer);
+		return;
 	}
-	print_fault(printer, crashed ? "Fault:" : "It ends in", &report->fault);
+	/* Where a handler ended is in the backtrace. */
+	if (!report->first_fault.known)
+		print_fault(printer, title_of_fault(report), &report->fault);
 	print_fault(printer, "First fault, which a handler took:", &report->first_fault);
 	if (report->first_fault.signal) {
 		fputs("  It was ", printer->file);
 		put_and_free(printer, NULL, word_kept_signal(report->first_fault.signal));
 		fputs(".\n", printer->file);
 	}
+}
+
+static void print_crash(const struct printer *printer)
+{
+	const struct report *report = printer->report;
+	const char *const lines[] = { report->complaint && report->complaint != report->headline ?
+					      report->complaint->text :
+					      NULL,
+				      report->oops, report->panic };
+	char *cause = word_cause(report);
+	struct text text;
+
+	put_and_free(printer, BOLD, xasprintf("%s.", cause ?: "No crash was recorded"));
+	putc('\n', printer->file);
+	free(cause);
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		put_sentence(printer, lines[i] ? xasprintf("  %s", lines[i]) : NULL);
+	print_faults(printer);
 
 	array_for_each(finding, &report->findings) {
 		put_styled(printer, ALARM, finding_name(finding->kind));
 		putc(':', printer->file);
 		put_wrapped(printer, strlen(finding_name(finding->kind)) + 1,
-			    word_finding(finding));
+			    word_finding(report, finding));
 		putc('\n', printer->file);
+		if (!finding->thrown.frames.count)
+			continue;
+		put_own_frames(report->recording, &finding->thrown, text_open(&text));
+		fputs("  First throw: ", printer->file);
+		put_sentence(printer, text_close(&text));
 	}
-}
-
-static void print_frame(const struct printer *printer, const struct backtrace_frame *frame,
-			u64 number)
-{
-	struct source_line lines[MAX_INLINED];
-	size_t count = lines_find(printer->report->recording, &frame->place.function,
-				  frame->place.address, lines);
-	const struct function *function = &frame->place.function;
-
-	for (size_t i = 0; i < count; i++) {
-		fprintf(printer->file, "  #%-2" PRIu64 " %016" PRIx64 " ", number, frame->address);
-		if (lines[i].function)
-			put_and_free(printer, BOLD, demangle(lines[i].function));
-		else if (function->name || function->binary)
-			put_and_free(printer, BOLD, function_label(function));
-		else
-			fputs(function->generated ? "(generated code)" : "??", printer->file);
-		put_line(printer, &lines[i]);
-		if (lines[i].function)
-			fputs(" [inlined]", printer->file);
-		else if (number && word_left_by(frame->left_by))
-			fprintf(printer->file, " [left by %s]", word_left_by(frame->left_by));
-		if (!lines[i].function && frame->repeats > 1)
-			fprintf(printer->file, " [%" PRIu64 " times]", frame->repeats);
-		putc('\n', printer->file);
-	}
-}
-
-static void print_backtrace(const struct printer *printer, const struct stream_report *summary,
-			    size_t limit)
-{
-	const struct backtrace *backtrace = &summary->backtrace;
-	size_t count = backtrace->frames.count;
-	u64 number = 0, hidden = 0;
-
-	fprintf(printer->file, "\nBacktrace of %s, from its calls and returns:\n",
-		summary->stream->name);
-	for (size_t i = 0; i < count; i++) {
-		const struct backtrace_frame *frame = &backtrace->frames.items[i];
-
-		if (i < limit || count == limit + 1)
-			print_frame(printer, frame, number);
-		else
-			hidden += frame->repeats + frame->omitted;
-		number += frame->repeats;
-	}
-	if (hidden)
-		fprintf(printer->file, "  and %" PRIu64 " more; see 'report --json'\n", hidden);
-	if (!backtrace->complete)
-		fprintf(printer->file, "  older frames are unknown%s\n",
-			summary->skipped ? "; 'report --all' decodes further back" : "");
 }
 
 static void print_recent(const struct printer *printer, const struct recent_calls *recent)
@@ -194,22 +195,22 @@ static void print_recent(const struct printer *printer, const struct recent_call
 static char *describe_other(const struct report *report, const struct stream_report *summary)
 {
 	const char *name = task_find_name(report->recording, summary->tid);
-	size_t count = summary->backtrace.frames.count;
 	struct text text;
 	FILE *file = text_open(&text);
 
 	fprintf(file, "(%s): ", name ?: "?");
-	if (stream_has_exited(summary->stream))
-		fputs("exited, from ", file);
+	if (stream_has_exited(summary->stream)) {
+		bool has_own = own_frame_from(report->recording, &summary->backtrace, 0) <
+			       summary->backtrace.frames.count;
+
+		fputs(has_own ? "exited, from " : "exited", file);
+		if (!has_own)
+			return text_close(&text);
+	}
 	if (summary->in_system_call)
 		fputs("in a system call, ", file);
-	for (size_t i = 0; i < min_u64(count, OTHERS_FRAMES); i++) {
-		char *label = function_label(&summary->backtrace.frames.items[i].place.function);
-
-		fprintf(file, "%s%s", i ? " < " : "", label);
-		free(label);
-	}
-	if (!count)
+	put_own_frames(report->recording, &summary->backtrace, file);
+	if (!summary->backtrace.frames.count)
 		fputs("not known", file);
 	return text_close(&text);
 }
@@ -276,14 +277,19 @@ static void print_reach(const struct printer *printer, const struct stream_repor
 	u64 age = stream_report_age(printer->report, summary, summary->first_tsc), others = 0;
 	char text[UNITS_SIZE];
 
-	fprintf(printer->file, "\nThe trace of %s reaches back %s%s instructions",
-		summary->stream->name, summary->skipped ? "about " : "",
-		units_count(stream_report_instructions(summary), text));
+	if (!stream_report_instructions(summary) && !summary->gaps.count) {
+		if (summary->task)
+			fprintf(printer->file, "\nThe trace does not show task %d.\n",
+				summary->task);
+		else
+			fprintf(printer->file, "\nThere is no trace of %s.\n",
+				summary->stream->name);
+		return;
+	}
+	fprintf(printer->file, "\nThe trace of %s reaches back %s instructions",
+		summary->stream->name, units_count(summary->instructions, text));
 	if (age)
 		fprintf(printer->file, " and %s", units_time(age, text));
-	if (summary->skipped)
-		fprintf(printer->file, "; the last %s were decoded",
-			units_count(summary->instructions, text));
 	fputs(summary->gaps.count ? ".\n" : ", with no gap.\n", printer->file);
 	if (word_stop_key(summary->stream))
 		fprintf(printer->file, "It was stopped by %s.\n",
@@ -295,15 +301,6 @@ static void print_reach(const struct printer *printer, const struct stream_repor
 	if (others)
 		fprintf(printer->file, "  gaps in other streams, which --json lists: %" PRIu64 "\n",
 			others);
-}
-
-/* Print @text as a line, and free it.  NULL prints nothing. */
-static void put_sentence(const struct printer *printer, char *text)
-{
-	if (!text)
-		return;
-	put_and_free(printer, NULL, text);
-	putc('\n', printer->file);
 }
 
 /* Of ftrace's buffers only the first that lost events is named; "info" has them all. */
@@ -341,20 +338,23 @@ static bool wants_colour(FILE *file)
 	       strcmp(terminal, "dumb") != 0;
 }
 
-void report_print_text(const struct report *report, bool brief, FILE *file)
+void report_print_text(const struct report *report, enum report_length length, FILE *file)
 {
+	static const size_t limits[] = {
+		[REPORT_BRIEF] = MAX_BRIEF_FRAMES, [REPORT_USUAL] = MAX_FRAMES, [REPORT_WHOLE] = 0
+	};
 	const struct printer printer = { report, file, wants_colour(file) };
 	const struct stream_report *first = report->streams.items;
+	bool brief = length == REPORT_BRIEF, has_pt = recording_has_trace(report->recording);
 
 	print_crash(&printer);
-	if (!first) {
+	if (!first || (brief && !has_pt)) {
 		print_ftrace_overlap(&printer, "");
 		if (!brief)
-			fputs("The file holds no PT, and so no path; 'ptconvert show' lists its events.\n",
-			      file);
+			fprintf(file, NO_PT "Signature: %016" PRIx64 "\n", report->signature);
 		return;
 	}
-	print_backtrace(&printer, first, brief ? MAX_BRIEF_FRAMES : MAX_FRAMES);
+	print_backtrace(&printer, first, limits[length]);
 	print_recent(&printer, &first->recent);
 	if (brief) {
 		print_earlier(&printer, true);
@@ -363,7 +363,10 @@ void report_print_text(const struct report *report, bool brief, FILE *file)
 	}
 	print_others(&printer);
 	print_earlier(&printer, false);
-	print_reach(&printer, first);
+	if (has_pt)
+		print_reach(&printer, first);
+	else
+		fputs("\n" NO_PT, file);
 	put_sentence(&printer, overlap_word_pt(report->recording));
 	print_ftrace_overlap(&printer, "");
 	array_for_each(remark, &report->recording->remarks) {

@@ -4,7 +4,12 @@
 
 #include "report/report.h"
 
-/* Print the report as text.  With @brief, print only the crash, its backtrace and last calls. */
-void report_print_text(const struct report *report, bool brief, FILE *file);
+enum report_length {
+	REPORT_BRIEF, /* the crash and the way to it, as a conversion prints them */
+	REPORT_USUAL,
+	REPORT_WHOLE, /* with no frame of the first backtrace folded or left out */
+};
+
+void report_print_text(const struct report *report, enum report_length length, FILE *file);
 
 #endif

@@ -127,7 +127,16 @@ static void list_returned(struct recent_calls *calls, const struct level *level,
 		add_line(calls, depth, NULL, 0);
 }
 
-void recent_calls_list(struct call_history *history, int tid, size_t depth,
+static size_t count_open(const struct recent_calls *calls, const struct function *function)
+{
+	size_t count = 0;
+
+	array_for_each(line, &calls->lines)
+		count += line->open && function && line->functions->start == function->start;
+	return count;
+}
+
+void recent_calls_list(struct call_history *history, int tid, size_t floor, size_t depth,
 		       struct recent_calls *calls)
 {
 	const struct task *task = table_get(&history->tasks, tid);
@@ -141,13 +150,19 @@ void recent_calls_list(struct call_history *history, int tid, size_t depth,
 	do {
 		const struct level *level = &task->levels.items[depth];
 
+		/* Of the call that leads on to a crash's aftermath, only the name is shown. */
+		if (!calls->lines.count && calls->shows_callee && depth < task->depth)
+			add_line(calls, depth, &level[1].function, 1)->open = true;
 		list_returned(calls, level, depth);
 		if (depth)
 			add_line(calls, depth - 1, &level->function, 1)->open = true;
+		/* Two rounds of a recursion say as much as ten. */
+		if (count_open(calls, level->function) > 2)
+			break;
 		/* What ran before main() is the same in every program. */
 		if (level->function && !strcmp(level->function->name ?: "", "main"))
 			break;
-	} while (depth-- && calls->lines.count < MAX_LINES - 2);
+	} while (depth-- > floor && calls->lines.count < MAX_LINES - 2);
 
 	/* Put the oldest line first, and count depths from it. */
 	lines = calls->lines.items;

@@ -16,8 +16,8 @@ struct call_history {
 /* Add @call to a struct call_history.  This is a call_fn. */
 void recent_calls_take(void *history, const struct call *call);
 
-/* Fill the empty @calls with the last calls of @tid, leaving out open calls beyond @depth. */
-void recent_calls_list(struct call_history *history, int tid, size_t depth,
+/* Fill the empty @calls with the last calls of @tid, by its functions from depth @floor to @depth. */
+void recent_calls_list(struct call_history *history, int tid, size_t floor, size_t depth,
 		       struct recent_calls *calls);
 void recent_calls_release(struct call_history *history);
 

@@ -6,22 +6,23 @@
 #include "calls/calls.h"
 #include "pt/packets.h"
 #include "recording/clock.h"
+#include "recording/abort_message.h"
+#include "report/abort_path.h"
+#include "report/backtrace.h"
 #include "report/earlier.h"
-#include "report/fault.h"
+#include "report/findings.h"
+#include "report/other_sources.h"
+#include "report/own_code.h"
 #include "report/recent_calls.h"
+#include "report/subject.h"
 
 /*
- * A trace of up to WHOLE_SIZE, which covers the default buffer, is decoded whole.
- * Of a longer one only the last END_SIZE is.  The rest would add only outer frames,
- * and keep somebody waiting during an outage.  A kept trace that joins a default buffer
- * does not make it count as longer.
+ * All of the first stream is decoded.  If another's saved stack unwinds to its root, the end of
+ * its trace is enough.  Those ends share OTHERS_SIZE, but each gets at least a few PSB periods.
  */
-#define WHOLE_SIZE (UINT64_C(1) << 20)
-#define END_SIZE (UINT64_C(128) << 10)
-
-/* The streams after the first share OTHERS_SIZE, but each gets at least a few PSB periods. */
 #define OTHERS_SIZE (UINT64_C(4) << 20)
-#define MIN_SIZE (UINT64_C(16) << 10)
+#define MAX_END_SIZE (UINT64_C(256) << 10)
+#define MIN_END_SIZE (UINT64_C(8) << 10)
 
 #define KEPT_GAP "the ring was overwritten, back to an earlier part that was kept"
 
@@ -35,6 +36,9 @@ struct analysis {
 	struct walker *walker;
 	struct flow *flow;
 	struct call_history history;
+	const struct stack *task_stack; /* that of the summary's task, once it has run; or NULL */
+	const struct thread_state *thread; /* the saved registers, or NULL */
+	struct thread_state sleeper; /* room for those */
 	size_t stale_start; /* the offset at which the stale tail starts, or the trace's size */
 	int bits; /* the mode of the last block */
 	const char *problem; /* the reason for the last gap, until an instruction runs */
@@ -75,69 +79,148 @@ static void take_batch(void *analysis, const struct flow_batch *batch)
 		take_step(analysis, batch, step);
 }
 
-/* Fill in the report's fault and findings, from the stack of its first stream. */
-static void explain_crash(struct report *report, const struct final_stack *final,
-			  struct crash_site crash)
+static void take_call(void *context, const struct call *call)
 {
-	size_t handled;
+	struct analysis *analysis = context;
+	const struct stack *stack;
 
-	/* A trace of user mode alone does not show where the kernel failed. */
-	if (report->cause.reason >= PTSNAP_REASON_PANIC && final->stream->described &&
-	    !(final->stream->info.flags & PTSNAP_STREAM_KERNEL))
+	recent_calls_take(&analysis->history, call);
+	if (!analysis->summary->task)
 		return;
-	report->thread = final->thread;
-	report->fault = fault_describe(final, crash.fault_depth);
-	report->fault.is_traced = crash.crashed && crash.is_traced;
-	if (!report->kept && fault_find_handled(final, &handled))
-		report->first_fault = fault_describe(final, handled);
-	findings_collect(report, final, crash.top_depth);
+	stack = walker_stack(analysis->walker);
+	if (stack && stack->tid == analysis->summary->task)
+		analysis->task_stack = stack;
 }
 
 static struct final_stack final_stack_of(const struct analysis *analysis)
 {
 	static const struct stack empty = { .tid = -1 };
-	const struct stack *stack = walker_stack(analysis->walker) ?: &empty;
-	const struct stream *stream = analysis->summary->stream;
-	const struct report *report = analysis->report;
+	const struct stream_report *summary = analysis->summary;
 
 	return (struct final_stack){
 		.recording = analysis->recording,
-		.stream = stream,
-		.stack = stack,
-		.end_frame = walker_interrupt_frame(analysis->walker),
+		.stream = summary->stream,
+		.stack = (summary->task ? analysis->task_stack : walker_stack(analysis->walker)) ?:
+				 &empty,
+		.end_frame = summary->task ? (struct frame){} :
+					     walker_interrupt_frame(analysis->walker),
 		.image = analysis->image,
-		.bits = analysis->bits,
-		.signal = report->cause.signal,
-		.thread = report->kept ? report->thread :
-					 recording_thread(analysis->recording, stream),
+		.bits = analysis->thread && analysis->thread->is_32bit ? 32 : analysis->bits,
+		.signal = analysis->report->cause.signal,
+		.thread = analysis->thread,
 	};
+}
+
+/* Mark the frames of a running handler of the fault at @depth.  Returns the index of the fault's. */
+static size_t mark_handler(struct backtrace *backtrace, size_t depth)
+{
+	size_t count = 0;
+
+	array_for_each(frame, &backtrace->frames)
+		if (frame->source == FROM_TRACE && frame->depth == depth)
+			count = frame - backtrace->frames.items;
+	for (size_t i = 0; i < count; i++)
+		backtrace->frames.items[i].is_aftermath = true;
+	return count;
+}
+
+/* Find out whether the first stream ended itself.  Returns the frame that did, or NULL. */
+static const struct backtrace_frame *explain_abort(struct report *report,
+						   const struct final_stack *final)
+{
+	struct backtrace *backtrace = &report->streams.items->backtrace;
+	size_t handled, first = 0, own;
+
+	if (!report->kept && fault_find_handled(final, &handled)) {
+		report->first_fault = fault_describe(final, handled);
+		first = mark_handler(backtrace, handled);
+	}
+	own = abort_path_mark(report->recording, backtrace, first);
+	report->aborted = own != first;
+	if (!report->aborted)
+		return NULL;
+	report->abort_place = backtrace->frames.items[own].place;
+	return &backtrace->frames.items[own];
+}
+
+/* A task that is asleep has no fault but the call in which it waits. */
+static struct fault fault_of_sleeper(struct recording *recording, const struct backtrace *backtrace)
+{
+	size_t own = own_frame_from(recording, backtrace, 0);
+	const struct backtrace_frame *frame;
+
+	if (own == backtrace->frames.count)
+		return (struct fault){};
+	frame = &backtrace->frames.items[own];
+	return (struct fault){ true, .place = frame->place,
+			       .check = frame->source == FROM_LOG   ? CHECK_LOG :
+					frame->source == FROM_STACK ? CHECK_DIFFERS :
+					backtrace->complete	    ? CHECK_STACK :
+								      CHECK_NONE };
+}
+
+/* Fill in the report's fault and findings, from the stack of its first stream. */
+static void explain_crash(struct report *report, const struct final_stack *final,
+			  struct crash_site crash, const struct fault *untraced)
+{
+	const struct stream_report *summary = report->streams.items;
+
+	if (summary->task) {
+		report->fault = fault_of_sleeper(report->recording, &summary->backtrace);
+		return;
+	}
+	/* A trace of user mode alone does not show where the kernel failed. */
+	if (!untraced && report->cause.reason >= PTSNAP_REASON_PANIC && final->stream->described &&
+	    !(final->stream->info.flags & PTSNAP_STREAM_KERNEL))
+		return;
+	report->thread = final->thread;
+	report->fault = untraced ? *untraced : fault_describe(final, crash.fault_depth);
+	report->fault.is_traced = crash.crashed && crash.is_traced;
+	/* Where a CPU's trace lacks the crash, what looks like a fault in it was an interrupt. */
+	findings_collect(report, final,
+			 untraced && stream_is_cpu(final->stream) ? 0 : crash.top_depth);
+	if (!report->is_bystander)
+		overflow_find(report, final, &summary->backtrace);
+}
+
+static int task_at_end(const struct stream_report *summary, const struct final_stack *final,
+		       bool is_untraced)
+{
+	if (summary->task || !stream_is_cpu(summary->stream))
+		return summary->task ?: summary->stream->info.tid;
+	return is_untraced && final->thread ? final->thread->tid : final->stack->tid;
 }
 
 /*
  * Complete the stream's summary from its final stack.  Returns whether that shows a
  * kernel crash.
  */
-static bool summarise(struct report *report, struct analysis *analysis, bool is_first)
+static bool summarise(struct report *report, struct analysis *analysis)
 {
 	struct stream_report *summary = analysis->summary;
 	struct final_stack final = final_stack_of(analysis);
 	bool is_stall = report->kept && report->kept->info.reason == PTSNAP_KEPT_STALL;
 	struct crash_site crash = is_stall ? fault_locate_stall(&final) : fault_locate(&final);
-	struct fault last;
+	const struct backtrace_frame *aborter = NULL;
+	struct fault fault;
+	bool is_untraced;
 
-	summary->tid = stream_is_cpu(summary->stream) ? final.stack->tid :
-							summary->stream->info.tid;
 	image_set_time(analysis->image, report->kept ? report->kept->info.time : TIME_FINAL - 1);
-	last = fault_describe(&final, crash.top_depth);
 	summary->in_system_call = final.end_frame.resume && !final.end_frame.asynchronous &&
 				  !stream_has_exited(summary->stream);
-	if (last.check == CHECK_DIFFERS)
-		backtrace_of_place(&summary->backtrace, last.place);
-	else
-		backtrace_make(&summary->backtrace, &final, crash.top_depth);
-	recent_calls_list(&analysis->history, summary->tid, crash.top_depth, &summary->recent);
-	if (is_first)
-		explain_crash(report, &final, crash);
+	backtrace_make(&summary->backtrace, &final, crash.top_depth, SIZE_MAX);
+	is_untraced = other_sources_add(report, summary, &final, crash, &fault);
+	summary->tid = task_at_end(summary, &final, is_untraced);
+	if (summary == report->streams.items) {
+		explain_crash(report, &final, crash, is_untraced ? &fault : NULL);
+		if (final.signal && !report->is_bystander)
+			aborter = explain_abort(report, &final);
+	}
+	summary->recent.shows_callee = aborter && aborter->source == FROM_TRACE;
+	/* A trace that reaches back only into the way to abort() has no calls of the program's. */
+	if (!aborter || aborter->source == FROM_TRACE)
+		recent_calls_list(&analysis->history, summary->tid, summary->backtrace.floor,
+				  aborter ? aborter->depth : crash.top_depth, &summary->recent);
 	return crash.crashed;
 }
 
@@ -163,12 +246,16 @@ static void analysis_begin(struct analysis *analysis, const struct report *repor
 	*analysis = (struct analysis){
 		recording, summary, report, *stream, image_create(recording, stream), .bits = 64
 	};
+	analysis->thread = report->kept ? report->thread :
+					  subject_thread(recording,
+							 &(struct subject){ stream, summary->task },
+							 &analysis->sleeper);
 	if (report->kept) {
 		part->trace.size = report->kept->end;
 		part->cuts.count = 0;
 		part->stale_tail_bytes = 0;
 	}
-	analysis->walker = walker_create(recording, stream, recent_calls_take, &analysis->history);
+	analysis->walker = walker_create(recording, stream, take_call, analysis);
 	analysis->flow = flow_create(recording, part, analysis->image, FLOW_CALLS, take_batch,
 				     analysis);
 	analysis->stale_start =
@@ -226,13 +313,13 @@ static bool decode_stale_tail(struct analysis *analysis)
 }
 
 /*
- * Add a summary of @stream, of which about the last @allowed bytes are decoded, or all if
+ * Add a summary of @subject, of whose stream about the last @allowed bytes are decoded, or all if
  * that is 0.  Returns whether it shows a crash.
  */
-static bool analyse_stream(struct report *report, const struct stream *stream, u64 allowed,
-			   bool is_first)
+static bool analyse_subject(struct report *report, const struct subject *subject, u64 allowed)
 {
 	struct stream_report *summary = array_push(&report->streams);
+	const struct stream *stream = subject->stream;
 	size_t begin = part_begin(report, stream);
 	struct bytes part = bytes_slice(stream->trace, begin,
 					report->kept ? report->kept->end - begin : SIZE_MAX);
@@ -241,10 +328,9 @@ static bool analyse_stream(struct report *report, const struct stream *stream, u
 
 	summary->stream = stream;
 	summary->size = part.size;
-	if (allowed && part.size > min_u64(allowed, WHOLE_SIZE))
-		summary->skipped = packets_find_end(part, min_u64(allowed, stream->kept.count ?
-										   WHOLE_SIZE :
-										   END_SIZE));
+	summary->task = subject->task;
+	if (allowed && part.size > allowed)
+		summary->skipped = packets_find_end(part, allowed);
 	summary->first_tsc = packets_next_tsc(part, 0);
 	if (summary->first_tsc)
 		summary->first_tsc = clock_whole_tsc(&report->recording->clock, summary->first_tsc);
@@ -255,58 +341,115 @@ static bool analyse_stream(struct report *report, const struct stream *stream, u
 		analysis_begin(&analysis, report, summary);
 	}
 	summary->last_tsc = summary->first_tsc ? max_u64(summary->first_tsc, summary->last_tsc) : 0;
-	crashed = summarise(report, &analysis, is_first);
+	crashed = summarise(report, &analysis);
 	analysis_end(&analysis);
 	return crashed;
 }
 
-/*
- * Analyse every stream, with @first as the one that crashed.  If neither the user
- * nor the recording says which one did, and another seems to have crashed or hung,
- * returns that one, and the report must be made again.  Otherwise returns NULL.
- */
-static const struct stream *analyse_streams(struct report *report, const struct stream *first,
-					    const struct report_options *options)
+static bool unwinds_to_root(struct recording *recording, const struct subject *subject)
 {
-	const struct recording *recording = report->recording;
-	u64 share = max_u64(OTHERS_SIZE / recording->streams.count, MIN_SIZE);
-	bool found = analyse_stream(report, first, options->whole ? 0 : WHOLE_SIZE, true) ||
-		     options->first || recording->cause.reason;
+	struct thread_state room;
+	const struct thread_state *thread = subject_thread(recording, subject, &room);
 
-	array_for_each(stream, &recording->streams) {
-		if (*stream == first || (found && options->only_first))
-			continue;
-		if (analyse_stream(report, *stream, options->whole ? 0 : share, false) && !found)
-			return *stream;
+	return thread && saved_stack_of(recording, subject->stream, thread)->complete;
+}
+
+/*
+ * Analyse every subject.  If neither the user nor the recording says which one crashed, and one
+ * after the first seems to have crashed or hung, returns that one's stream, and the report must be
+ * made again.  Otherwise returns NULL.
+ */
+static const struct stream *analyse_subjects(struct report *report,
+					     const struct report_options *options)
+{
+	const struct stream *other = NULL;
+	struct subjects subjects = {};
+	bool found = subjects_list(report, options, &subjects);
+
+	array_for_each(subject, &subjects.all) {
+		u64 end = min_u64(max_u64(OTHERS_SIZE / subjects.all.count, MIN_END_SIZE),
+				  MAX_END_SIZE);
+		bool is_first = subject == subjects.all.items, crashed;
+
+		if (other || (!is_first && found && options->only_first))
+			break;
+		if (is_first || !found || options->whole ||
+		    !unwinds_to_root(report->recording, subject))
+			end = 0;
+		crashed = analyse_subject(report, subject, end);
+		if (crashed && !found && !is_first)
+			other = subject->stream;
+		found |= crashed;
 	}
-	return found ? NULL : fault_find_hung(report);
+	free(subjects.all.items);
+	return found || !report->streams.count ? other : fault_find_hung(report);
+}
+
+/* Find what needs the whole backtrace of the first stream, or needs all the streams. */
+static void conclude(struct report *report)
+{
+	struct recording *recording = report->recording;
+
+	if (report->aborted && report->thread)
+		abort_message_find(recording, report->streams.items->stream, report->thread);
+	if (report->streams.count && !report->kept) {
+		exceptions_find(report);
+		locks_find(report);
+	}
+	array_for_each(summary, &report->streams)
+		backtrace_shorten(&summary->backtrace);
+	report->signature = signature_of(report);
+}
+
+static const struct stream *begin(struct report *report, struct recording *recording,
+				  const struct report_options *options)
+{
+	*report = (struct report){ recording, recording->cause };
+	log_find_crash(report);
+	return analyse_subjects(report, options);
+}
+
+/* The signature is the crash's, whichever stream the user chose to look at. */
+static u64 signature_of_crash(struct recording *recording)
+{
+	struct report crash;
+	u64 signature;
+
+	begin(&crash, recording, &(struct report_options){ .only_first = true });
+	earlier_add_fault(&crash);
+	conclude(&crash);
+	signature = crash.signature;
+	report_release(&crash);
+	return signature;
 }
 
 void report_make(struct report *report, struct recording *recording,
 		 const struct report_options *options)
 {
 	struct report_options again = *options;
+	const struct stream *crashed;
 
-	*report = (struct report){ recording, recording->cause };
 	recording->binaries.wants_lines = true;
-	if (recording->streams.count)
-		again.first = analyse_streams(report, options->first ?: recording->streams.items[0],
-					      options);
-	if (recording->streams.count && again.first) {
+	crashed = begin(report, recording, options);
+	if (crashed) {
+		again.has_choice = true;
+		again.tid = crashed->info.tid;
+		again.cpu = crashed->info.cpu;
 		report_release(report);
-		*report = (struct report){ recording, recording->cause };
-		analyse_streams(report, again.first, &again);
+		begin(report, recording, &again);
 	}
-	log_fault_read(report);
-	earlier_add_fault(report, options->whole);
-	if (!options->only_first)
-		earlier_add_crashes(report, options->whole);
-	report->signature = signature_of(report);
+	earlier_add_fault(report);
+	conclude(report);
+	if (options->only_first)
+		return;
+	earlier_add_crashes(report);
+	if (report->is_bystander)
+		report->signature = signature_of_crash(recording);
 }
 
 void report_make_kept(struct report *report, struct recording *recording,
 		      const struct stream *stream, const struct kept *kept,
-		      const struct thread_state *thread, bool whole)
+		      const struct thread_state *thread)
 {
 	static const u32 reasons[] = {
 		[PTSNAP_KEPT_SIGNAL] = PTSNAP_REASON_SIGNAL,
@@ -325,11 +468,13 @@ void report_make_kept(struct report *report, struct recording *recording,
 		kept,
 		thread,
 	};
-	if (stream)
-		analyse_stream(report, stream, whole ? 0 : WHOLE_SIZE, true);
 	if (kept_is_crash(kept))
-		log_fault_read(report);
-	report->signature = signature_of(report);
+		log_find_crash(report);
+	if (stream)
+		analyse_subject(report, &(struct subject){ stream }, 0);
+	/* The report of a fault is only a part of its handler's. */
+	if (info->reason != PTSNAP_KEPT_SIGNAL)
+		conclude(report);
 }
 
 void report_release(struct report *report)
@@ -340,7 +485,12 @@ void report_release(struct report *report)
 		free(summary->gaps.items);
 	}
 	free(report->streams.items);
+	array_for_each(finding, &report->findings)
+		finding_release(finding);
 	free(report->findings.items);
+	array_for_each(stream, &report->stand_ins)
+		free(*stream);
+	free(report->stand_ins.items);
 	array_for_each(earlier, &report->earlier)
 		report_release(earlier);
 	free(report->earlier.items);

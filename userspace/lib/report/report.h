@@ -15,10 +15,27 @@ struct place {
 	struct function function;
 };
 
+enum frame_source {
+	FROM_TRACE,
+	FROM_STACK, /* by unwinding the saved one */
+	FROM_LOG, /* the kernel's */
+};
+
+/* Is more than the function's name known?  The log may give only that. */
+static inline bool place_has_address(const struct place *place)
+{
+	return place->address || !place->function.name;
+}
+
 struct backtrace_frame {
 	struct place place; /* the instruction that was running, or that made the call */
 	u64 address; /* as a debugger shows it: for a call, where it returns to */
 	enum frame_kind left_by; /* the kind of the next frame inwards; unused in the first */
+	enum frame_source source;
+	u32 depth; /* with FROM_TRACE, in the final stack */
+	bool uncertain; /* with FROM_TRACE, the call that it made may have ended unseen */
+	bool is_aftermath; /* it is in a fault's handler or on the way to abort(), as all inner ones are */
+	u8 cycle; /* in the first frame of a folded recursion, how many frames one round has; else 0 */
 	u64 repeats; /* how many identical frames of a recursion it stands for; else 1 */
 	u64 omitted; /* frames left out after it, in a very deep stack */
 };
@@ -26,6 +43,7 @@ struct backtrace_frame {
 struct backtrace {
 	ARRAY(struct backtrace_frame) frames; /* innermost first */
 	bool complete; /* it reaches the task's entry point; else older frames are unknown */
+	size_t floor; /* the final stack's frames below this depth were of another coroutine */
 };
 
 /* The longest sequence of calls that is recognised as a loop. */
@@ -43,6 +61,7 @@ struct recent_call {
 struct recent_calls {
 	ARRAY(struct recent_call) lines; /* oldest first */
 	bool before_gap; /* the task called nothing more after a gap */
+	bool shows_callee; /* the last line is the call that led to abort(), with none of its own */
 	bool before_fault; /* they are those before the first fault, and not its handler's */
 };
 
@@ -53,9 +72,16 @@ struct gap {
 	bool is_loss; /* false where the ring has overwritten what came after a kept trace */
 };
 
-/* The summary of one thread's or CPU's stream. */
+/* A thread or a CPU; or with @task, a kernel's task that was asleep, and the CPU that it last ran on. */
+struct subject {
+	const struct stream *stream; /* one with no trace stands in for what was not recorded */
+	int task; /* or 0 */
+};
+
+/* The summary of one subject. */
 struct stream_report {
 	const struct stream *stream;
+	int task; /* as in struct subject */
 	int tid; /* the task that was running at its end, or -1 */
 	bool in_system_call;
 	struct backtrace backtrace;
@@ -91,16 +117,41 @@ enum finding_kind {
 	FINDING_CORRUPT_RETURN,
 	FINDING_WILD_BRANCH,
 	FINDING_SMASHED_CANARY,
+	FINDING_STACK_OVERFLOW,
+	FINDING_UNCAUGHT_EXCEPTION,
+	FINDING_DEADLOCK,
+	FINDING_LEAKED_LOCK,
+};
+
+/* A place that is not known is zero. */
+struct lock_wait {
+	const struct waiter *waiter;
+	struct place place; /* where it waits */
+	struct place
+		taken_at; /* where the owner took the one lock that its trace shows it holding */
 };
 
 struct finding {
 	enum finding_kind kind;
-	enum branch branch;
-	struct place place; /* the function at fault, and its branch */
+	enum branch branch; /* BRANCH_NONE in a finding that is not about one */
+	struct place place; /* in the function at fault; zero if that is not known */
+
+	/* Of a branch */
 	bool taken; /* false if the branch faulted, or was stopped, before it was taken */
 	bool has_actual;
 	struct place actual; /* where the branch went or would have gone, if @has_actual */
 	struct place expected; /* a return's proper target; its address is 0 if unknown */
+
+	/* Of a stack overflow */
+	ARRAY(struct place)
+	cycle; /* in each function that recurs, in the order of their first calls */
+	u64 depth; /* how many frames those have */
+	struct place origin; /* the call that began the recursion; zero if that is not known */
+
+	/* Of an exception or a lock */
+	int tid; /* that threw, waits or leaked; or -1 */
+	struct backtrace thrown; /* at an exception's first throw, if that has left the stack */
+	ARRAY(struct lock_wait) waits; /* in a deadlock, each waits for the next */
 };
 
 struct report {
@@ -110,18 +161,26 @@ struct report {
 	const struct thread_state *thread; /* the first stream's saved registers, or NULL */
 	const char *oops; /* the first headline of the crash in the kernel's log, or NULL */
 	const char *panic; /* the "Kernel panic" line, if that is not @oops; else NULL */
+	const struct log_line *headline; /* the line that has @oops, or NULL */
+	const struct log_line
+		*complaint; /* a watchdog's line about the task or CPU that hung, or NULL */
+	bool is_bystander; /* the user chose the first stream, and another crashed */
+	bool aborted; /* the program ended itself, from @abort_place in one of its own functions */
+	struct place abort_place;
 	struct fault fault;
 	struct fault first_fault; /* one that the program's handler took before it died */
 	ARRAY(struct finding) findings; /* the cause before its effects */
 	ARRAY(struct stream_report) streams; /* the crashing stream's first */
 	ARRAY(struct report) earlier; /* of each oops that was survived, and each stall, in order */
+	ARRAY(struct stream *) stand_ins; /* see struct subject */
 	u64 signature;
 };
 
 struct report_options {
-	const struct stream *first; /* the stream to treat as the crashing one, or NULL */
+	bool has_choice; /* the report is to be about @cpu, or if that is -1 about @tid */
+	int tid, cpu;
 	bool only_first; /* skip the other streams, once the crashing one is known */
-	bool whole; /* decode all of a long trace, and not only its end */
+	bool whole; /* decode all of the other streams, even where their ends are enough */
 };
 
 /* Decode @recording and fill in @report, which points into it.  Free with report_release(). */
@@ -131,7 +190,7 @@ void report_make(struct report *report, struct recording *recording,
 /* Fill in @report as if @stream had ended at @kept, with the registers in @thread.  Either may be NULL. */
 void report_make_kept(struct report *report, struct recording *recording,
 		      const struct stream *stream, const struct kept *kept,
-		      const struct thread_state *thread, bool whole);
+		      const struct thread_state *thread);
 void report_release(struct report *report);
 
 /* The name that users see, such as "corrupt-return". */
@@ -139,6 +198,9 @@ const char *finding_name(enum finding_kind kind);
 
 /* Returns a hash that the same crash gives in every run. */
 u64 signature_of(const struct report *report);
+
+/* Returns the finding that the signature is made from, or NULL. */
+const struct finding *signature_finding(const struct report *report);
 
 /* Returns how many instructions the whole trace has: an estimate, if some of it was skipped. */
 u64 stream_report_instructions(const struct stream_report *summary);

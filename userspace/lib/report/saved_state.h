@@ -5,8 +5,6 @@
 
 #include "report/final_stack.h"
 
-#define REGISTER_SP 4
-
 /* The registers at the moment that an instruction was interrupted. */
 struct saved_registers {
 	u64 registers[16]; /* in the order of their encoding: rax, rcx, rdx, rbx, rsp, ... */

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "recording/task_switches.h"
 #include "report/earlier.h"
+#include "report/own_code.h"
 #include "report/wording.h"
 
 /* Say what caused a @signal whose si_code is @code, if it is a bad access. */
@@ -21,8 +22,11 @@ static void put_access(u32 signal, int code, u64 address, FILE *file)
 static void put_signal(const struct report *report, FILE *file)
 {
 	const struct ptsnap_cause *cause = &report->cause;
-	const struct thread_state *thread = report->thread;
+	const struct thread_state *thread = NULL;
 
+	array_for_each(each, &report->recording->threads)
+		if (each->tid == cause->tid)
+			thread = each;
 	fprintf(file, "%s (tid %d) was killed by SIG%s",
 		task_find_name(report->recording, cause->tid) ?: "a thread with no trace",
 		cause->tid, sigabbrev_np((int)cause->signal) ?: "?");
@@ -85,61 +89,78 @@ char *word_cause(const struct report *report)
 	return text_close(&text);
 }
 
-static void put_address(const struct place *place, FILE *file)
+char *word_abort(const struct abort_message *message)
 {
-	char *name = function_place(&place->function, place->address);
+	if (message->exception && message->text)
+		return xasprintf("%s: %s", message->exception, message->text);
+	return message->exception || message->text ? xstrdup(message->exception ?: message->text) :
+						     NULL;
+}
 
-	fprintf(file, "0x%" PRIx64, place->address);
-	if (place->function.name || place->function.binary)
-		fprintf(file, " (%s)", name);
+char *word_place(struct recording *recording, const struct place *place)
+{
+	struct source_line line;
+	char *text, *name = own_function_at(recording, place, &line);
+
+	if (!line.file)
+		return name;
+	text = xasprintf("%s at %s:%d", name, basename(line.file), line.line);
 	free(name);
+	return text;
 }
 
-static void put_corrupt_return(const struct finding *finding, FILE *file)
+/* Returns the place in the program's own code that the crash is about, or NULL. */
+static const struct place *find_own_place(const struct report *report)
 {
-	if (finding->has_actual) {
-		fputs(finding->taken ? "returned to " : "was about to return to ", file);
-		put_address(&finding->actual, file);
-		fputs(", and not", file);
-	} else {
-		fputs("could not return", file);
-	}
-	fputs(" to its caller", file);
-	if (finding->expected.address) {
-		fputs(" at ", file);
-		put_address(&finding->expected, file);
-	}
-	if (!finding->has_actual)
-		fputs(": its frame was overwritten", file);
+	const struct backtrace *backtrace;
+	size_t first = 0, own;
+
+	if (!report->streams.count || !report->streams.items->backtrace.frames.count)
+		return NULL;
+	backtrace = &report->streams.items->backtrace;
+	while (first + 1 < backtrace->frames.count && backtrace->frames.items[first].is_aftermath)
+		first++;
+	own = own_frame_from(report->recording, backtrace, first);
+	return &backtrace->frames.items[own < backtrace->frames.count ? own : first].place;
 }
 
-static void put_wild_branch(const struct finding *finding, FILE *file)
+char *word_summary(const struct report *report)
 {
-	if (finding->branch == BRANCH_CALL)
-		fputs(finding->taken ? "called " : "was about to call ", file);
-	else
-		fputs(finding->taken ? "jumped to " : "was about to jump to ", file);
-	put_address(&finding->actual, file);
-	fputs(finding->actual.function.is_code ? ", whose code was no longer there" :
-						 ", which holds no code",
-	      file);
-}
-
-char *word_finding(const struct finding *finding)
-{
-	char *label = function_label(&finding->place.function);
+	const struct finding *finding = signature_finding(report);
+	const struct place *place = finding && finding->place.address ? &finding->place :
+									find_own_place(report);
+	u32 signal = report->first_fault.signal ? report->first_fault.signal->signal :
+						  report->cause.signal;
+	char *where, *message = report->aborted ? word_abort(&report->recording->abort) : NULL;
 	struct text text;
 	FILE *file = text_open(&text);
 
-	fprintf(file, "%s ", label);
-	free(label);
-	if (finding->kind == FINDING_CORRUPT_RETURN)
-		put_corrupt_return(finding, file);
-	else if (finding->kind == FINDING_WILD_BRANCH)
-		put_wild_branch(finding, file);
+	if (finding)
+		fputs(finding_name(finding->kind), file);
+	else if (signal)
+		fprintf(file, "SIG%s", sigabbrev_np((int)signal) ?: "?");
 	else
-		fputs("found its stack canary overwritten", file);
+		fputs(report->oops ?: "no crash", file);
+	if (place) {
+		where = word_place(report->recording, place);
+		fprintf(file, "%s in %s", finding || signal ? "" : ",", where);
+		free(where);
+	}
+	if (message)
+		fprintf(file, ": %s", message);
+	free(message);
 	return text_close(&text);
+}
+
+const char *word_source(enum frame_source source)
+{
+	static const char *const words[] = {
+		[FROM_TRACE] = "trace",
+		[FROM_STACK] = "stack",
+		[FROM_LOG] = "log",
+	};
+
+	return words[source];
 }
 
 const char *word_check(enum check check)

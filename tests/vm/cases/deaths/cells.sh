@@ -112,6 +112,9 @@ judge_cell()
 	echo "$1 $function $source $stop $bytes" >>table
 
 	check "$1: the report names $culprit" equal "$function" "$culprit"
+	[[ $1 != overflow.* ]] || check "$1: it is found to be a stack overflow" equal \
+		"$(reported "$1/vmcore" '*(f["kind"] + " " + f["function"] for f in r["findings"])')" \
+		"stack-overflow $culprit"
 	# Of two CPUs that panic at once, either one's NMI may beat the other's probe.
 	[[ $1 != two.* || $stop != nmi ]] || stop=probe
 	check "$1: the report says what stopped the trace" equal "$stop" "$(expected_stop "$1")"

@@ -19,6 +19,15 @@ for file in panic.elf last-crash; do
 	check "$file: each oops has its own line of the log" \
 		says 0 '^BUG: kernel NULL .*BUG: unable to handle' reported $file '.earlier[].cause.oops'
 done
+for file in panic.elf last-crash; do
+	check "$file: the lockup has the frames that the log has" has_logged_frames $file 'BUG: soft lockup'
+	check "$file: the lockup has no finding" equal "$(reported $file .findings)" '[]'
+done
+check "the frames that are older than its trace are from the saved stack, or else the log" equal \
+	"$(reported panic.elf '.streams[0].backtrace[-1].from') $(reported last-crash '.streams[0].backtrace[-1].from')" \
+	"stack log"
+check "each task has the name that it had after its exec" \
+	equal "$(reported panic.elf '(.earlier[], .).streams[0].comm')" "sh sh sh sh"
 check "each crash is blamed on its own function" \
 	equal "$(reported panic.elf '(.earlier[], .) | .fault.function')" \
 	"die_by_oops die_by_pointer die_by_lockup die_by_lockup"

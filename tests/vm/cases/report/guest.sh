@@ -9,6 +9,9 @@
 cp /out/crashes /out/throws /out/gzip /usr/bin
 cp /out/lib*.so /lib
 load
+# A core holds all of each thread's stack.
+# shellcheck disable=SC3045 # busybox has it
+ulimit -s 256
 
 while read -r scene; do
 	core "$scene.core" ptsnap record -- crashes "$scene" </dev/null
@@ -18,6 +21,16 @@ core smash-again.core ptsnap record -- smash
 core loop-again.core ptsnap record -m 4 -- crashes loop
 core caught.core ptsnap record -- throws
 core uncaught.core ptsnap record -- throws again
+for way in rethrow noexcept future two-futures async terminate; do
+	core $way.core ptsnap record -- throws $way
+done
+for scene in wrapped mutual assert deadlock; do
+	core $scene-small.core ptsnap record -m 2 -- crashes $scene
+done
+core wrapped-large.core ptsnap record -m 512 -- crashes wrapped
+core hijack-large.core ptsnap record -m 512 -- crashes hijack
+core rethrow-large.core ptsnap record -m 512 -- throws rethrow
+LEAST=1 core assert-other.core ptsnap record -- crashes assert
 core walk32.core ptsnap record -m 256 -- walk32
 
 # has_read PID BYTES
@@ -32,3 +45,8 @@ eventually has_read $! 200000
 kill -ABRT $!
 wait $! 2>/dev/null
 keep gzip.core
+
+# The budget has room for the first thread alone.
+set_parameter budget_mb 1
+core untraced.core ptsnap record -m 128 -- crashes in-thread
+SECOND=1 core untraced-other.core ptsnap record -m 128 -- crashes in-thread

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The report on each core of guest.sh, against the programs' source, and against
-# eu-stack wherever the stack is sound.
+# gdb wherever the stack is sound.
 
 SOURCE=$TOP/tests/programs/crashes
 cp "$(command -v gzip)" "$DIR"
@@ -67,17 +67,6 @@ check "a corrupt return's expected address is the one after the call" expects_it
 check "a fault that a handler caught is shown as the first fault" equal \
 	"$(reported return-handled.core '.first_fault | .function, .instruction')" "culprit_overwrites ret"
 
-# unwinds_as CORE PROGRAM LEAST: eu-stack's return addresses start with ours.  It
-# cannot see a function that was left by a tail call.
-unwinds_as()
-{
-	reported "$1" '.streams[0].backtrace[] | select(.inlined or .left_by == "tail-call" | not) | .address' |
-		tr ' ' '\n' >"$1.ours"
-	eu-stack --core "$1" -e "$2" | awk '/^TID/ && seen++ { exit } /^#/ { print $2 }' |
-		sed 's/0x0*/0x/' | head -n "$(wc -l <"$1.ours")" >"$1.theirs"
-	within "$3" "$(wc -l <"$1.ours")" 100 && same_lines "$1.ours" "$1.theirs"
-}
-
 # innocent SCENE FRAMES: no finding, no gap, and its backtrace starts so.
 innocent()
 {
@@ -87,8 +76,6 @@ innocent()
 
 check "inlined functions are frames" innocent loop 'crash_here inner_inline outer_inline loop main'
 check "abort() has its backtrace and no finding" innocent abort '.*raise abort give_up main'
-check "a stack overflow has its backtrace and no finding" \
-	innocent recursion 'recurse overflow_stack main'
 check "longjmp() within a recursion leaves the true backtrace" \
 	innocent longjmp 'crash_here climb jump_back main'
 check "signal handlers leave the true backtrace" \
@@ -111,14 +98,40 @@ check "a 32-bit program has its backtrace and no finding" \
 check "caught C++ exceptions leave the true backtrace" \
 	innocent caught 'shop::Shelf<int>::collapse shop::serve main'
 check "an uncaught C++ exception has its throw in the backtrace" \
-	innocent uncaught '.*abort .*__cxa_throw .*shop::Shelf<int>::take main'
+	says 0 'abort .*__cxa_throw .*shop::Shelf<int>::take main' frames uncaught.core
 check "Debian's gzip, killed mid-run, has a backtrace and no finding" \
 	innocent gzip '.*gzip\+0x[0-9a-f]+'
-for scene in loop abort longjmp context-ends retpolines tail-call threads; do
-	check "eu-stack agrees on the backtrace of $scene" unwinds_as $scene.core crashes 5
+check "a wrapped ring is completed from the stack, and each frame says where it is from" equal \
+	"$(reported wrapped.core '.streams[0] | (.backtrace[:4][] | .function, .from), .older_frames_unknown')" \
+	"crash_here trace event_loop trace serve stack main stack false"
+check "a larger buffer adds the tail call that the stack lacks" \
+	innocent wrapped-large 'crash_here event_loop start_loop serve main'
+check "a signal that its handler raises again leaves the frames at the fault" \
+	innocent reraise 'crash_here fault_within reraise main'
+check "a lazily bound tail call in a handler drops no frame" \
+	innocent lazy-handler 'crash_here fault_within lazy_handler main'
+check "a function that makes a lazily bound tail call is in the backtrace" \
+	innocent lazy-tail '[^ ]*strlen[^ ]* measure lazy_tail main'
+check "a thread with no trace has the frames of its stack" says 0 '^0 crash_here stack first_worker stack$' \
+	reported untraced.core '.streams[0] | .bytes, (.backtrace[:2][] | .function, .from)'
+check "the report says that such a thread has no trace" \
+	says 3 '^There is no trace of tid' ptconvert report untraced.core
+
+# All but the guilty scenes have a sound stack.  gdb has no frames to compare in generated code.
+for scene in $(sed -n 's/^\t{ "\([a-z-]*\)", .*/\1/p' "$SOURCE"/{innocent,code,stories,locks}.c) \
+	{wrapped,mutual,assert,deadlock}-small wrapped-large loop-again untraced untraced-other; do
+	case $scene in
+	hijack) ;;
+	generated | rewritten*) check "gdb has the same callers in $scene" agrees_with_gdb "$scene.core" crashes 1 ;;
+	exec) check "gdb has the same callers in $scene" agrees_with_gdb exec.core walk ;;
+	*) check "gdb has the same callers in $scene" agrees_with_gdb "$scene.core" crashes ;;
+	esac
 done
-check "eu-stack agrees on the backtrace after C++ exceptions" unwinds_as caught.core throws 6
-check "eu-stack agrees on the backtrace of gzip, which is stripped" unwinds_as gzip.core gzip 1
+for scene in caught uncaught rethrow noexcept future two-futures async terminate; do
+	check "gdb has the same callers in $scene" agrees_with_gdb $scene.core throws
+done
+check "gdb has the same callers in gzip, which is stripped" agrees_with_gdb gzip.core gzip
+check "gdb has the same callers in a 32-bit program" agrees_with_gdb walk32.core walk32
 
 # line_of FILE COMMENT
 line_of()
@@ -134,30 +147,25 @@ check "source lines are read from compressed debug information" \
 	says 0 '#0 .* crash_here at main.c' ptconvert report loop.core --elf deflated
 check "the backtrace of a whole trace says that no frame is unknown" \
 	equal "$(reported loop.core '.streams[0].older_frames_unknown')" false
-check "the backtrace of a wrapped ring says that older frames are unknown" \
-	equal "$(reported gzip.core '.streams[0].older_frames_unknown')" true
+check "the backtrace of a wrapped ring and a smashed stack says that older frames are unknown" \
+	equal "$(reported hijack.core '.streams[0].older_frames_unknown')" true
 check "a recursion is one frame, with its depth" \
 	within 10000 "$(reported recursion.core '.streams[0].backtrace[0].repeats')" 16384
 check "a loop is one line of the last calls" \
 	says 0 '^ +first_step\(\); second_step\(\); \[100 times\]$' ptconvert report loop.core
 check "threads that do the same share a line" \
-	says 0 '^  tid[0-9]+ and 2 more \(crashes\): in a system call, pause < sleep_for_ever' \
+	says 0 '^  tid[0-9]+ and 2 more \(crashes\): in a system call, pause < sleep_for_ever at innocent.c:[0-9]+$' \
 	ptconvert report threads.core
-check "--tid puts another thread first" says 0 '#1 .* sleep_for_ever at innocent.c' \
-	ptconvert report threads.core --tid "$(reported threads.core '.streams[2].tid')"
+ptconvert report threads.core --tid "$(reported threads.core '.streams[2].tid')" >bystander
+check "--tid puts another thread first" grep '#1 .* sleep_for_ever at innocent.c' bystander
+check "a thread that did not crash has no fault, and no frame is unknown below its first" \
+	equal "$(grep -cE 'Fault|unknown' bystander) $(grep -c 'not the one that crashed' bystander)" "0 1"
+check "its report has the signature of the crash" grep "$(reported threads.core .signature)" bystander
 check "a report fits a screen" within 20 "$(ptconvert report uncaught.core | wc -l)" 45
 check "a plain conversion has the finding" says 0 '^corrupt-return: parse_header' ptconvert smash.core -o smash.d
 
-signatures_group_crashes()
-{
-	equal "$(reported smash.core .signature)" "$(reported smash-again.core .signature)" &&
-		equal "$(reported loop.core .signature)" "$(reported loop-again.core .signature)" &&
-		equal "$(for scene in smash call-null loop abort longjmp signals vdso caught uncaught; do
-			reported $scene.core .signature
-		done | sort -u | wc -l)" 9
-}
-
-check "a signature is the same in each run, and another for each bug" signatures_group_crashes
+# shellcheck source=tests/vm/cases/report/findings.sh
+. "$CASE/findings.sh"
 
 # The page held six bytes, then five; only the second can be decoded.
 never_the_wrong_code()

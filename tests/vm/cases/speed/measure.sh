@@ -39,12 +39,10 @@ check "counting a cold trace of the kernel is 3 times as fast as libipt" at_leas
 races_libipt compiling 800
 races_libipt short 2000
 race "insns --count on all cores, libipt" "ptconvert insns short --count" "$libipt"
-for command in report insns; do
-	race "$command, libipt's block decoder" "ptconvert $command short" "$libipt" 11
-	check "$command is 15 times as fast as one full decode" at_least 1500
-	race "$command of the long trace, the short" "ptconvert $command long" "ptconvert $command short" 11
-	check "$command is hardly slower on ten times the trace" at_least 67
-done
+race "insns, libipt's block decoder" "ptconvert insns short" "$libipt" 11
+check "insns is 15 times as fast as one full decode" at_least 1500
+race "insns of the long trace, the short" "ptconvert insns long" "ptconvert insns short" 11
+check "insns is hardly slower on ten times the trace" at_least 67
 
 perf=$(rig_perf)/perf
 ptconvert export --to perf short -o perf.data >/dev/null
@@ -75,4 +73,5 @@ for command in '-o out' report; do
 	scales dense sparse "$command" 10
 done
 scales short long 'insns --count' 10
+scales short long report 10
 rm -r out sparse

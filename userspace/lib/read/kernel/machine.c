@@ -115,6 +115,19 @@ void kernel_read_registers(struct kernel *kernel)
 	kernel_lost(kernel, "which CPU had which registers");
 }
 
+void kernel_read_orc(struct kernel *kernel)
+{
+	struct orc *orc = &kernel->recording->orc;
+	u64 starts = kernel_symbol(kernel, "__start_orc_unwind_ip");
+
+	orc->entry_point = kernel_symbol(kernel, "schedule");
+	if (starts)
+		*array_push(&orc->tables) = (struct orc_table){
+			NULL, starts, kernel_symbol(kernel, "__start_orc_unwind"),
+			(kernel_symbol(kernel, "__stop_orc_unwind_ip") - starts) / sizeof(int32_t)
+		};
+}
+
 /* The value of the kernel's int variable @name, or 0 if it has no such variable. */
 static int read_int(struct kernel *kernel, const char *name)
 {

@@ -40,6 +40,13 @@ static void read_module(struct kernel *kernel, u64 module)
 		if (memory_read(kernel->memory, entries + i * sizeof(entry), &entry, sizeof(entry)))
 			add_module_symbol(kernel, &entry, names, type, kept);
 	}
+	if (kernel_has(kernel, "module", "arch.num_orcs"))
+		*array_push(&kernel->recording->orc.tables) = (struct orc_table){
+			kept,
+			kernel_field(kernel, module, "module", "arch.orc_unwind_ip"),
+			kernel_field(kernel, module, "module", "arch.orc_unwind"),
+			kernel_field(kernel, module, "module", "arch.num_orcs"),
+		};
 	free(name);
 }
 

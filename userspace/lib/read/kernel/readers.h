@@ -8,16 +8,17 @@
 
 #include "read/kernel/structs.h"
 
-/* These four work even if kernel->types is NULL.  All the others need the types. */
+/* These five work even if kernel->types is NULL.  All the others need the types. */
 void kernel_read_log(struct kernel *kernel);
 void kernel_read_machine(struct kernel *kernel);
 void kernel_read_registers(struct kernel *kernel);
 void kernel_read_cause(struct kernel *kernel);
+void kernel_read_orc(struct kernel *kernel);
 
 /* Read how the kernel's clocks relate to each other and to the TSC. */
 void kernel_read_clock(struct kernel *kernel);
 
-/* Add the symbols of modules, BPF programs and ftrace's trampolines. */
+/* Add the symbols of modules, BPF programs and ftrace's trampolines, and modules' ORC tables. */
 void kernel_read_module_symbols(struct kernel *kernel);
 
 /* Read the buffers of every ftrace instance.  @top is the top-level one's struct trace_array. */
@@ -41,8 +42,11 @@ void kernel_read_saved_names(struct kernel *kernel);
 /* The address of each task_struct, except the idle tasks'.  The caller frees all.items. */
 struct addresses kernel_find_tasks(struct kernel *kernel);
 
-/* Name each of the tasks that were alive at the crash. */
-void kernel_read_task_names(struct kernel *kernel);
+/* Name each of the tasks that were alive at the crash, and add those that were asleep. */
+void kernel_read_tasks(struct kernel *kernel);
+
+/* Add those of @tasks that were asleep, and the mutexes that they wait for. */
+void kernel_read_sleepers(struct kernel *kernel, const struct addresses *tasks);
 
 /* Add to @space the executable mappings that the task_struct at @task had at the crash. */
 void kernel_read_mappings(struct kernel *kernel, u64 task, struct space *space);

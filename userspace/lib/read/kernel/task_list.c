@@ -28,7 +28,7 @@ struct addresses kernel_find_tasks(struct kernel *kernel)
 	return tasks;
 }
 
-void kernel_read_task_names(struct kernel *kernel)
+void kernel_read_tasks(struct kernel *kernel)
 {
 	struct addresses tasks = kernel_find_tasks(kernel);
 
@@ -40,6 +40,7 @@ void kernel_read_task_names(struct kernel *kernel)
 				    strlen(name));
 		free(name);
 	}
-	free(tasks.all.items);
 	kernel_lost(kernel, "every task's name");
+	kernel_read_sleepers(kernel, &tasks);
+	free(tasks.all.items);
 }

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "read/notes/extract_tables.h"
+#include "recording/saved_stack.h"
 
 #define MAX_NUMBERS 7
 #define MAX_TEXTS 2
@@ -26,6 +27,12 @@ struct row {
 static char *copy_text_or_null(struct bytes text)
 {
 	return text.size ? bytes_to_text(text) : NULL;
+}
+
+/* The same, but the recording frees the copy. */
+static const char *keep_text_or_null(const struct row *row, size_t column)
+{
+	return row->text[column].size ? recording_keep(row->recording, row->text[column]) : NULL;
 }
 
 static struct stream *stream_of(const struct row *row)
@@ -211,6 +218,49 @@ static void read_registers(const struct row *row)
 	bytes_read(&registers, thread->registers, sizeof(thread->registers));
 }
 
+static void read_frame(const struct row *row)
+{
+	const struct saved_frame frame = { row->number[1], row->number[2],
+					   min_u64(row->number[3], SAVED_SIGRETURN) };
+	struct extract_tables *extract = row->extract;
+
+	if (!row->number[0])
+		extract->stack = saved_stack_add(row->recording, &frame);
+	else if (extract->stack)
+		*array_push(&extract->stack->frames) = frame;
+	if (extract->stack)
+		extract->stack->complete = row->number[4];
+}
+
+static void read_sleeper(const struct row *row)
+{
+	*array_push(&row->recording->sleepers) = (struct sleeper){ (int)row->number[0],
+								   row->number[1], row->number[2] };
+}
+
+static void read_waiter(const struct row *row)
+{
+	recording_add_waiter(row->recording,
+			     &(struct waiter){ (int)row->number[0], (int)row->number[1],
+					       row->number[2], row->number[3],
+					       keep_text_or_null(row, 0) });
+}
+
+static void read_abort(const struct row *row)
+{
+	row->recording->abort.exception = keep_text_or_null(row, 0);
+	row->recording->abort.text = keep_text_or_null(row, 1);
+}
+
+static void read_jit_symbol(const struct row *row)
+{
+	char *name = bytes_to_text(row->text[0]);
+
+	symbols_add(&space_of(row, 0)->jit_symbols, row->number[1], 't', name)->end =
+		row->number[2];
+	free(name);
+}
+
 static void read_patch(const struct row *row)
 {
 	patches_add(&row->recording->patches,
@@ -279,9 +329,15 @@ void extract_tables_read(struct extract_tables *extract, struct recording *recor
 		[PTSNAP_TABLE_MESSAGES] = read_message,
 		[PTSNAP_TABLE_KEPT] = read_kept,
 		[PTSNAP_TABLE_FORGOTTEN] = read_forgotten,
+		[PTSNAP_TABLE_STACKS] = read_frame,
+		[PTSNAP_TABLE_SLEEPERS] = read_sleeper,
+		[PTSNAP_TABLE_WAITERS] = read_waiter,
+		[PTSNAP_TABLE_ABORT] = read_abort,
+		[PTSNAP_TABLE_JIT_SYMBOLS] = read_jit_symbol,
 	};
 	struct row row = { extract, recording, table->note.stream };
 
+	recording->is_extract = true;
 	if (table->kind >= ARRAY_SIZE(readers) || !readers[table->kind] || !table->nr_numbers)
 		return;
 	while (rows.size && take_row(&row, table, &rows))

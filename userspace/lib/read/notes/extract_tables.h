@@ -8,6 +8,7 @@
 /* What is kept from one table to the next.  Zeroed, it is empty. */
 struct extract_tables {
 	struct table binaries; /* by the number that other rows know each by */
+	struct saved_stack *stack; /* the one whose frames are being read, or NULL */
 	u64 excerpt_size; /* of all the binaries together */
 };
 

@@ -29,6 +29,9 @@ static const struct layout narrow = { 144, 4, 24, 72, { 6, 1, 2, 0, 15, 5, 3, 4 
 
 #define SIGINFO_CODE 8
 
+/* The index of fs_base in a 64-bit pr_reg */
+#define FS_BASE 21
+
 static u64 number_at(struct bytes bytes, size_t offset, size_t size)
 {
 	bytes_take(&bytes, offset);
@@ -48,6 +51,8 @@ void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu
 	thread->cpu = cpu;
 	thread->is_32bit = layout == &narrow;
 	thread->ip = number_at(registers, layout->ip * layout->word, layout->word);
+	if (!thread->is_32bit)
+		thread->fs_base = number_at(registers, FS_BASE * sizeof(u64), sizeof(u64));
 	for (size_t i = 0; i < 2 * layout->word; i++)
 		thread->registers[i] = number_at(registers, layout->general[i] * layout->word,
 						 layout->word);

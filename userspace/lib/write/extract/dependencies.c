@@ -35,8 +35,14 @@ static void note_code(struct read_observer *observer, struct binary *binary, u64
 static void note_symbol(struct read_observer *observer, struct binary *binary,
 			const struct symbol *symbol)
 {
-	struct used_binary *used = use_binary(observer, binary);
+	struct used_binary *used;
 
+	if (!binary) {
+		set_add(&container_of(observer, struct dependencies, observer)->jit_symbols,
+			symbol->start);
+		return;
+	}
+	used = use_binary(observer, binary);
 	if (set_add(&used->seen_symbols, symbol->start))
 		*array_push(&used->symbols) = (struct used_symbol){ symbol->start, symbol->end,
 								    symbol->name };
@@ -58,11 +64,11 @@ static void dry_run_report(struct dependencies *deps, struct recording *recordin
 
 	report_make(&report, recording, options);
 	report_print_json(&report, text_open(&discarded));
-	report_print_text(&report, false, discarded.file);
+	report_print_text(&report, REPORT_USUAL, discarded.file);
 	free(text_close(&discarded));
 	array_for_each(decoded, &report.streams)
 		array_for_each(gap, &decoded->gaps)
-			if (options->whole && gap->is_loss)
+			if (options->whole && gap->is_loss && !decoded->task)
 				*array_push(&deps->gaps) = (struct decode_gap){ decoded->stream,
 										gap->problem };
 	report_release(&report);
@@ -80,7 +86,8 @@ void dependencies_find(struct dependencies *deps, struct recording *recording)
 	dry_run_report(deps, recording, &(struct report_options){});
 	array_for_each(stream, &recording->streams)
 		dry_run_report(deps, recording,
-			       &(struct report_options){ .first = *stream, .only_first = true });
+			       &(struct report_options){ true, (*stream)->info.tid,
+							 (*stream)->info.cpu, .only_first = true });
 	recording->binaries.observer = NULL;
 	recording->memory = memory;
 
@@ -97,6 +104,7 @@ void dependencies_release(struct dependencies *deps)
 		set_release(&binary->seen_pages);
 		set_release(&binary->seen_symbols);
 	}
+	set_release(&deps->jit_symbols);
 	read_tracker_release(&deps->reads);
 	free(deps->binaries.items);
 	free(deps->lines.items);

@@ -40,6 +40,7 @@ struct dependencies {
 	struct read_tracker reads; /* of the dump's memory */
 	struct read_observer observer; /* hears of the reads of binaries */
 	ARRAY(struct used_binary) binaries;
+	struct set jit_symbols; /* the start of each that was used */
 	ARRAY(struct used_line) lines; /* may have duplicates */
 	ARRAY(struct decode_gap) gaps;
 };

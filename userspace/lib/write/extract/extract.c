@@ -13,6 +13,7 @@
 #include "format/dat_save.h"
 #include "format/notefile.h"
 #include "recording/lines.h"
+#include "recording/saved_stack.h"
 #include "write/extract/extract.h"
 #include "write/extract/dependencies.h"
 
@@ -199,6 +200,12 @@ static void put_programs(struct writer *writer)
 					 NUMBERS(SIGNED(space->pid), *time));
 		array_for_each(mapping, &space->mappings)
 			put_mapping(writer, space, mapping);
+		array_for_each(symbol, &space->jit_symbols.table)
+			if (set_has(&writer->deps.jit_symbols, symbol->start))
+				notefile_row(&writer->out, 0, JIT_SYMBOLS,
+					     NUMBERS(SIGNED(space->pid), symbol->start,
+						     symbol->end),
+					     TEXTS(bytes_of_text(symbol->name)));
 	}
 	array_for_each(mapping, &binaries->placed)
 		put_mapping(writer, NULL, mapping);
@@ -216,6 +223,36 @@ static void put_task(struct writer *writer, struct set *seen, int tid)
 				 NUMBERS(SIGNED(tid), SIGNED(space->pid), time));
 }
 
+/* Write what was worked out from memory that the extract does not hold. */
+static void put_deductions(struct writer *writer)
+{
+	const struct recording *recording = writer->recording;
+	const struct abort_message *abort = &recording->abort;
+
+	array_for_each(entry, &recording->saved_stacks) {
+		const struct saved_stack *stack = *entry;
+
+		for (size_t i = 0; i < stack->frames.count; i++)
+			notefile_numbers(&writer->out, 0, STACKS,
+					 NUMBERS(i, stack->frames.items[i].address,
+						 stack->frames.items[i].sp,
+						 stack->frames.items[i].kind,
+						 stack->complete && i + 1 == stack->frames.count));
+	}
+	array_for_each(sleeper, &recording->sleepers)
+		if (table_get(&recording->saved_stacks_by_sp, sleeper->sp))
+			notefile_numbers(&writer->out, 0, SLEEPERS,
+					 NUMBERS(SIGNED(sleeper->tid), sleeper->ip, sleeper->sp));
+	array_for_each(waiter, &recording->waiters)
+		notefile_row(&writer->out, 0, WAITERS,
+			     NUMBERS(SIGNED((*waiter)->tid), SIGNED((*waiter)->owner),
+				     (*waiter)->owner_is_gone, (*waiter)->mutex),
+			     TEXTS(bytes_of_text((*waiter)->name)));
+	if (abort->exception || abort->text)
+		notefile_row(&writer->out, 0, ABORT, NUMBERS(SIGNED(recording->cause.tid)),
+			     TEXTS(bytes_of_text(abort->exception), bytes_of_text(abort->text)));
+}
+
 /* Write the tasks that the traces, the log or the crash involve, and the saved registers. */
 static void put_tasks(struct writer *writer)
 {
@@ -225,6 +262,11 @@ static void put_tasks(struct writer *writer)
 	put_task(writer, &seen, recording->cause.tid);
 	array_for_each(thread, &recording->threads)
 		put_task(writer, &seen, thread->tid);
+	array_for_each(sleeper, &recording->sleepers)
+		if (table_get(&recording->saved_stacks_by_sp, sleeper->sp))
+			put_task(writer, &seen, sleeper->tid);
+	array_for_each(waiter, &recording->waiters)
+		put_task(writer, &seen, (*waiter)->owner);
 	array_for_each(line, &recording->log.lines)
 		put_task(writer, &seen, line->tid);
 	array_for_each(stream, &recording->streams) {
@@ -392,6 +434,7 @@ static bool put_all(struct writer *writer)
 	}
 	put_programs(writer);
 	put_tasks(writer);
+	put_deductions(writer);
 	put_memory(writer);
 	put_kernel_symbols(writer);
 	if (!put_ftrace(writer))

@@ -40,7 +40,7 @@ static void add_word(struct read_tracker *tracker, u64 address, size_t size)
 static size_t track_data(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct read_tracker *tracker = container_of(memory, struct read_tracker, memory);
-	size_t found = tracker->source->read(tracker->source, address, buffer, size);
+	size_t found = memory->source->read(memory->source, address, buffer, size);
 
 	if (found == size && (size == sizeof(u32) || size == sizeof(u64)))
 		add_word(tracker, address, size);
@@ -53,7 +53,7 @@ static size_t track_data(struct memory *memory, u64 address, void *buffer, size_
 static size_t track_code(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct read_tracker *tracker = container_of(memory, struct read_tracker, memory);
-	size_t found = memory_read_code(tracker->source, address, buffer, size);
+	size_t found = memory_read_code(memory->source, address, buffer, size);
 
 	if (!found)
 		return 0;
@@ -66,8 +66,7 @@ static size_t track_code(struct memory *memory, u64 address, void *buffer, size_
 void read_tracker_init(struct read_tracker *tracker, struct memory *source)
 {
 	*tracker = (struct read_tracker){
-		.memory = { .read = track_data, .read_code = track_code },
-		.source = source,
+		.memory = { .read = track_data, .read_code = track_code, .source = source },
 	};
 }
 

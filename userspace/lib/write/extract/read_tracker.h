@@ -18,7 +18,6 @@ struct read_tracker {
 	struct spans readable; /* all that an extract must have, if only as zeros */
 	struct spans kept; /* the part of that which must have its true contents */
 
-	struct memory *source;
 	struct set code_pages;
 	struct span run; /* the latest words that were read one after another */
 	u64 word_size; /* of those */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "ptconvert calls": an indented tree, each line with its time and, at a return, its duration. */
 #include "base/message.h"
-#include "calls/calls.h"
-#include "calls/last_calls.h"
+#include "calls/merge.h"
+#include "decode/flow.h"
 #include "recording/clock.h"
 #include "write/text/listing.h"
 
@@ -12,9 +12,13 @@
 #define PREFIX_WIDTH (TIME_WIDTH + DURATION_WIDTH + sizeof(UNIT) - 1)
 #define MAX_DEPTH 100
 
+/* A merged listing has a column for the stream, and on a CPU for the task. */
+#define OWNER_WIDTH 12
+#define MAX_OWNER 64
+
 /* Indentation is written this many spaces at a time, and what is too much is overwritten. */
 #define INDENT_STEP 32
-#define MAX_PREFIX (PREFIX_WIDTH + (size_t)2 * MAX_DEPTH + INDENT_STEP)
+#define MAX_PREFIX (PREFIX_WIDTH + MAX_OWNER + (size_t)2 * MAX_DEPTH + INDENT_STEP)
 
 /* A function's name as it is printed, cached since most functions are called many times. */
 struct label {
@@ -28,6 +32,9 @@ struct tree {
 	struct table labels; /* struct label, by the function's address */
 	struct call entered; /* the last call; held back, since a leaf gets just one line */
 	bool has_entered;
+	bool has_calls;
+	size_t owner_width; /* 0 unless the listing is merged */
+	char owner[MAX_OWNER];
 	u32 outermost; /* the depth that gets no indentation */
 	u64 tsc; /* the time that @time has */
 	char time[TIME_WIDTH];
@@ -121,6 +128,11 @@ static inline __attribute__((always_inline)) void put_line(struct tree *tree,
 		listing_flush(listing);
 	at = listing->buffer + listing->used;
 	memcpy(at, tree->time, TIME_WIDTH);
+	if (tree->owner_width) {
+		memcpy(at + TIME_WIDTH, tree->owner, tree->owner_width);
+		at += tree->owner_width;
+		listing->used += tree->owner_width;
+	}
 	memcpy(at + TIME_WIDTH, leave ? duration_of(tree, leave) : tree->spaces,
 	       PREFIX_WIDTH - TIME_WIDTH);
 	for (size_t done = 0; done < (size_t)2 * depth; done += INDENT_STEP)
@@ -145,8 +157,6 @@ static void print_call(void *context, const struct call *call)
 {
 	struct tree *tree = context;
 
-	if (call->kind != CALL_GAP && !listing_wants(tree->listing, call->tid))
-		return;
 	if (call->kind == CALL_LEAVE && tree->has_entered && tree->entered.tid == call->tid) {
 		if (tree->entered.resumed)
 			put_line(tree, &tree->entered, call, "", "(); /* resumed */\n");
@@ -158,7 +168,7 @@ static void print_call(void *context, const struct call *call)
 	put_entered(tree);
 	if (call->kind == CALL_ENTER) {
 		tree->entered = *call;
-		tree->has_entered = true;
+		tree->has_entered = tree->has_calls = true;
 	} else if (call->kind == CALL_LEAVE) {
 		put_line(tree, call, call, "} /* ", " */\n");
 	} else if (call->kind == CALL_GAP) {
@@ -176,28 +186,81 @@ static void find_outermost(void *context, const struct call *call)
 		tree->outermost = min_u64(tree->outermost, call->depth);
 }
 
-void listing_calls(struct listing *listing, u64 limit)
+static void begin_tree(struct tree *tree, struct listing *listing)
 {
-	struct last_calls last = { .limit = limit,
-				   .only_tid = listing->tid >= 0,
-				   .tid = listing->tid };
-	struct tree tree = { listing };
+	*tree = (struct tree){ listing };
+	memset(tree->time, ' ', sizeof(tree->time));
+	memset(tree->spaces, ' ', sizeof(tree->spaces));
+	put_fixed(tree->duration, DURATION_WIDTH, 0, 3);
+	memcpy(tree->duration + DURATION_WIDTH, UNIT, sizeof(UNIT) - 1);
+	memcpy(tree->no_time, tree->duration, sizeof(tree->no_time));
+}
 
-	memset(tree.time, ' ', sizeof(tree.time));
-	memset(tree.spaces, ' ', sizeof(tree.spaces));
-	put_fixed(tree.duration, DURATION_WIDTH, 0, 3);
-	memcpy(tree.duration + DURATION_WIDTH, UNIT, sizeof(UNIT) - 1);
-	memcpy(tree.no_time, tree.duration, sizeof(tree.no_time));
-	if (limit) {
-		last_calls_decode(&last, listing->recording, listing->stream);
+static bool end_tree(struct tree *tree)
+{
+	put_entered(tree);
+	listing_flush(tree->listing);
+	table_release(&tree->labels, destroy_label);
+	return tree->has_calls;
+}
+
+bool listing_calls(struct listing *listing, const struct call_query *query)
+{
+	struct last_calls last;
+	struct tree tree;
+
+	begin_tree(&tree, listing);
+	if (query->limit) {
+		calls_search_last(listing->recording, listing->stream, query, &last);
 		tree.outermost = UINT32_MAX;
 		last_calls_replay(&last, find_outermost, &tree);
 		last_calls_replay(&last, print_call, &tree);
 		last_calls_release(&last);
 	} else {
-		calls_decode(listing->recording, listing->stream, 0, print_call, &tree);
+		calls_search(listing->recording, listing->stream, query, print_call, &tree);
 	}
-	put_entered(&tree);
-	listing_flush(listing);
-	table_release(&tree.labels, destroy_label);
+	return end_tree(&tree);
+}
+
+/* Fill in the column that names @stream, and the task @tid if that is a CPU's. */
+static void set_owner(struct tree *tree, const struct stream *stream, int tid)
+{
+	bool has_task = stream_is_cpu(stream) && tid >= 0;
+	char *name = has_task ? xasprintf("%s/%d", stream->name, tid) : xstrdup(stream->name);
+
+	tree->owner_width = snprintf(tree->owner, sizeof(tree->owner), "  %-*s", OWNER_WIDTH, name);
+	tree->listing->stream = stream;
+	tree->listing->last_tid = tid;
+	free(name);
+}
+
+static void print_merged_call(void *context, const struct stream *stream, const struct call *call)
+{
+	struct tree *tree = context;
+	struct listing *listing = tree->listing;
+
+	if (stream != listing->stream || call->tid != listing->last_tid) {
+		put_entered(tree);
+		set_owner(tree, stream, call->tid);
+	}
+	if (call->kind != CALL_GAP) {
+		print_call(tree, call);
+		return;
+	}
+	put_entered(tree);
+	listing_note(listing, "gap in %s: %s", stream->name,
+		     binaries_brief_problem(&listing->recording->binaries, call->problem));
+	if (call->is_loss)
+		flow_miss(listing->recording, stream, call->problem);
+}
+
+bool listing_merged_calls(struct listing *listing, const struct stream *const *streams,
+			  size_t count, const struct call_query *query)
+{
+	struct tree tree;
+
+	begin_tree(&tree, listing);
+	listing->stream = NULL;
+	calls_merge(listing->recording, streams, count, query, print_merged_call, &tree);
+	return end_tree(&tree);
 }

@@ -4,7 +4,7 @@
 #define PTSNAP_WRITE_TEXT_LISTING_H
 
 #include "base/table.h"
-#include "calls/call.h"
+#include "calls/search.h"
 
 /* The caller sets the first four members, and @last_tid to -1. */
 struct listing {
@@ -46,8 +46,14 @@ void listing_switch(struct listing *listing, int tid);
 void listing_gap(struct listing *listing, const char *problem, bool is_loss);
 void listing_sample(struct listing *listing, const struct sample *sample);
 
-/* List the last @limit calls or instructions, or all if that is 0. */
-void listing_calls(struct listing *listing, u64 limit);
+/* List the calls that @query keeps.  Returns whether there are any. */
+bool listing_calls(struct listing *listing, const struct call_query *query);
+
+/* The same for the @count @streams, in order of time.  This sets listing->stream as it goes. */
+bool listing_merged_calls(struct listing *listing, const struct stream *const *streams,
+			  size_t count, const struct call_query *query);
+
+/* List the last @limit instructions, or all if that is 0. */
 void listing_instructions(struct listing *listing, u64 limit);
 
 #endif

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The findings of a deadlock and of a leaked lock.  The dump says who waits for which mutex, and
+ * who owns that.  The trace says where the owner took it.
+ */
+#include "base/set.h"
+#include "recording/waiters.h"
+#include "report/backtrace.h"
+#include "report/findings.h"
+#include "report/held_locks.h"
+#include "report/own_code.h"
+#include "report/subject.h"
+
+/* How many mutexes are looked into, and how many tasks a cycle may have. */
+#define MAX_MUTEXES 1024
+#define MAX_CYCLE 64
+
+#define MAX_FINDINGS 16
+
+struct search {
+	struct report *report;
+	struct held_locks held;
+	struct set replayed; /* the ids of the streams that @held has */
+	struct set explained; /* the mutexes that a finding has */
+};
+
+/* Find where @waiter waits.  Returns false if its stack shows that it is not for a mutex. */
+static bool find_wait(const struct report *report, const struct waiter *waiter, struct place *place)
+{
+	static const char *const lockers[] = { "*mutex_lock*", "*mutex_cond_lock" };
+	struct recording *recording = report->recording;
+	const struct stream *stream = report->streams.items->stream;
+	struct backtrace backtrace = {};
+	const struct thread_state *thread = NULL;
+	struct thread_state room;
+	bool is_mutex = false;
+	struct image *image;
+	size_t own;
+
+	if (is_kernel_address(waiter->mutex))
+		thread = subject_thread(recording, &(struct subject){ stream, waiter->tid }, &room);
+	array_for_each(each, &recording->threads)
+		if (each->cpu < 0 && each->tid == waiter->tid)
+			thread = each;
+	if (!thread)
+		return false;
+	image = saved_stack_image(recording, stream);
+	backtrace_of_saved(&backtrace, image, saved_stack_of(recording, stream, thread),
+			   FROM_STACK);
+	own = own_frame_from(recording, &backtrace, 0);
+	for (size_t i = 0; i < own; i++)
+		is_mutex |= name_matches_any(backtrace.frames.items[i].place.function.name, lockers,
+					     ARRAY_SIZE(lockers));
+	*place = own < backtrace.frames.count ? backtrace.frames.items[own].place :
+						(struct place){};
+	free(backtrace.frames.items);
+	image_destroy(image);
+	return is_mutex;
+}
+
+/* Could @lock be held by the owner of @waiter's mutex? */
+static bool is_owners(const struct recording *recording, const struct waiter *waiter,
+		      const struct held_lock *lock)
+{
+	if (waiter->owner >= 0)
+		return lock->tid == waiter->owner;
+	array_for_each(thread, &recording->threads)
+		if (thread->tid == lock->tid)
+			return false;
+	return lock->is_leaked && !recording_sleeper(recording, lock->tid);
+}
+
+/* Returns where the owner of @waiter's mutex took the locks that it holds, if that is one place. */
+static const struct held_lock *find_taking(struct search *search, const struct waiter *waiter)
+{
+	struct recording *recording = search->report->recording;
+	const struct held_lock *found = NULL;
+
+	array_for_each(entry, &recording->streams) {
+		const struct stream *stream = *entry;
+
+		if ((is_kernel_address(waiter->mutex) ? stream_is_cpu(stream) :
+							stream->info.tid == waiter->owner) &&
+		    set_add(&search->replayed, stream->id))
+			held_locks_find(&search->held, recording, stream);
+	}
+	array_for_each(lock, &search->held.all) {
+		if (!is_owners(recording, waiter, lock))
+			continue;
+		if (found && found->place.address != lock->place.address)
+			return NULL;
+		found = lock;
+	}
+	return found;
+}
+
+static bool add_wait(struct search *search, struct finding *finding, const struct waiter *waiter)
+{
+	struct lock_wait *wait = array_push(&finding->waits);
+	const struct held_lock *taking;
+
+	wait->waiter = waiter;
+	if (!find_wait(search->report, waiter, &wait->place))
+		return false;
+	taking = find_taking(search, waiter);
+	if (taking)
+		wait->taken_at = taking->place;
+	return true;
+}
+
+static void add_finding(struct search *search, struct finding *finding, bool is_true)
+{
+	if (!is_true || search->report->findings.count >= MAX_FINDINGS) {
+		finding_release(finding);
+		return;
+	}
+	array_for_each(wait, &finding->waits)
+		set_add(&search->explained, wait->waiter->mutex);
+	*array_push(&search->report->findings) = *finding;
+}
+
+/* Returns how many tasks are in a cycle with @first, or 0 if it is in none. */
+static size_t measure_cycle(const struct recording *recording, const struct waiter *first)
+{
+	const struct waiter *waiter = first;
+
+	for (size_t length = 1; length <= MAX_CYCLE && waiter && !waiter->owner_is_gone; length++) {
+		waiter = recording_waiter(recording, waiter->owner);
+		if (waiter == first)
+			return length;
+	}
+	return 0;
+}
+
+static void add_deadlock(struct search *search, const struct waiter *waiter, size_t length)
+{
+	struct finding finding = { FINDING_DEADLOCK, .tid = waiter->tid };
+	bool is_true = true;
+
+	for (; length-- && is_true;
+	     waiter = recording_waiter(search->report->recording, waiter->owner))
+		is_true = add_wait(search, &finding, waiter);
+	finding.place = finding.waits.items->place;
+	add_finding(search, &finding, is_true);
+}
+
+static void check_leak(struct search *search, const struct waiter *waiter)
+{
+	struct finding finding = { FINDING_LEAKED_LOCK, .tid = waiter->owner };
+	bool is_true = add_wait(search, &finding, waiter);
+	const struct held_lock *taking = is_true ? find_taking(search, waiter) : NULL;
+
+	if (taking) {
+		finding.place = taking->place;
+		finding.tid = taking->tid;
+	}
+	add_finding(search, &finding,
+		    is_true && (waiter->owner_is_gone || (taking && taking->is_leaked)));
+}
+
+void locks_find(struct report *report)
+{
+	struct recording *recording = report->recording;
+	struct search search = { report };
+	struct set checked = {};
+	size_t length;
+
+	array_for_each(thread, &recording->threads)
+		if (thread->cpu < 0)
+			waiters_check_thread(recording, report->streams.items->stream, thread);
+	array_for_each(waiter, &recording->waiters) {
+		length = measure_cycle(recording, *waiter);
+		if (length > 1 && !set_has(&search.explained, (*waiter)->mutex) &&
+		    report->findings.count < MAX_FINDINGS)
+			add_deadlock(&search, *waiter, length);
+	}
+	array_for_each(waiter, &recording->waiters) {
+		if (!set_has(&search.explained, (*waiter)->mutex) &&
+		    checked.members.count < MAX_MUTEXES && set_add(&checked, (*waiter)->mutex))
+			check_leak(&search, *waiter);
+		/* A task that waits for itself, and leaked nothing, has locked twice. */
+		if (!set_has(&search.explained, (*waiter)->mutex) &&
+		    measure_cycle(recording, *waiter) == 1 && report->findings.count < MAX_FINDINGS)
+			add_deadlock(&search, *waiter, 1);
+	}
+	set_release(&checked);
+	set_release(&search.replayed);
+	set_release(&search.explained);
+	free(search.held.all.items);
+}
