@@ -8,7 +8,6 @@
 
 #define EXTENDED_OPCODE 0x02
 #define OVF_OPCODE 0xf3
-#define MTC_OPCODE 0x59
 #define TRIG_OPCODE 0xd9
 #define MNT_OPCODE 0x88
 #define IP_BIT 0x80
@@ -183,7 +182,7 @@ static struct packet read_any(const struct packet_reader *reader, const u8 *at)
 	case TSC_OPCODE:
 		return make(PACKET_TSC, at, 1, 8);
 	case MTC_OPCODE:
-		return make(PACKET_MTC, at, 1, 2);
+		return make(PACKET_MTC, at, 1, MTC_SIZE);
 	case MODE_OPCODE:
 		return read_mode(at);
 	case TRIG_OPCODE:

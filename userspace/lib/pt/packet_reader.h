@@ -7,6 +7,7 @@
 
 #define PSB_PACKET "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 #define PSB_SIZE 16
+#define MTC_SIZE 2
 #define MAX_SHORT_TNT 6
 #define MAX_LONG_TNT 47
 
@@ -19,6 +20,7 @@
 #define FUP_OPCODE 0x1d
 
 #define TSC_OPCODE 0x19
+#define MTC_OPCODE 0x59
 #define MODE_OPCODE 0x99
 
 /* The bits of a payload. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * From packets to bits, events and times.  take_packet() knows every packet, and
- * scan_branches() is a short cut for the TNTs and TIPs that make up most of a trace.
+ * scan_branches() and scan_mtcs() are short cuts for those that make up most of a trace.
  */
 #include "pt/scan.h"
 
@@ -70,16 +70,21 @@ static void add_mark(struct scan *scan)
 	scan->marks[scan->mark_count++] = (struct time_mark){ scan->tsc, position };
 }
 
+static void note_time(struct scan *scan)
+{
+	if (!scan->timing.has_tsc || scan->timing.now == scan->tsc)
+		return;
+	scan->tsc = scan->timing.now;
+	add_mark(scan);
+}
+
 /* A guest's TSC is offset from the host's, but the crystal clock in an MTC is not. */
 static void take_time(struct scan *scan, const struct packet *packet)
 {
 	if (scan->in_guest && (packet->type == PACKET_TSC || packet->type == PACKET_TMA))
 		return;
 	timing_take(&scan->timing, packet);
-	if (!scan->timing.has_tsc || scan->timing.now == scan->tsc)
-		return;
-	scan->tsc = scan->timing.now;
-	add_mark(scan);
+	note_time(scan);
 }
 
 static void note_guest(struct scan *scan, size_t offset)
@@ -304,6 +309,21 @@ static void scan_branches(struct scan *scan, size_t end)
 	scan->follows_tnt = follows_tnt;
 }
 
+/* Take the MTCs that come next, of which an idle CPU sends little else.  Were there any? */
+static bool scan_mtcs(struct scan *scan)
+{
+	struct packet_reader *reader = &scan->reader;
+	size_t size = timing_take_mtcs(&scan->timing,
+				       bytes_slice(reader->trace, reader->offset, SIZE_MAX));
+
+	if (!size)
+		return false;
+	reader->offset += size;
+	scan->follows_tnt = false;
+	note_time(scan);
+	return true;
+}
+
 /* Scan up to the event that ends the piece, and return its kind. */
 static enum event_kind scan_piece(struct scan *scan)
 {
@@ -318,6 +338,8 @@ static enum event_kind scan_piece(struct scan *scan)
 
 		if (is_plain(scan))
 			scan_branches(scan, quick_end);
+		if (scan_mtcs(scan))
+			continue;
 		offset = reader->offset;
 		packet = packet_read(reader);
 		if (packet.type == PACKET_END)

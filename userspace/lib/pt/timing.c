@@ -69,7 +69,7 @@ static bool may_have_lost_cycles(const struct timing *timing, u32 crystal, u64 t
 		       ticks;
 }
 
-static int calibrate_by_mtc(struct timing *timing, u32 crystal)
+static inline int calibrate_by_mtc(struct timing *timing, u32 crystal)
 {
 	struct calibration *calibration = &timing->calibration;
 	bool is_suspect = calibration->after_psb;
@@ -163,7 +163,7 @@ static int take_tma(struct timing *timing, u64 payload)
 	return 0;
 }
 
-static int take_mtc(struct timing *timing, u32 crystal)
+static inline int take_mtc(struct timing *timing, u32 crystal)
 {
 	u32 before = timing->crystal, known = timing->crystal_mask;
 	u64 ticks;
@@ -245,4 +245,18 @@ struct timing_faults timing_take(struct timing *timing, const struct packet *pac
 		break;
 	}
 	return faults;
+}
+
+size_t timing_take_mtcs(struct timing *timing, struct bytes trace)
+{
+	size_t at;
+
+	for (at = 0; at + MTC_SIZE <= trace.size && trace.data[at] == MTC_OPCODE; at += MTC_SIZE) {
+		u32 crystal = (u32)trace.data[at + 1] << timing->processor->mtc_period;
+
+		if (timing->calibrates)
+			calibrate_by_mtc(timing, crystal);
+		take_mtc(timing, crystal);
+	}
+	return at;
 }

@@ -54,4 +54,7 @@ struct timing_faults {
 /* Update @timing by the next packet.  Call it for every packet, of whatever type. */
 struct timing_faults timing_take(struct timing *timing, const struct packet *packet);
 
+/* Take the MTC packets at the start of @trace, and ignore their faults.  Returns their size. */
+size_t timing_take_mtcs(struct timing *timing, struct bytes trace);
+
 #endif
