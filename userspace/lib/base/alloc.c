@@ -2,6 +2,7 @@
 /* Allocation that exits if memory runs out.  Callers bound any size that a dump gives. */
 #include <errno.h>
 #include <signal.h>
+#include <stdio_ext.h>
 
 #include "base/alloc.h"
 #include "base/message.h"
@@ -69,6 +70,7 @@ char *xasprintf(const char *format, ...)
 FILE *text_open(struct text *text)
 {
 	text->file = must(open_memstream(&text->data, &text->size));
+	__fsetlocking(text->file, FSETLOCKING_BYCALLER);
 	return text->file;
 }
 

@@ -49,7 +49,7 @@ struct text {
 	size_t size;
 };
 
-/* Returns text->file, to print to. */
+/* Returns text->file, to print to.  It has no lock, so only one thread at a time may. */
 FILE *text_open(struct text *text);
 
 /* Returns text->data, which the caller frees. */

@@ -66,6 +66,14 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+/* A quick hash, with which a search through many names can skip nearly all of them. */
+static inline u8 name_digest(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length * 37 + name[length / 2] * 5UL + name[length - !!length];
+}
+
 /* Skip the UTF-8 byte order mark with which Windows editors start a text file. */
 static inline char *skip_byte_order_mark(char *line)
 {

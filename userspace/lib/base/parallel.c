@@ -15,6 +15,9 @@
 /* The usual 'ulimit -s'.  libdw alone takes over 128 KiB to read a table of lines. */
 #define STACK_SIZE (8 << 20)
 
+#define HEAP_RESERVE (16 << 20)
+#define MAX_HEAP_BLOCK (2 << 20)
+
 struct team {
 	void (*work)(void *context, size_t index);
 	void *context;
@@ -56,17 +59,33 @@ static void *call_main(void *context)
 	return NULL;
 }
 
+static bool is_limited(int resource)
+{
+	struct rlimit set;
+
+	return !getrlimit(resource, &set) && set.rlim_cur != RLIM_INFINITY;
+}
+
+static void tune_malloc(void)
+{
+	/* malloc() would set 64 MiB of addresses aside for each thread. */
+	if (is_limited(RLIMIT_AS)) {
+		mallopt(M_ARENA_MAX, 1);
+	} else if (!is_limited(RLIMIT_DATA)) {
+		/* A thread's heap would grow by one page for each system call. */
+		mallopt(M_TOP_PAD, HEAP_RESERVE);
+		mallopt(M_MMAP_THRESHOLD, MAX_HEAP_BLOCK);
+	}
+}
+
 int parallel_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
 {
 	struct main_call call = { run, argc, argv };
 	pthread_attr_t attributes;
-	struct rlimit space;
 	pthread_t thread;
 	sigset_t all;
 
-	/* malloc() would set 64 MiB of addresses aside for each thread. */
-	if (!getrlimit(RLIMIT_AS, &space) && space.rlim_cur != RLIM_INFINITY)
-		mallopt(M_ARENA_MAX, 1);
+	tune_malloc();
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	pthread_setattr_default_np(&attributes);

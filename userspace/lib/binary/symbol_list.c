@@ -41,11 +41,23 @@ void symbol_list_parse(struct symbols *symbols, FILE *file, bool with_modules)
 	free(line);
 }
 
-u64 symbols_address(const struct symbols *symbols, const char *name)
+u64 symbols_address(struct symbols *symbols, const char *name)
 {
-	array_for_each(symbol, &symbols->table)
-		if (symbol->name[0] == name[0] && !strcmp(symbol->name, name))
-			return symbol->start;
+	const struct symbol *table = symbols->table.items;
+	size_t count = symbols->table.count;
+	u8 digest = name_digest(name);
+
+	for (size_t i = symbols->digests.count; i < count; i++)
+		*array_extend(&symbols->digests) = name_digest(table[i].name);
+	for (size_t i = 0; i < count; i++) {
+		const u8 *found = memchr(symbols->digests.items + i, digest, count - i);
+
+		if (!found)
+			break;
+		i = found - symbols->digests.items;
+		if (!strcmp(table[i].name, name))
+			return table[i].start;
+	}
 	return 0;
 }
 

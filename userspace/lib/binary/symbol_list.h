@@ -11,8 +11,8 @@
  */
 void symbol_list_parse(struct symbols *symbols, FILE *file, bool with_modules);
 
-/* The address of the first symbol called @name, or 0.  The search is linear. */
-u64 symbols_address(const struct symbols *symbols, const char *name);
+/* The address of the first symbol called @name, or 0. */
+u64 symbols_address(struct symbols *symbols, const char *name);
 
 /*
  * Add the symbols that the file @path lists, except those of modules, and relocate them so

@@ -28,12 +28,29 @@ static int compare_symbols(const void *a, const void *b)
 	return compare_u64(first->start, second->start) ?: compare_u64(first->order, second->order);
 }
 
+/* A kernel's table comes nearly in order, so sort only from the first symbol that must move. */
+static void sort_symbols(struct symbols *symbols)
+{
+	struct symbol *table = symbols->table.items;
+	size_t count = symbols->table.count, unsorted = 0;
+	u64 lowest = UINT64_MAX;
+
+	for (size_t i = count; i--;) {
+		if (table[i].start > lowest)
+			unsorted = count - i;
+		lowest = min_u64(lowest, table[i].start);
+	}
+	if (unsorted)
+		sort_items(table + count - unsorted, unsorted, sizeof(*table), compare_symbols);
+}
+
 void symbols_finish(struct symbols *symbols)
 {
 	struct symbol *table = symbols->table.items, *last = NULL;
 	size_t kept = 0;
 
-	array_sort(&symbols->table, compare_symbols);
+	sort_symbols(symbols);
+	symbols->digests.count = 0;
 	array_for_each(symbol, &symbols->table) {
 		if (last && last->start == symbol->start) {
 			free(symbol->name);
@@ -71,5 +88,6 @@ void symbols_release(struct symbols *symbols)
 		free(*module);
 	free(symbols->table.items);
 	free(symbols->modules.items);
+	free(symbols->digests.items);
 	memset(symbols, 0, sizeof(*symbols));
 }

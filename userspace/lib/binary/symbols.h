@@ -18,6 +18,7 @@ struct symbol {
 struct symbols {
 	ARRAY(struct symbol) table;
 	ARRAY(char *) modules;
+	ARRAY(u8) digests; /* of the first symbols' names, as far as symbols_address() has got */
 };
 
 /* Add a symbol with a copy of @name.  The result is valid until the next one is added. */

@@ -19,14 +19,25 @@ void ftrace_tables_header_event(FILE *file)
 	fputs("type_len: 5 bits\ntime_delta: 27 bits\n", file);
 }
 
+/* For a kernel's symbols, fprintf() would take a tenth of a conversion's time. */
+static void put_address_and_type(FILE *file, u64 address, char type)
+{
+	char text[] = "0000000000000000 ? ";
+
+	for (int i = 15; address; i--, address >>= 4)
+		text[i] = "0123456789abcdef"[address & 0xf];
+	if (type > ' ' && type <= '~')
+		text[17] = type;
+	fwrite(text, 1, sizeof(text) - 1, file);
+}
+
 void ftrace_tables_kallsyms(FILE *file, const struct symbols *symbols)
 {
 	array_for_each(symbol, &symbols->table) {
 		/* A reader stops at the first line that it cannot parse. */
 		if (!symbol->name[0])
 			continue;
-		fprintf(file, "%016" PRIx64 " %c ", symbol->start,
-			symbol->type > ' ' && symbol->type <= '~' ? symbol->type : '?');
+		put_address_and_type(file, symbol->start, symbol->type);
 		put_word(symbol->name, file);
 		if (symbol->module && symbol->module[0]) {
 			fputs("\t[", file);

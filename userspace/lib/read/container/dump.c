@@ -9,6 +9,13 @@
 
 #define CACHED_PAGES 1021
 
+#define CACHED_TRANSLATIONS 256
+
+struct translated_page {
+	u64 virtual; /* 0 in an unused entry */
+	u64 physical;
+};
+
 struct dump {
 	struct memory virtual;
 	struct memory physical;
@@ -16,6 +23,7 @@ struct dump {
 	struct container *container;
 	char *vmcoreinfo;
 	struct paging paging;
+	struct translated_page translations[CACHED_TRANSLATIONS];
 	enum page_state failure; /* why the last failed read failed */
 	bool is_cached[CACHED_PAGES];
 	struct page_copy *cache[CACHED_PAGES]; /* direct-mapped, by slot_of() */
@@ -54,11 +62,21 @@ static const u8 *get_page(struct dump *dump, u64 address)
 
 bool dump_translate(struct dump *dump, u64 address, u64 *physical)
 {
-	enum translation result = paging_translate(&dump->paging, address, physical);
+	struct translated_page *cached =
+		&dump->translations[address / PAGE_BYTES % CACHED_TRANSLATIONS];
+	u64 page = address & -PAGE_BYTES;
 
-	if (result == NOT_MAPPED)
-		dump->failure = PAGE_NOT_MEMORY;
-	return result == TRANSLATED;
+	if (!page || cached->virtual != page) {
+		enum translation result = paging_translate(&dump->paging, page, physical);
+
+		if (result == NOT_MAPPED)
+			dump->failure = PAGE_NOT_MEMORY;
+		if (result != TRANSLATED)
+			return false;
+		*cached = (struct translated_page){ page, *physical };
+	}
+	*physical = cached->physical + address % PAGE_BYTES;
+	return true;
 }
 
 static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *buffer, size_t size)
@@ -75,7 +93,8 @@ static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *bu
 		page = get_page(dump, start & -PAGE_BYTES);
 		if (!page)
 			break;
-		memcpy(buffer + done, page + offset, piece);
+		/* gcc would make a memcpy() of this size a REP MOVS, which is slow to start. */
+		memmove(buffer + done, page + offset, piece);
 		done += piece;
 	}
 	return done;

@@ -5,9 +5,16 @@
 
 #include "read/kernel/typeinfo.h"
 
+struct listed_type {
+	u32 id;
+	u8 digest; /* of its name */
+};
+
 struct btf_types {
 	struct types types;
 	struct btf *btf;
+	ARRAY(struct listed_type) structures;
+	ARRAY(u32) enumerations;
 };
 
 static const char *name_at(const struct btf *btf, u32 offset)
@@ -63,26 +70,33 @@ static struct member search(const struct btf *btf, const struct btf_type *type, 
 
 static struct member find_member(struct types *types, const char *structure, const char *path)
 {
-	const struct btf *btf = container_of(types, struct btf_types, types)->btf;
+	const struct btf_types *all = container_of(types, struct btf_types, types);
+	u8 digest = name_digest(structure);
 	struct member member = {};
 
-	for (u32 id = 1; id < btf__type_cnt(btf) && !member.exists; id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+	array_for_each(listed, &all->structures) {
+		const struct btf_type *type;
 
-		if (btf_is_struct(type) && !strcmp(name_at(btf, type->name_off), structure))
-			member = search(btf, type, path, 0, 0);
+		if (listed->digest != digest)
+			continue;
+		type = btf__type_by_id(all->btf, listed->id);
+		if (!strcmp(name_at(all->btf, type->name_off), structure))
+			member = search(all->btf, type, path, 0, 0);
+		if (member.exists)
+			break;
 	}
 	return member;
 }
 
 static bool find_enumerator(struct types *types, const char *name, u64 *value)
 {
-	const struct btf *btf = container_of(types, struct btf_types, types)->btf;
+	const struct btf_types *all = container_of(types, struct btf_types, types);
+	const struct btf *btf = all->btf;
 
-	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
+	array_for_each(id, &all->enumerations) {
+		const struct btf_type *type = btf__type_by_id(btf, *id);
 
-		for (u32 i = 0; btf_is_enum(type) && i < btf_vlen(type); i++) {
+		for (u32 i = 0; i < btf_vlen(type); i++) {
 			if (!strcmp(name_at(btf, btf_enum(type)[i].name_off), name)) {
 				*value = (u32)btf_enum(type)[i].val;
 				return true;
@@ -97,6 +111,8 @@ static void destroy(struct types *types)
 	struct btf_types *all = container_of(types, struct btf_types, types);
 
 	btf__free(all->btf);
+	free(all->structures.items);
+	free(all->enumerations.items);
 	free(all);
 }
 
@@ -108,6 +124,16 @@ static struct types *wrap(struct btf *btf)
 		return NULL;
 	all = xzalloc(sizeof(*all));
 	*all = (struct btf_types){ { find_member, find_enumerator, destroy }, btf };
+	for (u32 id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_struct(type))
+			*array_extend(&all->structures) = (struct listed_type){
+				id, name_digest(name_at(btf, type->name_off))
+			};
+		else if (btf_is_enum(type))
+			*array_extend(&all->enumerations) = id;
+	}
 	return &all->types;
 }
 

@@ -34,6 +34,9 @@ struct tables {
 	int32_t *offset;
 	bool absolute_percpu; /* CONFIG_KALLSYMS_ABSOLUTE_PERCPU's encoding */
 	char token[TOKENS][MAX_TOKEN];
+	u8 token_length[TOKENS];
+	u8 window[PAGE_BYTES];
+	struct bytes ahead; /* the part of @window that has the bytes from @at.names on */
 };
 
 static bool find_in_vmcoreinfo(struct dump *dump, struct table_addresses *at)
@@ -126,10 +129,12 @@ static bool read_tokens(struct tables *tables)
 
 	if (!memory_read(tables->memory, tables->at.token_index, starts, sizeof(starts)))
 		return false;
-	for (size_t i = 0; i < TOKENS; i++)
+	for (size_t i = 0; i < TOKENS; i++) {
 		if (!tables->memory->read(tables->memory, tables->at.token_table + starts[i],
 					  tables->token[i], MAX_TOKEN - 1))
 			return false;
+		tables->token_length[i] = strlen(tables->token[i]);
+	}
 	return true;
 }
 
@@ -163,30 +168,36 @@ static u64 address_of(const struct tables *tables, u32 i)
 	return offset >= 0 ? (u64)offset : tables->base - 1 - offset;
 }
 
+/* Returns the next @size bytes of the names, or NULL if they are missing or too many. */
+static const u8 *take_bytes(struct tables *tables, size_t size)
+{
+	if (tables->ahead.size < size || !tables->ahead.data)
+		tables->ahead = (struct bytes){
+			tables->window, tables->memory->read(tables->memory, tables->at.names,
+							     tables->window, sizeof(tables->window))
+		};
+	tables->at.names += size;
+	return size <= tables->ahead.size ? bytes_take(&tables->ahead, size).data : NULL;
+}
+
 /*
  * Expand the next entry into @name: a type letter, and then the symbol's name.  An entry
- * is a length, of one byte or two, and that many tokens.
+ * is a length, of one byte or two, and that many tokens.  Returns the length, or 0 on failure.
  */
-static bool next_name(struct tables *tables, char *name)
+static size_t next_name(struct tables *tables, char name[MAX_NAME + MAX_TOKEN])
 {
-	u8 prefix[2], codes[MAX_NAME];
-	size_t count, length = 0;
+	const u8 *codes = take_bytes(tables, 1);
+	size_t count = codes ? *codes : 0, length = 0;
 
-	if (!memory_read(tables->memory, tables->at.names++, prefix, sizeof(prefix)))
-		return false;
-	count = prefix[0] & 0x7f;
-	if (prefix[0] & 0x80) {
-		count |= (size_t)prefix[1] << 7;
-		tables->at.names++;
+	if (count & 0x80) {
+		codes = take_bytes(tables, 1);
+		count = codes ? (count & 0x7f) | (size_t)*codes << 7 : 0;
 	}
-	if (count > sizeof(codes) || !memory_read(tables->memory, tables->at.names, codes, count))
-		return false;
-	tables->at.names += count;
-
-	for (size_t i = 0; i < count; i++)
-		for (const char *token = tables->token[codes[i]]; *token && length < MAX_NAME;
-		     token++)
-			name[length++] = *token;
+	codes = count <= MAX_NAME ? take_bytes(tables, count) : NULL;
+	for (size_t i = 0; codes && i < count; i++) {
+		memcpy(name + length, tables->token[codes[i]], MAX_TOKEN);
+		length = min_u64(length + tables->token_length[codes[i]], MAX_NAME);
+	}
 	name[length] = '\0';
 	return length;
 }
@@ -194,7 +205,7 @@ static bool next_name(struct tables *tables, char *name)
 enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols)
 {
 	struct tables tables = { .memory = dump_virtual(dump) };
-	char name[MAX_NAME + 1];
+	char name[MAX_NAME + MAX_TOKEN];
 	u64 total = 0;
 	bool whole;
 
@@ -202,7 +213,10 @@ enum kallsyms_result kallsyms_read(struct dump *dump, struct symbols *symbols)
 		return KALLSYMS_NOT_FOUND;
 	whole = read_tokens(&tables) && read_offsets(&tables);
 	for (u32 i = 0; whole && i < tables.count; i++) {
-		whole = next_name(&tables, name) && (total += strlen(name)) < MAX_NAMES_SIZE;
+		size_t length = next_name(&tables, name);
+
+		total += length;
+		whole = length && total < MAX_NAMES_SIZE;
 		if (whole)
 			symbols_add(symbols, address_of(&tables, i), name[0], name + 1);
 	}
