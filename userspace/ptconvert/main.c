@@ -130,6 +130,7 @@ static int run(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	try_intel_tools(argc, argv);
 	command = parse_arguments(argc, argv, &job);
+	job.input.writes_ftrace_first = command == &convert_command;
 	status = job.nr_paths > 1 ? command->run_many(&job) : run_one(command, &job);
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);

@@ -97,13 +97,22 @@ void ftrace_pages_write_cpu(const struct ftrace_buffer *buffer, const struct ftr
 
 	expect_pages(buffer, cpu, memory, 0, batch);
 	for (size_t done = 0; done < cpu->pages.count; done += count) {
-		const struct ftrace_page *pages = cpu->pages.items + done;
+		u8 *out = data;
 
 		count = min_u64(batch, cpu->pages.count - done);
 		expect_pages(buffer, cpu, memory, done + count, batch);
-		for (size_t i = 0; i < count; i++)
-			ftrace_pages_load(buffer, &pages[i], memory, data + i * buffer->page_size);
-		fwrite(data, buffer->page_size, count, file);
+		for (size_t i = done; i < done + count; i++) {
+			const struct ftrace_page *page = &cpu->pages.items[i];
+
+			if (page->is_unchecked)
+				buffer->checker->check(buffer->checker, cpu, i, out,
+						       buffer->page_size);
+			if (!page->size)
+				continue;
+			ftrace_pages_load(buffer, page, memory, out);
+			out += buffer->page_size;
+		}
+		fwrite(data, 1, out - data, file);
 		progress_add(count * buffer->page_size);
 	}
 	free(data);

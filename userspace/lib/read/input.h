@@ -16,6 +16,7 @@ struct input_options {
 	const char *perf_map;
 	ARRAY(const char *) elf_files; /* each FILE or FILE:BASE */
 	struct known_ids known_build_ids;
+	bool writes_ftrace_first; /* the caller uses none of ftrace's pages until it has written all */
 };
 
 /*

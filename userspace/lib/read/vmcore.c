@@ -77,6 +77,7 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 			"it is a split vmcore, and some parts are missing; " MISSING_PART_ADVICE);
 	if (!kernel_open(&kernel, recording, dump, &files))
 		return false;
+	kernel.checks_late = options->writes_ftrace_first;
 	kernel_read_log(&kernel);
 	kernel_read_registers(&kernel);
 	kernel_read_orc(&kernel);

@@ -33,6 +33,7 @@ void ftrace_release(struct ftrace *ftrace)
 		free(buffer->snapshot_of);
 		free(buffer->clock);
 		free(buffer->storage);
+		free(buffer->checker);
 	}
 	array_for_each(format, &ftrace->formats) {
 		free(format->system);

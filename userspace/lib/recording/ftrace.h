@@ -39,7 +39,8 @@ struct ftrace_page_header {
 /* The unread events of one page.  They stay in the dump until they are written out. */
 struct ftrace_page {
 	u64 address; /* of the first event; an offset, if the buffer has storage */
-	u32 size;
+	u32 size; /* 0 if it is unchecked, or its check found no events */
+	bool is_unchecked; /* see struct page_checker */
 	u64 time; /* to which the first event's time delta is added */
 	u64 lost; /* how many events were lost before these, or FTRACE_LOST_UNCOUNTED */
 };
@@ -49,11 +50,22 @@ struct ftrace_cpu {
 	ARRAY(struct ftrace_page) pages; /* oldest first */
 };
 
+/*
+ * To check a page, its reader must unpack it.  So for a command that begins by writing every
+ * page, the check is left until then.  A CPU's first page is always checked.
+ */
+struct page_checker {
+	/* Fill in @cpu's page @index, and note any loss.  @scratch has @page_size bytes. */
+	void (*check)(struct page_checker *checker, const struct ftrace_cpu *cpu, size_t index,
+		      u8 *scratch, u32 page_size);
+};
+
 struct ftrace_buffer {
 	char *name; /* empty for the top instance */
 	char *snapshot_of; /* for a snapshot buffer, the name of its instance; else NULL */
 	char *clock;
 	u8 *storage; /* holds the pages if they are in no dump; else NULL */
+	struct page_checker *checker; /* NULL if no page is left unchecked */
 	u32 page_size;
 	ARRAY(struct ftrace_cpu) cpus; /* only those that have pages */
 };

@@ -31,8 +31,8 @@ convert small
 check "trace-cmd finds as many events as the kernel counted" \
 	equal "$(events_in small.d/trace.dat)" "$(sed -n 1p entries)"
 if command -v crash >/dev/null && [ -e "${CRASH_EXTENSION-}" ]; then
-	beats_crash small 5000
-	beats_crash 128MB 2000
+	beats_crash small 10000
+	beats_crash 128MB 3500
 else
 	skip "the races against crash" "install it, and set CRASH_EXTENSION to the path of its trace.so"
 fi

@@ -48,11 +48,10 @@ static size_t count_known(const struct ftrace *ftrace, struct bytes events)
 }
 
 /* How many of the @size bytes at @address are whole events.  Fewer than all is a fault. */
-static size_t count_valid(struct ring_walk *walk, u64 address, size_t size)
+static size_t count_valid(struct kernel *kernel, u64 address, size_t size, u8 *scratch)
 {
-	struct kernel *kernel = walk->kernel;
-	struct bytes events = { walk->events,
-				kernel->memory->read(kernel->memory, address, walk->events, size) };
+	struct bytes events = { scratch,
+				kernel->memory->read(kernel->memory, address, scratch, size) };
 
 	if (events.size < size)
 		kernel_fault(kernel, "%s", dump_failure_reason(kernel->dump));
@@ -62,27 +61,61 @@ static size_t count_valid(struct ring_walk *walk, u64 address, size_t size)
 	return count_known(&kernel->recording->ftrace, events);
 }
 
-static void read_page(struct ring_walk *walk, u64 header, u32 consumed, u64 consumed_time)
+/* Returns the unread events of the page at @header.  @scratch has @page_size bytes. */
+static struct ftrace_page read_page(struct kernel *kernel, u64 header, u32 consumed, u8 *scratch,
+				    u32 page_size)
 {
-	struct kernel *kernel = walk->kernel;
 	struct ftrace_page found = {
 		.address = header + sizeof(struct ftrace_page_header) + consumed,
-		.time = consumed ? consumed_time : kernel_number(kernel, header, sizeof(u64)),
-		.lost = walk->lost,
+		.time = kernel_number(kernel, header, sizeof(u64)),
 	};
 	u64 size = kernel_number(kernel, header + offsetof(struct ftrace_page_header, commit),
 				 sizeof(u64)) &
 		   FTRACE_COMMIT_SIZE;
 
-	if (size > walk->page_size - sizeof(struct ftrace_page_header))
+	if (size > page_size - sizeof(struct ftrace_page_header))
 		kernel_fault(kernel, "it is corrupt");
 	if (!kernel->fault[0] && size > consumed &&
-	    recording_afford(kernel->recording, walk->page_size, "ftrace's pages"))
-		found.size = count_valid(walk, found.address, size - consumed);
-	if (found.size) {
-		*array_push(&walk->cpu->pages) = found;
-		walk->lost = 0;
+	    recording_afford(kernel->recording, page_size, "ftrace's pages"))
+		found.size = count_valid(kernel, found.address, size - consumed, scratch);
+	return found;
+}
+
+/* Give @page the events that were @lost before it.  Returns those lost before the next. */
+static u64 pass_loss(struct kernel *kernel, struct ftrace_page *page, u64 lost)
+{
+	if (page->size || page->is_unchecked) {
+		page->lost = lost;
+		lost = 0;
 	}
+	return kernel_lost(kernel, "a page of ftrace events") ? FTRACE_LOST_UNCOUNTED : lost;
+}
+
+struct late_checker {
+	struct page_checker checker;
+	struct kernel kernel; /* with no types */
+};
+
+static void check_late(struct page_checker *checker, const struct ftrace_cpu *cpu, size_t index,
+		       u8 *scratch, u32 page_size)
+{
+	struct kernel *kernel = &container_of(checker, struct late_checker, checker)->kernel;
+	struct ftrace_page *page = &cpu->pages.items[index];
+	u64 lost = page->lost;
+
+	*page = read_page(kernel, page->address - sizeof(struct ftrace_page_header), 0, scratch,
+			  page_size);
+	lost = pass_loss(kernel, page, lost);
+	if (index + 1 < cpu->pages.count)
+		page[1].lost |= lost;
+}
+
+struct page_checker *kernel_create_checker(const struct kernel *kernel)
+{
+	const struct late_checker late = { { check_late },
+					   { kernel->recording, kernel->dump, kernel->memory } };
+
+	return xmemdup(&late, sizeof(late));
 }
 
 static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consumed_time)
@@ -90,16 +123,23 @@ static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consume
 	struct kernel *kernel = walk->kernel;
 	u64 written = kernel_field(kernel, page, PAGE, "write") & WRITE_MASK;
 	u64 header = kernel_field(kernel, page, PAGE, "page"), word;
+	struct ftrace_page found = { header + sizeof(struct ftrace_page_header) };
 
+	found.is_unchecked = kernel->checks_late && written && walk->cpu->pages.count &&
+			     !kernel->fault[0];
 	/*
 	 * An empty page may be all zeros, which "makedumpfile -E" rightly leaves out, so
 	 * its absence is no loss.  But read it if it is there: in a persistent ring
 	 * buffer, a page that an earlier boot filled also counts no bytes as written.
 	 */
-	if (written || memory_read(kernel->memory, header, &word, sizeof(word)))
-		read_page(walk, header, consumed, consumed_time);
-	if (kernel_lost(kernel, "a page of ftrace events"))
-		walk->lost = FTRACE_LOST_UNCOUNTED;
+	if (!found.is_unchecked &&
+	    (written || memory_read(kernel->memory, header, &word, sizeof(word))))
+		found = read_page(kernel, header, consumed, walk->events, walk->page_size);
+	if (consumed)
+		found.time = consumed_time;
+	walk->lost = pass_loss(kernel, &found, walk->lost);
+	if (found.size || found.is_unchecked)
+		*array_push(&walk->cpu->pages) = found;
 }
 
 /* Collect the pages from @page backwards.  Returns whether that reached the head. */
@@ -166,6 +206,8 @@ static void prefetch_pages(struct kernel *kernel, const struct addresses *pages,
 	size_t count = min_u64(end, MAX_PREFETCH);
 	u64 headers[MAX_PREFETCH];
 
+	if (kernel->checks_late)
+		return;
 	for (size_t i = 0; i < count; i++)
 		headers[i] = kernel_field(kernel, pages->all.items[end - 1 - i], PAGE, "page");
 	kernel_clear_fault(kernel);

@@ -30,6 +30,9 @@ void kernel_read_instances(struct kernel *kernel, u64 top);
  */
 void kernel_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
 
+/* Returns a checker for the pages that it leaves unchecked.  The caller frees that. */
+struct page_checker *kernel_create_checker(const struct kernel *kernel);
+
 /* Read the format of every trace event. */
 void kernel_read_formats(struct kernel *kernel);
 

@@ -20,6 +20,7 @@ struct kernel {
 	struct types *types; /* NULL if neither BTF nor DWARF was found */
 	u32 nr_cpus; /* one more than the highest possible CPU's number */
 	u64 cpu_offsets; /* the address of __per_cpu_offset[], or 0 */
+	bool checks_late; /* leave most of ftrace's pages to a struct page_checker */
 	u64 spent; /* the total charged by kernel_afford() */
 	char fault[256]; /* why a read failed; empty if none has */
 };
