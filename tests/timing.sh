@@ -14,6 +14,16 @@ microseconds()
 	echo $((${EPOCHREALTIME/./} - start))
 }
 
+# cpu_microseconds COMMAND: its user and system time, which a busy machine disturbs far less.
+cpu_microseconds()
+{
+	local TIMEFORMAT='%3U %3S' user system
+
+	{ time microseconds "$1" >/dev/null; } 2>cpu.time || { cat cpu.time >&2 && return 1; }
+	read -r user system <cpu.time
+	echo $(((10#${user/./} + 10#${system/./}) * 1000))
+}
+
 median()
 {
 	printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"
@@ -29,14 +39,14 @@ compare()
 }
 
 # race WHAT OURS THEIRS [ROUNDS]: they take turns, and their medians are compared.  $ratio is
-# 0 if either failed.
+# 0 if either failed.  The times are wall times, unless $CLOCK is cpu_microseconds.
 race()
 {
 	local ours=() theirs=() a b
 
 	ratio=0
 	for _ in $(seq "${4:-5}"); do
-		a=$(microseconds "$2") && b=$(microseconds "$3") || return
+		a=$(${CLOCK:-microseconds} "$2") && b=$(${CLOCK:-microseconds} "$3") || return
 		ours+=("$a") theirs+=("$b")
 	done
 	compare "$1" "$(median "${ours[@]}")" "$(median "${theirs[@]}")"

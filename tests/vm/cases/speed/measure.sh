@@ -19,7 +19,8 @@ races_libipt()
 	# libipt is not given the vDSO, and skips to the next PSB there.
 	check "libipt counts as many instructions of $1 as we do, to a thousandth" \
 		within $((ours * 999 / 1000)) "$(eval "$libipt")" "$ours"
-	race "insns $1 --count -j 1, libipt" "ptconvert insns $1 --count -j 1" "$libipt" 11
+	CLOCK=cpu_microseconds race "insns $1 --count -j 1, libipt, CPU time" \
+		"ptconvert insns $1 --count -j 1" "$libipt" 11
 	check "counting $1 on one thread is $(($2 / 100)) times as fast as libipt" at_least "$2"
 }
 
