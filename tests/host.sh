@@ -215,11 +215,12 @@ trace_seed()
 	local psb=02820282028202820282028202820282
 
 	{
-		# The model; then jnz 0; call 9; jmp *%rax; jz c; nop; ret; syscall; call *%rax; vmresume
-		printf '%-512s' 4e75fee802000000ffe0740190c30f05ffd00f01c3 | tr ' ' 0
+		# The model; then jnz 0; call 9; jmp *%rax; jz c; nop; ret; syscall; call *%rax; vmresume;
+		# call 1009; ret
+		printf '%-512s' 4e75fee802000000ffe0740190c30f05ffd00f01c3e8f00f0000c3 | tr ' ' 0
 		echo $psb 1900100000000000 02730000000000 02031800 9901 3d0000 0223 56 5901 2d0d00 01 \
 			310f00 1b 2d0900 0e 3d1100 02130100 2d0b00 02f3 3d1100 0243010000000000 2d0000 \
-			0243000000000000 2d0000 02a30300000000009922 3d0000 2d0000 $psb 3d0000 0223
+			0243000000000000 2d0000 02a30300000000009922 3d0000 2d0000 $psb 3d1400 0223 0e 2d0000
 	} | tr -d ' \n' | tr a-f A-F | basenc --base16 -d
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Fuzz the scanner and the decoder.  The input is a processor's model, CODE_SIZE bytes of code
- * at address 0, and then a trace.  Each detail must count the same instructions.
+ * and then a trace.  The code is at address 0, where it counts as generated, and again in the next
+ * page, as a file's.  Each detail must count the same instructions.
  */
 #include "calls/calls.h"
 #include "fuzz.h"
@@ -23,8 +24,8 @@ struct totals {
 
 static size_t read_code(struct memory *memory, u64 address, void *buffer, size_t size)
 {
-	struct bytes code = bytes_slice(container_of(memory, struct code, memory)->bytes, address,
-					size);
+	struct bytes code = bytes_slice(container_of(memory, struct code, memory)->bytes,
+					address & ~PAGE_BYTES, size);
 
 	bytes_read(&(struct bytes){ code.data, code.size }, buffer, code.size);
 	return code.size;
@@ -77,6 +78,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct stream *stream = recording_stream(recording, 1);
 	struct bytes input = { data, size };
 	struct code code = { { read_code } };
+	struct binary file = { "/program", .searched = true };
 	struct totals every;
 
 	recording->machine = (struct ptsnap_machine){ .family = 6,
@@ -87,6 +89,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	code.bytes = bytes_take(&input, CODE_SIZE);
 	recording->memory = &code.memory;
 	stream->space = recording_space(recording, 1);
+	*array_push(&stream->space->mappings) = (struct mapping){ PAGE_BYTES, 2 * PAGE_BYTES, 0,
+								  TIME_FINAL, &file };
 	stream->trace = bytes_slice(input, packets_find_psb(input, 0), SIZE_MAX);
 	recording_finish(recording);
 

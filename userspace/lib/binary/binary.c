@@ -57,6 +57,16 @@ struct binary *binaries_get(struct binaries *binaries, struct bytes path, const 
 	return binary;
 }
 
+bool binary_is_memory(const struct binary *binary)
+{
+	static const char *const prefixes[] = { "/memfd:", "/dev/zero", "/dev/shm/", "/SYSV" };
+
+	for (size_t i = 0; !binary->id.size && i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(binary->path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
 void binaries_add_vdso(struct binaries *binaries, struct bytes image)
 {
 	array_for_each(known, &binaries->vdsos)

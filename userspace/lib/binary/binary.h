@@ -100,6 +100,9 @@ struct binaries {
 struct binary *binaries_get(struct binaries *binaries, struct bytes path,
 			    const struct build_id *id);
 
+/* Is @binary shared memory that holds no library?  Compilers that map their code twice use that. */
+bool binary_is_memory(const struct binary *binary);
+
 /* Keep a copy of @image, unless an equal one is kept already. */
 void binaries_add_vdso(struct binaries *binaries, struct bytes image);
 

@@ -432,7 +432,7 @@ static const struct block *place_of(struct walker *walker, const struct block *b
 	if (!block->is_unplaced || set_has(&walker->unplaced_run, block->address))
 		return block;
 	*function = *block->function;
-	function->is_code = function->generated = false;
+	function->is_code = function->generated = function->presumed = false;
 	*copy = *block;
 	copy->function = function;
 	return copy;

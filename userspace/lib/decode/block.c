@@ -111,6 +111,7 @@ struct block *block_make(struct blocks *blocks, u64 address, int bits, const str
 	if (!block->count)
 		block->problem = size < MAX_INSTRUCTION_SIZE ? image_problem(position->image) :
 							       NULL;
+	block->is_presumed = block->count && image_is_presumed(position->image, address);
 	block->enters_guest = is_guest_entry(code, block->end - address);
 
 	size = blocks->detail == FLOW_EVERY_BLOCK ? block->end - address : 0;
@@ -121,6 +122,7 @@ struct block *block_make(struct blocks *blocks, u64 address, int bits, const str
 		struct function *function = (struct function *)block->function;
 
 		block->is_unplaced = function->is_code = function->generated = true;
+		function->presumed = block->is_presumed;
 	}
 	keep(blocks, sizeof(*block) + block->count + size);
 	return block;

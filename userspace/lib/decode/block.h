@@ -26,6 +26,7 @@ struct block {
 	u8 count; /* of instructions; 0 if the code is missing or invalid */
 	u8 bits; /* the execution mode: 16, 32 or 64 */
 	bool is_direct : 1;
+	bool is_presumed : 1; /* see image_is_presumed() */
 	bool enters_guest : 1; /* it is one VMLAUNCH or VMRESUME */
 
 	/*

@@ -100,6 +100,12 @@ u32 graph_find(struct graph *graph, u64 address, int bits)
 	return index;
 }
 
+static bool leaves_presumed_code(const struct graph *graph, const struct block *block)
+{
+	return block->is_presumed &&
+	       !image_is_presumed(graph->blocks.position->image, block->target);
+}
+
 void graph_check(struct graph *graph, struct node *node)
 {
 	struct block *block = node->block;
@@ -111,14 +117,18 @@ void graph_check(struct graph *graph, struct node *node)
 			node->address,
 			block,
 			.bits = node->bits,
-			.count = block->count,
-			.branch = block->branch,
+			.is_gate = node->is_gate,
+			.count = node->is_gate ? 0 : block->count,
+			.branch = node->is_gate ? BRANCH_NONE : block->branch,
 			.is_direct = block->is_direct,
 			/* A call to the next instruction only reads its own address. */
 			.pushes_return = block->branch == BRANCH_CALL &&
 					 !(block->is_direct && block->target == block->end),
 			.sets_sp = block->loads_sp || block->restores_sp,
 		};
+	} else if (graph->nodes.items[node->successors[true]].is_gate !=
+		   leaves_presumed_code(graph, block)) {
+		node->successors[true] = NO_NODE;
 	}
 	node->epoch = graph->epoch;
 	node->stays = 0;
@@ -126,10 +136,19 @@ void graph_check(struct graph *graph, struct node *node)
 	graph->epoch_until = min_u64(graph->epoch_until, block->valid_until);
 }
 
+static u32 add_gate(struct graph *graph, const struct block *from)
+{
+	*array_extend(&graph->nodes) = (struct node){ from->target, .bits = from->bits,
+						      .is_gate = true };
+	return graph->nodes.count - 1;
+}
+
 u32 graph_link(struct graph *graph, u32 from, bool taken)
 {
 	const struct block *block = graph->nodes.items[from].block;
-	u32 to = graph_find(graph, taken ? block->target : block->end, block->bits);
+	bool is_exit = taken && leaves_presumed_code(graph, block);
+	u32 to = is_exit ? add_gate(graph, block) :
+			   graph_find(graph, taken ? block->target : block->end, block->bits);
 
 	graph->nodes.items[from].successors[taken] = to;
 	return to;

@@ -7,6 +7,9 @@
  * Code changes with time, but the decoder does not look at the clock for each branch.  The
  * graph has *epochs*: spans of time in which every block that was visited is valid.  A node's
  * block and links are checked at its first visit in each epoch.
+ *
+ * A direct branch out of presumed code leads to a *gate*: a node of its own, which has the
+ * target's block but counts as empty.  So a walk stops there; see presumed.h.
  */
 #ifndef PTSNAP_DECODE_GRAPH_H
 #define PTSNAP_DECODE_GRAPH_H
@@ -16,13 +19,14 @@
 
 #define NO_NODE 0
 
-/* All but @address and @bits is good only after graph_visit(). */
+/* All but @address, @bits and @is_gate is good only after graph_visit(). */
 struct node {
 	u64 address;
 	struct block *block;
 	u32 successors[2]; /* the node at the block's end, and at its target; or NO_NODE */
 	u32 epoch;
-	u8 bits;
+	u8 bits : 7;
+	bool is_gate : 1;
 	/* These are from the block, so that following the graph need not load that. */
 	u8 count;
 	u8 branch;

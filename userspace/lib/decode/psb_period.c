@@ -8,10 +8,12 @@
  * packets do not fit the code, nothing in the rest of the period is to be trusted either:
  * of the attempts from each address, only the one that reaches its end is kept.
  */
+#include "decode/presumed.h"
 #include "decode/psb_period.h"
 
 #define OVERFLOW "the processor dropped packets, or the dump lacks their pages"
 #define GUEST "it ran a virtual machine, whose code is not decoded"
+#define UNCONFIRMED "its generated code is only presumed, and nothing confirms where that led"
 #define DAMAGED "the trace is damaged"
 #define MISMATCH "the trace does not fit the code; it is damaged, or the code has changed since"
 
@@ -155,9 +157,9 @@ static enum outcome approach(struct walk *walk, const u64 *stop, const struct ev
 
 		if (stop && walk->address == *stop)
 			return WALKING;
+		if (walk_obstacle(walk) != WALKING)
+			return walk_obstacle(walk);
 		block = walk_block(walk);
-		if (!block->count)
-			return outcome_of_empty(block);
 		count = stop ? block_index(block, *stop) : -1;
 		if (count > 0) {
 			walk_part(walk, count);
@@ -314,12 +316,12 @@ static void take_resume(struct walk *walk)
 	walk_go_to(walk, event.address, event.bits);
 }
 
-/* Skip the bits before the next event, and take the times among them. */
-static void skip_bits(struct walk *walk)
+/* Skip the bits before @position, and take the times among them. */
+static void skip_bits(struct walk *walk, u32 position)
 {
 	u64 tsc = 0;
 
-	walk->used = walk->event->position;
+	walk->used = position;
 	while (walk->mark->position <= walk->used)
 		tsc = walk->mark++->tsc;
 	walk_set_time(walk, tsc);
@@ -346,7 +348,7 @@ static void resynchronise(struct walk *walk)
 	walk->doubt = 0;
 	walk_forget_returns(walk);
 	do
-		skip_bits(walk);
+		skip_bits(walk, walk->event->position);
 	while (peek_event(walk)->position != walk->used);
 
 	event = walk->event;
@@ -455,6 +457,15 @@ static bool time_goes_back(const struct walk *walk)
 	       walk->next.tsc && walk->next.tsc < walk->packet_tsc;
 }
 
+static const char *explain(struct walk *walk, enum outcome outcome)
+{
+	if (outcome == NO_CODE)
+		return walk_block(walk)->problem;
+	if (outcome == AT_GATE)
+		return UNCONFIRMED;
+	return walk->event->kind == EVENT_DAMAGE ? DAMAGED : MISMATCH;
+}
+
 /* Drop the steps that a failure leaves in doubt, and add a gap unless one is still open. */
 static void note_failure(struct walk *walk, enum outcome outcome)
 {
@@ -468,12 +479,28 @@ static void note_failure(struct walk *walk, enum outcome outcome)
 		return;
 	if (outcome != LOST) {
 		walk->is_loss = true;
-		walk->problem = outcome == NO_CODE		  ? walk_block(walk)->problem :
-				walk->event->kind == EVENT_DAMAGE ? DAMAGED :
-								    MISMATCH;
+		walk->problem = explain(walk, outcome);
 	}
 	psb_period_add_gap(walk, walk->problem, walk->is_loss,
 			   outcome == NO_CODE ? walk->address : 0);
+}
+
+/* Go through a gate, or past the function behind it.  Returns false if neither is safe. */
+static bool pass_gate(struct walk *walk)
+{
+	u32 position;
+
+	if (presumed_exit_is_confirmed(walk)) {
+		walk_go_to(walk, walk->address, walk->bits);
+		return true;
+	}
+	position = presumed_find_return(walk);
+	if (!position)
+		return false;
+	note_failure(walk, AT_GATE);
+	skip_bits(walk, position);
+	walk_return(walk);
+	return true;
 }
 
 void psb_period_decode(struct walk *walk, const struct psb_state *next)
@@ -491,6 +518,8 @@ void psb_period_decode(struct walk *walk, const struct psb_state *next)
 		outcome = take_next(walk);
 		queue_bound(&walk->queue);
 		if (outcome <= ENDED)
+			continue;
+		if (outcome == AT_GATE && pass_gate(walk))
 			continue;
 		note_failure(walk, outcome);
 		if (outcome == ENDLESS || walk->event->kind == EVENT_DAMAGE) {

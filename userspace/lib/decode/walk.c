@@ -86,6 +86,17 @@ const struct block *walk_block(struct walk *walk)
 	return graph_visit(&walk->graph, find_node(walk))->block;
 }
 
+enum outcome walk_obstacle(struct walk *walk)
+{
+	const struct node *node = graph_visit(&walk->graph, find_node(walk));
+
+	if (node->count)
+		return WALKING;
+	if (node->block->count)
+		return AT_GATE;
+	return node->block->problem ? NO_CODE : FAILED;
+}
+
 void walk_push_return(struct walk *walk)
 {
 	if (graph_visit(&walk->graph, find_node(walk))->pushes_return)
@@ -96,6 +107,12 @@ void walk_push_return(struct walk *walk)
 void walk_forget_returns(struct walk *walk)
 {
 	walk->returns[(walk->return_top - 1) % RETURN_RING_SIZE] = NO_NODE;
+}
+
+void walk_return(struct walk *walk)
+{
+	go_to_node(walk, walk->returns[--walk->return_top % RETURN_RING_SIZE]);
+	walk->list_next = true;
 }
 
 void walk_part(struct walk *walk, int count)
@@ -168,26 +185,20 @@ bool walk_may_come_back(struct walk *walk, int bits)
 	return count > MAX_PATHS;
 }
 
-/* Is the next event the TIP of the branch that the walk is at?  It may have been deferred. */
-static inline bool is_at_tip(const struct event *event, u32 used)
-{
-	return event->kind == EVENT_TIP && event->position - used <= event->slack;
-}
-
 /* Finish a run that does not say where it leads, and that take_runs() could not. */
 static enum outcome end_run(struct walk *walk, enum run_exit exit)
 {
 	const struct event *event = walk->event;
 
 	if (exit == RUN_BLOCKED)
-		return walk_block(walk)->count ? FAILED : outcome_of_empty(walk_block(walk));
+		return walk_obstacle(walk) ?: FAILED;
 	if (exit == RUN_RETURNS)
 		return walk->problem ? LOST : FAILED;
 	if (event->kind == EVENT_END && !walk->next.exists) {
 		walk->enabled = false;
 		return ENDED;
 	}
-	if (!is_at_tip(event, walk->used))
+	if (!scan_is_at_tip(event, walk->used))
 		return FAILED;
 	walk->event++;
 	walk_set_time(walk, event->tsc);
@@ -272,7 +283,7 @@ static inline bool take_plain_tip(struct walk *walk, struct cursor *cursor, enum
 	if (exit == RUN_RETURNS_BY_TIP &&
 	    walk->returns[(cursor->return_top - 1) % RETURN_RING_SIZE] != NO_NODE)
 		cursor->return_top--;
-	if (!is_at_tip(tip, cursor->used) || tip->tsc != walk->packet_tsc ||
+	if (!scan_is_at_tip(tip, cursor->used) || tip->tsc != walk->packet_tsc ||
 	    tip->bits != walk->bits)
 		return false;
 	cursor->node = find_target(walk, tip);

@@ -18,6 +18,7 @@ enum outcome {
 	WALKING,
 	ENDED, /* the period's packets are used up */
 	NO_CODE, /* the code at walk->address cannot be read */
+	AT_GATE, /* only presumed code says that execution went to walk->address */
 	LOST, /* where the last branch went depends on what happened in a gap */
 	FAILED, /* the packets are damaged, or do not fit the code */
 	ENDLESS, /* the same, shown by a loop that needs no packet, as in "1: jmp 1b" */
@@ -53,8 +54,8 @@ struct walk {
 	u32 node; /* at @address; NO_NODE until it is looked up */
 	const struct space *space; /* in which it was */
 	u32 space_changes;
-	u32 returns
-		[RETURN_RING_SIZE]; /* where compressed returns go; NO_NODE is below the oldest */
+	/* Where compressed returns go; NO_NODE is below the oldest. */
+	u32 returns[RETURN_RING_SIZE];
 	u32 return_top; /* how many were pushed, less those popped */
 
 	/* The state of the period; see psb_period.c */
@@ -85,9 +86,15 @@ void walk_go_to(struct walk *walk, u64 address, int bits);
 /* Returns the block at the walk's address. */
 const struct block *walk_block(struct walk *walk);
 
+/* Returns WALKING if the walk can enter that block, and else why not. */
+enum outcome walk_obstacle(struct walk *walk);
+
 /* If that block ends in a call, remember it for a compressed return. */
 void walk_push_return(struct walk *walk);
 void walk_forget_returns(struct walk *walk);
+
+/* Go back to the last call that is remembered, of which there must be one. */
+void walk_return(struct walk *walk);
 
 /* Add its first @count instructions, which are not all of them, and go past those. */
 void walk_part(struct walk *walk, int count);
@@ -107,11 +114,6 @@ enum outcome walk_branches(struct walk *walk);
 static inline bool walk_is_at_branch(const struct walk *walk)
 {
 	return walk->used < walk->event->position || walk->event->kind == EVENT_TIP;
-}
-
-static inline enum outcome outcome_of_empty(const struct block *block)
-{
-	return block->problem ? NO_CODE : FAILED;
 }
 
 #endif

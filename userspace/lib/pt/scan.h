@@ -103,6 +103,12 @@ static inline u64 scan_bits_at(const struct scan *scan, u32 position)
 	return be64toh(word) << position % 8;
 }
 
+/* Is @event the TIP of an indirect branch that comes after @used bits?  It may have been deferred. */
+static inline bool scan_is_at_tip(const struct event *event, u32 used)
+{
+	return event->kind == EVENT_TIP && event->position - used <= event->slack;
+}
+
 /*
  * Might some of the bits before @tip be from after its branch?  A walk that comes from the
  * branch knows, but one that starts at @tip does not.

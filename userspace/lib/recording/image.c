@@ -154,6 +154,14 @@ u64 image_next_change(struct image *image, u64 address, size_t size)
 		       patches_next(&image->recording->patches, image->time, address, size));
 }
 
+bool image_is_presumed(struct image *image, u64 address)
+{
+	const struct mapping *mapping = find_placement(image, address).mapping;
+
+	return !is_kernel_address(address) &&
+	       (!mapping || !mapping->binary || binary_is_memory(mapping->binary));
+}
+
 static void take_symbol(struct function *function, const struct symbol *symbol, u64 bias)
 {
 	function->start = symbol->start + bias;
@@ -219,7 +227,8 @@ struct function image_function(struct image *image, u64 address)
 
 	mapping = find_placement(image, address).mapping;
 	function.is_code = mapping;
-	function.generated = mapping && !mapping->binary;
+	function.presumed = mapping && image_is_presumed(image, address);
+	function.generated = function.presumed || (mapping && !mapping->binary);
 	if (mapping && mapping->binary)
 		find_in_file(image, mapping, address, &function);
 	else if (mapping && image->space)

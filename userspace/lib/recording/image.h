@@ -35,6 +35,12 @@ const char *image_problem(const struct image *image);
 /* Returns the time at which the code in that range, of at most two pages, next changes. */
 u64 image_next_change(struct image *image, u64 address, size_t size);
 
+/*
+ * Is the code at @address a process's own making?  It is then known only as it was in the dump,
+ * and may have been rewritten since it ran.
+ */
+bool image_is_presumed(struct image *image, u64 address);
+
 /* Returns the function that holds @address.  If none is known, the result is empty and nameless. */
 struct function image_function(struct image *image, u64 address);
 

@@ -114,3 +114,7 @@ check "its successor and the C library are still decoded" \
 	equal "$(ran swap-often "$LIBRARIES|getppid")" "second_library getppid"
 check "nothing is lost among $(<mappings) mappings" converts_whole maps --all
 check "the C library is decoded among them" equal "$(ran maps 'main|getppid')" getppid
+check "generated code is not said to call what it did not" \
+	equal "$(ran jit 'grant_access|deny_access|crash_here')" crash_here
+check "generated code is marked as presumed" says 3 '\(\) \{ /\* presumed' ptconvert calls --all jit
+check "so are its instructions" says 3 'push rax +\(presumed\)' ptconvert insns jit

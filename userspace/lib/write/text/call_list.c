@@ -11,6 +11,7 @@
 #define UNIT " us  "
 #define PREFIX_WIDTH (TIME_WIDTH + DURATION_WIDTH + sizeof(UNIT) - 1)
 #define MAX_DEPTH 100
+#define PRESUMED " /* presumed */"
 
 /* A merged listing has a column for the stream, and on a CPU for the task. */
 #define OWNER_WIDTH 12
@@ -142,14 +143,17 @@ static inline __attribute__((always_inline)) void put_line(struct tree *tree,
 	listing_put(listing, before, strlen(before));
 	listing_put(listing, label->data, label->size);
 	listing_put(listing, after, strlen(after));
+	if (call->function.presumed && call->kind == CALL_ENTER)
+		listing_put(listing, PRESUMED, strlen(PRESUMED));
+	listing_put(listing, "\n", 1);
 }
 
 static void put_entered(struct tree *tree)
 {
 	if (tree->has_entered && tree->entered.resumed)
-		put_line(tree, &tree->entered, NULL, "", "() { /* resumed */\n");
+		put_line(tree, &tree->entered, NULL, "", "() { /* resumed */");
 	else if (tree->has_entered)
-		put_line(tree, &tree->entered, NULL, "", "() {\n");
+		put_line(tree, &tree->entered, NULL, "", "() {");
 	tree->has_entered = false;
 }
 
@@ -159,9 +163,9 @@ static void print_call(void *context, const struct call *call)
 
 	if (call->kind == CALL_LEAVE && tree->has_entered && tree->entered.tid == call->tid) {
 		if (tree->entered.resumed)
-			put_line(tree, &tree->entered, call, "", "(); /* resumed */\n");
+			put_line(tree, &tree->entered, call, "", "(); /* resumed */");
 		else
-			put_line(tree, &tree->entered, call, "", "();\n");
+			put_line(tree, &tree->entered, call, "", "();");
 		tree->has_entered = false;
 		return;
 	}
@@ -170,7 +174,7 @@ static void print_call(void *context, const struct call *call)
 		tree->entered = *call;
 		tree->has_entered = tree->has_calls = true;
 	} else if (call->kind == CALL_LEAVE) {
-		put_line(tree, call, call, "} /* ", " */\n");
+		put_line(tree, call, call, "} /* ", " */");
 	} else if (call->kind == CALL_GAP) {
 		listing_gap(tree->listing, call->problem, call->is_loss);
 	} else {

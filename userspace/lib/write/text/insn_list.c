@@ -46,11 +46,13 @@ static void put_instruction(struct recording *recording, const struct block *blo
 	fprintf(file, "%016" PRIx64 "  ", address);
 	put_padded(place, PLACE_WIDTH, file);
 	free(place);
-	fprintf(file, "  %-*s", line.file ? INSTRUCTION_WIDTH : 0, text);
+	fprintf(file, "  %-*s", line.file || block->is_presumed ? INSTRUCTION_WIDTH : 0, text);
 	if (line.file) {
 		fputs("  ", file);
 		put_text(basename(line.file), file);
 		fprintf(file, ":%d", line.line);
+	} else if (block->is_presumed) {
+		fputs("  (presumed)", file);
 	}
 	putc('\n', file);
 }
