@@ -83,9 +83,8 @@ static void publish(struct list_head *notes)
 	pts_directory_publish(notes);
 }
 
-static void drop_oldest_page(struct pts_history *history)
+static void drop_page(struct pts_history *history, struct history_page *page)
 {
-	struct history_page *page = list_first_entry(&history->pages, struct history_page, list);
 	const struct pts_note *note = list_first_entry(&page->notes, struct pts_note, list);
 
 	forget(history, note->bytes + NOTE_HEAD, note->size - NOTE_HEAD);
@@ -103,7 +102,7 @@ static void add_page(const struct pts_target *target, const u8 *records, size_t 
 	struct history_page *page = kzalloc(sizeof(*page), GFP_KERNEL);
 
 	if (history->nr_pages == MAX_PAGES)
-		drop_oldest_page(history);
+		drop_page(history, list_first_entry(&history->pages, struct history_page, list));
 	if (!page ||
 	    pts_charge_take(&page->charge, target->session, target->task, PAGE_ALIGN(size)))
 		goto free_page;
@@ -257,13 +256,15 @@ bool pts_history_add_notes(struct pts_history *history, struct list_head *notes,
 /* Free all that @history holds, and leave it as new. */
 void pts_history_clear(struct pts_history *history)
 {
+	struct history_page *page, *next;
+
 	mutex_lock(&history->lock);
 	withdraw(&history->vmcore_notes);
 	kfree(history->forgotten);
 	history->forgotten = NULL;
 	history->nr_forgotten = 0;
-	while (history->nr_pages)
-		drop_oldest_page(history);
+	list_for_each_entry_safe(page, next, &history->pages, list)
+		drop_page(history, page);
 	history->complete_from = 0;
 	pts_charge_release(&history->charge);
 	mutex_unlock(&history->lock);

@@ -38,6 +38,10 @@ static u64 number_at(const struct pts_ring *ring, size_t position, int size)
 {
 	u64 number = 0;
 
+	if (offset_in_page(position) <= PAGE_SIZE - sizeof(number)) {
+		memcpy(&number, byte_at(ring, position), sizeof(number));
+		return number & U64_MAX >> (64 - 8 * size);
+	}
 	while (size--)
 		number = number << 8 | *byte_at(ring, position + size);
 	return number;
