@@ -24,6 +24,8 @@ ptsnap-y += $(addprefix module/perffs/, \
 # place of main.o.
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_smash.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_oops.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_bugs.o
+CFLAGS_tests/vm/modules/ptsnap_bugs.o := -g
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_slow_console.o

@@ -6,9 +6,11 @@ TESTS := $(BUILD)/tests
 TEST_CC = $(CC) $(USER_CPPFLAGS) $(WARNINGS) -g
 in-tests = $(patsubst tests/%.c,$(TESTS)/%,$(wildcard tests/$(1)/*.c))
 
+JUDGE := $(addprefix $(TESTS)/judge/,step-to-core score-values)
+
 .PHONY: test-programs
-test-programs: $(call in-tests,programs) $(call in-tests,tools) \
-	$(addprefix $(TESTS)/programs/,walk32 crashes throws \
+test-programs: $(JUDGE) $(call in-tests,programs) $(call in-tests,tools) \
+	$(addprefix $(TESTS)/programs/,walk32 crashes throws causes causes-O0 causes-objects causes-unseen \
 	libfirst.so libsecond.so)
 
 # With no C library, which picks its code by processor, it runs the same
@@ -23,6 +25,7 @@ $(TESTS)/programs/busy: FLAGS := -O2 -pthread
 $(TESTS)/programs/victim: FLAGS := -O1 -fno-inline -pthread
 $(TESTS)/programs/handlers: FLAGS := -O0 -pthread -Wl,-z,now
 $(TESTS)/programs/crowd: FLAGS := -O0 -pthread -Wl,-z,now
+$(TESTS)/programs/exercise: FLAGS := -O2 -pthread -Wl,-z,now
 $(TESTS)/programs/timing: FLAGS := -O0 -pthread
 $(TESTS)/programs/probes: FLAGS := -O0 -static
 # The cheapest fork there is, and so the one on which our share is largest.
@@ -42,6 +45,22 @@ $(TESTS)/programs/crashes: $(wildcard tests/programs/crashes/*)
 	$(TEST_CC) -O2 -fstack-protector-explicit -fcf-protection=none -U_FORTIFY_SOURCE \
 		-pthread -o $@ $(filter %.c,$^)
 
+$(TESTS)/programs/causes: FLAGS := -O2
+$(TESTS)/programs/causes-O0: FLAGS := -O0 -fstack-protector-strong
+$(addprefix $(TESTS)/programs/,causes causes-O0): $(wildcard tests/programs/causes/*.[ch])
+	@mkdir -p $(@D)
+	$(TEST_CC) $(FLAGS) -U_FORTIFY_SOURCE -pthread -o $@ $(filter %.c,$^)
+
+$(TESTS)/causes-main.o: $(addprefix tests/programs/causes/,main.c causes.h)
+	@mkdir -p $(@D)
+	$(TEST_CC) -O2 -c -o $@ $<
+
+$(TESTS)/programs/causes-objects: tests/programs/causes/objects.cc $(TESTS)/causes-main.o
+	$(CXX) -Wall -Wextra -g -O2 -U_FORTIFY_SOURCE -pthread -o $@ $^ -ljson-c -lz
+
+$(TESTS)/programs/causes-unseen: tests/programs/causes/unseen/unseen.c $(TESTS)/causes-main.o
+	$(TEST_CC) -O2 -U_FORTIFY_SOURCE -pthread -o $@ $^ -ljson-c
+
 $(TESTS)/programs/lib%.so: tests/programs/plugin/plugin.c
 	@mkdir -p $(@D)
 	$(TEST_CC) -O2 -Wno-missing-prototypes -shared -fPIC -DNAME=$*_library -o $@ $<
@@ -53,6 +72,14 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 $(TESTS)/tools/lengths $(TESTS)/tools/count-cold: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
 	$(TEST_CC) $(FLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS)
+
+# The judge of recovered values: a single-step that ends in a core, and what compares the two.
+STEPPER := $(addprefix tests/judge/,step-to-core.c encoder.c core.c)
+$(TESTS)/judge/step-to-core: $(STEPPER)
+$(TESTS)/judge/score-values: tests/judge/score-values.c
+$(JUDGE): $(wildcard tests/judge/*.h) $(BUILD)/libptsnap.a
+	@mkdir -p $(@D)
+	$(TEST_CC) $(CFLAGS) -o $@ $(filter %.c,$^) $(BUILD)/libptsnap.a $(USER_LIBS)
 
 $(TESTS)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
@@ -71,6 +98,7 @@ harnesses: $(filter-out %/replay,$(call in-tests,fuzz))
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' userspace harnesses \
+		$(BUILD)/sanitized/tests/judge/score-values \
 		$(subst $(BUILD)/,$(BUILD)/sanitized/,$(call in-tests,unit))
 
 fuzzers:

@@ -275,3 +275,22 @@ with open(sys.argv[1], "r+b") as file:
     file.seek(0)
     file.write(start)' "$1"
 }
+
+# gdb_seed: a packet of each kind that the gdb server answers, one on each line.
+gdb_seed()
+{
+	printf '%s\n' qSupported QStartNoAckMode '?' qC qOffsets Hg1 Hc-1 T1 g m401000,40 \
+		qXfer:{threads,auxv,features,exec-file,libraries-svr4}:read::0,100 qGetTLSAddr:1,0,1000 \
+		Z0,401100,1 Z2,404000,8 bs bc s c z2,404000,8 P0=00 M0,1:00 \
+		"qRcmd,$(printf 'last-write 0x404000 8' | od -An -v -tx1 | tr -d ' \n')" D
+}
+
+# valueless_report OPTION...: a report without the program's data, which a plain extract lacks.
+valueless_report()
+{
+	if [[ " $* " == *' --json '* ]]; then
+		ptconvert report "$@" | jq 'del(.root_cause, .no_root_cause, .abort.message)'
+	else
+		ptconvert report "$@" | sed '1 { /[Rr]oot cause/ { :more; N; /\n$/d; b more } }'
+	fi
+}

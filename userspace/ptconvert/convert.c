@@ -2,6 +2,7 @@
 /* ptconvert with no command: trace.dat and the raw streams. */
 #include "base/message.h"
 #include "base/progress.h"
+#include "cause/cause.h"
 #include "command.h"
 #include "report/print_text.h"
 #include "write/ftrace/raw_pt.h"
@@ -31,6 +32,7 @@ static void print_brief_report(struct recording *recording)
 	struct report report;
 
 	report_make(&report, recording, &(struct report_options){ .only_first = true });
+	cause_find(&report, false);
 	progress_clear();
 	report_print_text(&report, REPORT_BRIEF, stdout);
 	report_release(&report);

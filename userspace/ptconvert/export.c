@@ -53,6 +53,9 @@ static void check(const struct job *job)
 	job_check_selection(job);
 	if (job->limit && !format->takes_limit)
 		usage_error("an export to %s is always whole, and takes no --last", format->name);
+	if (job->values && format->write != export_perfetto)
+		usage_error("an export to %s has no place for values; only one to perfetto has",
+			    format->name);
 	if (job->output && format->directory_of && output_is_stream(job->output))
 		usage_error("an export to %s is a directory, so -o cannot be %s", format->name,
 			    job->output);
@@ -98,10 +101,15 @@ static bool export(struct recording *recording, const struct job *job)
 {
 	const struct format *format = find_format(job);
 	struct output output = { .is_public = recording->is_public };
-	struct export export = { .recording = recording, .output = &output, .limit = job->limit };
+	struct export export = { .recording = recording,
+				 .output = &output,
+				 .limit = job->limit,
+				 .has_values = job->values };
 	bool written;
 
 	if ((format->needs_trace || job->tid >= 0 || job->cpu >= 0) && !job_stream(recording, job))
+		return false;
+	if (!job_has_values(recording, job))
 		return false;
 	array_for_each(stream, &recording->streams)
 		if (job_wants(job, *stream))
@@ -117,14 +125,16 @@ static bool export(struct recording *recording, const struct job *job)
 const struct command export_command = {
 	.name = "export",
 	.summary = "write it for perf, Perfetto or lldb, or as tracefs",
-	.usage = "--to FORMAT FILE [-o PATH] [--tid T | --cpu N] [--last N]",
+	.usage =
+		"--to FORMAT FILE [-o PATH] [--tid T | --cpu N] [--last N]\n                        [--values]",
 	.about = "Write all threads or CPUs, or the one chosen, for another tool.  Without -o, or\n"
 		 "in a directory that it names, they get these names:\n"
 		 "\n"
 		 "  perf      perf.data, for perf script, report and inject.  With a kernel's\n"
 		 "            trace it is a directory, as from 'perf record --kcore'\n"
 		 "  perfetto  trace.pftrace, a timeline of calls and ftrace's events.  --last\n"
-		 "            keeps that many calls of each thread or CPU\n"
+		 "            keeps that many calls of each thread or CPU, and --values adds\n"
+		 "            their arguments and results\n"
 		 "  lldb      lldb-trace, a directory for 'trace load'\n"
 		 "  tracefs   tracing, a directory with all ftrace's raw pages, formats and\n"
 		 "            symbols, as from crash's 'trace dump -m -s'\n",
@@ -132,7 +142,8 @@ const struct command export_command = {
 		"  ptconvert export --to perf core && perf script --call-trace\n"
 		"  ptconvert export --to perfetto vmcore -o crash.pftrace\n"
 		"  ptconvert export --to lldb core && lldb -o 'trace load lldb-trace/trace.json'\n",
-	.options = TAKES(OUTPUT) | TAKES(TO) | TAKES(TID) | TAKES(CPU) | TAKES(LAST) | TAKES(ALL),
+	.options = TAKES(OUTPUT) | TAKES(TO) | TAKES(TID) | TAKES(CPU) | TAKES(LAST) | TAKES(ALL) |
+		   TAKES(VALUES),
 	.check = check,
 	.run = export,
 };

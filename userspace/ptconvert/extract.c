@@ -19,8 +19,9 @@ static void refuse_to_replace_input(const struct job *job)
 static bool extract(struct recording *recording, const struct job *job)
 {
 	struct output output = { .is_public = recording->is_public, .is_only_copy = true };
-	bool written = output_to_file(&output, job->output, DEFAULT_NAME) &&
-		       extract_write(recording, &output);
+	bool written = job_has_values(recording, job) &&
+		       output_to_file(&output, job->output, DEFAULT_NAME) &&
+		       extract_write(recording, &output, job->values);
 	struct stat info;
 
 	written = output_end(&output, written);
@@ -36,16 +37,18 @@ static bool extract(struct recording *recording, const struct job *job)
 const struct command extract_command = {
 	.name = "extract",
 	.summary = "write a small file to send in place of the dump",
-	.usage = "FILE [-o EXTRACT]",
+	.usage = "FILE [-o EXTRACT] [--values]",
 	.about =
 		"Write only the traces and what decoding them needs, to " DEFAULT_NAME " or\n"
 		"EXTRACT.  ptconvert reads it like the original, on a machine that has neither\n"
 		"that nor its binaries.  It holds the pages of code that ran, symbols, the saved\n"
-		"registers and a few words of stack; of a kernel, also its log and ftrace's events.\n",
+		"registers and a few words of stack; of a kernel, also its log and ftrace's events.\n"
+		"--values adds the program's own data: its last message, its stacks, and each page\n"
+		"that it is known to have used lately.  Only then has its report a root cause.\n",
 	.examples = "  ptconvert extract vmcore -o crash.extract && xz crash.extract\n"
 		    "  ptconvert extract /sys/kernel/perf/last-crash\n"
 		    "  ptconvert report crash.extract.xz\n",
-	.options = TAKES(OUTPUT),
+	.options = TAKES(OUTPUT) | TAKES(VALUES),
 	.check = refuse_to_replace_input,
 	.run = extract,
 };

@@ -2,6 +2,7 @@
 #include "base/message.h"
 #include "base/progress.h"
 #include "options.h"
+#include "values/values.h"
 
 static bool has_run(const struct stream *stream, int tid)
 {
@@ -83,4 +84,13 @@ enum status job_finish(struct recording *recording, bool succeeded)
 	recording_print_losses(recording);
 	recording_destroy(recording);
 	return status;
+}
+
+bool job_has_values(const struct recording *recording, const struct job *job)
+{
+	const char *problem = job->values ? values_problem(recording) : NULL;
+
+	if (problem)
+		complain("%s: %s", recording->name, problem);
+	return !problem;
 }

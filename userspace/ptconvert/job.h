@@ -17,6 +17,7 @@ struct job {
 	u64 depth; /* or 0 */
 	bool merge;
 	bool count;
+	bool values;
 	bool json;
 	bool build_ids;
 	const char *format; /* of an export, or NULL */
@@ -42,6 +43,9 @@ struct selection {
  * Complains if there are none.  The caller frees streams.items.
  */
 struct selection job_select(const struct recording *recording, const struct job *job);
+
+/* Complains and returns false if @job wants values, and @recording can have none. */
+bool job_has_values(const struct recording *recording, const struct job *job);
 
 /* Refuse --tid together with --cpu.  This is a check() for struct command. */
 void job_check_selection(const struct job *job);

@@ -30,6 +30,8 @@ static const struct {
 	[OPTION_MERGE] = { "merge", 0, NULL, "put all threads or CPUs on one timeline" },
 	[OPTION_FUNCTION] = { "function", 0, "PATTERN", "only its calls, and what they call" },
 	[OPTION_DEPTH] = { "depth", 0, "N", "only N levels of calls" },
+	[OPTION_VALUES] = { "values", 0, NULL,
+			    "with the program's data, as far as it is recovered" },
 	[OPTION_JSON] = { "json", 0, NULL, "print JSON" },
 	[OPTION_BUILD_IDS] = { "build-ids", 0, NULL,
 			       "print only the binaries, as 'perf buildid-list' does" },
@@ -147,6 +149,9 @@ static void take_option(enum option_id id, const char *value, struct job *job)
 		break;
 	case OPTION_DEPTH:
 		job->depth = number_for(id, value, 1, UINT32_MAX, "a number above 0");
+		break;
+	case OPTION_VALUES:
+		job->values = true;
 		break;
 	case OPTION_JSON:
 		job->json = true;

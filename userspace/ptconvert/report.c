@@ -2,6 +2,7 @@
 /* ptconvert report: how the crash happened. */
 #include "base/message.h"
 #include "base/progress.h"
+#include "cause/cause.h"
 #include "command.h"
 #include "decode/flow.h"
 #include "report/groups.h"
@@ -30,6 +31,7 @@ static bool print_report(struct recording *recording, const struct job *job)
 	    !job_stream(recording, job))
 		return false;
 	make_report(&report, recording, &options);
+	cause_find(&report, options.whole);
 	if (job->json)
 		report_print_json(&report, stdout);
 	else

@@ -61,6 +61,8 @@ struct read_observer {
 	/* @binary is NULL for a symbol of generated code. */
 	void (*symbol)(struct read_observer *observer, struct binary *binary,
 		       const struct symbol *symbol);
+	/* The page at @address in the process, which its core leaves to the file. */
+	void (*data)(struct read_observer *observer, u64 address, struct bytes page);
 	void (*line)(struct read_observer *observer, const struct function *function, u64 address);
 };
 

@@ -4,6 +4,7 @@
 
 #include "binary/debug_file.h"
 #include "binary/debuginfo.h"
+#include "binary/module_file.h"
 #include "binary/split_dwarf.h"
 
 struct debuginfo {
@@ -16,6 +17,7 @@ struct debuginfo {
 	struct dwarf_file *shared_file;
 	Dwarf *shared_dwarf;
 	struct split_units split_units;
+	struct module_file *module; /* or NULL */
 };
 
 static Elf *file_with_dwarf(const struct binary *binary)
@@ -27,6 +29,14 @@ static void create_debuginfo(struct binary *binary)
 {
 	binary->debuginfo = xzalloc(sizeof(*binary->debuginfo));
 	binary->debuginfo->file = dwarf_file_create(file_with_dwarf(binary), false);
+	binary->debuginfo->module = module_file_open(binary);
+}
+
+struct module_file *binary_module_file(struct binary *binary)
+{
+	if (!binary->debuginfo)
+		create_debuginfo(binary);
+	return binary->debuginfo->module;
 }
 
 void binary_prepare_dwarf(struct binary *binary)
@@ -66,6 +76,8 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 		return info->dwarf;
 	info->is_read = true;
 	binary->dwarf_name = unpacked_name(&binaries->unpacked, path ?: binary->path);
+	if (info->module)
+		return info->dwarf = module_file_dwarf(info->module);
 	info->parts = dwarf_file_read(info->file, binary->dwarf_name, binary);
 	if (info->parts.of[PART_INFO].size) {
 		info->dwarf = dwarf_view_open(&info->parts, false);
@@ -98,7 +110,9 @@ void binary_release_dwarf(struct binary *binary)
 	if (!info)
 		return;
 	split_units_release(&info->split_units);
-	dwarf_view_close(info->dwarf);
+	if (!info->module)
+		dwarf_view_close(info->dwarf);
+	module_file_close(info->module);
 	dwarf_view_close(info->shared_dwarf);
 	dwarf_file_destroy(info->shared_file);
 	dwarf_file_destroy(info->file);

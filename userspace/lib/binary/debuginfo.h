@@ -18,6 +18,9 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary);
 Dwarf_Die *binary_whole_unit(struct binaries *binaries, struct binary *binary, Dwarf_Die *unit,
 			     u64 *address);
 
+/* Returns NULL unless @binary, which is loaded, is a kernel module. */
+struct module_file *binary_module_file(struct binary *binary);
+
 /* Have idle threads start unpacking compressed DWARF for binary_dwarf(), unless it is large. */
 void binary_prepare_dwarf(struct binary *binary);
 

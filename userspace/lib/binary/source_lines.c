@@ -78,7 +78,7 @@ struct source_line binary_source_line(struct binaries *binaries, struct binary *
 struct scope_walk {
 	struct binary *binary;
 	u64 address;
-	ARRAY(Dwarf_Die) inlined; /* the inlined functions that cover it, innermost first */
+	struct scopes *scopes;
 };
 
 /*
@@ -97,8 +97,7 @@ static bool walk_scopes(struct scope_walk *walk, Dwarf_Die *parent, bool is_in_f
 	for (result = dwarf_child(parent, &die); !result; result = dwarf_siblingof(&die, &die)) {
 		if (covers(walk->binary, &die, walk->address)) {
 			walk_scopes(walk, &die, true, depth + 1);
-			if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-				*array_push(&walk->inlined) = die;
+			*array_push(&walk->scopes->dies) = die;
 			return true;
 		}
 		if (!is_in_function && dwarf_tag(&die) != DW_TAG_inlined_subroutine &&
@@ -143,23 +142,36 @@ static struct source_line find_caller(Dwarf_Die *unit, Dwarf_Die *inlined)
 	return caller;
 }
 
+bool binary_scopes(struct binaries *binaries, struct binary *binary, u64 address,
+		   struct scopes *scopes)
+{
+	struct scope_walk walk = { binary, address, scopes };
+
+	*scopes = (struct scopes){};
+	if (!find_unit(binaries, binary, address, &scopes->unit))
+		return false;
+	scopes->whole_unit = *binary_whole_unit(binaries, binary, &scopes->unit, &walk.address);
+	scopes->address = walk.address;
+	walk_scopes(&walk, &scopes->whole_unit, false, 0);
+	return true;
+}
+
 size_t binary_source_lines(struct binaries *binaries, struct binary *binary, u64 address,
 			   struct source_line lines[MAX_INLINED])
 {
-	struct scope_walk walk = { binary, address };
-	Dwarf_Die unit, *whole;
+	struct scopes scopes;
 	size_t count = 1;
 
 	lines[0] = (struct source_line){};
-	if (!find_unit(binaries, binary, address, &unit))
+	if (!binary_scopes(binaries, binary, address, &scopes))
 		return count;
-	lines[0] = find_line(binary, &unit, address);
-	whole = binary_whole_unit(binaries, binary, &unit, &walk.address);
-	walk_scopes(&walk, whole, false, 0);
-	for (size_t i = 0; i < walk.inlined.count && count < MAX_INLINED; i++) {
-		lines[count - 1].function = name_of(walk.inlined.items[i]);
-		lines[count++] = find_caller(&unit, &walk.inlined.items[i]);
+	lines[0] = find_line(binary, &scopes.unit, address);
+	array_for_each(die, &scopes.dies) {
+		if (dwarf_tag(die) != DW_TAG_inlined_subroutine || count == MAX_INLINED)
+			continue;
+		lines[count - 1].function = name_of(*die);
+		lines[count++] = find_caller(&scopes.unit, die);
 	}
-	free(walk.inlined.items);
+	free(scopes.dies.items);
 	return count;
 }

@@ -14,6 +14,18 @@ struct source_line {
 
 #define MAX_INLINED 16
 
+/* The functions and blocks that an address is in. */
+struct scopes {
+	Dwarf_Die unit;
+	Dwarf_Die whole_unit; /* the same, or its split unit */
+	u64 address; /* as that has it */
+	ARRAY(Dwarf_Die) dies; /* innermost first; the caller frees the items */
+};
+
+/* Returns false, with no dies, if the DWARF does not cover the link-time @address. */
+bool binary_scopes(struct binaries *binaries, struct binary *binary, u64 address,
+		   struct scopes *scopes);
+
 /*
  * Fill @lines with the source of the link-time @address: first the functions inlined there,
  * innermost first, and last the line in the function itself.  Returns how many entries that is,

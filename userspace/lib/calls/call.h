@@ -24,6 +24,7 @@ struct call {
 	u64 enter_tsc; /* with CALL_LEAVE */
 	struct function function;
 	const char *problem; /* with CALL_GAP */
+	const char *values; /* the arguments or the result, if they were asked for; or NULL */
 	const struct sample *sample; /* with CALL_SAMPLE */
 };
 

@@ -104,7 +104,11 @@ void calls_search(struct recording *recording, const struct stream *stream,
 {
 	struct call_filter filter = { query, take, context };
 
-	if (query->tid < 0 && !query->function && !query->depth)
+	if (query->source)
+		query->source(recording, stream,
+			      query->function || query->depth || query->tid >= 0 ? 0 : query->limit,
+			      call_filter_take, &filter);
+	else if (query->tid < 0 && !query->function && !query->depth)
 		calls_decode(recording, stream, 0, take, context);
 	else
 		calls_decode(recording, stream, 0, call_filter_take, &filter);
@@ -116,7 +120,7 @@ void calls_search_last(struct recording *recording, const struct stream *stream,
 {
 	*last = (struct last_calls){ query->limit, query->tid >= 0, query->tid };
 	/* The end of a trace does not show how deep it is, or within which function. */
-	if (query->function || query->depth)
+	if (query->function || query->depth || query->source)
 		calls_search(recording, stream, query, last_calls_take, last);
 	else
 		last_calls_decode(last, recording, stream);

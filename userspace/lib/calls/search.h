@@ -11,6 +11,9 @@ struct call_query {
 		*function; /* a shell pattern: keep only its calls, and what they call; or NULL */
 	u64 depth; /* keep so many levels, from each call of @function or else from the outermost; 0 for all */
 	u64 limit; /* keep the last so many of what is left; 0 for all */
+	/* What gives the calls in place of calls_decode(), or NULL. */
+	void (*source)(struct recording *recording, const struct stream *stream, u64 limit,
+		       call_fn take, void *context);
 };
 
 /* To start, set the first three members and zero the rest. */

@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/segments.h"
 #include "read/core.h"
+#include "read/core_regions.h"
 #include "read/notes/buffers.h"
 #include "read/notes/notes.h"
 #include "read/notes/prstatus.h"
@@ -148,6 +149,7 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 			recording,
 			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit and free some disk",
 			recording->map.size, notes_cut ? cut_place : "after its trace");
+	core_regions_read(recording, &segments);
 	sound = gather_memory(core, &segments, &notes, options);
 	free(segments.all.items);
 	notes_finish(&notes);

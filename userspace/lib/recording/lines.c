@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the DWARF, or the extract's table, that has the source lines of an address. */
+#include "binary/debuginfo.h"
 #include "binary/elfsymbols.h"
 #include "binary/locate.h"
+#include "binary/module_file.h"
 #include "recording/lines.h"
 
 /*
@@ -33,16 +35,35 @@ static bool find_in_vmlinux(struct binaries *binaries, const struct symbols *run
 	return true;
 }
 
-/* Returns the binary that describes @address, or NULL, and turns @address into a linked one. */
-static struct binary *find_binary(struct recording *recording, const struct function *function,
-				  u64 *address)
+/* The same for an address in a module whose file the user gave.  Returns that, or NULL. */
+static struct binary *find_in_module(struct binaries *binaries, const struct symbols *running,
+				     u64 *address)
+{
+	const struct symbol *symbol = symbols_find(running, *address);
+	u64 start;
+
+	for (size_t i = 0; symbol && symbol->module && i < binaries->given.count; i++) {
+		struct module_file *file = binary_module_file(binaries->given.items[i]);
+
+		if (file && module_file_find(file, symbol, &start)) {
+			*address += start - symbol->start;
+			return binaries->given.items[i];
+		}
+	}
+	return NULL;
+}
+
+struct binary *lines_binary(struct recording *recording, const struct function *function,
+			    u64 *address)
 {
 	struct binaries *binaries = &recording->binaries;
 	struct binary *binary = function->binary;
 
 	if (!binary && find_in_vmlinux(binaries, &recording->kernel_symbols, address))
 		return binaries->vmlinux;
-	if (!binary || !binary->elf ||
+	if (!binary)
+		return find_in_module(binaries, &recording->kernel_symbols, address);
+	if (!binary->elf ||
 	    !elf_address_of(binary->elf, function->offset + *address - function->start, address))
 		return NULL;
 	return binary;
@@ -82,7 +103,7 @@ struct source_line lines_find_one(struct recording *recording, const struct func
 
 	if (find_known(&recording->binaries, function, address, &known, 1))
 		return (struct source_line){ NULL, known.file, known.line };
-	binary = find_binary(recording, function, &address);
+	binary = lines_binary(recording, function, &address);
 	return binary ? binary_source_line(&recording->binaries, binary, address) : known;
 }
 
@@ -94,7 +115,7 @@ size_t lines_find(struct recording *recording, const struct function *function, 
 
 	if (count)
 		return count;
-	binary = find_binary(recording, function, &address);
+	binary = lines_binary(recording, function, &address);
 	if (binary)
 		return binary_source_lines(&recording->binaries, binary, address, lines);
 	lines[0] = (struct source_line){};

@@ -7,6 +7,10 @@
 #include "binary/source_lines.h"
 #include "recording/recording.h"
 
+/* Returns the binary that describes @address, or NULL, and turns @address into a linked one. */
+struct binary *lines_binary(struct recording *recording, const struct function *function,
+			    u64 *address);
+
 /* binary_source_lines(), for an @address at run time, which is in @function. */
 size_t lines_find(struct recording *recording, const struct function *function, u64 address,
 		  struct source_line lines[MAX_INLINED]);

@@ -90,6 +90,7 @@ void recording_destroy(struct recording *recording)
 	free(recording->streams.items);
 	free(recording->spaces.items);
 	free(recording->threads.items);
+	free(recording->regions.items);
 	free(recording->sleepers.items);
 	free(recording->orc.tables.items);
 	free(recording->waiters.items);
@@ -318,6 +319,37 @@ void recording_add_waiter(struct recording *recording, const struct waiter *wait
 	copy = xmemdup(waiter, sizeof(*waiter));
 	*array_push(&recording->waiters) = copy;
 	table_put(&recording->waiters_by_tid, waiter->tid, copy);
+}
+
+struct thread_state kept_state(const struct kept *kept)
+{
+	struct thread_state state = {
+		.tid = kept->info.tid,
+		.cpu = -1,
+		.is_32bit = kept->info.flags & PTSNAP_KEPT_32BIT,
+		.ip = kept->info.ip,
+		.has_siginfo = true,
+		.signal_code = kept->info.code,
+		.signal_address = kept->info.address,
+	};
+
+	memcpy(state.registers, kept->info.registers, sizeof(state.registers));
+	return state;
+}
+
+static int compare_with_region(const void *address, const void *item)
+{
+	const struct region *region = item;
+
+	return *(const u64 *)address < region->start ? -1 : *(const u64 *)address >= region->end;
+}
+
+const struct region *recording_region(const struct recording *recording, u64 address)
+{
+	return recording->regions.count ?
+		       bsearch(&address, recording->regions.items, recording->regions.count,
+			       sizeof(struct region), compare_with_region) :
+		       NULL;
 }
 
 bool recording_has_trace(const struct recording *recording)

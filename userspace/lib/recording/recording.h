@@ -125,6 +125,19 @@ struct abort_message {
 	const char *text;
 };
 
+#define REGION_WRITABLE (1U << 0)
+#define REGION_OMITTED (1U << 1) /* the core does not have all of it */
+#define REGION_BINARY (1U << 2) /* it is a segment of a program or a library */
+#define REGION_SHARED (1U << 3) /* it is of another file, which others may write */
+#define REGION_ASYNC_IO (1U << 4) /* by means of it, the kernel may write anywhere at any time */
+
+/* A part of a process's address space, as it was at the dump. */
+struct region {
+	u64 start;
+	u64 end;
+	u32 flags;
+};
+
 /* A message about something that the output lacks.  Any loss makes the output partial. */
 struct loss {
 	char *text;
@@ -150,10 +163,12 @@ struct recording {
 	struct ftrace ftrace;
 	struct log log;
 	ARRAY(struct thread_state) threads;
+	ARRAY(struct region) regions; /* of a core, by address */
 	ARRAY(struct sleeper) sleepers;
 	struct orc orc;
 	/* What was worked out from the dump's memory.  An extract has these in place of that. */
 	bool is_extract;
+	bool has_values; /* with @is_extract: it has the memory that they are recovered from */
 	ARRAY(struct saved_stack *) saved_stacks;
 	u64 saved_frames; /* in all of those */
 	ARRAY(struct waiter *) waiters;
@@ -240,6 +255,12 @@ static inline struct memory *recording_raw_memory(const struct recording *record
 		       NULL;
 }
 
+/* Returns the registers and the siginfo with which a kept signal came. */
+struct thread_state kept_state(const struct kept *kept);
+
+/* Returns the region that holds @address, or NULL. */
+const struct region *recording_region(const struct recording *recording, u64 address);
+
 bool recording_has_trace(const struct recording *recording);
 
 /* Returns the kernel's build-id, whose size is 0 if it is unknown. */
@@ -263,6 +284,12 @@ void recording_print_losses(const struct recording *recording);
 static inline bool stream_is_cpu(const struct stream *stream)
 {
 	return stream->info.cpu >= 0;
+}
+
+static inline bool streams_share_memory(const struct stream *one, const struct stream *other)
+{
+	return stream_is_cpu(one) ? stream_is_cpu(other) :
+				    !stream_is_cpu(other) && one->info.pid == other->info.pid;
 }
 
 static inline bool stream_has_exited(const struct stream *stream)

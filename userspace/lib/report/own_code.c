@@ -74,7 +74,7 @@ static const char *const kernel_names[] = {
 	"mutex_lock*",
 };
 
-static bool is_runtime_binary(const struct function *function)
+bool is_runtime_binary(const struct function *function)
 {
 	return function->binary && MATCHES(binary_name(function->binary), runtime_binaries);
 }

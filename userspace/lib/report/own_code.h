@@ -10,6 +10,9 @@
 #include "recording/lines.h"
 #include "report/report.h"
 
+/* Is @function in one of the runtime's shared libraries? */
+bool is_runtime_binary(const struct function *function);
+
 /* Is @line, one of those that lines_find() gives for a place in @function, the runtime's? */
 bool is_runtime_line(const struct function *function, const struct source_line *line);
 

@@ -313,6 +313,7 @@ void report_print_json(const struct report *report, FILE *file)
 {
 	struct json_object *array, *root = must(json_object_new_object());
 
+	root_cause_add_json(&report->root_cause, root);
 	add_crash(root, report);
 	array = json_add_array(root, "earlier");
 	array_for_each(earlier, &report->earlier)

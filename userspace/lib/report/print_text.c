@@ -347,6 +347,7 @@ void report_print_text(const struct report *report, enum report_length length, F
 	const struct stream_report *first = report->streams.items;
 	bool brief = length == REPORT_BRIEF, has_pt = recording_has_trace(report->recording);
 
+	root_cause_print(&report->root_cause, &printer);
 	print_crash(&printer);
 	if (!first || (brief && !has_pt)) {
 		print_ftrace_overlap(&printer, "");

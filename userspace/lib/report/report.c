@@ -485,6 +485,7 @@ void report_release(struct report *report)
 		free(summary->gaps.items);
 	}
 	free(report->streams.items);
+	root_cause_release(&report->root_cause);
 	array_for_each(finding, &report->findings)
 		finding_release(finding);
 	free(report->findings.items);

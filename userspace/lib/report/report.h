@@ -8,6 +8,7 @@
 #define PTSNAP_REPORT_REPORT_H
 
 #include "calls/stack.h"
+#include "report/root_cause.h"
 
 /* The address of an instruction, and the function that it is in. */
 struct place {
@@ -169,6 +170,7 @@ struct report {
 	struct place abort_place;
 	struct fault fault;
 	struct fault first_fault; /* one that the program's handler took before it died */
+	struct root_cause root_cause; /* empty, unless cause_find() is called */
 	ARRAY(struct finding) findings; /* the cause before its effects */
 	ARRAY(struct stream_report) streams; /* the crashing stream's first */
 	ARRAY(struct report) earlier; /* of each oops that was survived, and each stall, in order */

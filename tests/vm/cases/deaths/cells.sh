@@ -135,7 +135,7 @@ same_as_extract()
 
 	ptconvert extract "$@" -o "$1.extract"
 	for form in --all --json; do
-		same_lines <(ptconvert report $form "$1.extract") <(ptconvert report $form "$@") || return
+		same_lines <(valueless_report $form "$1.extract") <(valueless_report $form "$@") || return
 	done
 	convert "$@"
 	convert "$1.extract"

@@ -95,7 +95,7 @@ done
 same_from_extract()
 {
 	ptconvert extract "$1.core" -o "$1.extract" >/dev/null &&
-		same_lines <(ptconvert report --json "$1.extract") "$1.core.json"
+		same_lines <(valueless_report --json "$1.extract") <(valueless_report --json "$1.core")
 }
 
 for scene in wrapped assert mutual async deadlock leak-and-exit; do
@@ -124,3 +124,8 @@ printf '%x 1 first\n%x 1000 jitted function\n' \
 check "a perf map beside the core names generated code" \
 	says 0 '#1 .* jitted function$' ptconvert report generated.core
 rm perf-*.map
+
+# shellcheck source=tests/manual.sh
+. "$TOP/tests/manual.sh"
+ln -s deadlock.core hung.core
+follow causes.md 'A hang'

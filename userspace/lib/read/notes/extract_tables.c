@@ -5,7 +5,7 @@
 #include "read/notes/extract_tables.h"
 #include "recording/saved_stack.h"
 
-#define MAX_NUMBERS 7
+#define MAX_NUMBERS 8
 #define MAX_TEXTS 2
 
 /*
@@ -171,6 +171,7 @@ static void read_process(const struct row *row)
 {
 	space_of(row, 0)->complete_from = row->number[1];
 	space_of(row, 0)->is_well_timed = row->number[2];
+	space_of(row, 0)->dropped_threads = row->number[3];
 }
 
 static void read_mapping(const struct row *row)
@@ -214,6 +215,7 @@ static void read_registers(const struct row *row)
 		.has_siginfo = row->number[4],
 		.signal_code = (int)row->number[5],
 		.signal_address = row->number[6],
+		.fs_base = row->number[7],
 	};
 	bytes_read(&registers, thread->registers, sizeof(thread->registers));
 }
@@ -259,6 +261,19 @@ static void read_jit_symbol(const struct row *row)
 	symbols_add(&space_of(row, 0)->jit_symbols, row->number[1], 't', name)->end =
 		row->number[2];
 	free(name);
+}
+
+/* An extract with values has at least one row, which may be of no region. */
+static void read_region(const struct row *row)
+{
+	struct recording *recording = row->recording;
+	size_t count = recording->regions.count;
+
+	recording->has_values = true;
+	if (row->number[0] < row->number[1] &&
+	    (!count || recording->regions.items[count - 1].end <= row->number[0]))
+		*array_push(&recording->regions) = (struct region){ row->number[0], row->number[1],
+								    (u32)row->number[2] };
 }
 
 static void read_patch(const struct row *row)
@@ -334,6 +349,7 @@ void extract_tables_read(struct extract_tables *extract, struct recording *recor
 		[PTSNAP_TABLE_WAITERS] = read_waiter,
 		[PTSNAP_TABLE_ABORT] = read_abort,
 		[PTSNAP_TABLE_JIT_SYMBOLS] = read_jit_symbol,
+		[PTSNAP_TABLE_REGIONS] = read_region,
 	};
 	struct row row = { extract, recording, table->note.stream };
 

@@ -76,7 +76,8 @@ static void apply(struct history *history, struct sideband *sideband, struct rec
 	/* Without its history, an exec may be among the records that a ring overwrote. */
 	if (!history->info.note.size)
 		space->complete_from = max_u64(space->complete_from, history->wrapped_until);
-	if (history->info.dropped_threads)
+	space->dropped_threads = history->info.dropped_threads;
+	if (space->dropped_threads)
 		recording_remark(
 			recording,
 			"%" PRIu64

@@ -16,6 +16,7 @@ struct export {
 	ARRAY(const struct stream *) streams; /* those chosen; none has an empty trace */
 	struct output *output;
 	u64 limit; /* how many calls of each stream to keep; 0 for all */
+	bool has_values; /* calls are to have their arguments and results */
 };
 /* clang-format on */
 

@@ -3,9 +3,14 @@
  * The dependencies are found by a dry run: the decoder and the report work on the original
  * dump while their reads are noted.  So no list has to follow what they come to read.
  */
+#include "cause/cause.h"
 #include "report/print_json.h"
 #include "report/print_text.h"
+#include "values/values.h"
 #include "write/extract/dependencies.h"
+
+/* How much of each stack an extract with values has, above its pointer. */
+#define KEPT_STACK (UINT64_C(64) << 10)
 
 static struct used_binary *use_binary(struct read_observer *observer, struct binary *binary)
 {
@@ -48,6 +53,14 @@ static void note_symbol(struct read_observer *observer, struct binary *binary,
 								    symbol->name };
 }
 
+static void note_data(struct read_observer *observer, u64 address, struct bytes page)
+{
+	struct dependencies *deps = container_of(observer, struct dependencies, observer);
+
+	if (set_add(&deps->seen_file_pages, address))
+		*array_push(&deps->file_pages) = (struct file_page){ address, page };
+}
+
 static void note_line(struct read_observer *observer, const struct function *function, u64 address)
 {
 	struct dependencies *deps = container_of(observer, struct dependencies, observer);
@@ -63,6 +76,8 @@ static void dry_run_report(struct dependencies *deps, struct recording *recordin
 	struct text discarded;
 
 	report_make(&report, recording, options);
+	if (deps->has_values && !options->has_choice)
+		cause_find(&report, options->whole);
 	report_print_json(&report, text_open(&discarded));
 	report_print_text(&report, REPORT_USUAL, discarded.file);
 	free(text_close(&discarded));
@@ -74,12 +89,33 @@ static void dry_run_report(struct dependencies *deps, struct recording *recordin
 	report_release(&report);
 }
 
-void dependencies_find(struct dependencies *deps, struct recording *recording)
+/* Recover the longest history.  It has the other threads too, for as long as it lasts. */
+static void dry_run_values(struct recording *recording)
+{
+	if (recording->streams.count)
+		values_destroy(values_recover(recording,
+					      &(struct history_end){ recording->streams.items[0] },
+					      MAX_HISTORY));
+	/* A debugger shows the variables of each thread's frames. */
+	array_for_each(thread, &recording->threads) {
+		u64 word;
+
+		for (u64 at = 0; recording->memory && at < KEPT_STACK &&
+				 memory_read(recording->memory, thread->registers[RSP] + at, &word,
+					     sizeof(word));
+		     at += PAGE_BYTES)
+			;
+	}
+}
+
+void dependencies_find(struct dependencies *deps, struct recording *recording, bool has_values)
 {
 	struct memory *memory = recording->memory;
 
-	*deps = (struct dependencies){ .observer = { note_code, note_symbol, note_line } };
+	*deps = (struct dependencies){ .observer = { note_code, note_symbol, note_data, note_line },
+				       .has_values = has_values };
 	read_tracker_init(&deps->reads, memory);
+	deps->reads.keeps_pages = has_values;
 	recording->memory = memory ? &deps->reads.memory : NULL;
 	recording->binaries.observer = &deps->observer;
 	dry_run_report(deps, recording, &(struct report_options){ .whole = true });
@@ -88,6 +124,8 @@ void dependencies_find(struct dependencies *deps, struct recording *recording)
 		dry_run_report(deps, recording,
 			       &(struct report_options){ true, (*stream)->info.tid,
 							 (*stream)->info.cpu, .only_first = true });
+	if (has_values)
+		dry_run_values(recording);
 	recording->binaries.observer = NULL;
 	recording->memory = memory;
 
@@ -108,5 +146,7 @@ void dependencies_release(struct dependencies *deps)
 	read_tracker_release(&deps->reads);
 	free(deps->binaries.items);
 	free(deps->lines.items);
+	free(deps->file_pages.items);
+	set_release(&deps->seen_file_pages);
 	free(deps->gaps.items);
 }

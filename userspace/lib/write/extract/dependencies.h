@@ -36,7 +36,16 @@ struct used_binary {
 	struct set seen_symbols; /* by start */
 };
 
+/* Read-only data that a core leaves to the binary. */
+struct file_page {
+	u64 address;
+	struct bytes contents;
+};
+
 struct dependencies {
+	bool has_values;
+	ARRAY(struct file_page) file_pages;
+	struct set seen_file_pages;
 	struct read_tracker reads; /* of the dump's memory */
 	struct read_observer observer; /* hears of the reads of binaries */
 	ARRAY(struct used_binary) binaries;
@@ -46,7 +55,7 @@ struct dependencies {
 };
 
 /* Fill @deps.  This decodes every stream in full and makes every report, so it is slow. */
-void dependencies_find(struct dependencies *deps, struct recording *recording);
+void dependencies_find(struct dependencies *deps, struct recording *recording, bool has_values);
 void dependencies_release(struct dependencies *deps);
 
 #endif

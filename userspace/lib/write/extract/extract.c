@@ -190,7 +190,7 @@ static void put_programs(struct writer *writer)
 
 		notefile_numbers(&writer->out, 0, PROCESSES,
 				 NUMBERS(SIGNED(space->pid), space->complete_from,
-					 space->is_well_timed));
+					 space->is_well_timed, space->dropped_threads));
 		array_for_each(range, &space->forgotten)
 			notefile_numbers(&writer->out, 0, FORGOTTEN,
 					 NUMBERS(SIGNED(space->pid), range->start, range->end,
@@ -248,9 +248,10 @@ static void put_deductions(struct writer *writer)
 			     NUMBERS(SIGNED((*waiter)->tid), SIGNED((*waiter)->owner),
 				     (*waiter)->owner_is_gone, (*waiter)->mutex),
 			     TEXTS(bytes_of_text((*waiter)->name)));
-	if (abort->exception || abort->text)
+	if (abort->exception || (abort->text && writer->deps.has_values))
 		notefile_row(&writer->out, 0, ABORT, NUMBERS(SIGNED(recording->cause.tid)),
-			     TEXTS(bytes_of_text(abort->exception), bytes_of_text(abort->text)));
+			     TEXTS(bytes_of_text(abort->exception),
+				   bytes_of_text(writer->deps.has_values ? abort->text : NULL)));
 }
 
 /* Write the tasks that the traces, the log or the crash involve, and the saved registers. */
@@ -289,7 +290,7 @@ static void put_tasks(struct writer *writer)
 		notefile_row(&writer->out, 0, REGISTERS,
 			     NUMBERS(SIGNED(thread->tid), SIGNED(thread->cpu), thread->is_32bit,
 				     thread->ip, thread->has_siginfo, SIGNED(thread->signal_code),
-				     thread->signal_address),
+				     thread->signal_address, thread->fs_base),
 			     TEXTS({ (const u8 *)thread->registers, sizeof(thread->registers) }));
 }
 
@@ -336,6 +337,19 @@ static void put_memory(struct writer *writer)
 	array_for_each(patch, &writer->recording->patches.all)
 		notefile_row(&writer->out, 0, PATCHES, NUMBERS(patch->time, patch->address),
 			     TEXTS(patch->before, patch->after));
+}
+
+/* Write what the recovery of values needs, beside the dump's own memory. */
+static void put_regions(struct writer *writer)
+{
+	notefile_numbers(&writer->out, 0, REGIONS, NUMBERS(0, 0, 0));
+	array_for_each(region, &writer->recording->regions)
+		notefile_numbers(&writer->out, 0, REGIONS,
+				 NUMBERS(region->start, region->end, region->flags));
+	array_for_each(page, &writer->deps.file_pages)
+		notefile_add(&writer->out, NT_PTSNAP_CODE,
+			     &(struct ptsnap_code){ .address = page->address },
+			     sizeof(struct ptsnap_code), page->contents);
 }
 
 static bool same_module(const struct symbol *a, const struct symbol *b)
@@ -436,6 +450,8 @@ static bool put_all(struct writer *writer)
 	put_tasks(writer);
 	put_deductions(writer);
 	put_memory(writer);
+	if (writer->deps.has_values)
+		put_regions(writer);
 	put_kernel_symbols(writer);
 	if (!put_ftrace(writer))
 		return false;
@@ -443,7 +459,7 @@ static bool put_all(struct writer *writer)
 	return true;
 }
 
-bool extract_write(struct recording *recording, struct output *output)
+bool extract_write(struct recording *recording, struct output *output, bool has_values)
 {
 	struct writer writer = { .recording = recording };
 	struct outfile file;
@@ -451,7 +467,7 @@ bool extract_write(struct recording *recording, struct output *output)
 
 	if (!outfile_open(&file, output, output->name))
 		return false;
-	dependencies_find(&writer.deps, recording);
+	dependencies_find(&writer.deps, recording, has_values);
 	notefile_begin(&writer.out, file.file);
 	whole = put_all(&writer);
 	notefile_end(&writer.out);

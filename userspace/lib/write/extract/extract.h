@@ -7,9 +7,9 @@
 #include "recording/recording.h"
 
 /*
- * Write to @output all that converting or reporting on @recording needs.  Complains and returns
- * false on failure.
+ * Write to @output all that converting or reporting on @recording needs, and with @has_values
+ * all that recovering its values does.  Complains and returns false on failure.
  */
-bool extract_write(struct recording *recording, struct output *output);
+bool extract_write(struct recording *recording, struct output *output, bool has_values);
 
 #endif

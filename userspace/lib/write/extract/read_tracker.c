@@ -37,12 +37,22 @@ static void add_word(struct read_tracker *tracker, u64 address, size_t size)
 	tracker->run.end = address + size;
 }
 
+static void keep_pages(struct read_tracker *tracker, u64 address, size_t size)
+{
+	for (u64 page = address / PAGE_BYTES; size && page <= (address + size - 1) / PAGE_BYTES;
+	     page++)
+		if (set_add(&tracker->pages, page))
+			keep(tracker, page * PAGE_BYTES, PAGE_BYTES);
+}
+
 static size_t track_data(struct memory *memory, u64 address, void *buffer, size_t size)
 {
 	struct read_tracker *tracker = container_of(memory, struct read_tracker, memory);
 	size_t found = memory->source->read(memory->source, address, buffer, size);
 
-	if (found == size && (size == sizeof(u32) || size == sizeof(u64)))
+	if (tracker->keeps_pages)
+		keep_pages(tracker, address, found);
+	else if (found == size && (size == sizeof(u32) || size == sizeof(u64)))
 		add_word(tracker, address, size);
 	else
 		keep(tracker, address, found);
@@ -55,11 +65,7 @@ static size_t track_code(struct memory *memory, u64 address, void *buffer, size_
 	struct read_tracker *tracker = container_of(memory, struct read_tracker, memory);
 	size_t found = memory_read_code(memory->source, address, buffer, size);
 
-	if (!found)
-		return 0;
-	for (u64 page = address / PAGE_BYTES; page <= (address + found - 1) / PAGE_BYTES; page++)
-		if (set_add(&tracker->code_pages, page))
-			keep(tracker, page * PAGE_BYTES, PAGE_BYTES);
+	keep_pages(tracker, address, found);
 	return found;
 }
 
@@ -81,5 +87,5 @@ void read_tracker_release(struct read_tracker *tracker)
 {
 	free(tracker->readable.all.items);
 	free(tracker->kept.all.items);
-	set_release(&tracker->code_pages);
+	set_release(&tracker->pages);
 }

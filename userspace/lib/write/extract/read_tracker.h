@@ -18,7 +18,8 @@ struct read_tracker {
 	struct spans readable; /* all that an extract must have, if only as zeros */
 	struct spans kept; /* the part of that which must have its true contents */
 
-	struct set code_pages;
+	bool keeps_pages; /* of data too, as an extract with values does */
+	struct set pages; /* that are kept whole */
 	struct span run; /* the latest words that were read one after another */
 	u64 word_size; /* of those */
 };

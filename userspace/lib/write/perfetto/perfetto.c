@@ -6,10 +6,11 @@
 #include "base/message.h"
 #include "base/outfile.h"
 #include "base/table.h"
-#include "calls/calls.h"
-#include "calls/last_calls.h"
+#include "calls/search.h"
+#include "decode/flow.h"
 #include "recording/clock.h"
 #include "recording/task_switches.h"
+#include "values/call_values.h"
 #include "write/common/export.h"
 #include "write/perfetto/ftrace_tracks.h"
 
@@ -106,10 +107,12 @@ static u64 name_of(struct perfetto *perfetto, const struct function *function)
 }
 
 /* End the slices of the calls that are at least @depth deep. */
-static void unwind(struct perfetto *perfetto, struct track *track, u32 depth, u64 time)
+static void unwind(struct perfetto *perfetto, struct track *track, u32 depth, u64 time,
+		   const char *result)
 {
 	for (; track->count && track->depths[track->count - 1] >= depth; track->count--)
-		timeline_leave(&perfetto->timeline, track->number, time);
+		timeline_leave(&perfetto->timeline, track->number, time,
+			       track->depths[track->count - 1] == depth ? result : NULL);
 }
 
 static void unwind_all(struct perfetto *perfetto)
@@ -117,7 +120,7 @@ static void unwind_all(struct perfetto *perfetto)
 	u64 time = advance(perfetto, 0);
 
 	array_for_each(track, &perfetto->tracks)
-		unwind(perfetto, *track, 0, time);
+		unwind(perfetto, *track, 0, time, NULL);
 }
 
 static void mark(struct perfetto *perfetto, u64 track, struct instant instant)
@@ -147,7 +150,7 @@ static void take_call(void *context, const struct call *call)
 		return;
 	}
 	time = advance(perfetto, time);
-	unwind(perfetto, track, call->depth, time);
+	unwind(perfetto, track, call->depth, time, call->kind == CALL_LEAVE ? call->values : NULL);
 	if (call->kind != CALL_ENTER)
 		return;
 	if (track->count == MAX_DEPTH) {
@@ -157,7 +160,7 @@ static void take_call(void *context, const struct call *call)
 	track->depths[track->count++] = call->depth;
 	timeline_enter(&perfetto->timeline, track->number, time,
 		       call->resumed ? CATEGORY_RESUMED : CATEGORY_CALL,
-		       name_of(perfetto, &call->function));
+		       name_of(perfetto, &call->function), call->values);
 }
 
 static bool has_crashed(const struct ptsnap_cause *cause)
@@ -183,10 +186,11 @@ static void mark_crash(struct perfetto *perfetto, u64 track)
 	perfetto->crash_is_marked = true;
 }
 
-static void write_stream(struct perfetto *perfetto, const struct stream *stream, u64 limit)
+static void write_stream(struct perfetto *perfetto, const struct stream *stream,
+			 const struct call_query *query)
 {
 	struct recording *recording = perfetto->recording;
-	struct last_calls last = { .limit = limit };
+	struct last_calls last;
 	char name[32];
 
 	perfetto->stream = stream;
@@ -198,12 +202,12 @@ static void write_stream(struct perfetto *perfetto, const struct stream *stream,
 	else if (stream->info.tid == stream->info.pid && stream->info.pid > 0)
 		timeline_process(&perfetto->timeline, stream->info.pid, stream->comm);
 
-	if (limit) {
-		last_calls_decode(&last, recording, stream);
+	if (query->limit) {
+		calls_search_last(recording, stream, query, &last);
 		last_calls_replay(&last, take_call, perfetto);
 		last_calls_release(&last);
 	} else {
-		calls_decode(recording, stream, 0, take_call, perfetto);
+		calls_search(recording, stream, query, take_call, perfetto);
 	}
 	if (has_crashed(&recording->cause) && !perfetto->crash_is_marked &&
 	    recording_is_cause(recording, stream))
@@ -218,13 +222,15 @@ bool export_perfetto(const struct export *export)
 {
 	struct recording *recording = export->recording;
 	struct perfetto perfetto = { .recording = recording };
+	const struct call_query query = { -1, .limit = export->limit,
+					  .source = export->has_values ? calls_with_values : NULL };
 	struct outfile out;
 
 	if (!outfile_open(&out, export->output, export->output->name))
 		return false;
 	timeline_open(&perfetto.timeline, out.file);
 	array_for_each(stream, &export->streams)
-		write_stream(&perfetto, *stream, export->limit);
+		write_stream(&perfetto, *stream, &query);
 	ftrace_tracks_write(&perfetto.timeline, recording);
 	perfetto.time = 0;
 	if (has_crashed(&recording->cause) && !perfetto.crash_is_marked)

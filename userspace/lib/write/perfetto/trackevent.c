@@ -165,25 +165,6 @@ static void end_event(struct timeline *timeline, struct packet *packet, u64 time
 	end_packet(timeline, packet, PACKET_TIMESTAMP, min_u64(time, INT64_MAX));
 }
 
-void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
-		    u64 name)
-{
-	struct packet packet;
-	struct protobuf *buffer = begin_event(&packet, track, TYPE_BEGIN);
-
-	protobuf_number(buffer, EVENT_CATEGORY, category);
-	protobuf_number(buffer, EVENT_NAME_NUMBER, name);
-	end_event(timeline, &packet, time);
-}
-
-void timeline_leave(struct timeline *timeline, u64 track, u64 time)
-{
-	struct packet packet;
-
-	begin_event(&packet, track, TYPE_END);
-	end_event(timeline, &packet, time);
-}
-
 static size_t begin_annotation(struct protobuf *buffer, const char *name)
 {
 	size_t start = protobuf_begin(buffer, EVENT_ANNOTATION);
@@ -201,6 +182,26 @@ static void annotate(struct protobuf *buffer, const char *name, const char *text
 	start = begin_annotation(buffer, name);
 	protobuf_text(buffer, ANNOTATION_TEXT, text);
 	protobuf_end(buffer, start);
+}
+
+void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
+		    u64 name, const char *arguments)
+{
+	struct packet packet;
+	struct protobuf *buffer = begin_event(&packet, track, TYPE_BEGIN);
+
+	protobuf_number(buffer, EVENT_CATEGORY, category);
+	protobuf_number(buffer, EVENT_NAME_NUMBER, name);
+	annotate(buffer, "arguments", arguments);
+	end_event(timeline, &packet, time);
+}
+
+void timeline_leave(struct timeline *timeline, u64 track, u64 time, const char *result)
+{
+	struct packet packet;
+
+	annotate(begin_event(&packet, track, TYPE_END), "result", result);
+	end_event(timeline, &packet, time);
 }
 
 void timeline_mark(struct timeline *timeline, u64 track, const struct instant *instant)

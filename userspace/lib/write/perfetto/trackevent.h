@@ -36,10 +36,13 @@ u64 timeline_thread(struct timeline *timeline, int pid, int tid, const char *nam
 /* Intern @name, and return the number by which timeline_enter() takes it. */
 u64 timeline_name(struct timeline *timeline, const char *name);
 
-/* Begin and end a slice.  Times are in nanoseconds, and the slices of one track must nest. */
+/*
+ * Begin and end a slice.  Times are in nanoseconds, and the slices of one track must nest.
+ * @arguments and @result may be NULL.
+ */
 void timeline_enter(struct timeline *timeline, u64 track, u64 time, enum category category,
-		    u64 name);
-void timeline_leave(struct timeline *timeline, u64 track, u64 time);
+		    u64 name, const char *arguments);
+void timeline_leave(struct timeline *timeline, u64 track, u64 time, const char *result);
 
 struct instant {
 	enum category category;

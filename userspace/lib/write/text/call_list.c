@@ -148,10 +148,30 @@ static inline __attribute__((always_inline)) void put_line(struct tree *tree,
 	listing_put(listing, "\n", 1);
 }
 
+/* Print the line of a call or of a return that has values.  @enter or @leave may be NULL. */
+static void put_with_values(struct tree *tree, const struct call *enter, const struct call *leave)
+{
+	struct text rest;
+
+	text_open(&rest);
+	putc(enter ? '(' : ' ', rest.file);
+	put_text(!enter ? "*/" : enter->values ?: "", rest.file);
+	fputs(enter ? ")" : "", rest.file);
+	if (leave && leave->values) {
+		fputs(" = ", rest.file);
+		put_text(leave->values, rest.file);
+	}
+	fputs(!leave ? " {" : enter ? ";" : "", rest.file);
+	put_line(tree, enter ?: leave, leave, enter ? "" : "} /* ", text_close(&rest));
+	free(rest.data);
+}
+
 static void put_entered(struct tree *tree)
 {
 	if (tree->has_entered && tree->entered.resumed)
 		put_line(tree, &tree->entered, NULL, "", "() { /* resumed */");
+	else if (tree->has_entered && tree->entered.values)
+		put_with_values(tree, &tree->entered, NULL);
 	else if (tree->has_entered)
 		put_line(tree, &tree->entered, NULL, "", "() {");
 	tree->has_entered = false;
@@ -164,6 +184,8 @@ static void print_call(void *context, const struct call *call)
 	if (call->kind == CALL_LEAVE && tree->has_entered && tree->entered.tid == call->tid) {
 		if (tree->entered.resumed)
 			put_line(tree, &tree->entered, call, "", "(); /* resumed */");
+		else if (tree->entered.values || call->values)
+			put_with_values(tree, &tree->entered, call);
 		else
 			put_line(tree, &tree->entered, call, "", "();");
 		tree->has_entered = false;
@@ -173,6 +195,8 @@ static void print_call(void *context, const struct call *call)
 	if (call->kind == CALL_ENTER) {
 		tree->entered = *call;
 		tree->has_entered = tree->has_calls = true;
+	} else if (call->kind == CALL_LEAVE && call->values) {
+		put_with_values(tree, NULL, call);
 	} else if (call->kind == CALL_LEAVE) {
 		put_line(tree, call, call, "} /* ", " */");
 	} else if (call->kind == CALL_GAP) {

@@ -34,15 +34,13 @@ static void put_padded(const char *text, long width, FILE *file)
 	fprintf(file, "%*s", (int)max_u64(width + start, ftell(file)) - (int)ftell(file), "");
 }
 
-static void put_instruction(struct recording *recording, const struct block *block, u64 address,
-			    FILE *file)
+void listing_describe_instruction(struct recording *recording, const struct function *function,
+				  struct bytes code, u64 address, int bits, FILE *file)
 {
-	struct source_line line = lines_find_one(recording, block->function, address);
-	char *place = function_place(block->function, address), text[DISASM_TEXT_SIZE];
+	struct source_line line = lines_find_one(recording, function, address);
+	char *place = function_place(function, address), text[DISASM_TEXT_SIZE];
 
-	disassemble((struct bytes){ block->code + (address - block->address),
-				    block->end - address },
-		    address, block->bits, text, sizeof(text));
+	disassemble(code, address, bits, text, sizeof(text));
 	fprintf(file, "%016" PRIx64 "  ", address);
 	put_padded(place, PLACE_WIDTH, file);
 	free(place);
@@ -54,7 +52,6 @@ static void put_instruction(struct recording *recording, const struct block *blo
 	} else if (block->is_presumed) {
 		fputs("  (presumed)", file);
 	}
-	putc('\n', file);
 }
 
 static const struct block_text *text_of(struct lister *lister, const struct block *block)
@@ -71,7 +68,11 @@ static const struct block_text *text_of(struct lister *lister, const struct bloc
 	made = xzalloc(sizeof(*made) + (block->count + 1) * sizeof(u32));
 	text_open(&text);
 	for (int i = 0; i < block->count; address += block->sizes[i++]) {
-		put_instruction(lister->listing->recording, block, address, text.file);
+		listing_describe_instruction(
+			lister->listing->recording, block->function,
+			(struct bytes){ block->code + (address - block->address), block->sizes[i] },
+			address, block->bits, text.file);
+		putc('\n', text.file);
 		made->starts[i + 1] = ftell(text.file);
 	}
 	made->data = text_close(&text);

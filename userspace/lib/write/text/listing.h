@@ -56,4 +56,11 @@ bool listing_merged_calls(struct listing *listing, const struct stream *const *s
 /* List the last @limit instructions, or all if that is 0. */
 void listing_instructions(struct listing *listing, u64 limit);
 
+/* The same, with the values that each read and wrote. */
+void listing_values(struct listing *listing, u64 limit);
+
+/* Print an instruction's address, place, text and source line, with no newline. */
+void listing_describe_instruction(struct recording *recording, const struct function *function,
+				  struct bytes code, u64 address, int bits, FILE *file);
+
 #endif

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decoding a stream backwards, a PSB period at a time. */
+#include "pt/packets.h"
+#include "recording/clock.h"
+#include "values/strand.h"
+
+/* The decoder hands over a batch that has grown very large.  Only its newest steps are wanted. */
+static void drop_overflow(void *context, const struct flow_batch *batch UNUSED)
+{
+	struct strand *strand = context;
+
+	strand->start = 0;
+}
+
+void strand_init(struct strand *strand, struct history *history, const struct stream *stream,
+		 size_t end)
+{
+	*strand = (struct strand){ history, stream, *stream, .start = end,
+				   .start_tsc = UINT64_MAX };
+	strand->part.trace.size = end;
+	while (strand->part.cuts.count &&
+	       stream->cuts.items[strand->part.cuts.count - 1].offset >= end)
+		strand->part.cuts.count--;
+}
+
+void strand_release(struct strand *strand)
+{
+	array_for_each(part, &strand->parts)
+		flow_batch_release(&part->batch);
+	if (strand->flow) {
+		flow_destroy(strand->flow);
+		image_destroy(strand->image);
+	}
+	free(strand->parts.items);
+	free(strand->steps.items);
+	free(strand->chunks.items);
+	free(strand->anchors.items);
+	free(strand->gaps.items);
+	free(strand->unseen.items);
+	free(strand->in_kernel.items);
+}
+
+static u64 tsc_at(const struct strand *strand, size_t offset)
+{
+	u64 tsc = packets_next_tsc(strand->part.trace, offset);
+
+	return tsc ? clock_whole_tsc(&strand->history->recording->clock, tsc) : 0;
+}
+
+void strand_skip_after(struct strand *strand, u64 tsc, size_t *allowed)
+{
+	size_t start = strand->start;
+
+	while (start) {
+		size_t previous = packets_find_previous_psb(strand->part.trace, start);
+
+		if (tsc_at(strand, previous) <= tsc)
+			break;
+		start = previous;
+	}
+	strand->is_cut = strand->start - start > *allowed;
+	if (strand->is_cut) {
+		strand->start = start;
+		strand->start_tsc = tsc_at(strand, start);
+	} else {
+		*allowed -= strand->start - start;
+	}
+}
+
+void strand_extend(struct strand *strand)
+{
+	struct recording *recording = strand->history->recording;
+	struct strand_part *part = array_push(&strand->parts);
+
+	if (!strand->flow) {
+		strand->image = image_create(recording, strand->stream);
+		strand->flow = flow_create(recording, &strand->part, strand->image,
+					   FLOW_EVERY_BLOCK, drop_overflow, strand);
+	}
+	part->end = strand->start;
+	strand->start = packets_find_previous_psb(strand->part.trace, part->end);
+	strand->start_tsc = tsc_at(strand, strand->start);
+	flow_fill(strand->flow, strand->start, part->end, &part->batch);
+	array_for_each(step, &part->batch.steps)
+		strand->instructions += step->count;
+	/* An empty period counts too, so that no stream is decoded without end. */
+	strand->instructions++;
+}
+
+bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc)
+{
+	const struct flow_batch *batch = &strand->parts.items[strand->parts.count - 1].batch;
+
+	for (size_t i = batch->steps.count; i--;) {
+		const struct flow_step *step = &batch->steps.items[i];
+
+		if (step->kind == FLOW_REACHED && step->address == address) {
+			*tsc = step->tsc;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool strand_cut_at(struct strand *strand, const struct history_end *end)
+{
+	const struct thread_state *fault = end->fault;
+	u32 count = strand->steps.count;
+
+	for (; count; count--) {
+		struct step step = strand->steps.items[count - 1];
+
+		if (step.kind == (end->is_call ? STEP_INSTRUCTION : STEP_STOP) &&
+		    strand->history->sites.items[step.site]->address == fault->ip)
+			break;
+	}
+	if (!count)
+		return false;
+	strand->history->has_aftermath |= count < strand->steps.count;
+	strand->steps.count = count;
+	strand->steps.items[count - 1].kind = STEP_STOP;
+	while (strand->chunks.items[strand->chunks.count - 1].first >= count)
+		strand->chunks.count--;
+	while (strand->gaps.count && strand->gaps.items[strand->gaps.count - 1].position >= count)
+		strand->gaps.count--;
+	while (strand->anchors.count &&
+	       strand->anchors.items[strand->anchors.count - 1].position >= count - 1)
+		strand->anchors.count--;
+	*array_push(&strand->anchors) = (struct anchor){ count - 1, *fault, end->is_call };
+	return true;
+}
