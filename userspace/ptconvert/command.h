@@ -14,6 +14,7 @@ struct command {
 	const char *examples;
 	u32 options; /* a mask of TAKES(), besides INPUT_OPTIONS */
 	u64 default_limit;
+	bool passes_operands; /* those after the first are for another program */
 	/* Optional.  Checks the options before the input is read, and may call usage_error(). */
 	void (*check)(const struct job *job);
 	/* Complains and returns false on failure. */
@@ -25,6 +26,8 @@ struct command {
 extern const struct command convert_command;
 extern const struct command export_command;
 extern const struct command extract_command;
+extern const struct command gdb_command;
+extern const struct command gdbserver_command;
 extern const struct command packets_command;
 extern const struct command show_command;
 extern const struct command report_command;

@@ -13,8 +13,9 @@
 #include "intel_main.h"
 
 static const struct command *const commands[] = {
-	&convert_command, &report_command, &info_command,   &calls_command,   &insns_command,
-	&packets_command, &show_command,   &export_command, &extract_command,
+	&convert_command, &report_command,  &info_command,	&calls_command,
+	&insns_command,	  &packets_command, &show_command,	&export_command,
+	&extract_command, &gdb_command,	    &gdbserver_command,
 };
 
 static const struct intel_tool *const intel_tools[] = { &ptdump_tool, &ptxed_tool };
@@ -29,9 +30,9 @@ static void print_help(const struct command *command)
 	if (!command->name) {
 		puts("commands, each with a --help of its own:");
 		for (size_t i = 1; i < ARRAY_SIZE(commands); i++)
-			printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
+			printf("  %-11s%s\n", commands[i]->name, commands[i]->summary);
 		for (size_t i = 0; i < ARRAY_SIZE(intel_tools); i++)
-			printf("  %-9s%s\n", intel_tools[i]->name, intel_tools[i]->summary);
+			printf("  %-11s%s\n", intel_tools[i]->name, intel_tools[i]->summary);
 		putchar('\n');
 	}
 	options_describe(command->options | INPUT_OPTIONS, stdout);
@@ -64,7 +65,8 @@ static const struct command *parse_arguments(int argc, char **argv, struct job *
 		usage_error("there is no command %s, and one file at a time is read", argv[optind]);
 	job->paths = argv + optind + !!command->name;
 	job->nr_paths = argv + argc - job->paths;
-	if (!job->nr_paths || (job->nr_paths > 1 && !command->run_many))
+	if (!job->nr_paths ||
+	    (job->nr_paths > 1 && !command->run_many && !command->passes_operands))
 		usage_error("give one core or vmcore");
 	refused = given & ~(command->options | INPUT_OPTIONS);
 	if (refused)
@@ -131,7 +133,8 @@ static int run(int argc, char **argv)
 	try_intel_tools(argc, argv);
 	command = parse_arguments(argc, argv, &job);
 	job.input.writes_ftrace_first = command == &convert_command;
-	status = job.nr_paths > 1 ? command->run_many(&job) : run_one(command, &job);
+	status = job.nr_paths > 1 && command->run_many ? command->run_many(&job) :
+							 run_one(command, &job);
 	free(job.input.elf_files.items);
 	known_ids_release(&job.input.known_build_ids);
 	return status;

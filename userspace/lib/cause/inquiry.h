@@ -72,9 +72,6 @@ void symptom_follow(struct inquiry *inquiry);
 /* trail.c */
 void trail_follow(struct inquiry *inquiry, struct lead lead);
 
-/* Such as "NULL", "-22" or "0x4141".  The caller frees it. */
-char *trail_word_value(struct value value, unsigned int bits, enum nature nature);
-
 /* writers.c */
 struct writer {
 	u32 store; /* or 0 */

@@ -100,6 +100,7 @@ struct history {
 	ARRAY(struct anchor) anchors; /* by position, as are the gaps */
 	ARRAY(struct gap_reason) gaps;
 	size_t start; /* the offset in the first thread's trace from which it was decoded */
+	bool has_presumed; /* some of its code may not be what ran */
 	bool is_kernel; /* its threads are CPUs, or trace the kernel */
 	bool is_whole; /* the trace has nothing before it */
 	bool ends_at_fault; /* it was asked to, and the trace has that */

@@ -151,6 +151,8 @@ static bool is_saved_in_dump(const struct question *question)
 				    values->history.steps.count);
 
 		is_live = top &&
+			  values->history.threads.items[thread].first <=
+				  question->moment.position &&
 			  address - top < (values->history.is_kernel ? 4 * PAGE_BYTES : MAX_STACK);
 	}
 	for (u64 i = 0; is_live && i <= MAX_SAVED; i++)

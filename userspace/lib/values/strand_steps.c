@@ -212,6 +212,8 @@ static void take_block(struct expander *expander, const struct block *block, u64
 		lose(expander, NOT_64_BIT);
 		return;
 	}
+	expander->strand->history->has_presumed |= block->is_presumed ||
+						   expander->strand->stream->code_in_doubt;
 	sites = sites_of(expander, block);
 	arrive(expander, sites[0]);
 	for (u64 i = 0; i < count; i++)

@@ -102,7 +102,7 @@ enum confidence values_confidence(const struct values *values, u32 guess)
 
 	if (solver->distrust > 1 || set_has(&solver->doubted, guess))
 		return CONFIDENCE_GUESS;
-	if (!guess)
+	if (!guess && !values->history.has_presumed)
 		return CONFIDENCE_CERTAIN;
 	return guess < solver->first_guesses[TIER_ANY] ? CONFIDENCE_LIKELY : CONFIDENCE_GUESS;
 }

@@ -44,12 +44,12 @@ void listing_describe_instruction(struct recording *recording, const struct func
 	fprintf(file, "%016" PRIx64 "  ", address);
 	put_padded(place, PLACE_WIDTH, file);
 	free(place);
-	fprintf(file, "  %-*s", line.file || block->is_presumed ? INSTRUCTION_WIDTH : 0, text);
+	fprintf(file, "  %-*s", line.file || function->presumed ? INSTRUCTION_WIDTH : 0, text);
 	if (line.file) {
 		fputs("  ", file);
 		put_text(basename(line.file), file);
 		fprintf(file, ":%d", line.line);
-	} else if (block->is_presumed) {
+	} else if (function->presumed) {
 		fputs("  (presumed)", file);
 	}
 }

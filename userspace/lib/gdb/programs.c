@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/set.h"
+#include "binary/elfsymbols.h"
+#include "binary/locate.h"
+#include "gdb/programs.h"
+#include "recording/lines.h"
+
+static bool find_segment(Elf *elf, u32 type, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(elf, i, segment); i++)
+		if (segment->p_type == type)
+			return true;
+	return false;
+}
+
+/* A program has no name as a library, and has a fixed address or says that it is one. */
+static bool is_program(Elf *elf)
+{
+	GElf_Phdr segment;
+	GElf_Ehdr header;
+	struct bytes entries;
+	bool is_marked;
+	Elf64_Dyn entry;
+
+	if (gelf_getehdr(elf, &header) && header.e_type == ET_EXEC)
+		return true;
+	is_marked = find_segment(elf, PT_INTERP, &segment);
+	if (!find_segment(elf, PT_DYNAMIC, &segment))
+		return false;
+	entries = bytes_slice(elf_contents(elf), segment.p_offset, segment.p_filesz);
+	while (bytes_read(&entries, &entry, sizeof(entry))) {
+		if (entry.d_tag == DT_SONAME)
+			return false;
+		is_marked |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+	}
+	return is_marked;
+}
+
+static bool find_bias(Elf *elf, const struct mapping *code, u64 *bias)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    code->offset + PAGE_BYTES > segment.p_offset &&
+		    code->offset < segment.p_offset + segment.p_filesz) {
+			*bias = code->start - code->offset + segment.p_offset - segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A file from an archive is open in this process, under a name that only this one can use. */
+static char *path_for_others(const char *path)
+{
+	static const char own[] = "/proc/self/";
+
+	return starts_with(path, own) ? xasprintf("/proc/%d/%s", getpid(), path + strlen(own)) :
+					realpath(path, NULL);
+}
+
+static void add_file(struct programs *programs, struct recording *recording,
+		     const struct mapping *code)
+{
+	/* An extract has only parts of a binary, and gdb needs all of it. */
+	struct binary whole = { code->binary->path, code->binary->id };
+	struct binary *binary = code->binary->excerpt ? &whole : code->binary;
+	struct loaded_file file = { .owns_elf = binary == &whole };
+
+	if (!strcmp(binary->path, VDSO_NAME))
+		return;
+	if (!binary_load(&recording->binaries, binary)) {
+		recording_miss(recording, "gdb will lack symbols: %s", binary->problem);
+		return;
+	}
+	file.elf = binary->elf;
+	file.path = binary->found_path ? path_for_others(binary->found_path) : NULL;
+	if (file.path && find_bias(file.elf, code, &file.bias))
+		*array_push(&programs->files) = file;
+	else
+		free(file.path);
+	free(whole.found_path);
+}
+
+static void add_kernel(struct programs *programs, struct recording *recording)
+{
+	array_for_each(symbol, &recording->kernel_symbols.table) {
+		struct function function = { symbol->start, symbol->end };
+		u64 linked = symbol->start;
+		struct binary *binary = strcmp(symbol->name, "schedule") ?
+						NULL :
+						lines_binary(recording, &function, &linked);
+		char *path = binary ? path_for_others(binary->found_path) : NULL;
+
+		if (path)
+			*array_push(&programs->files) = (struct loaded_file){
+				path, binary->elf, false, symbol->start - linked
+			};
+	}
+	programs->main = programs->files.items;
+	if (!programs->main)
+		recording_miss(recording, "gdb will lack the kernel's symbols; give --vmlinux");
+}
+
+void programs_find(struct programs *programs, struct recording *recording,
+		   const struct stream *stream)
+{
+	const struct space *space = stream->space;
+	struct set seen = {};
+
+	*programs = (struct programs){ .is_kernel = stream_is_cpu(stream) };
+	if (programs->is_kernel) {
+		add_kernel(programs, recording);
+		return;
+	}
+	for (size_t i = 0; space && i < space->mappings.count; i++) {
+		const struct mapping *code = &space->mappings.items[i];
+		const struct mapping *last = space_find(space, code->start, TIME_FINAL - 1).mapping;
+
+		if (code->binary && last && binary_may_equal(last->binary, code->binary) &&
+		    set_add(&seen, code->start - code->offset))
+			add_file(programs, recording, code);
+	}
+	array_for_each(file, &programs->files)
+		if (!programs->main && is_program(file->elf))
+			programs->main = file;
+	set_release(&seen);
+}
+
+void programs_release(struct programs *programs)
+{
+	array_for_each(file, &programs->files) {
+		free(file->path);
+		if (file->owns_elf)
+			elf_end(file->elf);
+	}
+	free(programs->files.items);
+}
+
+/*
+ * gdb steps through the loader's code without stopping.  If it is not told where that is, it
+ * guesses the place of the crash, so a loader that is missing is put where no code is.
+ */
+static u64 loader_bias(const struct programs *programs)
+{
+	array_for_each(file, &programs->files)
+		if (starts_with(basename(file->path), "ld-"))
+			return file->bias;
+	return UINT64_C(1) << 62;
+}
+
+void programs_put_auxv(const struct programs *programs, FILE *file)
+{
+	const struct loaded_file *program = programs->main;
+	GElf_Ehdr header;
+
+	if (program && gelf_getehdr(program->elf, &header)) {
+		const u64 entries[] = { AT_ENTRY, program->bias + header.e_entry,
+					AT_BASE,  loader_bias(programs),
+					AT_NULL,  0 };
+
+		fwrite(entries, sizeof(entries), 1, file);
+	}
+}
+
+void put_xml(const char *text, FILE *file)
+{
+	struct text plain;
+
+	put_text(text, text_open(&plain));
+	for (const char *at = text_close(&plain); *at; at++)
+		if (strchr("<>&\"", *at))
+			fprintf(file, "&#%d;", *at);
+		else
+			putc(*at, file);
+	free(plain.data);
+}
+
+void programs_put_libraries(const struct programs *programs, FILE *file)
+{
+	fprintf(file, "<library-list-svr4 version=\"1.0\" main-lm=\"0x%" PRIx64 "\">",
+		programs->main ? programs_handle(programs, programs->main) : 0);
+	array_for_each(library, &programs->files) {
+		GElf_Phdr dynamic;
+
+		if (library == programs->main || !find_segment(library->elf, PT_DYNAMIC, &dynamic))
+			continue;
+		fputs("<library lmid=\"0x0\" name=\"", file);
+		put_xml(library->path, file);
+		fprintf(file,
+			"\" lm=\"0x%" PRIx64 "\" l_addr=\"0x%" PRIx64 "\" l_ld=\"0x%" PRIx64 "\"/>",
+			programs_handle(programs, library), library->bias,
+			library->bias + dynamic.p_vaddr);
+	}
+	fputs("</library-list-svr4>", file);
+}
+
+/* The loader has put that offset, plus an addend, wherever such a relocation asked for it. */
+static bool find_tls_by_relocation(const struct loaded_file *file, struct memory *memory,
+				   u64 *offset)
+{
+	struct bytes relocations;
+	Elf64_Rela entry;
+
+	if (!memory || !elf_find_section(file->elf, ".rela.dyn", SHT_RELA, &relocations))
+		return false;
+	while (bytes_read(&relocations, &entry, sizeof(entry))) {
+		if (entry.r_info == R_X86_64_TPOFF64 &&
+		    memory_read(memory, file->bias + entry.r_offset, offset, sizeof(*offset))) {
+			*offset -= entry.r_addend;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool programs_find_tls(const struct programs *programs, struct memory *memory, u64 handle,
+		       u64 *offset)
+{
+	GElf_Phdr segment;
+
+	array_for_each(file, &programs->files) {
+		if (handle != programs_handle(programs, file) && (handle || file != programs->main))
+			continue;
+		if (file != programs->main)
+			return find_tls_by_relocation(file, memory, offset);
+		if (!find_segment(file->elf, PT_TLS, &segment))
+			return false;
+		/* The ABI puts the program's own just below the thread pointer. */
+		*offset = -align_up(segment.p_memsz, segment.p_align ?: 1);
+		return true;
+	}
+	return false;
+}
