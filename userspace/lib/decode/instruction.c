@@ -515,7 +515,9 @@ static int64_t read_displacement(const u8 *at, int size)
 	return size == 1 ? (int8_t)doubleword : size == 2 ? (int16_t)doubleword : doubleword;
 }
 
-struct instruction instruction_decode(struct bytes code, u64 address, int bits)
+/* With every helper inlined, the parts stay in registers. */
+__attribute__((flatten)) struct instruction instruction_decode(struct bytes code, u64 address,
+							       int bits)
 {
 	const opcode_map *forms = bits == 64 ? &long_mode_forms : &one_byte_forms;
 	size_t room = min_u64(code.size, MAX_INSTRUCTION_SIZE), length;

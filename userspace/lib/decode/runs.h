@@ -9,8 +9,11 @@
 
 #include "decode/graph.h"
 
-#define MAX_RUN_BITS 10
+#define MAX_RUN_BITS 12
 #define MAX_RUN_LISTED 7
+
+/* A run that lists its blocks ends sooner, so more bits in its key would only fill the cache. */
+#define MAX_LISTED_RUN_BITS 10
 
 /*
  * A run's key has the bits that come next, under a leading 1, and these flags.  Unless a TIP
@@ -33,7 +36,7 @@ struct run {
 	u32 next; /* or NO_NODE, if the run does not say */
 	u32 pushed; /* where its call that has yet to return will return to, or NO_NODE */
 	u32 used : 4; /* bits */
-	u32 count : 12; /* of instructions */
+	u32 count : 10; /* of instructions */
 	u32 key : KEY_BITS;
 	u32 exit : 3;
 };

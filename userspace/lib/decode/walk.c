@@ -298,6 +298,7 @@ static inline bool take_plain_tip(struct walk *walk, struct cursor *cursor, enum
  */
 static inline __attribute__((always_inline)) enum run_exit take_runs(struct walk *walk, bool lists)
 {
+	const u32 most = lists ? MAX_LISTED_RUN_BITS : MAX_RUN_BITS;
 	struct flow_batch *batch = walk->queue.batch;
 	enum run_exit exit = RUN_GOES_ON;
 	struct cursor cursor = {
@@ -314,8 +315,8 @@ static inline __attribute__((always_inline)) enum run_exit take_runs(struct walk
 	for (int i = 0; i < RUNS_AT_ONCE; i++) {
 		u32 left = cursor.limit - cursor.used, key;
 
-		if (left > MAX_RUN_BITS)
-			key = cursor.bits >> (64 - MAX_RUN_BITS) | 1U << MAX_RUN_BITS;
+		if (left > most)
+			key = cursor.bits >> (64 - most) | 1U << most;
 		else if (left || cursor.tip_key)
 			key = (cursor.bits >> 1 | UINT64_C(1) << 63) >> (63 - left) |
 			      cursor.tip_key;
