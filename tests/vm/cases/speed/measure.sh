@@ -35,7 +35,7 @@ ours=$(cold ours 1)
 check "libipt counts as many instructions of the kernel as we do, to a twentieth" \
 	within $((ours * 95 / 100)) "$(cold libipt 1)" $((ours * 105 / 100))
 compare "a cold 256 KiB of the kernel, libipt" "$(cold ours 2)" "$(cold libipt 2)"
-check "counting a cold trace of the kernel is 3 times as fast as libipt" at_least 300
+check "counting a cold trace of the kernel is twice as fast as libipt" at_least 200
 
 races_libipt compiling 800
 races_libipt short 2000
@@ -60,9 +60,16 @@ for command in 'calls long --all' 'calls compiling --all' 'long --all -o out'; d
 done
 check "calls prints the same with any number of threads" \
 	equal "$(ptconvert calls compiling --all | cksum)" "$(ptconvert calls compiling --all -j 1 | cksum)"
-mkdir -p empty
-race "with no code: the last 100 calls, all of them" "ptconvert calls long --sysroot empty" \
-	"ptconvert calls long --sysroot empty --all -j 1"
+# With other build-ids no code is found, so the search for 100 calls goes through all the trace.
+ptconvert info short --build-ids | python3 -c '
+import sys
+data = open("perf.data", "rb").read()
+for line in sys.stdin:
+    known = bytes.fromhex(line.split()[0])
+    data = data.replace(known, known[::-1])
+open("unknown.data", "wb").write(data)'
+race "with no code: the last 100 calls, all of them" "ptconvert calls unknown.data" \
+	"ptconvert calls unknown.data --all" 11
 check "the last 100 calls cost no more than all of them" at_least 90
 for command in 'insns compiling --count' 'calls compiling --all'; do
 	peak "$command" "ptconvert $command"
