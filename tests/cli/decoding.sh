@@ -114,7 +114,8 @@ check "NO_COLOR turns a report's colour off" \
 check "a report into a pipe has no colour" \
 	equal "$(TERM=xterm ptconvert report core | grep -c $'\e')" 0
 
-slowly='(sleep 1.2; cat core) | ptconvert insns - --elf walk --count'
+# A pipe holds less than the first part, so the pause begins only once ptconvert is reading.
+slowly='(head -c 70000 core; sleep 1.2; tail -c +70001 core) | ptconvert insns - --elf walk --count'
 check "work that takes over a second shows its progress on a terminal" \
 	says 0 'ptconvert: reading, [0-9.]+ MB' script -qc "$slowly" /dev/null
 check "progress is not shown where stderr is no terminal" \
