@@ -4,6 +4,35 @@
 # What each version of the format has stored must open whole for ever; and the
 # same files, damaged, must cost only what is damaged.
 
+# shellcheck disable=SC2317 # these are called by name
+check_v1()
+{
+	check "v1: a perffs file converts whole" converts_whole perffs --all
+	# It holds the module's memory and none of the kernel's own.
+	check "v1: a vmcore gives its streams" says 3 '2 raw PT streams' ptconvert vmcore -o vmcore.d
+}
+
+# Only the first two come with their code.
+# shellcheck disable=SC2317
+check_v2()
+{
+	local file
+
+	check "v2: an extract converts whole" converts_whole extract --all
+	check "v2: it has its values" equal "$(reported extract .root_cause.function)" crash_here
+	for file in handled exited swapped oops last-crash; do
+		convert $file
+		check "v2: $file lacks nothing but code" equal "" \
+			"$(reported $file '.missing[] | select(test("was not found|kernel.*code") | not)')"
+	done
+	cat exited.d/*.pt >exited.pt
+	check "v2: a kept fault has its signal" equal "$(reported handled '.first_fault | .signal, .access')" "SIGSEGV 0x10"
+	check "v2: exited threads are kept" equal "$(reported exited '[.streams[] | select(.exited)] | length')" 16
+	check "v2: a library that was replaced is known" says 0 'libfirst.so' ptconvert info swapped
+	check "v2: a kept oops is one" equal "$(reported oops .cause.kind)" oops
+	check "v2: earlier oopses and a stall are kept" equal "$(reported last-crash '.earlier[].cause.kind')" "oops oops stall"
+}
+
 for sample in "$TOP"/tests/samples/v*/; do
 	version=$(basename "$sample")
 	mkdir "$version"
@@ -12,12 +41,8 @@ for sample in "$TOP"/tests/samples/v*/; do
 	done
 	(
 		cd "$version" || exit
-		for file in core perffs; do
-			check "$version: a $file file converts whole" converts_whole $file --all
-		done
-		# It holds the module's memory and none of the kernel's own.
-		check "$version: a vmcore gives its streams" says 3 '2 raw PT streams' \
-			ptconvert vmcore -o vmcore.d
+		check "$version: a core converts whole" converts_whole core --all
+		"check_$version"
 		check "$version: every stream is as it was" sha256sum -c "$sample/streams.sha256"
 		check "$version: the core's calls are as they were" \
 			same_lines <(entered core.d/trace.dat | uniq -c) "$sample/core.calls"
