@@ -160,3 +160,28 @@ SCENE(free_of_a_member)
 	disconnect((struct client *)client->history);
 	sink = 0;
 }
+
+static APART void read_line(int file, char *line)
+{
+	if (read(file, line, 200) < 0) /* guilty: read_over_the_stack */
+		abort();
+}
+
+static APART int first_letter(int file)
+{
+	char line[24];
+
+	read_line(file, line);
+	return line[0];
+}
+
+SCENE(read_over_the_stack)
+{
+	char text[120];
+	int ends[2];
+
+	memset(text, 'x', sizeof(text));
+	if (pipe(ends) || write(ends[1], text, sizeof(text)) < 0)
+		abort();
+	sink = first_letter(ends[0]);
+}

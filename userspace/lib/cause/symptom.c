@@ -17,6 +17,16 @@ static const char *const check_failures[] = { "__assert_fail", "__GI___assert_fa
 static const char *const list_checks[] = { "__list_*_valid*" };
 static const char *const copiers[] = { "*memcpy*", "*memmove*", "*memset*" };
 
+/* Returns the registers at the fault, with which the history ends. */
+static const struct anchor *fault_anchor(const struct history *history)
+{
+	const struct anchor *anchor = history->anchors.items;
+
+	while (anchor->position != history->threads.items[0].last)
+		anchor++;
+	return anchor;
+}
+
 static void follow(struct inquiry *inquiry, struct lead lead, const char *action)
 {
 	struct value value = values_term(inquiry->values, lead.term, lead.bits, 0);
@@ -97,15 +107,11 @@ static bool follow_address(struct inquiry *inquiry, u32 position, u32 id,
 			   const struct operand *operand)
 {
 	struct value address = values_address(inquiry->values, id);
-	const struct thread_state *state = &inquiry->history->anchors.items[0].state;
+	const struct thread_state *state = &fault_anchor(inquiry->history)->state;
 	struct access access = inquiry_access(inquiry, id);
-	bool is_named = false;
+	bool is_named = state->has_siginfo && state->signal_address &&
+			state->signal_address - address.number < operand->bits / 8;
 
-	array_for_each(anchor, &inquiry->history->anchors)
-		if (anchor->position == position)
-			state = &anchor->state;
-	is_named = state->has_siginfo && state->signal_address &&
-		   state->signal_address - address.number < operand->bits / 8;
 	if (!value_is_known(address) ||
 	    !(is_named || is_bad_address(inquiry, address.number, operand->writes)))
 		return false;
@@ -285,17 +291,15 @@ void symptom_follow(struct inquiry *inquiry)
 	const struct site *site = inquiry_site(inquiry, last);
 	bool is_bug = site->operation.mnemonic == ZYDIS_MNEMONIC_UD2;
 	u32 signal = signal_of(inquiry->report);
-	bool faulted = history->is_kernel ?
-			       !is_bug && !history->anchors.items[0].is_stack_only :
-			       signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE;
+	const struct anchor *anchor = fault_anchor(history);
+	bool was_sent = anchor->state.has_siginfo && anchor->state.signal_code <= 0;
+	bool faulted = history->is_kernel ? !is_bug && !anchor->is_stack_only :
+					    !was_sent && (signal == SIGSEGV || signal == SIGBUS ||
+							  signal == SIGFPE);
 	const struct heap_call *call;
 
 	if (before == NO_POSITION || (!history->is_kernel && !faulted && signal != SIGABRT))
 		return;
-	array_for_each(anchor, &history->anchors)
-		if (anchor->position == last && anchor->state.has_siginfo &&
-		    anchor->state.signal_code <= 0)
-			faulted = false;
 	call = heap_call_at(inquiry, last);
 	if (faulted && (!site->length || !site->function.is_code) &&
 	    history_kind(history, before) == STEP_INSTRUCTION)

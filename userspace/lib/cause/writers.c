@@ -169,14 +169,34 @@ static u32 last_difference(struct inquiry *inquiry, u32 load)
 	return 0;
 }
 
+/* Returns the last system call after @from whose buffer has the load's bytes, if not its count. */
+static u32 find_input(struct inquiry *inquiry, u32 from, u32 load)
+{
+	u64 address = values_address(inquiry->values, load).number;
+	u32 found = 0;
+
+	for (u32 at = from; (at = next_unplaced(inquiry, at, load)) < load;) {
+		struct value limit = values_term(inquiry->values, inquiry_access(inquiry, at).limit,
+						 64, 0);
+		struct value start = values_address(inquiry->values, at);
+
+		if (value_is_shown(limit) && value_is_shown(start) &&
+		    address - start.number < limit.number)
+			found = at;
+	}
+	return found;
+}
+
 /* Some store of no known place, after @from, wrote the value.  Find one that is known to have it. */
 static struct writer find_suspect(struct inquiry *inquiry, u32 from, u32 load)
 {
 	struct value value = values_accessed(inquiry->values, load);
 	struct access wanted = inquiry_access(inquiry, load);
 	const struct site *site = NULL;
-	u32 found = 0;
+	u32 found = find_input(inquiry, from, load);
 
+	if (found)
+		return (struct writer){ found, CONFIDENCE_LIKELY };
 	for (u32 at = from; from && (at = next_unplaced(inquiry, at, load)) < load;) {
 		struct access other = inquiry_access(inquiry, at);
 

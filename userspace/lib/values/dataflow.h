@@ -98,6 +98,7 @@ struct access {
 	u32 next_use;
 	u32 field; /* a number for its displacement and size, if it is of FORM_POINTER */
 	u32 twin; /* for a load, an earlier access that the code shows to have its address */
+	u32 limit; /* for a system call's range, the term of the most that it may have; or 0 */
 	u8 size; /* at most 8 bytes: a vector takes several accesses */
 	u8 kind : 4; /* an enum access_kind */
 	u8 form : 4; /* an enum access_form */

@@ -162,6 +162,7 @@ void history_load(struct history *history, struct recording *recording,
 	find_unseen_starts(&merge);
 	merge.from_tsc = from_tsc;
 	merge_strands(&merge, limit);
+	history->ends_at_fault &= history->threads.items[0].first != NO_POSITION;
 
 	for (size_t i = 0; i < merge.count; i++)
 		strand_release(&merge.strands[i]);

@@ -52,7 +52,7 @@ static const struct system_call writers[] = {
 	{ 99 /* sysinfo */, { { 1, 112 } } },
 	{ 131 /* sigaltstack */, { { 2, 24 } } },
 	{ 201 /* time */, { { 1, 8 } } },
-	{ 204 /* sched_getaffinity */, { { 3, 1, BY_RESULT } } },
+	{ 204 /* sched_getaffinity */, { { 3, 1, BY_ARGUMENT, 2 } } },
 	{ 217 /* getdents64 */, { { 2, 1, BY_RESULT } } },
 	{ 228 /* clock_gettime */, { { 2, TIME_SIZE } } },
 	{ 230 /* clock_nanosleep */, { { 4, TIME_SIZE } } },
@@ -163,6 +163,10 @@ static void lift_output(struct lifter *lifter, const struct output *output, u32 
 		length = lift_term(lifter, TERM_MULTIPLY, 64, count, length);
 	}
 	lift_range(lifter, pointer, length, 0);
+	/* Each call that returns a count of bytes takes the size of its buffer next. */
+	if (output->size == BY_RESULT && output->bytes == 1)
+		lifter->flow->accesses.items[lifter->flow->accesses.count - 1].limit =
+			argument(lifter, output->pointer + 1);
 }
 
 static bool lift_listed(struct lifter *lifter, u64 number, u32 result)

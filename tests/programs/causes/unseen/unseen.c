@@ -124,7 +124,8 @@ SCENE(moved_by_realloc)
 	char *old;
 
 	set_up();
-	old = cache->text;
+	old = cache->text = malloc(500);
+	sink = (long)malloc(500);
 	grow(&cache->text);
 	free(old);
 	sink = 0;
@@ -201,31 +202,6 @@ SCENE(offset_from_peer)
 	cache->text[cache->used] = '\0';
 }
 
-static APART void read_line(int file, char *line)
-{
-	if (read(file, line, 200) < 0) /* guilty: read_over_the_stack */
-		abort();
-}
-
-static APART int first_letter(int file)
-{
-	char line[24];
-
-	read_line(file, line);
-	return line[0];
-}
-
-SCENE(read_over_the_stack)
-{
-	char text[120];
-	int ends[2];
-
-	memset(text, 'x', sizeof(text));
-	if (pipe(ends) || write(ends[1], text, sizeof(text)) < 0)
-		abort();
-	sink = first_letter(ends[0]);
-}
-
 static APART void drop_meta(void)
 {
 	json_object_put(cache->meta); /* guilty: json_put_early */
@@ -284,7 +260,10 @@ static APART void append(const char *text)
 SCENE(appended_over)
 {
 	set_up();
-	cache->text[0] = '\0';
+	cache->text = calloc(1, 200);
+	memset(cache->text, '#', 180);
+	cache->buckets[0] = calloc(1, 200);
+	cache->buckets[0]->key = "four";
 	append("the first part, ");
 	append("and a second part that does not fit at all");
 	sink = total();
