@@ -92,6 +92,9 @@ cp map "perf-$(reported generated .cause.tid).map"
 check "a map beside the dump needs no option" says 3 '#1 .* good$' ptconvert report generated
 check "a file that is no map is refused" says 1 "smash: no line of it is 'START SIZE NAME'" \
 	ptconvert report generated --perf-map smash
+printf '%s 40 one\r0 1 two\r' "$code" >map
+check "a map whose lines do not end is refused" says 1 'map: no line' ptconvert report generated --perf-map map
+check "an empty map is pointed out" says 3 '/dev/null is empty' ptconvert report generated --perf-map /dev/null
 check "a missing map is refused" says 1 'missing: No such file' ptconvert report generated --perf-map missing
 
 # listed OPTION...: the tree of the stored loop's calls, with its indentation as dots.

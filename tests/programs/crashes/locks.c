@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -157,6 +158,12 @@ FUNCTION void rest_after_wrapper(void)
 	pause();
 }
 
+FUNCTION void log_and_abort(int number)
+{
+	signal(number, SIG_DFL);
+	abort();
+}
+
 FUNCTION void watchdog(void (*first)(void), void (*second)(void))
 {
 	start(first);
@@ -166,6 +173,11 @@ FUNCTION void watchdog(void (*first)(void), void (*second)(void))
 		sem_post(&go);
 		while (journal.__data.__lock != CONTENDED || !has_settled(accounts.__data.__owner))
 			usleep(10000);
+	}
+	if (getenv("HANDLED")) {
+		signal(SIGABRT, log_and_abort);
+		tgkill(getpid(), accounts.__data.__owner, SIGABRT);
+		pause();
 	}
 	abort();
 }

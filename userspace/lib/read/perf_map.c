@@ -35,6 +35,8 @@ static bool parse_line(struct symbols *symbols, char *line)
 	while (length && isspace((u8)line[length - 1]))
 		length--;
 	line[length] = '\0';
+	if (strchr(line, '\r'))
+		return false;
 	if (length && size)
 		symbols_add(symbols, start, 't', line)->end = start + size;
 	return length;
@@ -91,6 +93,8 @@ static bool read_map(struct recording *recording, struct space *space, const cha
 			recording,
 			"%s: %zu of its lines are ignored, from line %zu on, since they are not 'START SIZE NAME'",
 			path, bad, first_bad);
+	if (!good && !bad)
+		recording_remark(recording, "%s is empty, so it names no generated code", path);
 	bad += ferror(file);
 	symbols_release(&all);
 	free(line);

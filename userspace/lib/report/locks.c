@@ -24,6 +24,22 @@ struct search {
 	struct set explained; /* the mutexes that a finding has */
 };
 
+/* A thread that a signal took out of its wait, and that died in the handler, still counts as waiting. */
+static const struct thread_state *before_handler(const struct report *report,
+						 const struct thread_state *thread,
+						 struct thread_state *room)
+{
+	const struct stream_report *first = report->streams.items;
+
+	array_for_each(kept, &first->stream->kept) {
+		if (&kept->info == report->first_fault.signal && thread->tid == first->tid) {
+			*room = recording_kept_thread(first->stream, kept);
+			return room;
+		}
+	}
+	return thread;
+}
+
 /* Find where @waiter waits.  Returns false if its stack shows that it is not for a mutex. */
 static bool find_wait(const struct report *report, const struct waiter *waiter, struct place *place)
 {
@@ -41,7 +57,7 @@ static bool find_wait(const struct report *report, const struct waiter *waiter, 
 		thread = subject_thread(recording, &(struct subject){ stream, waiter->tid }, &room);
 	array_for_each(each, &recording->threads)
 		if (each->cpu < 0 && each->tid == waiter->tid)
-			thread = each;
+			thread = before_handler(report, each, &room);
 	if (!thread)
 		return false;
 	image = saved_stack_image(recording, stream);
@@ -163,11 +179,13 @@ void locks_find(struct report *report)
 	struct recording *recording = report->recording;
 	struct search search = { report };
 	struct set checked = {};
+	struct thread_state room;
 	size_t length;
 
 	array_for_each(thread, &recording->threads)
 		if (thread->cpu < 0)
-			waiters_check_thread(recording, report->streams.items->stream, thread);
+			waiters_check_thread(recording, report->streams.items->stream,
+					     before_handler(report, thread, &room));
 	array_for_each(waiter, &recording->waiters) {
 		length = measure_cycle(recording, *waiter);
 		if (length > 1 && !set_has(&search.explained, (*waiter)->mutex) &&

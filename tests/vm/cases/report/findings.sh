@@ -58,8 +58,10 @@ check "of two stored exceptions, neither is blamed" finds two-futures .function 
 check "std::terminate() in a handler is no uncaught exception" finds_nothing terminate
 
 WAITS='(.waits | sort_by(.function)[] | .function, .name, .locked.function)'
-check "a deadlock has who holds what" \
-	finds deadlock "$WAITS" 'deadlock audit accounts transfer transfer journal audit'
+for scene in deadlock deadlock-handled; do
+	check "a deadlock has who holds what ($scene)" \
+		finds $scene "$WAITS" 'deadlock audit accounts transfer transfer journal audit'
+done
 check "each thread in it waits for the next" equal "$(reported deadlock.core '.findings[0].waits |
 	.[0].owner == .[1].tid and .[1].owner == .[0].tid')" true
 check "a thread that locks twice is in a deadlock with itself" \
@@ -84,7 +86,7 @@ group_of()
 
 ptconvert report --json ./*.core 2>/dev/null | sed 's,"\./,",; s/\.core"/"/' >groups
 for group in 'loop loop-again' 'smash smash-again' 'wrapped wrapped-large wrapped-small' \
-	'hijack hijack-large' 'mutual mutual-small' 'assert assert-small' 'deadlock deadlock-small' \
+	'hijack hijack-large' 'mutual mutual-small' 'assert assert-small' 'deadlock deadlock-handled deadlock-small' \
 	'rethrow rethrow-large' 'leak leak-and-exit' 'in-thread untraced' assert-other untraced-other \
 	uncaught noexcept two-futures recursion large-frame deep relock double-free abort \
 	'call-data call-garbage call-null' longjmp signals vdso caught lazy-tail; do

@@ -30,6 +30,7 @@ done
 core wrapped-large.core ptsnap record -m 512 -- crashes wrapped
 core hijack-large.core ptsnap record -m 512 -- crashes hijack
 core rethrow-large.core ptsnap record -m 512 -- throws rethrow
+HANDLED=1 core deadlock-handled.core ptsnap record -- crashes deadlock
 LEAST=1 core assert-other.core ptsnap record -- crashes assert
 core walk32.core ptsnap record -m 256 -- walk32
 
