@@ -197,10 +197,18 @@ FUNCTION void *second_worker(void *unused)
 	return unused;
 }
 
+FUNCTION void give_up_on(int number)
+{
+	(void)number;
+	abort();
+}
+
 FUNCTION void in_thread(void)
 {
 	pthread_t thread;
 
+	if (getenv("HANDLED"))
+		signal(SIGSEGV, give_up_on);
 	pthread_create(&thread, NULL, getenv("SECOND") ? second_worker : first_worker, NULL);
 	pthread_join(thread, NULL);
 }

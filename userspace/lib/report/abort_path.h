@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The frames by which a runtime ends a program, which say nothing of why. */
+/* The frames of a fault's handler, and those by which a runtime aborts.  Neither says why. */
 #ifndef PTSNAP_REPORT_ABORT_PATH_H
 #define PTSNAP_REPORT_ABORT_PATH_H
 
-#include "report/report.h"
+#include "report/final_stack.h"
 
 /*
- * If the frames from @first on are those of abort() or the like, mark them as aftermath, up to
- * the program's own function that led there.  Returns the index of that, or else @first.
+ * Mark those of the first stream, whose stack is @final, as aftermath, and fill in the report's first
+ * fault and abort.  Returns the program's own frame that aborted, or NULL.
  */
-size_t abort_path_mark(struct recording *recording, struct backtrace *backtrace, size_t first);
+const struct backtrace_frame *abort_path_find(struct report *report,
+					      const struct final_stack *final);
 
 /* Is a function that matches one of the @count @patterns among the aftermath? */
 bool abort_path_has(const struct backtrace *backtrace, const char *const *patterns, size_t count);

@@ -195,17 +195,3 @@ struct fault fault_describe(const struct final_stack *final, size_t depth)
 	fault_disassemble(&fault, final);
 	return fault;
 }
-
-bool fault_find_handled(const struct final_stack *final, size_t *depth)
-{
-	struct saved_registers saved;
-
-	for (*depth = 0; *depth < final_stack_depth(final); ++*depth) {
-		const struct frame *callee = final_stack_callee(final, *depth);
-
-		if (callee->kind == FRAME_SIGNAL && callee->asynchronous &&
-		    saved_find_registers(final, callee->resume, &saved) && saved.faulted)
-			return true;
-	}
-	return false;
-}

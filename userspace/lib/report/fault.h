@@ -34,9 +34,6 @@ const struct stream *fault_find_hung(const struct report *report);
 /* Describe the instruction that the function at @depth is at, and check it against the dump. */
 struct fault fault_describe(const struct final_stack *final, size_t depth);
 
-/* Find the @depth of the outermost fault whose signal handler is still running, if any. */
-bool fault_find_handled(const struct final_stack *final, size_t *depth);
-
 /* Fill in the instruction at the fault's place. */
 void fault_disassemble(struct fault *fault, const struct final_stack *final);
 

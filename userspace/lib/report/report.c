@@ -111,38 +111,6 @@ static struct final_stack final_stack_of(const struct analysis *analysis)
 	};
 }
 
-/* Mark the frames of a running handler of the fault at @depth.  Returns the index of the fault's. */
-static size_t mark_handler(struct backtrace *backtrace, size_t depth)
-{
-	size_t count = 0;
-
-	array_for_each(frame, &backtrace->frames)
-		if (frame->source == FROM_TRACE && frame->depth == depth)
-			count = frame - backtrace->frames.items;
-	for (size_t i = 0; i < count; i++)
-		backtrace->frames.items[i].is_aftermath = true;
-	return count;
-}
-
-/* Find out whether the first stream ended itself.  Returns the frame that did, or NULL. */
-static const struct backtrace_frame *explain_abort(struct report *report,
-						   const struct final_stack *final)
-{
-	struct backtrace *backtrace = &report->streams.items->backtrace;
-	size_t handled, first = 0, own;
-
-	if (!report->kept && fault_find_handled(final, &handled)) {
-		report->first_fault = fault_describe(final, handled);
-		first = mark_handler(backtrace, handled);
-	}
-	own = abort_path_mark(report->recording, backtrace, first);
-	report->aborted = own != first;
-	if (!report->aborted)
-		return NULL;
-	report->abort_place = backtrace->frames.items[own].place;
-	return &backtrace->frames.items[own];
-}
-
 /* A task that is asleep has no fault but the call in which it waits. */
 static struct fault fault_of_sleeper(struct recording *recording, const struct backtrace *backtrace)
 {
@@ -214,7 +182,7 @@ static bool summarise(struct report *report, struct analysis *analysis)
 	if (summary == report->streams.items) {
 		explain_crash(report, &final, crash, is_untraced ? &fault : NULL);
 		if (final.signal && !report->is_bystander)
-			aborter = explain_abort(report, &final);
+			aborter = abort_path_find(report, &final);
 	}
 	summary->recent.shows_callee = aborter && aborter->source == FROM_TRACE;
 	/* A trace that reaches back only into the way to abort() has no calls of the program's. */

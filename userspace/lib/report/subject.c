@@ -5,6 +5,7 @@
  */
 #include "base/set.h"
 #include "recording/task_switches.h"
+#include "report/log_stack.h"
 #include "report/subject.h"
 
 /* A watchdog's panic follows its complaint within this time. */
@@ -54,7 +55,45 @@ static struct wanted parse_complaint(const struct log_line *line, const char *pa
 	return wanted;
 }
 
-/* With no crash, only a complaint that the log ends with can still be true. */
+/* Is the task @tid still asleep in the very calls that the log shows after @line? */
+static bool still_hangs(struct recording *recording, const struct log_line *line, int tid)
+{
+	const struct stream none = {};
+	const struct saved_stack *saved;
+	const struct thread_state *thread;
+	struct saved_stack logged = {};
+	struct thread_state room;
+	bool same;
+
+	thread = subject_thread(recording, &(struct subject){ &none, tid }, &room);
+	if (!thread)
+		return false;
+	saved = saved_stack_of(recording, &none, thread);
+	log_stack_read(recording, line, &logged);
+	same = logged.frames.count;
+	for (size_t i = 0; i < min_u64(logged.frames.count, saved->frames.count); i++)
+		same &= logged.frames.items[i].address == saved->frames.items[i].address;
+	free(logged.frames.items);
+	return same;
+}
+
+/* With no crash, the dump may have been made long after what @line complains of had ended. */
+static bool is_still_true(struct recording *recording, const struct log_line *line,
+			  struct wanted wanted)
+{
+	if (wanted.tid >= 0)
+		return still_hangs(recording, line, wanted.tid);
+	array_for_each(entry, &recording->streams) {
+		const struct stream *stream = *entry;
+		size_t count = stream->switches.count;
+		u64 last = count ? stream->switches.items[count - 1].time : 0;
+
+		if (last > line->time + (stream->info.cpu == wanted.cpu ? 0 : MAX_DELAY_NS))
+			return false;
+	}
+	return true;
+}
+
 static struct wanted find_complaint(struct report *report)
 {
 	const struct log *log = &report->recording->log;
@@ -70,7 +109,8 @@ static struct wanted find_complaint(struct report *report)
 
 		if (line->time + MAX_DELAY_NS < log->lines.items[log->lines.count - 1].time)
 			break;
-		if (wanted.tid >= 0 || wanted.cpu >= 0) {
+		if ((wanted.tid >= 0 || wanted.cpu >= 0) &&
+		    (panic || is_still_true(report->recording, line, wanted))) {
 			report->complaint = line;
 			return wanted;
 		}

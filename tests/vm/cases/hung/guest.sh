@@ -26,12 +26,21 @@ start()
 	eventually sleeps_in $! "$2" >/dev/null
 }
 
+has_complaint()
+{
+	dmesg | grep -A 100 'INFO: task' | grep '</TASK>'
+}
+
 taskset -p 2 $$ >/dev/null
 insmod /ptsnap_die.ko
 load cpus=all
 
 start hold hold_table
 start wait wait_for_table
+echo 1 >/proc/sys/kernel/hung_task_timeout_secs
+eventually has_complaint
+echo 0 >/proc/sys/kernel/hung_task_timeout_secs
+cp /out/wait.pid /out/busy.pid
 dump-me
 (run release)
 wait

@@ -16,6 +16,9 @@ check "the CPU that panicked is among the others" says 0 '^  cpu. \(khungtaskd\)
 check "--tid unwinds a task that no trace shows" \
 	says 0 '#[0-9]+ .* kthreadd$' ptconvert report panic.elf --tid 2
 
+check "with no crash, it is about a task that the log names and that still hangs" \
+	equal "$(reported live1.elf '.streams[0].task')" "$(<busy.pid)"
+check "it is not about one that has since gone on" equal "$(reported live2.elf .cause.hung)" null
 check "a mutex that is only busy is no finding" equal "$(reported live1.elf .findings)" '[]'
 check "a leaked mutex has the function that leaked it, and its waiter" equal \
 	"$(reported live2.elf '.findings[] | .kind, .function, (.waits[] | .tid, .function, .name)')" \

@@ -64,7 +64,7 @@ check "the thread that faulted is blamed for a signal that another took" \
 check "a fault whose frame only looks live is not blamed" equal "$(reported stale .first_fault)" null
 for way in setuid exec; do
 	check "no kept trace crosses a change of program or privilege ($way)" \
-		equal "$(reported $way .first_fault) $(ran $way 'lead_up')." "null ."
+		equal "$(reported $way .first_fault.signal) $(ran $way 'lead_up')." "null ."
 done
 check "a core with little room keeps the fault first" \
 	equal "$(reported cut-short .first_fault.function)" fatal_fault

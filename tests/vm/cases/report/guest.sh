@@ -50,4 +50,5 @@ keep gzip.core
 # The budget has room for the first thread alone.
 set_parameter budget_mb 1
 core untraced.core ptsnap record -m 128 -- crashes in-thread
+HANDLED=1 core untraced-handled.core ptsnap record -m 128 -- crashes in-thread
 SECOND=1 core untraced-other.core ptsnap record -m 128 -- crashes in-thread

@@ -114,12 +114,14 @@ check "a function that makes a lazily bound tail call is in the backtrace" \
 	innocent lazy-tail '[^ ]*strlen[^ ]* measure lazy_tail main'
 check "a thread with no trace has the frames of its stack" says 0 '^0 crash_here stack first_worker stack$' \
 	reported untraced.core '.streams[0] | .bytes, (.backtrace[:2][] | .function, .from)'
+check "its first fault is found behind a handler, and not the handler's abort()" \
+	equal "$(reported untraced-handled.core '.first_fault.function, .abort')" "crash_here null"
 check "the report says that such a thread has no trace" \
 	says 3 '^There is no trace of tid' ptconvert report untraced.core
 
 # All but the guilty scenes have a sound stack.  gdb has no frames to compare in generated code.
 for scene in $(sed -n 's/^\t{ "\([a-z-]*\)", .*/\1/p' "$SOURCE"/{innocent,code,stories,locks}.c) \
-	{wrapped,mutual,assert,deadlock}-small wrapped-large loop-again untraced untraced-other; do
+	{wrapped,mutual,assert,deadlock}-small wrapped-large loop-again untraced{,-other,-handled}; do
 	case $scene in
 	hijack) ;;
 	generated | rewritten*) check "gdb has the same callers in $scene" agrees_with_gdb "$scene.core" crashes 1 ;;
