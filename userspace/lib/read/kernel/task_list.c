@@ -28,11 +28,9 @@ struct addresses kernel_find_tasks(struct kernel *kernel)
 	return tasks;
 }
 
-void kernel_read_tasks(struct kernel *kernel)
+static void read_names(struct kernel *kernel, const struct addresses *tasks)
 {
-	struct addresses tasks = kernel_find_tasks(kernel);
-
-	array_for_each(task, &tasks.all) {
+	array_for_each(task, &tasks->all) {
 		char *name = kernel_text(kernel, *task, TASK, "comm");
 
 		recording_name_task(kernel->recording,
@@ -41,6 +39,15 @@ void kernel_read_tasks(struct kernel *kernel)
 		free(name);
 	}
 	kernel_lost(kernel, "every task's name");
+}
+
+void kernel_read_tasks(struct kernel *kernel)
+{
+	struct addresses tasks = kernel_find_tasks(kernel);
+
+	/* With ftrace's events alone, tasks keep the names that tracefs would give them. */
+	if (recording_has_trace(kernel->recording))
+		read_names(kernel, &tasks);
 	kernel_read_sleepers(kernel, &tasks);
 	free(tasks.all.items);
 }
