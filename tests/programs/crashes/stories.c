@@ -128,7 +128,7 @@ FUNCTION void free_twice(void)
 {
 	nothing = malloc(1);
 	release(nothing);
-	release(nothing);
+	release(nothing); /* NOLINT(clang-analyzer-unix.Malloc) */
 	STAY();
 }
 
@@ -165,7 +165,7 @@ FUNCTION void walk_deep(void)
 
 FUNCTION void use_large_frame(void)
 {
-	volatile char buffer[4 * STACK_SIZE];
+	volatile uint8_t buffer[4 * STACK_SIZE];
 
 	buffer[0] = 1;
 	count = buffer[0];
@@ -181,7 +181,7 @@ FUNCTION void large_frame(void)
 /* It faults just past the top of the stack, which has not overflowed. */
 FUNCTION void read_past_stack(void)
 {
-	for (volatile char *at = __builtin_frame_address(0);; at++)
+	for (volatile uint8_t *at = __builtin_frame_address(0);; at++)
 		count = *at;
 }
 
@@ -193,7 +193,7 @@ FUNCTION void *first_worker(void *unused)
 
 FUNCTION void *second_worker(void *unused)
 {
-	count = *nothing;
+	count = !*nothing;
 	return unused;
 }
 

@@ -115,6 +115,7 @@ static void destroy_binary(struct binary *binary)
 {
 	symbols_release(&binary->symbols);
 	binary_release_dwarf(binary);
+	table_release(&binary->found_lines, free);
 	dwarf_cfi_end(binary->unwind_table);
 	elf_end(binary->debug_elf);
 	free(binary->debug_path);

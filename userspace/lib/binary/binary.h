@@ -36,6 +36,7 @@ struct binary {
 	char *debug_path; /* of its separate debug file, or NULL */
 	Elf *debug_elf;
 	struct debuginfo *debuginfo;
+	struct table found_lines; /* the answers of binary_source_lines(), by address */
 	Dwarf_CFI *unwind_table; /* its .eh_frame, once unwind_step() has used that; or NULL */
 	const char *dwarf_name; /* of the file that has the DWARF, for messages */
 	char *debug_problem; /* why some debug information that exists cannot be used; or NULL */

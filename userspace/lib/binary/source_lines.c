@@ -156,8 +156,8 @@ bool binary_scopes(struct binaries *binaries, struct binary *binary, u64 address
 	return true;
 }
 
-size_t binary_source_lines(struct binaries *binaries, struct binary *binary, u64 address,
-			   struct source_line lines[MAX_INLINED])
+static size_t find_lines(struct binaries *binaries, struct binary *binary, u64 address,
+			 struct source_line lines[MAX_INLINED])
 {
 	struct scopes scopes;
 	size_t count = 1;
@@ -173,5 +173,29 @@ size_t binary_source_lines(struct binaries *binaries, struct binary *binary, u64
 		lines[count++] = find_caller(&scopes.unit, die);
 	}
 	free(scopes.dies.items);
+	return count;
+}
+
+struct found_lines {
+	size_t count;
+	struct source_line lines[];
+};
+
+/* The answers are kept, since a thousand threads mostly wait at the same few places. */
+size_t binary_source_lines(struct binaries *binaries, struct binary *binary, u64 address,
+			   struct source_line lines[MAX_INLINED])
+{
+	struct found_lines *found = table_get(&binary->found_lines, address);
+	size_t count;
+
+	if (found) {
+		memcpy(lines, found->lines, found->count * sizeof(*lines));
+		return found->count;
+	}
+	count = find_lines(binaries, binary, address, lines);
+	found = xzalloc(sizeof(*found) + count * sizeof(*lines));
+	found->count = count;
+	memcpy(found->lines, lines, count * sizeof(*lines));
+	table_put(&binary->found_lines, address, found);
 	return count;
 }

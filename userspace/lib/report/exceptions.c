@@ -243,9 +243,11 @@ static bool follow_fatal(struct tracker *tracker, const struct stream *stream,
 static void copy_from_own(struct recording *recording, struct finding *finding,
 			  const struct backtrace *from)
 {
-	for (size_t i = own_frame_from(recording, from, 0); i < from->frames.count; i++)
+	size_t own = own_frame_from(recording, from, 0);
+
+	finding->place = from->frames.items[own].place;
+	for (size_t i = own; i < from->frames.count; i++)
 		*array_push(&finding->thrown.frames) = from->frames.items[i];
-	finding->place = finding->thrown.frames.items->place;
 }
 
 void exceptions_find(struct report *report)

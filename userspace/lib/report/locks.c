@@ -140,8 +140,10 @@ static size_t measure_cycle(const struct recording *recording, const struct wait
 {
 	const struct waiter *waiter = first;
 
-	for (size_t length = 1; length <= MAX_CYCLE && waiter && !waiter->owner_is_gone; length++) {
+	for (size_t length = 1; length <= MAX_CYCLE && !waiter->owner_is_gone; length++) {
 		waiter = recording_waiter(recording, waiter->owner);
+		if (!waiter)
+			break;
 		if (waiter == first)
 			return length;
 	}

@@ -18,11 +18,11 @@
 
 /*
  * All of the first stream is decoded.  If another's saved stack unwinds to its root, the end of
- * its trace is enough.  Those ends share OTHERS_SIZE, but each gets at least a few PSB periods.
+ * its trace is enough.  Those ends share OTHERS_SIZE, but each gets at least a whole PSB period.
  */
-#define OTHERS_SIZE (UINT64_C(4) << 20)
+#define OTHERS_SIZE (UINT64_C(2) << 20)
 #define MAX_END_SIZE (UINT64_C(256) << 10)
-#define MIN_END_SIZE (UINT64_C(8) << 10)
+#define MIN_END_SIZE (UINT64_C(4) << 10)
 
 #define KEPT_GAP "the ring was overwritten, back to an earlier part that was kept"
 
@@ -445,6 +445,7 @@ void report_make_kept(struct report *report, struct recording *recording,
 		conclude(report);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): an earlier report has none of its own */
 void report_release(struct report *report)
 {
 	array_for_each(summary, &report->streams) {
