@@ -6,7 +6,9 @@
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
 
-perf record -q -e intel_pt//u --per-thread -m ,256 -o /scratch/perf.data walk 2>/dev/null
+# A busy host stretches each stay in the kernel, whose MTC packets would then fill small traces.
+echo 0 >/proc/sys/debug/exception-trace
+perf record -q -e intel_pt/mtc_period=9/u --per-thread -m ,256 -o /scratch/perf.data walk 2>/dev/null
 cp /scratch/perf.data /out
 rm /cores/core
 
@@ -73,7 +75,7 @@ limited cut 64 ptsnap record -- victim crash 0
 on_small_disk()
 {
 	mount -t tmpfs -o "size=$2k" none /small
-	ptsnap record -m 256 -- walk
+	(ptsnap record -m 256 -- walk || true) 2>/dev/null
 	cp /small/core "/out/$1"
 	umount /small
 }
@@ -83,7 +85,7 @@ echo 0 >/proc/sys/kernel/randomize_va_space
 mkdir /small
 echo /small/core >/proc/sys/kernel/core_pattern
 mount -t tmpfs none /small
-walk
+(walk || true) 2>/dev/null
 used=$(du -k /small/core | cut -f1)
 umount /small
 for spare in 4 48; do

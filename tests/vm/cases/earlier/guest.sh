@@ -20,6 +20,8 @@ if [ -e $PERFFS/last-crash ]; then
 fi
 
 die_by oops 2
+# An oops that comes while the last is still being copied has no trace of its own.
+eventually sh -c 'dmesg | grep "the traces of this crash are kept"'
 die_by pointer 1
 # Overwrite the rings, the switches and the log.
 taskset 2 /out/cost switch >/dev/null

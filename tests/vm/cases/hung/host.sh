@@ -28,7 +28,7 @@ check "a deadlock has who waits for what, and for whom" equal "$(reported panic.
 	"$(<order.pid) die_by_order queue_lock $(<reverse.pid) $(<reverse.pid) die_by_reverse state_lock $(<order.pid)"
 
 # Nothing stops the trace for a hypervisor's dump, so its end is uncertain.
-check "a running CPU has a whole backtrace" says 0 ' write_port .*vfs_write .*entry_SYSCALL_64' \
+check "a running CPU has a whole backtrace" says 0 '(^| )write_port .*vfs_write .*entry_SYSCALL_64' \
 	reported live2.elf '.streams[].backtrace[].function'
 
 ptconvert extract panic.elf -o extract >/dev/null 2>&1

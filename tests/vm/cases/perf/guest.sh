@@ -40,7 +40,7 @@ record filtered -B -e intel_pt//u --filter 'filter sort_numbers @ /usr/bin/workl
 perf record --no-bpf-event -e intel_pt//u --per-thread -o - workload migrate >pipe.data 2>/dev/null
 perf record --no-bpf-event -e intel_pt//u -o - $FAMILY >cpu-pipe.data 2>/dev/null
 
-# At perf's own period, waiting for a snapshot would fill these buffers with MTC packets.
+# At perf's own period, a millisecond in the kernel would fill these buffers with MTC packets.
 SLOW_PT=intel_pt/mtc_period=9/u
 record snapshots -B -e $SLOW_PT --per-thread -Se -m ,8 $CONTROL \
 	workload long snapshot sort snapshot long snapshot sort
@@ -52,8 +52,8 @@ record early-snapshots -B -e $SLOW_PT --per-thread -Se -m ,64 $CONTROL \
 record lost -B -e intel_pt/psb_period=0,mtc_period=9/u --per-thread -m ,8 $CONTROL \
 	workload stop long continue long
 
-record samples -B --aux-sample=8192 -e "{intel_pt//u,$MARK}" $MARKS
-record thread-samples -B --aux-sample=8192 --per-thread -e "{intel_pt//u,$MARK}" $MARKS
+record samples -B --aux-sample=8192 -e "{$SLOW_PT,$MARK}" $MARKS
+record thread-samples -B --aux-sample=8192 --per-thread -e "{$SLOW_PT,$MARK}" $MARKS
 record timeless-samples -B --aux-sample=8192 -e "{intel_pt/tsc=0,mtc=0/u,$MARK}" $MARKS
 record no-pt -B -e cpu-clock workload
 

@@ -30,7 +30,7 @@ suspend()
 }
 
 insmod /ptsnap_die.ko
-load cpus=all cpu_pages=32
+load cpus=all
 grep -F '[ptsnap_die]' /proc/kallsyms | sort >/out/symbols
 check "nothing is frozen at first" is_frozen N
 check "writing Y to frozen is refused" says 1 'Invalid argument' set_parameter frozen Y
@@ -76,7 +76,7 @@ if grep -qs mem /sys/power/state; then
 	ptsnap stop -a >/dev/null
 	# The same buffer runs on the same CPU before and after.
 	for cpu in 0 1; do
-		(taskset $((1 << cpu)) ptsnap record -- sh -c \
+		(taskset $((1 << cpu)) ptsnap record -m 256 -- sh -c \
 			'echo mem >/sys/power/state; exec walk' || true) >/dev/null 2>&1
 		mv /cores/core "core$cpu"
 	done
