@@ -58,6 +58,15 @@ char *function_label(const struct function *function)
 	return xasprintf("0x%" PRIx64, function->start);
 }
 
+char *function_marked_label(const struct function *function)
+{
+	char *label = function_label(function);
+	char *marked = xasprintf("%s%s", label, function->presumed ? "[presumed]" : "");
+
+	free(label);
+	return marked;
+}
+
 char *function_source_name(const struct function *function)
 {
 	static const char *const suffixes[] = { ".cold",  ".isra.",	".part.",  ".constprop.",

@@ -54,7 +54,10 @@ char *demangle(const char *name);
 /* The demangled name, or else "binary+0xoffset", or else the address.  The caller frees it. */
 char *function_label(const struct function *function);
 
-/* The same without the suffix of a clone or a part, such as ".cold". */
+/* The same, with "[presumed]" after it if it is, for a format that has no other place for that. */
+char *function_marked_label(const struct function *function);
+
+/* The label without the suffix of a clone or a part, such as ".cold". */
 char *function_source_name(const struct function *function);
 
 /* Name @address in @function, as "f+0x12" or as well as is known.  The caller frees the result. */

@@ -24,6 +24,12 @@ static void add_line(struct json_object *object, const struct source_line *line)
 		json_add_number(object, "line", line->line);
 }
 
+static void add_presumed(struct json_object *object, bool is_presumed)
+{
+	if (is_presumed)
+		json_add_flag(object, "presumed", true);
+}
+
 static void add_place(struct json_object *object, const struct report *report,
 		      const struct place *place)
 {
@@ -34,6 +40,7 @@ static void add_place(struct json_object *object, const struct report *report,
 		json_add_address(object, "address", place->address);
 	add_function(object, "function", &place->function);
 	add_line(object, &line);
+	add_presumed(object, place->function.presumed);
 }
 
 static void add_cause(struct json_object *object, const struct report *report)
@@ -108,6 +115,7 @@ static void add_own_place(struct json_object *object, const struct report *repor
 	json_add_address(object, "address", place->address);
 	json_take_text(object, "function", own_function_at(report->recording, place, &line));
 	add_line(object, &line);
+	add_presumed(object, place->function.presumed);
 }
 
 static void add_abort(struct json_object *object, const struct report *report)
@@ -157,6 +165,7 @@ static void add_frame(struct json_object *array, const struct report *report,
 		if (lines[i].function)
 			json_add_flag(object, "inlined", true);
 		json_add_text(object, "binary", function->binary ? function->binary->path : NULL);
+		add_presumed(object, function->presumed);
 		json_add_text(object, "from", word_source(frame->source));
 		if (frame->is_aftermath)
 			json_add_flag(object, "aftermath", true);
@@ -232,13 +241,17 @@ static void add_recent(struct json_object *array, const struct recent_calls *rec
 {
 	array_for_each(line, &recent->lines) {
 		struct json_object *object, *functions;
+		bool is_presumed = false;
 
 		if (!line->count)
 			continue;
 		object = json_add_object(array, NULL);
 		functions = json_add_array(object, "functions");
-		for (size_t i = 0; i < line->count; i++)
+		for (size_t i = 0; i < line->count; i++) {
 			json_take_text(functions, NULL, function_label(&line->functions[i]));
+			is_presumed |= line->functions[i].presumed;
+		}
+		add_presumed(object, is_presumed);
 		json_add_number(object, "depth", line->depth);
 		json_add_number(object, "repeats", (int64_t)line->repeats);
 		json_add_flag(object, "returned", !line->open);

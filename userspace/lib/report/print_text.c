@@ -182,7 +182,7 @@ static void print_recent(const struct printer *printer, const struct recent_call
 			line->count ? "" : " ...");
 		for (size_t i = 0; i < line->count; i++) {
 			putc(' ', printer->file);
-			put_and_free(printer, NULL, function_label(&line->functions[i]));
+			put_and_free(printer, NULL, function_marked_label(&line->functions[i]));
 			fputs(line->open ? "() {" : "();", printer->file);
 		}
 		if (line->repeats > 1)

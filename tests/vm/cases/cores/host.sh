@@ -160,7 +160,7 @@ check "a SIGSEGV handler follows the fault in the graph" \
 odd_code_decodes()
 {
 	whole odd-code && entered odd-code.d/trace.dat >odd-code.calls &&
-		grep -x ldexp odd-code.calls && grep -E '^0x[0-9a-f]+000$' odd-code.calls &&
+		grep -x ldexp odd-code.calls && grep -E '^0x[0-9a-f]+000\[presumed\]$' odd-code.calls &&
 		equal "$(grep -cE '^(__vdso_)?clock_gettime$' odd-code.calls)" 2
 }
 

@@ -118,3 +118,5 @@ check "generated code is not said to call what it did not" \
 	equal "$(ran jit 'grant_access|deny_access|crash_here')" crash_here
 check "generated code is marked as presumed" says 3 '\(\) \{ /\* presumed' ptconvert calls --all jit
 check "so are its instructions" says 3 'push rax +\(presumed\)' ptconvert insns jit
+check "so are its calls in a report's JSON, and no others" equal true "$(reported jit \
+	'[.streams[0].last_calls[] | [.presumed == true, any(.functions[]; startswith("0x"))]] | any(.[0]) and all(.[0] == .[1])')"

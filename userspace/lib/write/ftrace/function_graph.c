@@ -68,7 +68,7 @@ static u64 register_function(struct graph *graph, const struct function *functio
 		address = function->start ^ alias << ALIAS_SHIFT;
 	}
 	table_put(&graph->known, address, xmemdup(&self, sizeof(self)));
-	label = function_label(function);
+	label = function_marked_label(function);
 	remove_spaces(label);
 	symbols_add(&graph->names->functions, address, 't', label);
 	free(label);

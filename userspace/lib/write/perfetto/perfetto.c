@@ -99,7 +99,7 @@ static u64 name_of(struct perfetto *perfetto, const struct function *function)
 
 	if (found)
 		return (*found)->number;
-	label = function_label(function);
+	label = function_marked_label(function);
 	key.number = timeline_name(&perfetto->timeline, label);
 	must(tsearch(xmemdup(&key, sizeof(key)), &perfetto->names, compare_names));
 	free(label);
