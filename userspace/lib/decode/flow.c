@@ -9,6 +9,7 @@
 #include "decode/flow.h"
 #include "decode/psb_period.h"
 #include "pt/config.h"
+#include "recording/clock.h"
 
 /* In bytes.  The first stays in the processor's cache, and the second only bounds the memory. */
 #define RUN_BATCH_SIZE (UINT64_C(32) << 10)
@@ -36,6 +37,30 @@ static struct processor find_processor(const struct recording *recording,
 		.mtc_period = (stream->info.config & PT_CONFIG_MTC_PERIOD_BITS) >>
 			      PT_CONFIG_MTC_PERIOD_SHIFT,
 	};
+}
+
+u64 flow_latest_tsc(const struct recording *recording, const struct stream *stream, size_t offset,
+		    size_t end)
+{
+	const struct processor processor = find_processor(recording, stream);
+	struct packet_reader reader = { bytes_slice(stream->trace, 0, end), offset,
+					processor.errata };
+	struct timing timing = { &processor, .calibrates = true, .rate_survives_overflow = true };
+	struct packet packet;
+	u64 latest = 0;
+
+	while ((packet = packet_read(&reader)).type != PACKET_END) {
+		/* A guest's timestamps are on another clock. */
+		if (packet.type == PACKET_DAMAGED ||
+		    (packet.type == PACKET_PIP && (packet.payload & PIP_NON_ROOT)))
+			return UINT64_MAX;
+		timing_take(&timing, &packet);
+		/* A thread that stays in the kernel goes on sending the other kinds. */
+		if (packet.type == PACKET_TNT || packet.type == PACKET_OVF ||
+		    packet_has_address(&packet))
+			latest = max_u64(latest, timing.now);
+	}
+	return timing.has_tsc ? clock_whole_tsc(&recording->clock, latest) : UINT64_MAX;
 }
 
 /* Another thread may be decoding, and add a loss as it loads a file. */

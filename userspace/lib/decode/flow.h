@@ -37,6 +37,13 @@ void flow_run(struct flow *flow, size_t offset, size_t end);
  */
 void flow_fill(struct flow *flow, size_t offset, size_t end, struct flow_batch *batch);
 
+/*
+ * Returns a time that none of that part's branches comes after, or UINT64_MAX if that is not
+ * known.  It reads only the packets, which is far quicker than decoding.
+ */
+u64 flow_latest_tsc(const struct recording *recording, const struct stream *stream, size_t offset,
+		    size_t end);
+
 /* Note a gap in @stream as a loss in @recording, which makes the output partial. */
 void flow_miss(struct recording *recording, const struct stream *stream, const char *problem);
 

@@ -71,10 +71,10 @@ static u64 decode_back(struct merge *merge, u32 limit)
 	struct strand *first = &merge->strands[0];
 	u64 total = first->instructions;
 
-	/* One period of each tells whether it ran at all in the time that counts. */
+	/* Most threads of a large process did not run in the time that counts. */
 	for (size_t i = 1; i < merge->count; i++)
 		if (merge->strands[i].start)
-			strand_extend(&merge->strands[i]);
+			strand_extend_lazily(&merge->strands[i]);
 	for (;;) {
 		struct strand *latest = first->start ? first : NULL;
 		bool counts;
@@ -153,6 +153,7 @@ void history_load(struct history *history, struct recording *recording,
 			last = end->is_call ? NULL : end->fault;
 			is_cut = false;
 		}
+		strand_catch_up(strand, min_u64(from_tsc, merge.end_tsc));
 		strand_expand(strand, &sites, min_u64(from_tsc, merge.end_tsc),
 			      is_cut ? NULL : last);
 	}

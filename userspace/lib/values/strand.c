@@ -67,24 +67,52 @@ void strand_skip_after(struct strand *strand, u64 tsc, size_t *allowed)
 	}
 }
 
-void strand_extend(struct strand *strand)
+static void add_part(struct strand *strand)
+{
+	array_push(&strand->parts)->end = strand->start;
+	strand->start = packets_find_previous_psb(strand->part.trace, strand->start);
+	strand->start_tsc = tsc_at(strand, strand->start);
+}
+
+static void decode_part(struct strand *strand)
 {
 	struct recording *recording = strand->history->recording;
-	struct strand_part *part = array_push(&strand->parts);
+	struct strand_part *part = &strand->parts.items[strand->parts.count - 1];
 
 	if (!strand->flow) {
 		strand->image = image_create(recording, strand->stream);
 		strand->flow = flow_create(recording, &strand->part, strand->image,
 					   FLOW_EVERY_BLOCK, drop_overflow, strand);
 	}
-	part->end = strand->start;
-	strand->start = packets_find_previous_psb(strand->part.trace, part->end);
-	strand->start_tsc = tsc_at(strand, strand->start);
 	flow_fill(strand->flow, strand->start, part->end, &part->batch);
 	array_for_each(step, &part->batch.steps)
 		strand->instructions += step->count;
 	/* An empty period counts too, so that no stream is decoded without end. */
 	strand->instructions++;
+	strand->is_deferred = false;
+}
+
+void strand_extend(struct strand *strand)
+{
+	if (strand->is_deferred)
+		decode_part(strand);
+	if (!strand->start)
+		return;
+	add_part(strand);
+	decode_part(strand);
+}
+
+void strand_extend_lazily(struct strand *strand)
+{
+	add_part(strand);
+	strand->is_deferred = true;
+}
+
+void strand_catch_up(struct strand *strand, u64 tsc)
+{
+	if (strand->is_deferred && flow_latest_tsc(strand->history->recording, &strand->part,
+						   strand->start, strand->parts.items->end) >= tsc)
+		decode_part(strand);
 }
 
 bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc)

@@ -27,6 +27,7 @@ struct strand {
 	u64 start_tsc;
 	u64 instructions; /* in @parts */
 	bool is_cut; /* its end was skipped */
+	bool is_deferred; /* its only part has not been decoded yet */
 
 	/* From strand_expand().  Positions are indexes into @steps. */
 	ARRAY(struct step) steps;
@@ -47,6 +48,12 @@ void strand_skip_after(struct strand *strand, u64 tsc, size_t *allowed);
 
 /* Decode the PSB period before those that it has.  strand->start must not be 0. */
 void strand_extend(struct strand *strand);
+
+/* The same for its first part, but leave the decoding until that is known to be needed. */
+void strand_extend_lazily(struct strand *strand);
+
+/* Decode such a part, unless it ended before @tsc. */
+void strand_catch_up(struct strand *strand, u64 tsc);
 
 /*
  * Returns the time at which the parts that are decoded were last interrupted at @address,
