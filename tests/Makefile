@@ -69,7 +69,7 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra -g -O2 -pthread -o $@ $<
 
-$(TESTS)/tools/lengths $(TESTS)/tools/count-cold: $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
+$(addprefix $(TESTS)/tools/,lengths count-cold plain-report): $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
 	$(TEST_CC) $(FLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS)
 

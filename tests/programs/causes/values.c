@@ -248,3 +248,15 @@ SCENE(silent_loop)
 	for (page += 4000;; page++)
 		sink += *page;
 }
+
+static APART void expect_kind(int tagged)
+{
+	assert((tagged & 15) == 4);
+}
+
+/* The mask is part of the check, and makes nothing bad. */
+SCENE(masked_check)
+{
+	expect_kind((int)sink | 7);
+	sink = 0;
+}

@@ -6,7 +6,7 @@
 #include "report/saved_state.h"
 
 /* The lengths of history that are tried in turn.  The last is only for a whole report. */
-static const u32 lengths[] = { 4 << 10, 32 << 10, 256 << 10, MAX_HISTORY };
+static const u32 lengths[] = { 4 << 10, 32 << 10, 160 << 10, MAX_HISTORY };
 
 void inquiry_add(struct inquiry *inquiry, u32 position, struct value value, const char *format, ...)
 {

@@ -81,6 +81,19 @@ static int choose_for_number(const struct trail *trail, const struct term *term,
 	return larger;
 }
 
+/* What a check works out for itself, such as by masking a field, is no cause of its failure. */
+static bool is_part_of_check(const struct trail *trail, const struct term *term)
+{
+	struct inquiry *inquiry = trail->inquiry;
+	struct source_line check, line;
+
+	if (trail->lead.nature != NATURE_CHECKED || trail->store)
+		return false;
+	check = place_line(inquiry, inquiry->clues.items[0].position);
+	line = place_line(inquiry, term->position);
+	return line.file && line.file == check.file && line.line == check.line;
+}
+
 bool trail_pass_arithmetic(struct trail *trail, const struct term *term)
 {
 	struct inquiry *inquiry = trail->inquiry;
@@ -94,7 +107,7 @@ bool trail_pass_arithmetic(struct trail *trail, const struct term *term)
 	if (!is_address && !set_add(&trail->computed,
 				    inquiry_site(inquiry, term->position)->address << 8 | term->op))
 		chosen = -1;
-	if (chosen < 0) {
+	if (chosen < 0 || (chosen == MADE_HERE && is_part_of_check(trail, term))) {
 		inquiry_give_up(
 			inquiry,
 			"the bad value was computed from others, none of which is plainly wrong");

@@ -47,12 +47,12 @@ cpu_time()
 	done | awk '{ print int(1000 * ($1 + $2)) }' | sort -n | head -n 1
 }
 
-# A report on several dumps looks for no cause, and so is one report's time without that.
 for core in causes-*.core; do
-	echo "$(cpu_time ptconvert report "$core") $(cpu_time ptconvert report "$core" /dev/null) $core"
+	echo "$(cpu_time ptconvert report "$core") $(cpu_time plain-report "$core") $core"
 done | awk '{ printf "%.1f %s\n", $1 / $2, $3 }' | sort -n >../ratios
 echo "# A report with its root cause, against one without: median $(awk '{ all[NR] = $1 } END { print all[int(NR / 2)] }' ../ratios)," \
 	"most $(tail -n 1 ../ratios)"
+check "a root cause makes no report take over five times as long" equal "$(awk '$1 > 5' ../ratios)" ""
 
 # shellcheck source=tests/vm/cases/values/replay.sh
 . "$CASE/replay.sh"
