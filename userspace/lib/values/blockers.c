@@ -5,6 +5,8 @@
 /* How far below the stack pointer a function may keep data, by the ABI. */
 #define RED_ZONE 128
 
+#define KERNEL_STACK_SIZE (4 * PAGE_BYTES)
+
 static bool is_store(const struct access *access)
 {
 	return access->kind == ACCESS_STORE || access->kind == ACCESS_RANGE;
@@ -221,7 +223,19 @@ static bool is_under_handler(const struct solver *solver, const struct interval 
 	u64 depth = final_stack_pointer(solver, 0) - interval->word->address;
 
 	return depth > (history->is_kernel ? 0 : RED_ZONE) &&
-	       depth <= (history->is_kernel ? 4 * PAGE_BYTES : 256 * PAGE_BYTES);
+	       depth <= (history->is_kernel ? KERNEL_STACK_SIZE : 256 * PAGE_BYTES);
+}
+
+/*
+ * A kernel's other CPUs run on, untraced, while its crash is printed.  They are likely to use again
+ * what they used last, and the stack of any task but the one that crashed.
+ */
+static bool is_reused_by_other_cpus(const struct solver *solver, const struct interval *interval)
+{
+	return solver->flow.history->is_kernel && ends_in_aftermath(solver, interval) &&
+	       (chunk_of(solver, interval->first)->thread ||
+		(interval->first->form == FORM_STACK &&
+		 interval->word->address - final_stack_pointer(solver, 0) >= KERNEL_STACK_SIZE));
 }
 
 /* Had the word's frame returned by the end?  Then it may since have been any function's buffer. */
@@ -266,7 +280,8 @@ enum passage blockers_judge(const struct solver *solver, struct interval *interv
 		return PASSAGE_BLOCKED;
 	is_unseen = has_unseen_threads(solver, interval, false) ||
 		    (ends_in_aftermath(solver, interval) && solver->flow.history->others_ran_on);
-	if (blockers_find(solver, BLOCKERS_ANYWHERE, interval) || (is_unseen && !is_on_stack))
+	if (blockers_find(solver, BLOCKERS_ANYWHERE, interval) || (is_unseen && !is_on_stack) ||
+	    is_reused_by_other_cpus(solver, interval))
 		return tier == TIER_ANY ? PASSAGE_GUESSED : PASSAGE_BLOCKED;
 	interval->blocker = blockers_find(solver, BLOCKERS_STORES, interval);
 	if (!interval->blocker && !is_unseen && !ends_in_aftermath(solver, interval))

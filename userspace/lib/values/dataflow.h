@@ -9,6 +9,9 @@
 
 #include "values/history.h"
 
+/* For keeping such an index in a table. */
+#define AS_POINTER(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
+
 /* An operator reads the low @bits of its inputs a and b.  The rest of its result is zero. */
 enum term_op {
 	/* These have no rule. */

@@ -47,7 +47,9 @@ void layout_init(struct layout *layout, const struct history *history)
 						    NULL };
 	if (history->is_kernel) {
 		layout->rodata_start = kernel_symbol(recording, "_stext");
-		layout->rodata_end = kernel_symbol(recording, "__start_ro_after_init");
+		/* The table lacks either of these if another symbol has its address. */
+		layout->rodata_end = kernel_symbol(recording, "__end_rodata") ?:
+					     kernel_symbol(recording, "__start_ro_after_init");
 		return;
 	}
 	layout->is_trusted = recording->regions.count;

@@ -2,8 +2,6 @@
 /* The parts from which each instruction is lifted, and the loop over a history's steps. */
 #include "values/lift.h"
 
-#define AS_POINTER(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
-
 /* Past this size, an opaque store is one range and not an access for each word. */
 #define MAX_SPLIT_STORE 64
 
@@ -455,6 +453,7 @@ void dataflow_make(struct dataflow *flow, const struct history *history)
 	twins_destroy(lifter.twins);
 	table_release(&lifter.constants, NULL);
 	table_release(&lifter.fields, NULL);
+	table_release(&lifter.left_tasks, NULL);
 	free(lifter.forms.items);
 	free(lifter.machines);
 }

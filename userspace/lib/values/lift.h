@@ -62,6 +62,7 @@ struct lifter {
 	struct table fields; /* their numbers, by displacement and size */
 	ARRAY(struct offset_form) forms; /* for each term */
 	struct twins *twins;
+	struct table left_tasks; /* see switches.c */
 
 	/* The present step */
 	u32 position;
@@ -144,6 +145,9 @@ void lift_event(struct lifter *lifter, enum step_kind kind);
 void lift_system_call(struct lifter *lifter);
 void lift_signal_return(struct lifter *lifter);
 void lift_forget_registers(struct lifter *lifter);
+
+/* switches.c.  If the access @id restores a task's stack pointer, returns the one that saved it. */
+u32 switches_match(struct lifter *lifter, u32 id);
 
 /* twins.c */
 struct twins *twins_create(size_t steps);

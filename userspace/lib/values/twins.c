@@ -77,6 +77,18 @@ static bool is_restore(const struct lifter *lifter, const struct access *load)
 	       (to[1].reg == RSP || to[1].reg == RBP);
 }
 
+/* @load gets back what the store @id saved. */
+static void restore(struct lifter *lifter, struct access *load, u32 id)
+{
+	struct offset_form saved = lifter->forms.items[lifter->flow->accesses.items[id].value];
+
+	load->twin = id;
+	load->twin_is_saved = true;
+	if (load->size == 8)
+		lifter->forms.items[load->value] = (struct offset_form){ saved.base, false,
+									 saved.offset };
+}
+
 static void match_load(struct lifter *lifter, struct access *load)
 {
 	const struct twins *twins = lifter->twins;
@@ -89,12 +101,7 @@ static void match_load(struct lifter *lifter, struct access *load)
 			slot_of(twins, true, lifter->forms.items[load->address].base,
 				offset_of(lifter, load) >> 3)
 				->base = 0;
-		load->twin = id;
-		load->twin_is_saved = true;
-		if (load->size == 8)
-			lifter->forms.items[load->value] =
-				(struct offset_form){ lifter->forms.items[twin->value].base, false,
-						      lifter->forms.items[twin->value].offset };
+		restore(lifter, load, id);
 	} else if (load->form == FORM_POINTER && !load->is_bulk) {
 		id = find_twin(lifter, load, false);
 		if (id > twins->last_barrier && id >= twins->last_stores.items[load->field])
@@ -121,6 +128,7 @@ static bool stores_stack_pointer(const struct lifter *lifter, const struct acces
 void twins_match(struct lifter *lifter, u32 id)
 {
 	struct access *access = &lifter->flow->accesses.items[id];
+	u32 left = lifter->history->is_kernel ? switches_match(lifter, id) : 0;
 	struct twins *twins = lifter->twins;
 
 	while (twins->last_stores.count <= access->field)
@@ -129,7 +137,9 @@ void twins_match(struct lifter *lifter, u32 id)
 		twins->last_barrier = id;
 	twins->thread = lifter->thread;
 
-	if (access->kind == ACCESS_LOAD) {
+	if (left) {
+		restore(lifter, access, left);
+	} else if (access->kind == ACCESS_LOAD) {
 		match_load(lifter, access);
 		if (access->form == FORM_POINTER)
 			note_words(lifter, id, false);

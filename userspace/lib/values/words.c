@@ -5,8 +5,6 @@
  */
 #include "values/solver.h"
 
-#define AS_POINTER(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
-
 /* A range of more pages is kept in one list for all words, and not in a list for each page. */
 #define LONG_RANGE_PAGES 16
 
