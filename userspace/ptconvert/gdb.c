@@ -15,7 +15,6 @@
 static const char *const settings[] = {
 	/* The server names each file by its path on this machine. */
 	"set sysroot",
-	"set trust-readonly-sections on",
 	/* gdb's cache reads whole lines, of which some bytes may be unknown. */
 	"set stack-cache off",
 	"set may-write-memory off",
@@ -104,10 +103,16 @@ static void become_gdb(const struct server *server, const struct job *job, const
 	add(&arguments, "gdb", "-q");
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		add(&arguments, "-iex", settings[i]);
+	/* A kernel's files lack its relocations and its patches. */
+	if (!server->programs.is_kernel)
+		add(&arguments, "-iex", "set trust-readonly-sections on");
 	if (server->programs.main)
 		add(&arguments, "-se", server->programs.main->path);
 	add(&arguments, "-ex", attach);
 	add(&arguments, "-ex", AFTER_ATTACHING);
+	/* With no main program, gdb lists the other files but does not read them. */
+	if (!server->programs.main && server->programs.files.count)
+		add(&arguments, "-ex", "sharedlibrary");
 	for (size_t i = 1; i < job->nr_paths; i++)
 		add(&arguments, job->paths[i], NULL);
 	add(&arguments, NULL, NULL);

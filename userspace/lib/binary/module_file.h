@@ -20,4 +20,11 @@ Dwarf *module_file_dwarf(struct module_file *file);
  */
 bool module_file_find(struct module_file *file, const struct symbol *symbol, u64 *address);
 
+/*
+ * Work out from the @running kernel's symbols where each of the file's sections was loaded.
+ * Returns their addresses by their index, with 0 for those that no symbol places; free that.
+ * Returns NULL if that module was not loaded, or the file is of another build of it.
+ */
+u64 *module_file_place(const struct module_file *file, const struct symbols *running);
+
 #endif

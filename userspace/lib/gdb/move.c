@@ -8,6 +8,10 @@
 /* How many steps an interrupt may have taken, for a step to pass over it. */
 #define MAX_INTERRUPT (UINT32_C(1) << 20)
 
+#define NO_STACK(where)                         \
+	"The stack pointer is not known " where \
+	", so gdb could not tell frames apart.  Only stepi and breakpoints will work there."
+
 static const struct replay_thread *thread_at(const struct replay *replay, u32 position)
 {
 	u32 number = history_chunk(replay_history(replay), position)->thread;
@@ -224,8 +228,14 @@ static void check_last_store(struct replay *replay, u32 from, struct stop *stop)
 			"This was not the last store: one of unknown address changed the value after it.");
 }
 
+static bool knows_stack(struct replay *replay, const struct replay_thread *thread)
+{
+	return value_is_shown(replay_register(replay, thread, RSP));
+}
+
 struct stop replay_run(struct replay *replay, const struct stops *stops, bool is_backward)
 {
+	bool knew_stack = stops->only && knows_stack(replay, stops->only);
 	u32 distance = replay_history(replay)->steps.count - replay->position,
 	    length = replay->length;
 	u32 barrier = replay->barrier;
@@ -241,6 +251,11 @@ struct stop replay_run(struct replay *replay, const struct stops *stops, bool is
 	}
 	if (is_backward && stop.unplaced && stop.reason == STOP_WATCHPOINT)
 		check_last_store(replay, replay_history(replay)->steps.count - distance, &stop);
+	/* A step over a call ends at a breakpoint in the right frame, and gdb would run on past it. */
+	if (knew_stack && stop.reason == STOP_BREAKPOINT && !knows_stack(replay, stops->only)) {
+		stop.reason = STOP_OBSTACLE;
+		stop.message = xstrdup(NO_STACK("here"));
+	}
 	return stop;
 }
 
@@ -286,11 +301,6 @@ static u32 previous_step(struct replay *replay, const struct replay_thread *thre
 			return previous;
 	} while (thread->stream && replay_extend(replay));
 	return NO_POSITION;
-}
-
-static bool knows_stack(struct replay *replay, const struct replay_thread *thread)
-{
-	return value_is_shown(replay_register(replay, thread, RSP));
 }
 
 static struct stop step_back(struct replay *replay, const struct replay_thread *thread,
@@ -357,9 +367,5 @@ struct stop replay_step(struct replay *replay, const struct replay_thread *threa
 		return stop;
 	replay->position = replay_history(replay)->steps.count - distance;
 	replay->barrier = distance;
-	return (struct stop){
-		STOP_OBSTACLE,
-		.message = xstrdup(
-			"The stack pointer is not known beyond here, so gdb could not tell frames apart.  Only stepi and breakpoints will work there.")
-	};
+	return (struct stop){ STOP_OBSTACLE, .message = xstrdup(NO_STACK("beyond here")) };
 }

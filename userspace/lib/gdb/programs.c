@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "base/set.h"
+#include "binary/debuginfo.h"
 #include "binary/elfsymbols.h"
 #include "binary/locate.h"
+#include "binary/module_file.h"
 #include "gdb/programs.h"
 #include "recording/lines.h"
+
+/* No code can be here, so this is where gdb is told that something is whose place is unknown. */
+#define NOWHERE (UINT64_C(1) << 62)
 
 static bool find_segment(Elf *elf, u32 type, GElf_Phdr *segment)
 {
@@ -86,8 +92,55 @@ static void add_file(struct programs *programs, struct recording *recording,
 	free(whole.found_path);
 }
 
+/*
+ * The linker may give a module's sections addresses, which the kernel ignores.  gdb adds them to
+ * the true ones, and then takes each variable for part of the code.  So it gets a copy with none,
+ * which stays open for as long as this process runs.  Returns its path, or NULL.
+ */
+static char *copy_without_addresses(Elf *elf)
+{
+	struct bytes contents = elf_contents(elf);
+	int fd = memfd_create("module", MFD_CLOEXEC);
+	const Elf64_Addr zero = 0;
+	GElf_Ehdr header;
+	bool is_whole = fd >= 0 && gelf_getehdr(elf, &header) &&
+			write(fd, contents.data, contents.size) == (ssize_t)contents.size;
+
+	for (size_t i = 0; is_whole && i < header.e_shnum; i++)
+		is_whole = pwrite(fd, &zero, sizeof(zero),
+				  (off_t)(header.e_shoff + i * sizeof(Elf64_Shdr) +
+					  offsetof(Elf64_Shdr, sh_addr))) == sizeof(zero);
+	if (is_whole)
+		return xasprintf("/proc/%d/fd/%d", getpid(), fd);
+	if (fd >= 0)
+		close(fd);
+	return NULL;
+}
+
+static void add_module(struct programs *programs, struct recording *recording,
+		       struct binary *binary)
+{
+	const struct module_file *module = binary_module_file(binary);
+	struct loaded_file file = { .elf = binary->elf };
+
+	if (!module)
+		return;
+	file.sections = module_file_place(module, &recording->kernel_symbols);
+	file.path = file.sections ? copy_without_addresses(file.elf) : NULL;
+	if (file.path) {
+		*array_push(&programs->files) = file;
+		return;
+	}
+	recording_miss(recording, "gdb will lack the symbols of %s: %s", binary->path,
+		       file.sections ? "it cannot be copied; " MEMORY_ADVICE :
+				       "the kernel had not loaded that build of it");
+	free(file.sections);
+}
+
 static void add_kernel(struct programs *programs, struct recording *recording)
 {
+	bool has_vmlinux;
+
 	array_for_each(symbol, &recording->kernel_symbols.table) {
 		struct function function = { symbol->start, symbol->end };
 		u64 linked = symbol->start;
@@ -101,9 +154,12 @@ static void add_kernel(struct programs *programs, struct recording *recording)
 				path, binary->elf, false, symbol->start - linked
 			};
 	}
-	programs->main = programs->files.items;
-	if (!programs->main)
+	has_vmlinux = programs->files.count;
+	if (!has_vmlinux)
 		recording_miss(recording, "gdb will lack the kernel's symbols; give --vmlinux");
+	array_for_each(binary, &recording->binaries.given)
+		add_module(programs, recording, *binary);
+	programs->main = has_vmlinux ? programs->files.items : NULL;
 }
 
 void programs_find(struct programs *programs, struct recording *recording,
@@ -135,6 +191,7 @@ void programs_release(struct programs *programs)
 {
 	array_for_each(file, &programs->files) {
 		free(file->path);
+		free(file->sections);
 		if (file->owns_elf)
 			elf_end(file->elf);
 	}
@@ -150,7 +207,7 @@ static u64 loader_bias(const struct programs *programs)
 	array_for_each(file, &programs->files)
 		if (starts_with(basename(file->path), "ld-"))
 			return file->bias;
-	return UINT64_C(1) << 62;
+	return NOWHERE;
 }
 
 void programs_put_auxv(const struct programs *programs, FILE *file)
@@ -165,6 +222,13 @@ void programs_put_auxv(const struct programs *programs, FILE *file)
 
 		fwrite(entries, sizeof(entries), 1, file);
 	}
+}
+
+u64 programs_first_address(const struct loaded_file *file)
+{
+	GElf_Phdr segment;
+
+	return file->bias + (find_segment(file->elf, PT_LOAD, &segment) ? segment.p_vaddr : 0);
 }
 
 void put_xml(const char *text, FILE *file)
@@ -197,6 +261,37 @@ void programs_put_libraries(const struct programs *programs, FILE *file)
 			library->bias + dynamic.p_vaddr);
 	}
 	fputs("</library-list-svr4>", file);
+}
+
+/* gdb wants an address for each section that is loaded, even for one that was freed since. */
+static void put_sections(const struct loaded_file *module, u64 *unplaced, FILE *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
+			continue;
+		fprintf(file, "<section address=\"0x%" PRIx64 "\"/>",
+			module->sections[elf_ndxscn(section)] ?: *unplaced);
+		*unplaced += align_up(header.sh_size, PAGE_BYTES);
+	}
+}
+
+void programs_put_modules(const struct programs *programs, FILE *file)
+{
+	u64 unplaced = NOWHERE;
+
+	fputs("<library-list>", file);
+	array_for_each(module, &programs->files) {
+		if (!module->sections)
+			continue;
+		fputs("<library name=\"", file);
+		put_xml(module->path, file);
+		fputs("\">", file);
+		put_sections(module, &unplaced, file);
+		fputs("</library>", file);
+	}
+	fputs("</library-list>", file);
 }
 
 /* The loader has put that offset, plus an addend, wherever such a relocation asked for it. */

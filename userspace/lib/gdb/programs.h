@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a process's program and libraries were, and which files on this machine they are. */
+/* Where a program and its libraries were, or a kernel and its modules; and which files they are. */
 #ifndef PTSNAP_GDB_PROGRAMS_H
 #define PTSNAP_GDB_PROGRAMS_H
 
@@ -10,6 +10,7 @@ struct loaded_file {
 	Elf *elf;
 	bool owns_elf;
 	u64 bias;
+	u64 *sections; /* of a kernel's module: see module_file_place() */
 };
 
 struct programs {
@@ -26,6 +27,10 @@ void programs_release(struct programs *programs);
 /* Write the documents by which gdb finds them. */
 void programs_put_auxv(const struct programs *programs, FILE *file);
 void programs_put_libraries(const struct programs *programs, FILE *file);
+void programs_put_modules(const struct programs *programs, FILE *file);
+
+/* Returns where the first of @file's segments was loaded. */
+u64 programs_first_address(const struct loaded_file *file);
 
 /* gdb names a file by what it takes for the address of a struct link_map. */
 static inline u64 programs_handle(const struct programs *programs, const struct loaded_file *file)

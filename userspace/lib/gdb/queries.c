@@ -46,16 +46,27 @@ static void put_libraries(const struct server *server, FILE *file)
 	programs_put_libraries(&server->programs, file);
 }
 
+static void put_modules(const struct server *server, FILE *file)
+{
+	programs_put_modules(&server->programs, file);
+}
+
+enum audience {
+	FOR_PROCESS = 1,
+	FOR_KERNEL = 2,
+};
+
 static const struct {
 	const char *name;
 	void (*put)(const struct server *server, FILE *file);
-	bool is_for_process;
+	u8 audiences;
 } documents[] = {
-	{ "features", put_target },
-	{ "threads", put_threads },
-	{ "exec-file", put_program },
-	{ "auxv", put_auxv, true },
-	{ "libraries-svr4", put_libraries, true },
+	{ "features", put_target, FOR_PROCESS | FOR_KERNEL },
+	{ "threads", put_threads, FOR_PROCESS | FOR_KERNEL },
+	{ "exec-file", put_program, FOR_PROCESS | FOR_KERNEL },
+	{ "auxv", put_auxv, FOR_PROCESS },
+	{ "libraries-svr4", put_libraries, FOR_PROCESS },
+	{ "libraries", put_modules, FOR_KERNEL },
 };
 
 static void list_features(struct server *server)
@@ -66,7 +77,8 @@ static void list_features(struct server *server)
 		"PacketSize=%x;QStartNoAckMode+;ReverseStep+;ReverseContinue+;swbreak+;hwbreak+",
 		MAX_PACKET);
 	for (size_t i = 0; i < ARRAY_SIZE(documents); i++)
-		if ((!documents[i].is_for_process || !server->programs.is_kernel) &&
+		if ((documents[i].audiences &
+		     (server->programs.is_kernel ? FOR_KERNEL : FOR_PROCESS)) &&
 		    (documents[i].put != put_program || server->programs.main))
 			fprintf(text.file, ";qXfer:%s:read+", documents[i].name);
 	packet_printf(&server->connection, "%s", text_close(&text));
@@ -177,8 +189,8 @@ void server_query(struct server *server, char *packet)
 	} else if (take_prefix(&packet, "qAttached")) {
 		packet_printf(connection, "1");
 	} else if (!strcmp(packet, "qOffsets") && kernel) {
-		packet_printf(connection, "Text=%1$" PRIx64 ";Data=%1$" PRIx64 ";Bss=%1$" PRIx64,
-			      kernel->bias);
+		/* Given only the first segment's address, gdb moves every section alike. */
+		packet_printf(connection, "TextSeg=%" PRIx64, programs_first_address(kernel));
 	} else {
 		packet_send(connection, (struct bytes){});
 	}

@@ -211,6 +211,11 @@ struct value replay_byte(struct replay *replay, u64 address)
 	struct final_word word;
 	u8 byte;
 
+	/* A kernel's code is seldom patched, and gdb cannot take it from files that lack that. */
+	if (memory && is_kernel_address(address) &&
+	    layout_is_code(&values->solver.layout, address) &&
+	    memory_read_code(memory, address, &byte, 1))
+		return (struct value){ byte, CONFIDENCE_LIKELY };
 	if (!replay_is_at_end(replay))
 		return values_memory(values, replay->position, address, 1);
 	if (memory && !values_problem(replay->recording) && memory_read(memory, address, &byte, 1))

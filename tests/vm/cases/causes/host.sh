@@ -85,6 +85,20 @@ check "gdb goes back in an extract with values" says 0 '#1 .* accept_request' \
 check "a vmcore's CPUs are gdb's threads, and one can be stepped back" says 0 'CPU 0.*CPU 1.* [0-9]+ instructions before' \
 	debug panic.elf 'info threads' 'reverse-stepi 2' 'monitor position'
 
+# debug_module COMMAND...
+debug_module()
+{
+	ptconvert gdb panic.elf --elf ptsnap_bugs.ko -- -nx -batch "${@/#/-ex=}" 2>&1 | tr '\n' ' '
+}
+
+# shellcheck disable=SC2016 # the register is gdb's
+check "gdb has a module's symbols, lines and code" \
+	says 0 'CPU 1" hit Breakpoint 1, expire .*ptsnap_bugs.c:[0-9]+.*=> 0xffff.*:\s+[a-z]' \
+	debug_module 'break expire' reverse-continue 'x/i $pc'
+check "and its variables" says 0 '[$]1 = 1 ' debug_module 'print active == port'
+check "a frame lasts through the sleep of its task" says 0 'Breakpoint 1, .*#[1-3] .* run_scene' \
+	debug_module 'break crash_after' reverse-continue 'backtrace 4'
+
 # shellcheck source=tests/manual.sh
 . "$TOP/tests/manual.sh"
 ln -s $NULL null.core
