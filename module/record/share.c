@@ -164,10 +164,13 @@ void pts_share_start(struct pts_recorder *recorder)
 	for (;;) {
 		refunds_seen = READ_ONCE(refunds);
 		err = start_once(recorder);
-		if (!pts_charge_was_refused(err) || ++tries == MAX_TRIES)
+		if ((!pts_charge_was_refused(err) && err != -EBUSY) || ++tries == MAX_TRIES)
 			break;
-		/* First wait for the memory of threads that have just exited. */
-		if (tries == 1)
+		/*
+		 * First wait for the memory of threads that have just exited.  A thread that has
+		 * just lost its large buffer finds PT busy until the old event is freed.
+		 */
+		if (tries == 1 || err == -EBUSY)
 			pts_reaper_wait();
 		else if (!pts_share_make_room(recorder))
 			break;
