@@ -27,7 +27,8 @@ GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL,-AVX512F,-AVX2,-AVX check "those for S
 	is_right sse2 50 sse2 "$PROGRAMS/causes" long_name
 check "threads that race, signal handlers and rare instructions" is_right rare 20 -n 40000 rare "$PROGRAMS/exercise"
 # shellcheck disable=SC2016 # the dollar is perl's
-check "a real program" is_right perl 20 -d 100 -n 20000 perl perl -e 'while (1) { join ",", sort map { $_ * 7 % 31 } 1..20 }'
+check "a real program" is_right perl 20 -n 20000 perl \
+	env -i PERL_HASH_SEED=1 perl -e 'for $i (1..99) { kill "URG", $$ if $i == 50; join ",", sort map { $_ * 7 % 31 } 1..20 }'
 
 # Flip a bit of RDI in each step of the truth.
 changed_truth_is_noticed()
