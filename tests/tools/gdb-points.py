@@ -26,8 +26,9 @@ def add_value(view, name, read, depth):
         # malloc()'s key and the stack's canary are others in each run.
         if -2**48 < int(value) < 2**48 or int(value) >= 2**64 - 2**48:
             view[name] = int(value)
-        if depth and kind.code == gdb.TYPE_CODE_PTR and kind.target().strip_typedefs().code == gdb.TYPE_CODE_STRUCT:
-            for member in kind.target().strip_typedefs().keys():
+        target = kind.target().strip_typedefs() if kind.code == gdb.TYPE_CODE_PTR else None
+        if depth and target is not None and target.code == gdb.TYPE_CODE_STRUCT:
+            for member in target.keys():
                 add_value(view, f"{name}->{member}", lambda: value[member], 0)
     except gdb.error:
         pass
@@ -44,7 +45,8 @@ def look():
         while block and not block.is_static:
             for symbol in block:
                 if symbol.is_argument or symbol.is_variable:
-                    add_value(values, f"{len(frames)}:{symbol.name}", lambda: symbol.value(frame), 1)
+                    name = f"{len(frames)}:{symbol.name}"
+                    add_value(values, name, lambda: symbol.value(frame), 1)
             block = None if block.function else block.superblock
         frame = frame.older()
     return {"frames": frames, "values": values}
@@ -59,12 +61,13 @@ def live(path, every):
     chance, views, count, signals = random.Random(1), {}, 0, []
     gdb.execute("handle SIGURG stop nopass", to_string=True)
     gdb.execute("run", to_string=True)
-    gdb.events.stop.connect(lambda event: signals.append(event) if isinstance(event, gdb.SignalEvent) else None)
+    gdb.events.stop.connect(
+        lambda event: signals.append(event) if isinstance(event, gdb.SignalEvent) else None)
     while not signals:
         before = pc()
         if chance.randrange(every) == 0:
             views[count] = look()
-        # Each round of a REP instruction is a step, and gdb may step into an inlined function in place.
+        # gdb stays in place for each round of a REP, and to enter an inlined function.
         while pc() == before and not signals:
             gdb.execute("stepi", to_string=True)
         count += not signals

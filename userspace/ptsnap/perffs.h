@@ -28,7 +28,7 @@ struct perffs_list {
 bool perffs_is_loaded(void);
 bool perffs_is_mounted(void);
 
-#define FROZEN_ADVICE                                                                    \
+#define FROZEN_ADVICE                                                                  \
 	"an oops or a WARN has left its traces; save them with 'ptsnap snapshot -a', " \
 	"then write N to " PARAMETERS_PATH "/frozen"
 bool perffs_is_frozen(void);

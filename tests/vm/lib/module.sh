@@ -6,6 +6,7 @@
 MODULE_SOURCES=(Kbuild kernel/include module tests/kunit tests/vm/modules)
 
 # copy_sources TREE: only those that differ, so that make builds only what they affect.
+# rsync lists each folder that has gone from the source but still holds objects.
 copy_sources()
 {
 	(cd "$TOP" && rsync -rR --checksum --delete --exclude={features.h,'*.mod.c'} \
@@ -33,7 +34,7 @@ build_module()
 		} | digest)
 		[ "$(cat "$dir/inputs" 2>/dev/null)" != "$inputs" ] || exit 0
 
-		copy_sources "$tree" || die "cannot copy the module's source to $tree"
+		copy_sources "$tree" >/dev/null || die "cannot copy the module's source to $tree"
 		if ! env -u MAKEFLAGS -u MFLAGS PATH="$kernel/bin:$PATH" make -s -j"$(nproc)" \
 			-C "$kernel/build" M="$tree" "${flags[@]}" modules >"$tree/log" 2>&1; then
 			sed "s|$tree/||" "$tree/log" >&2

@@ -189,12 +189,13 @@ void parts_decode(struct recording *recording, const struct stream *stream, size
 		.decoder_count = decoder_count,
 		.slots = xzalloc(SLOTS_PER_THREAD * threads * sizeof(struct slot)),
 		.slot_count = threads > 1 ? SLOTS_PER_THREAD * threads : 1,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.advanced = PTHREAD_COND_INITIALIZER,
 		.offset = offset,
 	};
 
+	pthread_mutex_init(&parts.lock, NULL);
 	parallel_for(threads, work, &parts);
+	pthread_mutex_destroy(&parts.lock);
 	for (size_t i = 0; i < decoder_count; i++) {
 		if (parts.decoders[i].flow)
 			flow_destroy(parts.decoders[i].flow);
