@@ -52,6 +52,7 @@ struct pts_process *pts_process_get(const struct task_struct *task, gfp_t gfp)
 	fresh->signal = task->signal;
 	fresh->id = pts_session_new_id();
 	spin_lock_init(&fresh->lock);
+	mutex_init(&fresh->room_lock);
 	INIT_LIST_HEAD(&fresh->large);
 	INIT_LIST_HEAD(&fresh->exited);
 	pts_history_init(&fresh->history, fresh->id);

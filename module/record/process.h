@@ -3,6 +3,8 @@
 #ifndef PTSNAP_RECORD_PROCESS_H
 #define PTSNAP_RECORD_PROCESS_H
 
+#include <linux/mutex.h>
+
 #include "record/history.h"
 
 struct pts_recorder;
@@ -25,6 +27,7 @@ struct pts_recorder;
  * @exited: recorders of threads that have exited, newest first; holds references
  * @nr_exited: how many those are
  * @dropped: how many more threads have exited
+ * @room_lock: held by the thread that is making room for its buffer; outside any start_lock
  * @history: its mappings over time
  */
 struct pts_process {
@@ -40,6 +43,7 @@ struct pts_process {
 	struct list_head exited;
 	unsigned int nr_exited;
 	u64 dropped;
+	struct mutex room_lock; /* one thread at a time makes room */
 	struct pts_history history;
 };
 

@@ -18,7 +18,7 @@
 #define SMALL_FROM_PERCENT 62
 
 /* Others may take the room that a thread has made, but it does not make room for ever. */
-#define MAX_TRIES 4
+#define MAX_TRIES 8
 
 /*
  * Protects @waiting, the recorders that found no memory, to which it holds no references.
@@ -155,26 +155,44 @@ static void wait_for_memory(struct pts_recorder *recorder, unsigned int refunds_
 	spin_unlock(&waiting_lock);
 }
 
-/* Give the current task events, if it has none.  May sleep. */
-void pts_share_start(struct pts_recorder *recorder)
+/* A thread that has just lost its large buffer finds PT busy until the old event is freed. */
+static bool is_worth_retrying(int err)
 {
-	unsigned int refunds_seen, tries = 0;
-	int err;
+	return pts_charge_was_refused(err) || err == -EBUSY;
+}
 
-	for (;;) {
-		refunds_seen = READ_ONCE(refunds);
-		err = start_once(recorder);
-		if ((!pts_charge_was_refused(err) && err != -EBUSY) || ++tries == MAX_TRIES)
-			break;
-		/*
-		 * First wait for the memory of threads that have just exited.  A thread that has
-		 * just lost its large buffer finds PT busy until the old event is freed.
-		 */
+/*
+ * Try again after @err, and make room if need be.  Threads take turns, or one would find every
+ * large buffer taken by others who have yet to free them.
+ */
+static int retry(struct pts_recorder *recorder, int err, unsigned int *refunds_seen)
+{
+	struct pts_process *process = recorder->target.process;
+	int tries;
+
+	if (mutex_lock_killable(&process->room_lock))
+		return err;
+	for (tries = 1; tries < MAX_TRIES && is_worth_retrying(err); tries++) {
+		/* First wait for the memory of threads that have just exited. */
 		if (tries == 1 || err == -EBUSY)
 			pts_reaper_wait();
 		else if (!pts_share_make_room(recorder))
 			break;
+		*refunds_seen = READ_ONCE(refunds);
+		err = start_once(recorder);
 	}
+	mutex_unlock(&process->room_lock);
+	return err;
+}
+
+/* Give the current task events, if it has none.  May sleep. */
+void pts_share_start(struct pts_recorder *recorder)
+{
+	unsigned int refunds_seen = READ_ONCE(refunds);
+	int err = start_once(recorder);
+
+	if (is_worth_retrying(err))
+		err = retry(recorder, err, &refunds_seen);
 	if (!err || fatal_signal_pending(current))
 		return;
 	pts_recorder_skip(recorder, err);
