@@ -91,7 +91,7 @@ answer()
 	printf '$%s#%02x' "$1" "$sum" | ptconvert gdbserver null.core 2>/dev/null | sed 's/#..$//'
 }
 
-for packet in m mzz,1 m1, Z9,0,0 Z0,1 Hgffff qXfer:threads:read::x qRcmd,6 qGetTLSAddr:1 G00 P0=00 M1,1:00; do
+for packet in m mzz,1 'm1,' Z9,0,0 Z0,1 Hgffff qXfer:threads:read::x qRcmd,6 qGetTLSAddr:1 G00 P0=00 M1,1:00; do
 	check "the packet $packet gets an error" says 0 '^\+\$E' answer "$packet"
 done
 check "so does one that is too long" says 0 '^\+\$E' answer "$(printf %020000d 0)"

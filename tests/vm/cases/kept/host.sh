@@ -29,6 +29,7 @@ for way in log raise return kill nested longjmp expected brief stale-then-fatal 
 	check "the way to a fault outlasts its handler ($way)" keeps_the_fault $way
 done
 
+# shellcheck disable=SC2016 # the dollars are gdb's
 gdb_agrees()
 {
 	equal "$(reported log .first_fault.address)" "$(gdb -q -batch -nx handlers log \
