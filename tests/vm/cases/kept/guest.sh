@@ -9,6 +9,8 @@
 cp /out/handlers /out/crowd /usr/bin
 cp /out/libfirst.so /out/libsecond.so /scratch
 export LD_LIBRARY_PATH=/scratch
+# gdb needs each file's first page, which the debug kernel leaves out by default.
+echo 0x33 >/proc/self/coredump_filter
 load
 
 for way in log raise return kill abort nested longjmp expected brief stale stale-then-fatal setuid \
@@ -24,7 +26,8 @@ end $!
 core exited ptsnap record -- crowd exited 20
 core maps ptsnap record -- crowd maps "$(cat /out/mappings)"
 core swap ptsnap record -- crowd swap 300
-core swap-often ptsnap record -- crowd swap 3000
+# In a slow kernel, so many calls fill a default buffer with MTC packets.
+core swap-often ptsnap record -m 1024 -- crowd swap 3000
 core reload ptsnap record -- crowd reload 20
 core jit ptsnap record -- crowd jit
 
