@@ -40,7 +40,7 @@ static u64 number_at(const struct pts_ring *ring, size_t position, int size)
 
 	if (offset_in_page(position) <= PAGE_SIZE - sizeof(number)) {
 		memcpy(&number, byte_at(ring, position), sizeof(number));
-		return number & U64_MAX >> (64 - 8 * size);
+		return number & (U64_MAX >> (64 - 8 * size));
 	}
 	while (size--)
 		number = number << 8 | *byte_at(ring, position + size);

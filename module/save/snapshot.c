@@ -170,6 +170,7 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 	if (for_kernel && !pts_snapshot_end_at_oops(first, cause))
 		return -ENOMEM;
 	if (process && !pts_history_add_notes(&process->history, &snapshot->notes,
+					      /* More threads may be dropped meanwhile. */
 					      data_race(process->dropped)))
 		return -ENOMEM;
 	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||

@@ -17,6 +17,7 @@ static void count_signal(int number)
 	signals += number;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the text must be a bare string */
 #define MIX(text) asm volatile(text : "+a"(a), "+c"(c), "+d"(d) : "r"(shared) : "cc", "memory")
 
 static uint64_t mix(uint64_t a, uint64_t c, uint64_t d)

@@ -16,9 +16,12 @@ static char *find_mnemonic(char *text)
 						"addr", "rex",	    "cs ", "ds ",   "es ",
 						"fs ",	"gs ",	    "ss ", "{",	    "0x" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(text, prefixes[i]))
-			return find_mnemonic(strchr(text, ' ') ? strchr(text, ' ') + 1 : "");
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes);) {
+		if (!starts_with(text, prefixes[i++]))
+			continue;
+		text = strchr(text, ' ') ? strchr(text, ' ') + 1 : "";
+		i = 0;
+	}
 	return text + strspn(text, " ");
 }
 

@@ -129,9 +129,10 @@ static int open_line(int *far_end, char *name, size_t size)
 	int near_end = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
 	struct termios mode;
 
-	if (near_end >= 0 && !unlockpt(near_end) && !ptsname_r(near_end, name, size) &&
-	    (*far_end = open(name, O_RDWR | O_NOCTTY)) >= 0 &&
-	    !fchmod(*far_end, S_IRUSR | S_IWUSR) && !tcgetattr(*far_end, &mode)) {
+	*far_end = near_end < 0 || unlockpt(near_end) || ptsname_r(near_end, name, size) ?
+			   -1 :
+			   open(name, O_RDWR | O_NOCTTY);
+	if (*far_end >= 0 && !fchmod(*far_end, S_IRUSR | S_IWUSR) && !tcgetattr(*far_end, &mode)) {
 		cfmakeraw(&mode);
 		if (!tcsetattr(*far_end, TCSANOW, &mode))
 			return near_end;

@@ -19,7 +19,10 @@ struct Shape {
 
 struct Square : Shape {
 	long side = 3;
-	long area() const override { return side * side; }
+	long area() const override
+	{
+		return side * side;
+	}
 };
 
 struct Document {
@@ -174,7 +177,8 @@ SCENE(json_null)
 
 static APART void unpack(char *to, uLongf room)
 {
-	static const char text[] = "The quick brown fox jumps over the lazy dog, and then does so again.";
+	static const char text[] =
+		"The quick brown fox jumps over the lazy dog, and then does so again.";
 	Bytef packed[128];
 	uLongf size = sizeof(packed);
 
@@ -236,10 +240,12 @@ SCENE(through_a_queue)
 	static std::deque<Job> jobs;
 
 	open_document();
-	in_thread([] {
-		for (int id = 0; id < 5; id++)
-			submit(jobs, document_of(id));
-	}, 1);
+	in_thread(
+		[] {
+			for (int id = 0; id < 5; id++)
+				submit(jobs, document_of(id));
+		},
+		1);
 	for (; !jobs.empty(); jobs.pop_front())
 		sink = measure(jobs.front().document->hovered);
 }

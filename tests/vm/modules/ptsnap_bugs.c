@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#define APART noinline __attribute__((noipa))
+#define APART __attribute__((noipa))
 
 struct port;
 
@@ -71,7 +71,7 @@ static void crash_after(work_func_t function)
 static APART void scene_error_pointer(void)
 {
 	active = port_open();
-	msleep(1);
+	usleep_range(1000, 2000);
 	transmit(active);
 	sent++;
 }
@@ -121,7 +121,7 @@ static APART void throttle(struct port *port, int by)
 static APART void scene_zero_rate(void)
 {
 	throttle(active, 10);
-	msleep(1);
+	usleep_range(1000, 2000);
 	transmit(active);
 	sent++;
 }

@@ -172,10 +172,10 @@ static bool step_back(struct trail *trail)
 		return pass_select(trail, &term);
 	if (trail->returned.position != NO_POSITION && is_failure && term.op != TERM_INPUT)
 		trail_blame_return(trail, trail->returned);
-	else if (term.op >= TERM_ADD && term.op <= TERM_SHIFT_SIGNED)
-		return trail_pass_arithmetic(trail, &term);
-	else
+	else if (term.op < TERM_ADD || term.op > TERM_SHIFT_SIGNED)
 		reach_input(trail, &term);
+	else
+		return trail_pass_arithmetic(trail, &term);
 	return false;
 }
 

@@ -153,12 +153,14 @@ static enum outcome approach(struct walk *walk, const u64 *stop, const struct ev
 {
 	for (int i = 0; i < MAX_PACKETLESS_BLOCKS; i++) {
 		const struct block *block;
+		enum outcome obstacle;
 		int count;
 
 		if (stop && walk->address == *stop)
 			return WALKING;
-		if (walk_obstacle(walk) != WALKING)
-			return walk_obstacle(walk);
+		obstacle = walk_obstacle(walk);
+		if (obstacle != WALKING)
+			return obstacle;
 		block = walk_block(walk);
 		count = stop ? block_index(block, *stop) : -1;
 		if (count > 0) {

@@ -22,9 +22,10 @@ static void tell_value(struct server *server, struct value value)
 
 static bool tell_register(struct server *server, const char *name)
 {
-	for (u8 reg = 0; reg < NR_GENERAL; reg++) {
-		if (!strcmp(name + (*name == '$'),
-			    operand_register_name(&(struct operand){ .reg = reg, .bits = 64 }))) {
+	for (int reg = 0; reg < NR_GENERAL; reg++) {
+		const struct operand whole = { .reg = reg, .bits = 64 };
+
+		if (!strcmp(name + (*name == '$'), operand_register_name(&whole))) {
 			tell_value(server, replay_register(&server->replay, server->chosen, reg));
 			return true;
 		}

@@ -72,7 +72,7 @@ bool replay_open(struct replay *replay, struct recording *recording)
 	find_end(replay);
 	if (replay->end.stream)
 		replay->values = values_load(recording, &replay->end, replay->length);
-	if (!replay->values) {
+	if (!replay->end.stream || !replay->values) {
 		complain(
 			"%s: it has no trace of 64-bit code to go back over; 'ptconvert report' says what it has",
 			recording->name);

@@ -89,11 +89,11 @@ static void read_memory(struct server *server, char *arguments)
 static void choose_thread(struct server *server, char *packet)
 {
 	char *id = packet + (packet[0] == 'H' && packet[1] ? 2 : 1);
-	const struct replay_thread *thread = NULL;
 	u64 number = 0;
+	bool is_sound = !strcmp(id, "-1") || take_hex(&id, &number, '\0');
+	const struct replay_thread *thread = number ? server_thread(server, number) : NULL;
 
-	if (strcmp(id, "-1") != 0 && (!take_hex(&id, &number, '\0') ||
-				      (number && !(thread = server_thread(server, number))))) {
+	if (!is_sound || (number && !thread)) {
 		reply(server, "E.there is no such thread");
 		return;
 	}
@@ -209,9 +209,7 @@ static bool answer(struct server *server, char *packet)
 {
 	char kind = packet[0];
 
-	if (!kind) {
-		reply(server, "");
-	} else if (kind == '?') {
+	if (kind == '?') {
 		packet_printf(&server->connection, "T05thread:%zx;",
 			      server_thread_id(server, server->current));
 	} else if (kind == 'g') {
@@ -224,9 +222,9 @@ static bool answer(struct server *server, char *packet)
 		set_point(server, packet);
 	} else if (!strcmp(packet, "bs") || !strcmp(packet, "bc")) {
 		move(server, packet[1] == 's', true);
-	} else if (strchr("scSC", kind)) {
+	} else if (kind && strchr("scSC", kind)) {
 		move(server, kind == 's' || kind == 'S', false);
-	} else if (strchr("GPM", kind)) {
+	} else if (kind && strchr("GPM", kind)) {
 		if (kind == 'M')
 			complain(READ_ONLY);
 		reply(server, kind == 'M' ? "E0d" : "E." READ_ONLY);

@@ -48,7 +48,7 @@ static u8 register_of(Dwarf_Die *variable, u64 address)
 
 	if (dwarf_attr(variable, DW_AT_location, &attribute) &&
 	    dwarf_getlocation_addr(&attribute, address, &place, &count, 1) == 1 && count == 1)
-		for (u8 reg = 0; reg < NR_GENERAL; reg++)
+		for (int reg = 0; reg < NR_GENERAL; reg++)
 			if (place->atom == DW_OP_reg0 + dwarf_register_number(reg))
 				return reg;
 	return NO_REGISTER;
