@@ -42,3 +42,7 @@ sys.stdout.buffer.write(steps)' >changed.truth
 }
 
 check "the judge notices a wrong register" changed_truth_is_noticed
+
+"$JUDGE/step-to-core" canary "$PROGRAMS/causes-O0" read_over_the_stack 2>/dev/null
+check "the store that set a canary is not blamed for changing it" \
+	says 0 '^Root cause.* read_line .* called read, which overwrote' ptconvert report canary.core

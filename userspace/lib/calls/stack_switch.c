@@ -193,6 +193,17 @@ static bool stay_on_stack(struct stack *stack, const struct pending_branch *from
 	return true;
 }
 
+/*
+ * Go leaves a goroutine by an ordinary call, so the frames of the one that it left are still on
+ * the stack when it jumps to another.  Many wait in the same functions, and nothing says which.
+ */
+static bool enters_goroutine(const struct stack *stack)
+{
+	static const char *const names[] = { "gogo", "runtime.gogo", "runtime.gogo.abi0" };
+
+	return name_matches_any(stack_top(stack)->name, names, ARRAY_SIZE(names));
+}
+
 void stack_switch(struct stack *stack, const struct pending_branch *from, u64 address,
 		  const struct function *function)
 {
@@ -203,13 +214,15 @@ void stack_switch(struct stack *stack, const struct pending_branch *from, u64 ad
 			stack_jump(stack, from, address, function);
 		return;
 	}
-	/* Try a suspended call, then the running stack, then another stack's setjmp(). */
-	if (resume_coroutine(stack, address, returns_to) ||
-	    stay_on_stack(stack, from, address, function) ||
-	    resume_coroutine(stack, address, has_setjmp_at))
-		return;
-	/* The target is on a stack that the trace has not shown before. */
-	suspend_coroutine(stack);
+	if (!enters_goroutine(stack)) {
+		/* Try a suspended call, then the running stack, then another stack's setjmp(). */
+		if (resume_coroutine(stack, address, returns_to) ||
+		    stay_on_stack(stack, from, address, function) ||
+		    resume_coroutine(stack, address, has_setjmp_at))
+			return;
+		suspend_coroutine(stack);
+	}
+	/* The target is on a stack that the trace has not shown, or cannot tell from others. */
 	stack_restart(stack, NULL);
 	stack_jump(stack, &(struct pending_branch){}, address, function);
 }

@@ -178,6 +178,10 @@ static bool inquire(struct report *report, struct values *values, bool is_last)
 	bool needs_more;
 
 	symptom_follow(&inquiry);
+	/* The history may begin inside the call that explains a clue, such as a free(). */
+	array_for_each(clue, &inquiry.clues)
+		inquiry.needs_more |= !inquiry.kind &&
+				      place_own_caller(&inquiry, clue->position) == NO_POSITION;
 	needs_more = inquiry.needs_more && !values->history.is_whole;
 	inquiry_finish(&inquiry, &report->root_cause);
 	if (!inquiry.kind && inquiry.ending && (is_last || !needs_more)) {

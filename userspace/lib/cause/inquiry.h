@@ -82,6 +82,9 @@ struct writer {
 /* Find the store whose bytes the access @load read. */
 struct writer writer_of(struct inquiry *inquiry, u32 load);
 
+/* The same for a canary that has changed, and so was not last written by the store that set it. */
+struct writer writer_of_canary(struct inquiry *inquiry, u32 load);
+
 /* Returns the term that @term is a copy of, through any number of registers. */
 u32 term_origin(const struct inquiry *inquiry, u32 term);
 

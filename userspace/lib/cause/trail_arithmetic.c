@@ -108,6 +108,7 @@ bool trail_pass_arithmetic(struct trail *trail, const struct term *term)
 				    inquiry_site(inquiry, term->position)->address << 8 | term->op))
 		chosen = -1;
 	if (chosen < 0 || (chosen == MADE_HERE && is_part_of_check(trail, term))) {
+		inquiry->needs_more |= !value_is_known(inputs[0]) || !value_is_known(inputs[1]);
 		inquiry_give_up(
 			inquiry,
 			"the bad value was computed from others, none of which is plainly wrong");

@@ -51,9 +51,12 @@ static bool is_overwrite(struct trail *trail, u32 store_id, u32 load_id)
 		return true;
 	if (!trail->value.number || is_error(trail->value, 64))
 		return false;
-	return (store.is_bulk && is_text(trail->value.number)) ||
-	       ((is_indexed(inquiry, store.position) || continues_array(inquiry, store_id)) &&
-		!is_indexed(inquiry, load.position) && store.field != load.field && !store.is_bulk);
+	if (store.is_bulk)
+		return is_text(trail->value.number);
+	/* memcpy() writes the end of even a single pointer by an index. */
+	return !place_is_library(inquiry, store.position) &&
+	       (is_indexed(inquiry, store.position) || continues_array(inquiry, store_id)) &&
+	       !is_indexed(inquiry, load.position) && store.field != load.field;
 }
 
 static void blame_overwrite(struct trail *trail, u32 store, u32 load)
@@ -149,7 +152,8 @@ bool trail_pass_load(struct trail *trail, u32 load)
 	}
 	if (heap_blame_free(inquiry, load))
 		return false;
-	writer = writer_of(inquiry, load);
+	writer = (trail->lead.nature == NATURE_CANARY ? writer_of_canary : writer_of)(inquiry,
+										      load);
 	if (read.saves && writer.store && find_smasher(trail, writer.store, load))
 		writer = (struct writer){ find_smasher(trail, writer.store, load),
 					  CONFIDENCE_GUESS };

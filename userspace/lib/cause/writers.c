@@ -242,6 +242,10 @@ struct writer writer_of(struct inquiry *inquiry, u32 load)
 	differing = is_race ? 0 : last_difference(inquiry, load);
 	if (differing && differing >= store)
 		return find_suspect(inquiry, differing, load);
+	/* A system call whose buffer has the bytes may have written them, or stopped short. */
+	if (store && store < load && find_input(inquiry, store, load) &&
+	    !surely_agree(inquiry, store, load))
+		return (struct writer){ 0, CONFIDENCE_UNKNOWN };
 
 	writer = (struct writer){ store,
 				  store > load ? CONFIDENCE_LIKELY : judge(inquiry, store, load) };
@@ -259,4 +263,28 @@ struct writer writer_of(struct inquiry *inquiry, u32 load)
 			confidence_weaker(writer.confidence,
 					  values_address(inquiry->values, store).confidence);
 	return writer;
+}
+
+/* A prologue copies the canary to its frame from the thread's own data. */
+static bool sets_canary(const struct inquiry *inquiry, u32 store)
+{
+	struct access access = inquiry_access(inquiry, store);
+	const struct term *value = inquiry_term(inquiry, term_origin(inquiry, access.value));
+
+	return access.form == FORM_STACK && value->op == TERM_LOAD &&
+	       inquiry_access(inquiry, value->inputs[1]).form == FORM_STATIC;
+}
+
+struct writer writer_of_canary(struct inquiry *inquiry, u32 load)
+{
+	struct access access = inquiry_access(inquiry, load);
+	u64 address = values_address(inquiry->values, load).number;
+	u32 last = access.is_placed ?
+			   values_last_store(inquiry->values, load, address, access.size) :
+			   0;
+	struct writer writer = sets_canary(inquiry, last) ? find_suspect(inquiry, last, load) :
+							    writer_of(inquiry, load);
+
+	return sets_canary(inquiry, writer.store) ? (struct writer){ 0, CONFIDENCE_UNKNOWN } :
+						    writer;
 }

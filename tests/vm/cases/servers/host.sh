@@ -3,16 +3,18 @@
 #
 # Real programs' crash handlers, judged by what each wrote in its own log, and by gdb.
 
-"$TOP/tests/install-packages" servers >/dev/null || return
+"$TOP/tests/install-packages" servers >"$DIR/packages.log" 2>&1 || return
 cd "$DIR" || exit
 cp /usr/bin/redis-check-rdb redis-server
 cp -rL "$CASE"/*.{py,js} /etc/java-17-openjdk . 2>/dev/null
-# Only a program with a build-id is looked for beside its core.
-GOCACHE=$PWD/go-cache /usr/bin/go build -ldflags "-B 0x$(sha1sum <"$CASE/orders.go" | cut -c1-40)" -o orders "$CASE/orders.go"
+GOCACHE=$PWD/go-cache /usr/bin/go build -o orders "$CASE/orders.go"
 /usr/bin/rustc -O -g -C panic=abort "$CASE/ledger.rs"
 javac -nowarn -d . "$CASE/Crash.java" 2>/dev/null
 boot . "$CASE/guest.sh" --kernel "$KERNEL" --bare "${QUICK_KERNEL[@]}" --memory 2048 --timeout 1800 \
 	--qemu -virtfs --qemu local,path=/usr,mount_tag=usr,readonly=on,security_model=none
+
+# Go gives a program no build-id, so it is not taken from beside its core unless it is named.
+ptconvert report --json go.core --elf orders >go.core.json 2>/dev/null
 
 # faults_as_logged NAME PATTERN: the first address that follows that in its log.
 faults_as_logged()
@@ -27,7 +29,7 @@ check "java: the fault is the one in its log" faults_as_logged java 'pc='
 check "java: it is not one of those that the JVM expects" \
 	equal "$(reported java.core '.first_fault | .access, .function')" "0x10 Unsafe_PutLong"
 check "java: the way to it is in the listing" \
-	says 0 'Unsafe_PutLong' eval "ptconvert calls --all java.core 2>/dev/null | grep Unsafe_"
+	grep -m 1 Unsafe_PutLong <(ptconvert calls --all java.core 2>/dev/null)
 check "java: its handler had overwritten the ring" \
 	says 0 'ring was overwritten' reported java.core '.streams[0].gaps[].reason'
 check "java: the backtrace goes on through the interpreter" \
@@ -37,6 +39,8 @@ check "python: the fault is the one before faulthandler ran" says 0 'strlen.* 0x
 	reported python.core '.first_fault | .function, .access, .check'
 check "python: the way to it is shown" says 0 'ffi_call .*_PyEval_EvalFrameDefault .*Py_RunMain' \
 	frames python.core
+check "python: the copy of its bad pointer is not taken for an overwrite" \
+	equal "$(reported python.core '.root_cause.kind == "overwrite"')" false
 
 check "node: it aborts in the script's own function" says 0 ':.checkQuota ' reported node.core .abort.function
 check "node: its callers are named from the perf map" says 0 'checkQuota .*takeRequests ' frames node.core
