@@ -224,6 +224,18 @@ trace_seed()
 	} | tr -d ' \n' | tr a-f A-F | basenc --base16 -d
 }
 
+# paging_seeds: an input for tests/fuzz/paging.c of each architecture, into the current directory.
+paging_seeds()
+{
+	printf '%s\n' 'SYMBOL(init_top_pgt)=ffffffff80000000' 'NUMBER(pgtable_l5_enabled)=1' >x86
+	printf '%s\n' PAGESIZE=16384 'NUMBER(VA_BITS)=52' 'NUMBER(TCR_EL1_T1SZ)=0x11' \
+		'NUMBER(kimage_voffset)=0xffffc00080000000' 'NUMBER(PHYS_OFFSET)=0' \
+		'SYMBOL('{_stext,swapper_pg_dir}')=ffffc00080000000' >arm64
+	printf '%s\n' PAGESIZE=65536 'SYMBOL('{mmu_psize_defs,swapper_pg_dir}')=c000000000000000' >ppc64
+	# An address, and an entry that leads to a table in either byte order
+	printf '\0\0\0\0\0\0\xf0\xff\xff\x83\0\0\0\0\0\0\x09' | tee -a x86 arm64 ppc64 >/dev/null
+}
+
 # packed_seeds: a small file of each kind that holds a dump, into the current directory.
 packed_seeds()
 {

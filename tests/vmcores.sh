@@ -99,3 +99,35 @@ listing_is_exact()
 		same_lines <(texts_of rcu_utilization <shown) \
 			<(texts_of rcu_utilization <truth/top.trace)
 }
+
+# calls_in: from any listing, each function and its caller that the top buffer's tracer saw.
+calls_in()
+{
+	grep -vE '^ *[a-z_]+: ' |
+		sed -nE 's/.*(\[[0-9]+\]).*: +([^ :]+) <-(- )?([^ ]+)$/\1 \2 \4/p' | sort -s -k1,1
+}
+
+# judge_stock_dump LABEL DUMP [OPTION...]: for the buffers that the real dumps and vm/foreign have.
+judge_stock_dump()
+{
+	local dat=$2.d/trace.dat ticks=''
+
+	check "$1: the vmcore converts whole" converts_whole "${@:2}"
+	trace-cmd report -t -i "$dat" >listing
+	check "$1: the top buffer equals its trace file" same_events listing '' truth/top.trace
+	check "$1: its functions and their callers have the kernel's names" \
+		same_lines <(list_plainly "$dat" | calls_in) <(calls_in <truth/top.trace)
+	check "$1: the top buffer's snapshot equals its file" \
+		same_events listing snapshot truth/top.snapshot
+	grep -qE '^[^#].* [0-9]+\.[0-9]{6}: ' truth/second.trace || ticks=1
+	TICKS=$ticks check "$1: an instance with another clock equals its trace file" \
+		same_events listing second truth/second.trace
+	check "$1: a drained instance equals its trace file" \
+		same_events listing drained truth/drained.trace
+	[ ! -e truth/subbuf.trace ] ||
+		check "$1: an instance with sub-buffers of four pages equals its trace file" \
+			same_events listing subbuf truth/subbuf.trace
+	check "$1: the event formats equal tracefs's" formats_are_exact "$dat"
+	check "$1: the printk formats equal tracefs's" strings_are_exact "$dat"
+	check "$1: KernelShark loads the trace.dat" kshark_agrees "$dat"
+}

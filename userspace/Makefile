@@ -9,13 +9,22 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
 ifdef CI
 WARNINGS += -Werror
 endif
-USER_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+USER_CPPFLAGS := -std=gnu11 -fsigned-char -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-Iuserspace/lib -Ikernel/include/uapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs 2>/dev/null))
-USER_LIBS := -lipt -lZydis -lbpf -ldw -lelf -liberty \
+USER_LIBS := -lZydis -lbpf -ldw -lelf -liberty \
 	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz -lresolv
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+# Distributions have libipt only on x86.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+USER_LIBS += -lipt
+LEFT_OUT := userspace/ptconvert/without_libipt.c
+else
+LEFT_OUT := userspace/lib/write/intel/% userspace/lib/pt/packet_walk.c \
+	$(addprefix userspace/ptconvert/,intel_% packets.c ptdump.c ptxed.c)
+endif
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(wildcard $(1))))
 LIB_OBJECTS := $(call objects,userspace/lib/*/*.c userspace/lib/*/*/*.c)
 
 .PHONY: userspace

@@ -22,9 +22,16 @@ redumped()
 for machine in x86_64 Unknown '' 64 '\0\0\0\0x86_64' '\xff\x1b'; do
 	check "a kdump whose machine is '$machine' is read" redumped kdump "$machine"
 done
-redump kdump Unknown 'NUMBER(kimage_voffset)=0xffff7fffc0000000' <vmcore >arm
+redump kdump Unknown 'NUMBER(va_kernel_pa_offset)=0xffffffff00000000' <vmcore >riscv
 check "a kdump whose machine is 'Unknown' is not taken for x86's if it is not" \
-	says 1 'a vmcore from aarch64' ptconvert arm
+	says 1 'a vmcore from riscv' ptconvert riscv
+for machine in riscv64 s390x armv7l aarch64_be loongarch64; do
+	redump kdump $machine <vmcore >other-machine
+	check "a kdump from $machine is refused by name" says 1 "a vmcore from $machine;" ptconvert other-machine
+done
+redump kdump aarch64 <vmcore >arm
+check "a header and a vmcoreinfo of two architectures are refused" \
+	says 1 'different architectures' ptconvert arm
 check "an ELF vmcore that is labelled i386 is read" redumped i386-label
 for notes in placeholder release empty 'placeholder real' 'real placeholder' 'device real' \
 	'device placeholder device'; do

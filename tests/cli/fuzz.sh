@@ -18,6 +18,8 @@ trace_seed >packets
 check "the harness for traces reads its seed" "$harnesses/trace" packets
 check "the harness for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "the harness for build-ids reads a list" "$harnesses/build-ids" list
+mkdir paging && (cd paging && paging_seeds)
+check "the harness for page tables reads its seeds" "$harnesses/paging" paging/*
 gdb_seed >session
 check "the harness for gdb's packets reads its seed" "$harnesses/gdb" session
 for kept in "$TOP"/tests/fuzz/finds/*; do

@@ -31,7 +31,7 @@ xz -c text | head -c 20 >short.xz
 printf 'makedumpfile\0\0\0\0' >flattened
 printf 'PERFILE2' >perf.data
 printf 'KDUMP   \6\0\0\0' >short.kdump
-printf '%-272s%s' KDUMP ppc64le >ppc.kdump && truncate -s 8K ppc.kdump
+printf '%-272s%s' KDUMP s390x >s390.kdump && truncate -s 8K s390.kdump
 head -c 20 "$PROGRAMS/walk" >short.elf
 cp "$PROGRAMS/walk" program
 cp program arm
@@ -53,5 +53,5 @@ check "the mere start of an ELF file is refused" refused short.elf 'cut short'
 check "a program in place of its core is refused" refused program 'not a dump; give the core'
 check "an ELF file of another architecture is refused by name" \
 	refused arm 'another architecture \(aarch64\)'
-check "a kdump of another architecture is refused by name" refused ppc.kdump 'a vmcore from ppc64le'
+check "a kdump of another architecture is refused by name" refused s390.kdump 'a vmcore from s390x'
 check "a file's name cannot drive the terminal" says 1 '\\x1b\[2J' ptconvert $'\e[2J'

@@ -6,7 +6,6 @@
 #include <zstd.h>
 
 #include "make_dump.h"
-#include "read/container/paging_x86.h"
 #include "read/unpack.h"
 
 #define PAGES 4

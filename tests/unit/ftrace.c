@@ -7,7 +7,6 @@
 
 #include "format/dat_load.h"
 #include "make_dump.h"
-#include "read/container/paging_x86.h"
 #include "read/kernel/readers.h"
 
 #define RING_PAGES 6

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ptconvert: choose a command, read its input, and run it. */
-#include <errno.h>
 #include <getopt.h>
 #include <locale.h>
 #include <sys/stat.h>
@@ -10,15 +9,13 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "command.h"
-#include "intel_main.h"
+#include "intel_tools.h"
 
 static const struct command *const commands[] = {
 	&convert_command, &report_command,  &info_command,	&calls_command,
 	&insns_command,	  &packets_command, &show_command,	&export_command,
 	&extract_command, &gdb_command,	    &gdbserver_command,
 };
-
-static const struct intel_tool *const intel_tools[] = { &ptdump_tool, &ptxed_tool };
 
 static void print_help(const struct command *command)
 {
@@ -31,8 +28,7 @@ static void print_help(const struct command *command)
 		puts("commands, each with a --help of its own:");
 		for (size_t i = 1; i < ARRAY_SIZE(commands); i++)
 			printf("  %-11s%s\n", commands[i]->name, commands[i]->summary);
-		for (size_t i = 0; i < ARRAY_SIZE(intel_tools); i++)
-			printf("  %-11s%s\n", intel_tools[i]->name, intel_tools[i]->summary);
+		intel_tools_list();
 		putchar('\n');
 	}
 	options_describe(command->options | INPUT_OPTIONS, stdout);
@@ -80,19 +76,6 @@ static const struct command *parse_arguments(int argc, char **argv, struct job *
 	return command;
 }
 
-/* Intel's tools are chosen by the name of a link, or by the very first argument. */
-static void try_intel_tools(int argc, char **argv)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(intel_tools); i++) {
-		const char *name = intel_tools[i]->name;
-
-		if (!strcmp(program_invocation_short_name, name))
-			exit(intel_main(intel_tools[i], argv + 1));
-		if (argc > 1 && !strcmp(argv[1], name) && (argc > 2 || access(name, F_OK)))
-			exit(intel_main(intel_tools[i], argv + 2));
-	}
-}
-
 /*
  * Start to show progress, unless a listing goes to a terminal or a pager and so shows its own.
  * The total is known only if all of one stream is decoded, and nothing else.
@@ -130,7 +113,7 @@ static int run(int argc, char **argv)
 	enum status status;
 
 	setlocale(LC_CTYPE, "");
-	try_intel_tools(argc, argv);
+	intel_tools_try(argc, argv);
 	command = parse_arguments(argc, argv, &job);
 	job.input.writes_ftrace_first = command == &convert_command;
 	status = job.nr_paths > 1 && command->run_many ? command->run_many(&job) :

@@ -72,7 +72,7 @@ static void open_unsaved(struct ftrace_snapshot *snapshot)
 
 	if (tracefs_instance_file_read_number(snapshot->instance, "buffer_subbuf_size_kb",
 					      &kilobytes))
-		kilobytes = PAGE_BYTES >> 10;
+		kilobytes = getpagesize() >> 10;
 	snapshot->page_size = kilobytes << 10;
 	snapshot->clock = tracefs_get_clock(snapshot->instance) ?: xstrdup("local");
 	settings = xasprintf("%s %u", snapshot->clock, snapshot->page_size);

@@ -27,7 +27,8 @@ debian_mirrors()
 		}'
 }
 
-# apt_private TOOL [ARG...]: run apt-get or apt-cache on the state in ./apt.
+# apt_private TOOL [ARG...]: run apt-get or apt-cache on the state in ./apt,
+# for amd64 or for APT_ARCHITECTURE.
 apt_private()
 {
 	"$1" -o "Dir::State::Lists=$PWD/apt/lists" \
@@ -36,6 +37,8 @@ apt_private()
 		-o "Dir::Etc::SourceParts=$PWD/apt/none" \
 		-o Dir::State::Status=/dev/null \
 		-o "APT::Sandbox::User=$(id -un)" \
+		-o "APT::Architecture=${APT_ARCHITECTURE:-amd64}" \
+		-o "APT::Architectures=${APT_ARCHITECTURE:-amd64}" \
 		-o Acquire::Retries=3 "${@:2}"
 }
 

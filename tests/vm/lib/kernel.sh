@@ -161,6 +161,7 @@ rig_kernel()
 	6.12) cached linux-6.12 "$what" fetch_kernel linux-image-6.12-amd64 ;;
 	7.2 | 7.3) cached "linux-$1" "$what" fetch_backported_kernel "$1" amd64 ;;
 	7.3-rt) cached "linux-$1" "$what" fetch_backported_kernel 7.3 rt-amd64 ;;
+	arm64-* | ppc64le-*) rig_foreign_kernel "$1" ;;
 	debug) source=$(rig_linux_source) && upstream_kernel debug "$source" debug 8 ;;
 	6.18)
 		"$TOP/tests/install-packages" btf >&2 &&

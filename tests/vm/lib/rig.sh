@@ -6,6 +6,7 @@
 . "$TOP/tests/vm/lib/cache.sh"
 . "$TOP/tests/vm/lib/debian.sh"
 . "$TOP/tests/vm/lib/distro.sh"
+. "$TOP/tests/vm/lib/foreign.sh"
 . "$TOP/tests/vm/lib/initramfs.sh"
 . "$TOP/tests/vm/lib/kernel.sh"
 . "$TOP/tests/vm/lib/module.sh"

@@ -24,7 +24,7 @@ static void parse_line(struct symbols *symbols, char *line, bool with_modules)
 	type = strtok_r(rest, BLANKS, &rest);
 	name = strtok_r(NULL, BLANKS, &rest);
 	module = strtok_r(NULL, BLANKS "[]", &rest);
-	if (!type || !name || type[1] || (module && !with_modules))
+	if (!type || !name || type[1] || is_mapping_symbol(name) || (module && !with_modules))
 		return;
 	if (module && (!last || strcmp(last, module) != 0))
 		last = symbols_module(symbols, module);
@@ -65,9 +65,9 @@ bool symbols_relocate(struct symbols *symbols, u64 code)
 {
 	u64 linked = symbols_address(symbols, "_stext");
 
-	/* A value below the kernel's image is a per-CPU offset or a constant, and does not move. */
+	/* A value that is no kernel address is a per-CPU offset or a constant, and does not move. */
 	array_for_each(symbol, &symbols->table)
-		if (linked && symbol->start >= KERNEL_IMAGE_BASE)
+		if (linked && is_kernel_address(symbol->start))
 			symbol->start += code - linked;
 	return linked;
 }

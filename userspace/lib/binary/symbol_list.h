@@ -23,4 +23,10 @@ bool symbol_list_load(struct symbols *symbols, const char *path, u64 code);
 /* Undo or apply KASLR: move @symbols so that _stext is at @code.  False if they have no _stext. */
 bool symbols_relocate(struct symbols *symbols, u64 code);
 
+/* arm64's "$x" and "$d" mark where code and data begin.  They name nothing. */
+static inline bool is_mapping_symbol(const char *name)
+{
+	return name[0] == '$';
+}
+
 #endif

@@ -174,12 +174,14 @@ static void read_options(struct reader *reader, struct bytes options)
 
 void dat_load(struct recording *recording, struct bytes file)
 {
-	/* After the magic: version, byte order, sizes of a long and a page, and compressor */
-	static const char start[] = DAT_MAGIC "7\0\0\x08\0\x10\0\0none\0";
+	/* After the magic: version, byte order and size of a long.  The size of a page follows. */
+	static const char start[] = DAT_MAGIC "7\0\0\x08", compressor[] = "none\0";
 	struct reader reader = { recording, file, file.size };
-	struct bytes header = bytes_take(&file, sizeof(start));
+	struct bytes header = bytes_take(&file,
+					 sizeof(start) - 1 + sizeof(u32) + sizeof(compressor));
 
-	if (header.size == sizeof(start) && !memcmp(header.data, start, sizeof(start)))
+	if (file.size && !memcmp(header.data, start, sizeof(start) - 1) &&
+	    !memcmp(file.data - sizeof(compressor), compressor, sizeof(compressor)))
 		read_options(&reader,
 			     section_at(&reader, take_number(&reader, &file, sizeof(u64))));
 	else

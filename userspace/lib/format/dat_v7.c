@@ -42,12 +42,13 @@ void dat_put_start(FILE *file, u32 version, u32 page_size)
 	dat_put_number(file, page_size, sizeof(u32));
 }
 
+/* In version 7, trace-cmd reads the top buffer by this size, and not by the buffer's own. */
 u32 dat_file_page_size(const struct datfile *dat)
 {
 	u32 size = PAGE_BYTES;
 
 	array_for_each(buffer, &dat->buffers)
-		if (dat->version == DAT_OLD_VERSION)
+		if (dat->version == DAT_OLD_VERSION || !buffer->name[0])
 			size = max_u64(size, buffer->page_size);
 	return size;
 }
@@ -164,6 +165,10 @@ void dat_end(struct datfile *dat, const char *top_clock)
 	put_section_header(dat, DAT_STRINGS);
 	dat_put_string(dat->file, "ptconvert");
 	close_section(dat);
+	if (!fseeko(dat->file, 0, SEEK_SET)) {
+		dat_put_start(dat->file, dat->version, dat_file_page_size(dat));
+		fseeko(dat->file, 0, SEEK_END);
+	}
 	free(clock);
 }
 

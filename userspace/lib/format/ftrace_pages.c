@@ -14,23 +14,43 @@ static void put_u32(struct page_writer *writer, u32 word)
 	writer->header.commit += sizeof(word);
 }
 
+/* Whether the count of lost events is to follow the page's events. */
+static bool has_count(const struct page_writer *writer)
+{
+	return writer->lost && writer->lost != FTRACE_LOST_UNCOUNTED;
+}
+
 void ftrace_pages_flush(struct page_writer *writer)
 {
 	if (!writer->header.commit)
 		return;
+	if (has_count(writer)) {
+		memcpy(writer->data + writer->header.commit, &writer->lost, sizeof(writer->lost));
+		writer->header.commit |= FTRACE_COMMIT_LOST_COUNT;
+	}
+	if (writer->lost)
+		writer->header.commit |= FTRACE_COMMIT_LOST;
+	writer->lost = 0;
 	fwrite(&writer->header, sizeof(writer->header), 1, writer->file);
 	fwrite(writer->data, sizeof(writer->data), 1, writer->file);
 	memset(writer->data, 0, sizeof(writer->data));
 	writer->header.commit = 0;
 }
 
+void ftrace_pages_lose(struct page_writer *writer, u64 lost)
+{
+	ftrace_pages_flush(writer);
+	writer->lost = lost;
+}
+
 void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size)
 {
 	size_t padded = align_up(size, sizeof(u32));
+	size_t room = sizeof(writer->data) - (has_count(writer) ? sizeof(writer->lost) : 0);
 	u64 delta = time - min_u64(time, writer->time);
 
 	/* An event needs at most two words to extend the time, and two of header. */
-	if (writer->header.commit + 4 * sizeof(u32) + padded > sizeof(writer->data) ||
+	if (writer->header.commit + 4 * sizeof(u32) + padded > room ||
 	    delta >> TS_SHIFT > UINT32_MAX)
 		ftrace_pages_flush(writer);
 	writer->time += delta;

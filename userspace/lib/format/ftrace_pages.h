@@ -10,12 +10,18 @@
 struct page_writer {
 	FILE *file;
 	u64 time; /* of the last event */
+	u64 lost; /* before the page that is being filled, as in struct ftrace_page */
 	struct ftrace_page_header header;
 	u8 data[PAGE_BYTES - sizeof(struct ftrace_page_header)];
 };
 
-/* Append an event of at most 4000 bytes.  A time before the last event's is raised to that. */
+#define MAX_WRITTEN_EVENT 4000
+
+/* Append an event of at most that size.  A time before the last event's is raised to that. */
 void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size);
+
+/* Note that @lost events come before the next one. */
+void ftrace_pages_lose(struct page_writer *writer, u64 lost);
 
 /* Write out the page that is being filled, unless it is empty. */
 void ftrace_pages_flush(struct page_writer *writer);

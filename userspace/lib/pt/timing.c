@@ -5,8 +5,6 @@
  * bits of that clock, and a CYC counts core cycles.  Rounding is as in Intel's ptdump,
  * so that the two print the same numbers.
  */
-#include <intel-pt.h>
-
 #include "pt/timing.h"
 
 #define TMA_MASK 0xffffU
@@ -31,7 +29,7 @@ static int crystal_to_ticks(const struct processor *processor, u32 from, u32 to,
 			    u64 *ticks)
 {
 	if (!processor->crystal_ticks || !processor->tsc_ticks)
-		return pte_bad_config;
+		return TIMING_BAD_CONFIG;
 	*ticks = (u64)((to - from) & mask) * processor->tsc_ticks / processor->crystal_ticks;
 	return 0;
 }
@@ -100,7 +98,7 @@ static int calibrate_by_cbr(struct timing *timing, u8 ratio)
 	if (!timing->processor->nominal_ratio)
 		return 0;
 	if (!ratio)
-		return pte_bad_packet;
+		return TIMING_BAD_PACKET;
 	set_rate(&timing->calibration, timing->processor->nominal_ratio, ratio);
 	return 0;
 }
@@ -153,7 +151,7 @@ static int take_tma(struct timing *timing, u64 payload)
 	u64 fast_counter = payload >> TMA_FAST_COUNTER_SHIFT;
 
 	if (!timing->awaits_tma)
-		return pte_bad_context;
+		return TIMING_BAD_CONTEXT;
 	timing->awaits_tma = false;
 	timing->at_crystal -= fast_counter;
 	timing->since_crystal += fast_counter;
@@ -232,10 +230,10 @@ struct timing_faults timing_take(struct timing *timing, const struct packet *pac
 					     packet->payload << timing->processor->mtc_period);
 		break;
 	case PACKET_CBR:
-		faults.time_error = (u8)packet->payload ? 0 : pte_bad_packet;
+		faults.time_error = (u8)packet->payload ? 0 : TIMING_BAD_PACKET;
 		break;
 	case PACKET_CYC:
-		faults.rate_error = timing->calibrates && !calibration->known ? pte_no_time : 0;
+		faults.rate_error = timing->calibrates && !calibration->known ? TIMING_NO_TIME : 0;
 		faults.dropped_cyc = !calibration->known || !calibration->rate;
 		timing->dropped_cyc |= faults.dropped_cyc;
 		if (!faults.dropped_cyc)

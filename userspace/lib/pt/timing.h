@@ -43,7 +43,15 @@ struct timing {
 	bool dropped_cyc;
 };
 
-/* Why a packet could not be used.  Each error is one of libipt's codes, or 0. */
+/* These have the values of libipt's codes, which ptdump prints. */
+enum timing_error {
+	TIMING_BAD_PACKET = 5,
+	TIMING_BAD_CONTEXT = 6,
+	TIMING_BAD_CONFIG = 10,
+	TIMING_NO_TIME = 15,
+};
+
+/* Why a packet could not be used.  Each error is an enum timing_error, or 0. */
 struct timing_faults {
 	int rate_error; /* a CYC packet came before any rate */
 	int calibration_error;

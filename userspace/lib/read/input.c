@@ -30,14 +30,16 @@ int input_open(struct recording *recording, const char *path)
 	return plain;
 }
 
-static bool is_x86_core(const char *name, const Elf64_Ehdr *header, size_t size)
+/* Another architecture's kernel may have left a vmcore, but its processes have no PT. */
+static bool is_readable_core(const char *name, const Elf64_Ehdr *header, size_t size,
+			     bool is_vmcore)
 {
 	if (size < sizeof(*header))
 		complain("%s: cut short inside its ELF header; get a whole copy", name);
-	else if (header->e_ident[EI_DATA] != ELFDATA2LSB ||
-		 (header->e_machine != EM_X86_64 && header->e_machine != EM_386))
+	else if (!elf_arch(header) ||
+		 (elf_arch(header) != &arch_x86 && !(is_vmcore && header->e_type == ET_CORE)))
 		complain(
-			"%s: an ELF file for another architecture (%s); ptconvert reads dumps from x86 only",
+			"%s: an ELF file for another architecture (%s); ptconvert reads cores from x86, and vmcores from " ARCH_NAMES,
 			name, elf_architecture(header));
 	else if (header->e_type != ET_CORE)
 		complain("%s: a program or library, not a dump; give the core that it left", name);
@@ -58,10 +60,13 @@ static bool read_by_kind(struct recording *recording, const int *fds, size_t cou
 			 size ? strerror(errno) : "an empty file, not a dump");
 		return false;
 	}
-	if (HAS_MAGIC(BYTES_OF(start), 0, ELFMAG))
-		return is_x86_core(recording->name, &start, size) &&
-		       (core_is_vmcore(fds[0]) ? vmcore_read(recording, fds, count, options) :
-						 core_read(recording, fds[0], options));
+	if (HAS_MAGIC(BYTES_OF(start), 0, ELFMAG)) {
+		bool is_vmcore = core_is_vmcore(fds[0]);
+
+		return is_readable_core(recording->name, &start, size, is_vmcore) &&
+		       (is_vmcore ? vmcore_read(recording, fds, count, options) :
+				    core_read(recording, fds[0], options));
+	}
 	if (HAS_MAGIC(BYTES_OF(start), 0, KDUMP_MAGIC) ||
 	    HAS_MAGIC(BYTES_OF(start), 0, FLATTENED_MAGIC))
 		return vmcore_read(recording, fds, count, options);

@@ -66,14 +66,16 @@ static void refuse(struct search *search, const char *name, const char *why)
 static bool is_found_already(const struct search *search, const u8 *part_start)
 {
 	array_for_each(dump, &search->found)
-		if (dump->part_start && !memcmp(dump->part_start, part_start, SOURCE_START_SIZE))
+		if (dump->part_start && !memcmp(dump->part_start, part_start, KDUMP_LABEL_SIZE))
 			return true;
 	return false;
 }
 
-static void take_dump(struct search *search, struct source *source, const char *name)
+/* @part is the dump's label if it is a part of a split vmcore, and else NULL. */
+static void take_labelled(struct search *search, struct source *source, const char *name,
+			  const u8 *part)
 {
-	const u8 *part = kdump_is_part(source->ready) ? source->ready.data : NULL, *first;
+	const u8 *first;
 	struct found_dump *dump;
 
 	if (search->part_start ? !part || !kdump_parts_match(part, search->part_start) :
@@ -87,11 +89,19 @@ static void take_dump(struct search *search, struct source *source, const char *
 	}
 	dump = array_push(&search->found);
 	*dump = (struct found_dump){ xstrdup(name), xstrdup(search->path),
-				     part ? xmemdup(part, SOURCE_START_SIZE) : NULL, -1 };
+				     part ? xmemdup(part, KDUMP_LABEL_SIZE) : NULL, -1 };
 	if (search->only_lists || search->has_several)
 		return;
 	dump->fd = unpack_source(source, name);
 	search->has_failed |= dump->fd < 0;
+}
+
+static void take_dump(struct search *search, struct source *source, const char *name)
+{
+	u8 *label = kdump_part_label(source_peek(source, KDUMP_START_SIZE));
+
+	take_labelled(search, source, name, label);
+	free(label);
 }
 
 static bool is_program(struct bytes start)

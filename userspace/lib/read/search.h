@@ -13,7 +13,7 @@
 struct found_dump {
 	char *name; /* the name of its file; in an archive, ARCHIVE/MEMBER */
 	char *path; /* the file on the disk that it is, or is in */
-	u8 *part_start; /* SOURCE_START_SIZE bytes if it is a part of a split vmcore; else NULL */
+	u8 *part_start; /* from kdump_part_label(); NULL unless it is a part of a split vmcore */
 	int fd; /* of its plain bytes, or -1 */
 };
 

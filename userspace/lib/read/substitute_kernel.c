@@ -13,7 +13,6 @@
 #include "base/message.h"
 #include "base/segments.h"
 #include "binary/symbol_list.h"
-#include "read/container/paging_x86.h"
 #include "read/kernel/vmlinux.h"
 #include "read/substitute_kernel.h"
 

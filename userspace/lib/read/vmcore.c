@@ -46,7 +46,10 @@ static bool has_trace_or_losses(const struct recording *recording, bool has_modu
 	if (recording->streams.count || recording->losses.count ||
 	    ftrace_has_events(&recording->ftrace))
 		return true;
-	if (!has_module)
+	if (recording_arch(recording) != &arch_x86)
+		advice =
+			"ftrace was idle; before the next crash, run 'ptsnap record --events sched'";
+	else if (!has_module)
 		advice =
 			"ftrace was idle, and ptsnap was not loaded; before the next crash, run 'modprobe ptsnap cpus=all'";
 	else if (recording->machine.flags & PTSNAP_MACHINE_HAS_PT)
@@ -79,8 +82,8 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 		return false;
 	kernel.checks_late = options->writes_ftrace_first;
 	kernel_read_log(&kernel);
+	kernel_read_unwinding(&kernel);
 	kernel_read_registers(&kernel);
-	kernel_read_orc(&kernel);
 	if (kernel.types)
 		kernel_read_module_symbols(&kernel);
 
@@ -93,7 +96,7 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 	if (kernel.types) {
 		if (!recording->clock.note.size)
 			kernel_read_clock(&kernel);
-		if (!recording->streams.count)
+		if (!recording->streams.count && kernel_is_x86(&kernel))
 			perf_aux_read(&kernel);
 		read_ftrace(&kernel, notes.trace_array);
 		kernel_read_tasks(&kernel);

@@ -16,6 +16,7 @@ static const struct {
 	{ "boot", offsetof(struct ptsnap_clock, boot_ns) },
 	{ "tai", offsetof(struct ptsnap_clock, tai_ns) },
 	{ "x86-tsc", offsetof(struct ptsnap_clock, tsc) },
+	{ "ppc-tb", offsetof(struct ptsnap_clock, tsc) },
 };
 
 u64 clock_whole_tsc(const struct ptsnap_clock *clock, u64 tsc)

@@ -2,7 +2,8 @@
 /*
  * Conversions between the TSC, in which PT tells the time, and the kernel's clocks.  They
  * rest on the CLOCK note, which reads all the clocks at one instant and gives the TSC's
- * rate.  Without a rate, a conversion returns its argument.
+ * rate.  Without a rate, a conversion returns its argument.  On another architecture, the counter
+ * behind sched_clock() stands for the TSC.
  */
 #ifndef PTSNAP_RECORDING_CLOCK_H
 #define PTSNAP_RECORDING_CLOCK_H

@@ -56,9 +56,15 @@ const char *ftrace_main_clock(const struct ftrace *ftrace)
 	return "local";
 }
 
+bool ftrace_clock_is_processors(const char *clock)
+{
+	return !strcmp(clock, "x86-tsc") || !strcmp(clock, "ppc-tb");
+}
+
 bool ftrace_clock_counts_ticks(const char *clock)
 {
-	return !strcmp(clock, "x86-tsc") || !strcmp(clock, "counter") || !strcmp(clock, "uptime");
+	return ftrace_clock_is_processors(clock) || !strcmp(clock, "counter") ||
+	       !strcmp(clock, "uptime");
 }
 
 /* The number is a prefix, since a snapshot buffer is known by the "snapshot" that ends its name. */

@@ -103,6 +103,9 @@ void ftrace_release(struct ftrace *ftrace);
 /* Returns the clock of the first buffer that has events, or else "local". */
 const char *ftrace_main_clock(const struct ftrace *ftrace);
 
+/* Whether @clock is the processor's own counter: x86's TSC, or ppc64's time base. */
+bool ftrace_clock_is_processors(const char *clock);
+
 /* Whether the times of @clock are plain numbers, and not nanoseconds. */
 bool ftrace_clock_counts_ticks(const char *clock);
 

@@ -137,6 +137,11 @@ size_t image_read(struct image *image, u64 address, void *buffer, size_t size)
 	size_t first = min_u64(size, PAGE_BYTES - address % PAGE_BYTES);
 	size_t found;
 
+	/* Whoever reads code takes it for x86's. */
+	if (image->recording->machine.architecture) {
+		image->problem = "its code is not x86's";
+		return 0;
+	}
 	parallel_lock();
 	found = read_page(image, address, buffer, first);
 	if (found == first && first < size)

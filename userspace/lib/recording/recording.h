@@ -13,9 +13,11 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "base/arch.h"
 #include "binary/binary.h"
 #include "binary/symbols.h"
 #include "recording/address_space.h"
+#include "recording/frame_chain.h"
 #include "recording/ftrace.h"
 #include "recording/log.h"
 #include "recording/orc.h"
@@ -166,6 +168,7 @@ struct recording {
 	ARRAY(struct region) regions; /* of a core, by address */
 	ARRAY(struct sleeper) sleepers;
 	struct orc orc;
+	struct frame_chain frame_chain;
 	/* What was worked out from the dump's memory.  An extract has these in place of that. */
 	bool is_extract;
 	bool has_values; /* with @is_extract: it has the memory that they are recovered from */
@@ -260,6 +263,11 @@ struct thread_state kept_state(const struct kept *kept);
 
 /* Returns the region that holds @address, or NULL. */
 const struct region *recording_region(const struct recording *recording, u64 address);
+
+static inline const struct arch *recording_arch(const struct recording *recording)
+{
+	return arch_by_machine(recording->machine.architecture) ?: &arch_x86;
+}
 
 bool recording_has_trace(const struct recording *recording);
 

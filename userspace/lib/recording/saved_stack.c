@@ -136,6 +136,9 @@ static enum unwind_result step(struct unwinding *unwinding, const struct saved_f
 	struct function function = image_function(unwinding->image, site);
 	const struct symbol *symbol;
 
+	if (recording_arch(recording) != &arch_x86)
+		return frame_chain_step(recording_arch(recording), &recording->frame_chain,
+					&recording->kernel_symbols, &unwinding->state);
 	if (frame->kind == SAVED_SIGRETURN)
 		return step_from_sigreturn(&unwinding->state);
 	/* Only a branch leads to where there is no code, so nothing was pushed after the last call. */

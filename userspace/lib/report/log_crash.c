@@ -49,10 +49,19 @@ static const struct log_line *find_warning(const struct log *log, struct window 
 void log_find_crash(struct report *report)
 {
 	static const char *const headlines[] = {
-		"BUG: *",	    "kernel BUG at *",
-		"Oops: *",	    "general protection fault*",
-		"divide error: *",  "invalid opcode: *",
-		"watchdog: BUG: *", "Kernel panic - *",
+		"BUG: *",
+		"kernel BUG at *",
+		"Oops: *",
+		"general protection fault*",
+		"divide error: *",
+		"invalid opcode: *",
+		"watchdog: BUG: *",
+		"Kernel panic - *",
+		/* arm64's */
+		"Unable to handle kernel *",
+		"Internal error: *",
+		"SError Interrupt on CPU*",
+		"Insufficient stack space to handle exception*",
 	};
 	const struct log *log = &report->recording->log;
 	struct window window = find_window(report);

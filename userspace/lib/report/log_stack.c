@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The backtraces in the kernel's log.  Each has a "RIP:" line for an instruction that was
+ * The backtraces in the kernel's log.  On x86, each has a "RIP:" line for an instruction that was
  * interrupted, and after "Call Trace:" a line for each return address.
  */
+#include "report/log_chain.h"
 #include "report/log_stack.h"
 
 #define KERNEL_RIP "RIP: 0010:"
@@ -78,11 +79,60 @@ static bool take_line(struct recording *recording, struct saved_stack *stack, co
 	return add_frame(recording, stack, text + 1, SAVED_CALLER);
 }
 
+/* The link register is not always a caller, and where it is, the list of callers may lack it. */
+static void add_link(struct recording *recording, struct saved_stack *stack, const char *place)
+{
+	const struct saved_frame *last = stack->frames.items + stack->frames.count;
+
+	if (stack->frames.count && last[-1].kind == SAVED_INTERRUPTED &&
+	    frame_chain_link_is_caller(&recording->kernel_symbols, last[-1].address,
+				       parse_address(&recording->kernel_symbols, place)))
+		add_frame(recording, stack, place, SAVED_CALLER);
+}
+
+/* Whether the list of callers begins by repeating what the registers gave at @place. */
+static bool repeats_registers(struct recording *recording, const struct saved_stack *stack,
+			      const char *place, size_t given)
+{
+	u64 address = parse_address(&recording->kernel_symbols, place);
+
+	for (size_t i = stack->frames.count - given; i < stack->frames.count; i++)
+		if (stack->frames.items[i].address == address)
+			return true;
+	return false;
+}
+
+/* take_line() for the other architectures.  @given counts the last frames, if they are registers. */
+static bool take_chain_line(struct recording *recording, struct saved_stack *stack,
+			    struct chain_line line, size_t *given)
+{
+	size_t before = stack->frames.count;
+
+	stack->complete = line.kind == CHAIN_ROOT || line.kind == CHAIN_FROM_USER;
+	if (!line.place)
+		return line.kind == CHAIN_OTHER || line.kind == CHAIN_START;
+	if (repeats_registers(recording, stack, line.place, *given)) {
+		*given -= line.kind != CHAIN_LINK;
+		return !stack->complete;
+	}
+	if (line.kind == CHAIN_LINK)
+		add_link(recording, stack, line.place);
+	else if (!add_frame(recording, stack, line.place,
+			    line.kind == CHAIN_IP ? SAVED_INTERRUPTED : SAVED_CALLER))
+		return false;
+	if (line.kind != CHAIN_LINK)
+		*given = 0;
+	if (line.kind == CHAIN_IP || line.kind == CHAIN_LINK)
+		*given += stack->frames.count - before;
+	return !stack->complete;
+}
+
 void log_stack_read(struct recording *recording, const struct log_line *headline,
 		    struct saved_stack *stack)
 {
 	const struct log *log = &recording->log;
-	size_t first = headline - log->lines.items;
+	const struct arch *arch = recording_arch(recording);
+	size_t first = headline - log->lines.items, given = 0;
 	bool in_calls = false;
 
 	for (size_t i = first + 1;
@@ -91,6 +141,14 @@ void log_stack_read(struct recording *recording, const struct log_line *headline
 
 		if (line->tid != headline->tid)
 			continue;
+		if (arch != &arch_x86) {
+			struct chain_line parsed = log_chain_parse(arch, line->text, in_calls);
+
+			if (!take_chain_line(recording, stack, parsed, &given))
+				break;
+			in_calls |= parsed.kind == CHAIN_START;
+			continue;
+		}
 		if (!take_line(recording, stack, line->text, in_calls))
 			break;
 		in_calls |= !strcmp(line->text, "Call Trace:");

@@ -10,6 +10,8 @@
 
 #define DIRECT_CALL 0xe8
 #define DIRECT_CALL_SIZE 5
+/* Every instruction of arm64 has this size, and so does every call of ppc64le. */
+#define FIXED_CALL_SIZE 4
 
 struct source {
 	struct backtrace backtrace;
@@ -84,7 +86,9 @@ static void describe_fault(struct fault *fault, const struct final_stack *final,
 
 	*fault = (struct fault){ true, .place = frame->place,
 				 .check = frame->source == FROM_LOG ? CHECK_LOG : CHECK_DIFFERS };
-	if (frame->left_by == FRAME_CALL) {
+	if (frame->left_by == FRAME_CALL && recording_arch(final->recording) != &arch_x86) {
+		fault->place.address = frame->address - FIXED_CALL_SIZE;
+	} else if (frame->left_by == FRAME_CALL) {
 		/* Only of a direct call is it known, from the return address, where it starts. */
 		if (!image_read(final->image, frame->address - DIRECT_CALL_SIZE, &opcode, 1) ||
 		    opcode != DIRECT_CALL)

@@ -120,9 +120,9 @@ struct ptsnap_root {
  * @cpuid_15_ebx: its numerator, or 0
  * @cpuid_14: EAX to EDX of subleaves 0 and 1: what the PT unit can do
  * @nr_cpus: one more than the highest possible CPU number
- * @reserved: zero
  * @kernel_base: run-time address of the kernel's _text, or 0 if not given
  * @kernel_build_id: padded with zeros; all zero if not given
+ * @architecture: the ELF machine, in an extract of another architecture's vmcore; 0 for x86-64
  * @release: as uname -r, padded with NULs
  */
 struct ptsnap_machine {
@@ -138,7 +138,7 @@ struct ptsnap_machine {
 	__u32 nr_cpus;
 	__u64 kernel_base;
 	__u8 kernel_build_id[20];
-	__u32 reserved;
+	__u32 architecture;
 	char release[64];
 };
 

@@ -63,8 +63,9 @@ void container_add_vmcoreinfo(struct container *container, u64 offset, u64 size)
 
 struct container *container_refuse_foreign(const char *name, const char *architecture)
 {
-	complain("%s: a vmcore from %s; ptconvert reads those from x86_64 only, so use crash", name,
-		 architecture);
+	complain("%s: a vmcore from %s; ptconvert reads those from " ARCH_NAMES
+		 " only, so use crash",
+		 name, architecture);
 	return NULL;
 }
 
@@ -74,18 +75,30 @@ struct container *container_refuse_damaged(const char *name, const char *how)
 	return NULL;
 }
 
+const struct arch *elf_arch(const void *header)
+{
+	const Elf64_Ehdr *elf = header;
+
+	if (elf->e_ident[EI_DATA] != ELFDATA2LSB)
+		return NULL;
+	/* QEMU writes i386 if the first CPU was not in long mode.  vmcoreinfo tells the truth. */
+	return arch_by_machine(elf->e_machine == EM_386 ? EM_X86_64 : elf->e_machine);
+}
+
 const char *elf_architecture(const void *header)
 {
 	static const char *const names[] = {
-		[EM_386] = "i386",	  [EM_X86_64] = "x86_64", [EM_ARM] = "arm",
-		[EM_AARCH64] = "aarch64", [EM_PPC] = "ppc",	  [EM_PPC64] = "ppc64",
-		[EM_S390] = "s390x",	  [EM_RISCV] = "riscv",	  [EM_MIPS] = "mips",
-		[EM_SPARCV9] = "sparc64", [EM_IA_64] = "ia64",	  [258] = "loongarch",
+		[EM_386] = "i386",	     [EM_X86_64] = "x86_64", [EM_ARM] = "arm",
+		[EM_AARCH64] = "aarch64_be", [EM_PPC] = "ppc",	     [EM_PPC64] = "ppc64",
+		[EM_S390] = "s390x",	     [EM_RISCV] = "riscv",   [EM_MIPS] = "mips",
+		[EM_SPARCV9] = "sparc64",    [EM_IA_64] = "ia64",    [258] = "loongarch",
 	};
 	const Elf64_Ehdr *elf = header;
 	u16 machine = elf->e_ident[EI_DATA] == ELFDATA2MSB ? bswap_16(elf->e_machine) :
 							     elf->e_machine;
 
+	if (machine != EM_386 && elf_arch(header))
+		return elf_arch(header)->name;
 	return machine < ARRAY_SIZE(names) && names[machine] ? names[machine] :
 							       "an unknown architecture";
 }

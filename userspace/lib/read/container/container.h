@@ -13,6 +13,7 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/arch.h"
 #include "read/container/flattened.h"
 
 #define KDUMP_MAGIC "KDUMP   "
@@ -31,7 +32,7 @@ enum page_state {
 struct page_copy {
 	u64 address;
 	enum page_state state;
-	u8 data[PAGE_BYTES];
+	u8 *data; /* of the container's page size */
 };
 
 /* The operations on a container.  Each format embeds this in a structure of its own. */
@@ -39,7 +40,7 @@ struct container {
 	const struct dumpfile *file;
 	struct text notes; /* those of the dumper's ELF notes that are of use */
 	enum page_state (*read_page)(struct container *container, u64 address, u8 *page);
-	/* The address of the first saved page at or after @address, or NO_PAGE. */
+	/* The first saved multiple of PAGE_BYTES at or after @address, or NO_PAGE. */
 	u64 (*next_page)(struct container *container, u64 address);
 	void (*destroy)(struct container *container);
 	/*
@@ -55,6 +56,8 @@ struct container {
 		u64 end;
 		u64 memory_end;
 	} part;
+	u32 page_size; /* the unit that it is read in, which need not be the kernel's */
+	const struct arch *arch; /* NULL if its header does not say */
 	bool is_part;
 	bool lacks_parts; /* it is a split vmcore, and some of its files were not given */
 	u64 notes_seen; /* by container_add_notes() */
@@ -83,7 +86,10 @@ static inline struct bytes container_notes(const struct container *container)
 struct container *container_refuse_foreign(const char *name, const char *architecture);
 struct container *container_refuse_damaged(const char *name, const char *how);
 
-/* The architecture of the ELF file that starts with @header, as "uname -m" would name it. */
+/* The architecture of the ELF file that starts with @header, or NULL if it is foreign. */
+const struct arch *elf_arch(const void *header);
+
+/* The name of any such architecture, as "uname -m" would print it. */
 const char *elf_architecture(const void *header);
 
 #endif

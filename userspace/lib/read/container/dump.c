@@ -4,10 +4,12 @@
 
 #include "base/message.h"
 #include "read/container/dump.h"
-#include "read/container/paging_x86.h"
+#include "read/container/paging.h"
 #include "read/container/vmcoreinfo.h"
 
+/* Primes, so that pages at a fixed stride spread out.  Larger pages get the smaller count. */
 #define CACHED_PAGES 1021
+#define CACHED_LARGE_PAGES 127
 
 #define CACHED_TRANSLATIONS 256
 
@@ -22,9 +24,12 @@ struct dump {
 	ARRAY(struct dumpfile) files; /* one, unless the vmcore is split */
 	struct container *container;
 	char *vmcoreinfo;
+	const struct arch *arch;
 	struct paging paging;
 	struct translated_page translations[CACHED_TRANSLATIONS];
 	enum page_state failure; /* why the last failed read failed */
+	u64 page_size; /* the container's */
+	size_t cache_size, batch_limit; /* how many of @cache and @batch are in use */
 	bool is_cached[CACHED_PAGES];
 	struct page_copy *cache[CACHED_PAGES]; /* direct-mapped, by slot_of() */
 	struct team *team; /* the threads that are reading @batch, or NULL */
@@ -32,30 +37,35 @@ struct dump {
 	struct page_copy *batch[MAX_PREFETCH];
 	/* What @cache and @batch point to.  The two swap pointers, so no page is copied. */
 	struct page_copy pages[CACHED_PAGES + MAX_PREFETCH];
+	u8 *storage; /* for the data of @pages */
 };
 
-static size_t slot_of(u64 address)
+static size_t slot_of(const struct dump *dump, u64 address)
 {
-	return address / PAGE_BYTES % CACHED_PAGES;
+	return (address >> __builtin_ctzll(dump->page_size)) % dump->cache_size;
 }
 
 static bool is_cached(const struct dump *dump, u64 address)
 {
-	return dump->is_cached[slot_of(address)] &&
-	       dump->cache[slot_of(address)]->address == address;
+	size_t slot = slot_of(dump, address);
+
+	return dump->is_cached[slot] && dump->cache[slot]->address == address;
 }
 
-static const u8 *get_page(struct dump *dump, u64 address)
+/* Returns the data from @address to the end of its page, or NULL. */
+static const u8 *get_data(struct dump *dump, u64 address)
 {
-	struct page_copy *page = dump->cache[slot_of(address)];
+	size_t slot = slot_of(dump, address), offset = address & (dump->page_size - 1);
+	struct page_copy *page = dump->cache[slot];
 
-	if (!is_cached(dump, address)) {
-		dump->is_cached[slot_of(address)] = true;
+	address -= offset;
+	if (!dump->is_cached[slot] || page->address != address) {
+		dump->is_cached[slot] = true;
 		page->address = address;
 		page->state = dump->container->read_page(dump->container, address, page->data);
 	}
 	if (page->state == PAGE_PRESENT)
-		return page->data;
+		return page->data + offset;
 	dump->failure = page->state;
 	return NULL;
 }
@@ -90,7 +100,7 @@ static size_t read_pages(struct dump *dump, bool is_virtual, u64 address, u8 *bu
 
 		if (is_virtual && !dump_translate(dump, start, &start))
 			break;
-		page = get_page(dump, start & -PAGE_BYTES);
+		page = get_data(dump, start & -PAGE_BYTES);
 		if (!page)
 			break;
 		/* gcc would make a memcpy() of this size a REP MOVS, which is slow to start. */
@@ -119,12 +129,18 @@ static void finish_prefetch(struct dump *dump)
 	dump->team = NULL;
 	while (dump->batch_size) {
 		struct page_copy *page = dump->batch[--dump->batch_size];
-		size_t slot = slot_of(page->address);
+		size_t slot = slot_of(dump, page->address);
 
 		dump->batch[dump->batch_size] = dump->cache[slot];
 		dump->cache[slot] = page;
 		dump->is_cached[slot] = true;
 	}
+}
+
+/* A dumper's pages may be larger than the kernel's, and then neighbours share one. */
+static bool is_in_batch(const struct dump *dump, u64 address)
+{
+	return dump->batch_size && dump->batch[dump->batch_size - 1]->address == address;
 }
 
 static void prefetch_virtual(struct memory *memory, const u64 *addresses, size_t count)
@@ -135,10 +151,13 @@ static void prefetch_virtual(struct memory *memory, const u64 *addresses, size_t
 	if (!dump->container->begin_pages)
 		return;
 	finish_prefetch(dump);
-	for (size_t i = 0; i < min_u64(count, MAX_PREFETCH); i++)
-		if (dump_translate(dump, addresses[i] & -PAGE_BYTES, &physical) &&
-		    !is_cached(dump, physical & -PAGE_BYTES))
-			dump->batch[dump->batch_size++]->address = physical & -PAGE_BYTES;
+	for (size_t i = 0; i < count && dump->batch_size < dump->batch_limit; i++) {
+		if (!dump_translate(dump, addresses[i], &physical))
+			continue;
+		physical &= -dump->page_size;
+		if (!is_cached(dump, physical) && !is_in_batch(dump, physical))
+			dump->batch[dump->batch_size++]->address = physical;
+	}
 	if (dump->batch_size)
 		dump->team = dump->container->begin_pages(dump->container, dump->batch,
 							  dump->batch_size);
@@ -155,6 +174,7 @@ static void close_dump(struct memory *memory)
 		dumpfile_close(file);
 	free(dump->files.items);
 	free(dump->vmcoreinfo);
+	free(dump->storage);
 	free(dump);
 }
 
@@ -191,7 +211,22 @@ static struct container *open_containers(const char *name, const struct dump *du
 	return container;
 }
 
-/* Complains and returns false unless the dump has the vmcoreinfo of an x86-64 kernel. */
+static void create_cache(struct dump *dump)
+{
+	dump->page_size = dump->container->page_size;
+	dump->cache_size = dump->page_size == PAGE_BYTES ? CACHED_PAGES : CACHED_LARGE_PAGES;
+	dump->batch_limit = MAX_PREFETCH * PAGE_BYTES / dump->page_size;
+	dump->storage = xzalloc((dump->cache_size + dump->batch_limit) * dump->page_size);
+	for (size_t i = 0; i < dump->cache_size + dump->batch_limit; i++) {
+		dump->pages[i].data = dump->storage + i * dump->page_size;
+		if (i < dump->cache_size)
+			dump->cache[i] = &dump->pages[i];
+		else
+			dump->batch[i - dump->cache_size] = &dump->pages[i];
+	}
+}
+
+/* Complains and returns false unless the dump has the vmcoreinfo of a kernel that can be read. */
 static bool find_kernel(const char *name, struct dump *dump)
 {
 	const char *architecture;
@@ -209,7 +244,13 @@ static bool find_kernel(const char *name, struct dump *dump)
 	architecture = vmcoreinfo_foreign_architecture(dump->vmcoreinfo);
 	if (architecture)
 		return container_refuse_foreign(name, architecture);
-	paging_init(&dump->paging, &dump->physical, dump->vmcoreinfo);
+	dump->arch = vmcoreinfo_arch(dump->vmcoreinfo);
+	if (dump->container->arch && dump->container->arch != dump->arch)
+		return container_refuse_damaged(
+			name, "its header and its vmcoreinfo are of different architectures");
+	if (!paging_init(&dump->paging, dump->arch, &dump->physical, dump->vmcoreinfo))
+		return container_refuse_damaged(
+			name, "its vmcoreinfo has impossible sizes of pages or addresses");
 	return true;
 }
 
@@ -221,13 +262,11 @@ struct dump *dump_open_parts(const char *name, const int *fds, size_t count)
 					 .destroy = close_dump,
 					 .prefetch = prefetch_virtual };
 	dump->physical.read = read_physical;
-	for (size_t i = 0; i < CACHED_PAGES; i++)
-		dump->cache[i] = &dump->pages[i];
-	for (size_t i = 0; i < MAX_PREFETCH; i++)
-		dump->batch[i] = &dump->pages[CACHED_PAGES + i];
 	for (size_t i = 0; i < count; i++)
 		dumpfile_open(array_push(&dump->files), fds[i]);
 	dump->container = open_containers(name, dump);
+	if (dump->container)
+		create_cache(dump);
 	if (dump->container && find_kernel(name, dump))
 		return dump;
 	close_dump(&dump->virtual);
@@ -242,6 +281,16 @@ struct dump *dump_open(const char *name, int fd)
 bool dump_lacks_parts(const struct dump *dump)
 {
 	return dump->container->lacks_parts;
+}
+
+const struct arch *dump_arch(const struct dump *dump)
+{
+	return dump->arch;
+}
+
+u32 dump_page_size(const struct dump *dump)
+{
+	return UINT32_C(1) << dump->paging.page_shift;
 }
 
 struct memory *dump_virtual(struct dump *dump)
@@ -272,7 +321,14 @@ const char *dump_failure_reason(const struct dump *dump)
 
 void dump_set_direct_map(struct dump *dump, u64 address)
 {
-	dump->paging.direct_map = address;
+	if (dump->arch == &arch_x86)
+		dump->paging.x86.direct_map = address;
+}
+
+void dump_set_image_end(struct dump *dump, u64 address)
+{
+	if (dump->arch == &arch_arm64)
+		dump->paging.image.end = max_u64(dump->paging.image.end, address);
 }
 
 struct bytes dump_notes(const struct dump *dump)

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/arch.h"
 
 /* For messages: the usual reasons why a page that the kernel was using is not in its dump. */
 #define MISSING_PAGE_CAUSE \
@@ -26,6 +27,10 @@ struct dump *dump_open_parts(const char *name, const int *fds, size_t count);
 /* Whether it is a split vmcore, some of whose parts were not given. */
 bool dump_lacks_parts(const struct dump *dump);
 
+/* The architecture of the dump's kernel, and the size of that kernel's pages. */
+const struct arch *dump_arch(const struct dump *dump);
+u32 dump_page_size(const struct dump *dump);
+
 /* The dump's two address spaces.  Destroying the virtual one closes the whole dump. */
 struct memory *dump_virtual(struct dump *dump);
 struct memory *dump_physical(struct dump *dump);
@@ -36,8 +41,12 @@ const char *dump_failure_reason(const struct dump *dump);
 /* Translate a kernel virtual @address.  Returns false if no mapping for it can be found. */
 bool dump_translate(struct dump *dump, u64 address, u64 *physical);
 
-/* Say where the kernel maps all physical memory, so that it can be read with no page tables. */
+/*
+ * Say what only the kernel's symbols tell, so that more can be read with no page tables: where an
+ * x86-64 kernel maps all physical memory, and where an arm64 kernel's image ends.
+ */
 void dump_set_direct_map(struct dump *dump, u64 address);
+void dump_set_image_end(struct dump *dump, u64 address);
 
 /* The ELF notes that the dumper saved, such as each CPU's registers. */
 struct bytes dump_notes(const struct dump *dump);

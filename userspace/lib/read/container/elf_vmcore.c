@@ -83,12 +83,17 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
-	/* QEMU writes i386 if the first CPU was not in long mode.  vmcoreinfo tells the truth. */
-	if (header.e_machine != EM_X86_64 && header.e_machine != EM_386)
+	if (!elf_arch(&header))
 		return container_refuse_foreign(name, elf_architecture(&header));
 
 	elf = xzalloc(sizeof(*elf));
-	elf->container = (struct container){ file, {}, read_page, next_page, destroy };
+	elf->container = (struct container){ file,
+					     {},
+					     read_page,
+					     next_page,
+					     destroy,
+					     .page_size = PAGE_BYTES,
+					     .arch = elf_arch(&header) };
 	text_open(&elf->container.notes);
 	/* A flattened file may claim a table of any length, in a hole that reads as zeros. */
 	segments = segments_read(read_dumpfile, file, file->stored / sizeof(Elf64_Phdr));

@@ -11,9 +11,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "read/container/container.h"
 #include "read/container/kdump.h"
-#include "read/container/vmcoreinfo.h"
 
+/* The bitmaps are read in blocks of PAGE_BYTES, whatever the size of the file's pages. */
 #define BLOCK_WORDS (PAGE_BYTES / sizeof(u64))
 #define BLOCK_BITS (8 * PAGE_BYTES)
 
@@ -22,7 +23,7 @@
 /* This many blocks of bitmap cover the 52 bits of a physical address. */
 #define MAX_BITMAP_BLOCKS (1 << 25)
 /* The largest pages that any architecture has. */
-#define MAX_BLOCK_SIZE (256 << 10)
+#define MAX_PAGE_SIZE (64 << 10)
 
 /* The start of makedumpfile's struct disk_dump_header. */
 struct header {
@@ -126,32 +127,33 @@ static bool is_saved(const struct kdump *kdump, u64 frame)
 	return kdump->words[frame % BLOCK_BITS / 64] >> frame % 64 & 1;
 }
 
-static bool decompress(u32 codec, const u8 *data, size_t size, u8 *page)
+static bool decompress(u32 codec, struct bytes data, u8 *page, size_t page_size)
 {
-	size_t length = PAGE_BYTES;
+	size_t length = page_size;
 	bool valid = false;
 
 	if (codec == CODEC_NONE) {
-		memcpy(page, data, size);
-		return size == PAGE_BYTES;
+		memcpy(page, data.data, data.size);
+		return data.size == page_size;
 	}
 	if (codec == CODEC_ZSTD)
-		return ZSTD_decompress(page, PAGE_BYTES, data, size) == PAGE_BYTES;
+		return ZSTD_decompress(page, page_size, data.data, data.size) == page_size;
 	if (codec == CODEC_ZLIB)
-		valid = uncompress(page, &length, data, size) == Z_OK;
+		valid = uncompress(page, &length, data.data, data.size) == Z_OK;
 	else if (codec == CODEC_LZO)
-		valid = lzo1x_decompress_safe(data, size, page, &length, NULL) == LZO_E_OK;
+		valid = lzo1x_decompress_safe(data.data, data.size, page, &length, NULL) ==
+			LZO_E_OK;
 	else if (codec == CODEC_SNAPPY)
-		valid = snappy_uncompress((const char *)data, size, (char *)page, &length) ==
-			SNAPPY_OK;
-	return valid && length == PAGE_BYTES;
+		valid = snappy_uncompress((const char *)data.data, data.size, (char *)page,
+					  &length) == SNAPPY_OK;
+	return valid && length == page_size;
 }
 
 /* Find the descriptor of the page at @address.  Returns PAGE_PRESENT if it is usable. */
 static enum page_state find_descriptor(struct kdump *kdump, u64 address,
 				       struct descriptor *descriptor)
 {
-	u64 frame = address / PAGE_BYTES, block = frame / BLOCK_BITS, index;
+	u64 frame = address / kdump->container.page_size, block = frame / BLOCK_BITS, index;
 	u8 byte;
 
 	if (block >= kdump->saved_before.count || !load_block(kdump, block))
@@ -170,18 +172,19 @@ static enum page_state find_descriptor(struct kdump *kdump, u64 address,
 	/* A writer that ran out of room leaves the later descriptors zero. */
 	if (!read_descriptor(kdump, index, descriptor) || !descriptor->offset)
 		return PAGE_CUT_OFF;
-	return descriptor->size > PAGE_BYTES ? PAGE_CORRUPT : PAGE_PRESENT;
+	return descriptor->size > kdump->container.page_size ? PAGE_CORRUPT : PAGE_PRESENT;
 }
 
 /* Read and decompress a page.  Any thread may call this, since it uses no cache. */
-static enum page_state load_page(const struct dumpfile *file, const struct descriptor *descriptor,
-				 u8 *page)
+static enum page_state load_page(const struct container *container,
+				 const struct descriptor *descriptor, u8 *page)
 {
-	u8 data[PAGE_BYTES];
+	u8 data[MAX_PAGE_SIZE];
 
-	if (!dumpfile_read(file, descriptor->offset, data, descriptor->size))
+	if (!dumpfile_read(container->file, descriptor->offset, data, descriptor->size))
 		return PAGE_CUT_OFF;
-	if (!decompress(descriptor->codec, data, descriptor->size, page))
+	if (!decompress(descriptor->codec, (struct bytes){ data, descriptor->size }, page,
+			container->page_size))
 		return PAGE_CORRUPT;
 	return PAGE_PRESENT;
 }
@@ -192,7 +195,7 @@ static enum page_state read_page(struct container *container, u64 address, u8 *p
 	enum page_state state = find_descriptor(container_of(container, struct kdump, container),
 						address, &descriptor);
 
-	return state == PAGE_PRESENT ? load_page(container->file, &descriptor, page) : state;
+	return state == PAGE_PRESENT ? load_page(container, &descriptor, page) : state;
 }
 
 static void load_batch_page(void *context, size_t index)
@@ -201,7 +204,7 @@ static void load_batch_page(void *context, size_t index)
 	struct page_copy *page = kdump->batch[index];
 
 	if (page->state == PAGE_PRESENT)
-		page->state = load_page(kdump->container.file, &kdump->batch_descriptors[index],
+		page->state = load_page(&kdump->container, &kdump->batch_descriptors[index],
 					page->data);
 }
 
@@ -220,11 +223,12 @@ static u64 next_page(struct container *container, u64 address)
 {
 	struct kdump *kdump = container_of(container, struct kdump, container);
 
-	for (u64 frame = address / PAGE_BYTES; frame / BLOCK_BITS < kdump->saved_before.count &&
-					       load_block(kdump, frame / BLOCK_BITS);
+	for (u64 frame = address / container->page_size;
+	     frame / BLOCK_BITS < kdump->saved_before.count &&
+	     load_block(kdump, frame / BLOCK_BITS);
 	     frame++)
 		if (is_saved(kdump, frame))
-			return frame * PAGE_BYTES;
+			return max_u64(address, frame * container->page_size);
 	return NO_PAGE;
 }
 
@@ -239,11 +243,12 @@ static void destroy(struct container *container)
 
 static void index_bitmap(struct kdump *kdump, const struct header *header)
 {
-	u64 blocks = header->bitmap_blocks / 2, count = 0;
+	u64 size = (u64)header->bitmap_blocks * header->block_size;
+	u64 blocks = size / 2 / PAGE_BYTES, count = 0;
 
-	kdump->memory_bitmap = (1 + (u64)header->subheader_blocks) * PAGE_BYTES;
-	kdump->saved_bitmap = kdump->memory_bitmap + blocks * PAGE_BYTES;
-	kdump->descriptors = kdump->memory_bitmap + header->bitmap_blocks * PAGE_BYTES;
+	kdump->memory_bitmap = (1 + (u64)header->subheader_blocks) * header->block_size;
+	kdump->saved_bitmap = kdump->memory_bitmap + size / 2;
+	kdump->descriptors = kdump->memory_bitmap + size;
 	/* Every dumper stores the whole bitmap, so it cannot be larger than the file on disk. */
 	blocks = min_u64(blocks, kdump->container.file->stored / PAGE_BYTES + 1);
 	for (u64 i = 0; i < blocks && load_block(kdump, i); i++) {
@@ -261,24 +266,38 @@ static void place_part(struct kdump *kdump, const struct header *header,
 	u64 block = frames[0] / BLOCK_BITS;
 
 	container->is_part = true;
-	container->part.start = frames[0] * PAGE_BYTES;
-	container->part.end = frames[1] * PAGE_BYTES;
+	container->part.start = frames[0] * container->page_size;
+	container->part.end = frames[1] * container->page_size;
 	container->part.memory_end = (header->version >= 6 ? subheader->frames : header->frames) *
-				     PAGE_BYTES;
+				     container->page_size;
 	if (block < kdump->saved_before.count && load_block(kdump, block))
 		kdump->in_earlier_parts = kdump->saved_before.items[block] +
 					  count_saved(kdump, frames[0] % BLOCK_BITS);
 }
 
-bool kdump_is_part(struct bytes start)
+static bool is_page_size(u32 size)
+{
+	return size >= PAGE_BYTES && size <= MAX_PAGE_SIZE && !(size & (size - 1));
+}
+
+/* A label has the first PAGE_BYTES of the header, and as much from the subheader on. */
+u8 *kdump_part_label(struct bytes start)
 {
 	struct subheader subheader;
+	struct bytes rest = start;
+	struct header header;
+	u8 *label;
 
-	if (start.size < 2 * PAGE_BYTES ||
-	    memcmp(start.data, KDUMP_MAGIC, strlen(KDUMP_MAGIC)) != 0)
-		return false;
-	memcpy(&subheader, start.data + PAGE_BYTES, sizeof(subheader));
-	return subheader.split;
+	if (!bytes_read(&rest, &header, sizeof(header)) ||
+	    memcmp(header.magic, KDUMP_MAGIC, sizeof(header.magic)) != 0 ||
+	    !is_page_size(header.block_size) || start.size < header.block_size + PAGE_BYTES)
+		return NULL;
+	memcpy(&subheader, start.data + header.block_size, sizeof(subheader));
+	if (!subheader.split)
+		return NULL;
+	label = xmemdup(start.data, KDUMP_LABEL_SIZE);
+	memcpy(label + PAGE_BYTES, start.data + header.block_size, PAGE_BYTES);
+	return label;
 }
 
 /* The header has the machine's name and the crash's time, and the notes have its registers. */
@@ -287,7 +306,7 @@ bool kdump_parts_match(const u8 *part, const u8 *other)
 	const size_t notes = PAGE_BYTES + sizeof(struct subheader);
 
 	return !memcmp(part, other, offsetof(struct header, status)) &&
-	       !memcmp(part + notes, other + notes, 2 * PAGE_BYTES - notes);
+	       !memcmp(part + notes, other + notes, KDUMP_LABEL_SIZE - notes);
 }
 
 /*
@@ -301,26 +320,12 @@ static bool is_foreign(const char *machine)
 		"s390", "riscv", "mips", "sparc", "ia64",    "loongarch",
 	};
 
+	if (arch_by_name(machine))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		if (starts_with(machine, families[i]))
 			return true;
 	return false;
-}
-
-static bool is_page_size(u32 size)
-{
-	return size >= PAGE_BYTES && size <= MAX_BLOCK_SIZE && !(size & (size - 1));
-}
-
-static struct container *refuse_large_pages(const char *name, struct container *container)
-{
-	char *vmcoreinfo = vmcoreinfo_in_notes(container_notes(container));
-
-	container_refuse_foreign(name, vmcoreinfo_foreign_architecture(vmcoreinfo ?: "") ?:
-					       "an architecture with larger pages");
-	free(vmcoreinfo);
-	destroy(container);
-	return NULL;
 }
 
 struct container *container_open_kdump(const char *name, const struct dumpfile *file)
@@ -332,6 +337,9 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
 	header.machine[sizeof(header.machine) - 1] = '\0';
+	/* QEMU calls both byte orders ppc64. */
+	if (!strcmp(header.machine, "ppc64") && is_page_size(header.block_size))
+		snprintf(header.machine, sizeof(header.machine), "%s", arch_ppc64.name);
 	if (is_foreign(header.machine))
 		return container_refuse_foreign(name, header.machine);
 	if (is_page_size(bswap_32(header.block_size)))
@@ -342,15 +350,19 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 		return container_refuse_damaged(name, "it is cut short inside its header");
 
 	kdump = xzalloc(sizeof(*kdump));
-	kdump->container =
-		(struct container){ file, {}, read_page, next_page, destroy, begin_pages };
+	kdump->container = (struct container){ file,
+					       {},
+					       read_page,
+					       next_page,
+					       destroy,
+					       begin_pages,
+					       .page_size = header.block_size,
+					       .arch = arch_by_name(header.machine) };
 	text_open(&kdump->container.notes);
 	container_add_notes(&kdump->container, subheader.notes[0], subheader.notes[1]);
 	container_add_vmcoreinfo(&kdump->container, subheader.vmcoreinfo[0],
 				 subheader.vmcoreinfo[1]);
 	text_close(&kdump->container.notes);
-	if (header.block_size != PAGE_BYTES)
-		return refuse_large_pages(name, &kdump->container);
 	index_bitmap(kdump, &header);
 	if (subheader.split)
 		place_part(kdump, &header, &subheader);

@@ -5,10 +5,14 @@
 
 #include "base/bytes.h"
 
-/* Whether @start has the first two pages of a part. */
-bool kdump_is_part(struct bytes start);
+/* This much of a file has its header and the start of its subheader, with pages of any size. */
+#define KDUMP_START_SIZE ((64 << 10) + PAGE_BYTES)
+#define KDUMP_LABEL_SIZE (2 * PAGE_BYTES)
 
-/* Whether the parts that start with these two pages are of one crash. */
+/* If @start is that of a part, returns the label that tells it from others, to be freed; or NULL. */
+u8 *kdump_part_label(struct bytes start);
+
+/* Whether the parts with these two labels are of one crash. */
 bool kdump_parts_match(const u8 *part, const u8 *other);
 
 #endif

@@ -18,7 +18,8 @@ static enum page_state read_page(struct container *container, u64 address, u8 *p
 	for (size_t i = 0; i < split->count; i++) {
 		struct container *part = split->parts[i];
 
-		if (address >= part->part.start && address < part->part.end)
+		if (address >= part->part.start && address < part->part.end &&
+		    part->page_size == container->page_size)
 			return part->read_page(part, address, page);
 	}
 	return address < split->parts[0]->part.memory_end ? PAGE_IN_MISSING_PART : PAGE_NOT_MEMORY;
@@ -66,9 +67,13 @@ struct container *container_join(struct container *const *parts, size_t count)
 	sort_items(split->parts, count, sizeof(struct container *), compare_parts);
 	for (size_t i = 0; i < count && split->parts[i]->part.start <= covered; i++)
 		covered = max_u64(covered, split->parts[i]->part.end);
-	split->container =
-		(struct container){ NULL,      parts[0]->notes,
-				    read_page, next_page,
-				    destroy,   .lacks_parts = covered < parts[0]->part.memory_end };
+	split->container = (struct container){ NULL,
+					       parts[0]->notes,
+					       read_page,
+					       next_page,
+					       destroy,
+					       .page_size = parts[0]->page_size,
+					       .arch = parts[0]->arch,
+					       .lacks_parts = covered < parts[0]->part.memory_end };
 	return &split->container;
 }

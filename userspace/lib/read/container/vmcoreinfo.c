@@ -7,11 +7,14 @@
 #include <elf.h>
 
 #include "base/elfnote.h"
-#include "read/container/paging_x86.h"
+#include "read/container/paging.h"
 #include "read/container/vmcoreinfo.h"
 
 /* A saved page takes at least a kdump descriptor's bytes.  This bounds the search of memory. */
 #define MIN_PAGE_COST 24
+
+/* A kernel's code ends within this many bytes of its start. */
+#define MAX_CODE_SIZE (UINT64_C(64) << 20)
 
 /* The offset of CR3 in the note that QEMU writes for each CPU. */
 #define QEMU_CR3_OFFSET 416
@@ -43,13 +46,27 @@ bool vmcoreinfo_number(const char *text, const char *key, int base, u64 *value)
 	return end != start;
 }
 
+u64 vmcoreinfo_number_or(const char *text, const char *key, int base, u64 fallback)
+{
+	u64 value;
+
+	return vmcoreinfo_number(text, key, base, &value) ? value : fallback;
+}
+
+const struct arch *vmcoreinfo_arch(const char *text)
+{
+	if (vmcoreinfo_value(text, arch_arm64.sign).size)
+		return &arch_arm64;
+	return vmcoreinfo_value(text, arch_ppc64.sign).size ? &arch_ppc64 : &arch_x86;
+}
+
 const char *vmcoreinfo_foreign_architecture(const char *text)
 {
 	/* Each key is one that only that architecture's kernel writes. */
 	static const char *const signs[][2] = {
-		{ "NUMBER(kimage_voffset)", "aarch64" }, { "NUMBER(va_kernel_pa_offset)", "riscv" },
-		{ "NUMBER(phys_ram_base)", "riscv" },	 { "SYMBOL(mmu_psize_defs)", "ppc64" },
-		{ "SYMBOL(cur_cpu_spec)", "ppc64" },	 { "SYMBOL(lowcore_ptr)", "s390x" },
+		{ "NUMBER(va_kernel_pa_offset)", "riscv" },
+		{ "NUMBER(phys_ram_base)", "riscv" },
+		{ "SYMBOL(lowcore_ptr)", "s390x" },
 	};
 	u64 number;
 
@@ -58,7 +75,8 @@ const char *vmcoreinfo_foreign_architecture(const char *text)
 			return signs[i][1];
 	if (vmcoreinfo_number(text, "SYMBOL(_stext)", 16, &number) && number <= UINT32_MAX)
 		return "a 32-bit architecture";
-	if (vmcoreinfo_number(text, "PAGESIZE", 10, &number) && number > PAGE_BYTES)
+	if (vmcoreinfo_arch(text) == &arch_x86 &&
+	    vmcoreinfo_number_or(text, "PAGESIZE", 10, 0) > PAGE_BYTES)
 		return "an architecture with larger pages";
 	return NULL;
 }
@@ -121,7 +139,7 @@ static bool is_in_memory(const char *text, const struct paging *paging)
  * Whether some CPU's page tables map the kernel that @text describes.  Memory outlasts a
  * reboot, so an earlier kernel may be there too.  True if the notes give no CPU's CR3.
  */
-static bool was_running(const char *text, const struct paging *paging, struct bytes notes)
+static bool was_mapped(const char *text, const struct paging *paging, struct bytes notes)
 {
 	u64 code, expected, found, cr3;
 	bool has_cr3 = false;
@@ -136,12 +154,28 @@ static bool was_running(const char *text, const struct paging *paging, struct by
 		    !bytes_read(&note.descriptor, &cr3, sizeof(cr3)))
 			continue;
 		has_cr3 = true;
-		if ((paging_walk(paging, cr3, code, &found) == TRANSLATED ||
-		     paging_walk(paging, cr3 & ~CR3_USER_TABLE, code, &found) == TRANSLATED) &&
+		if ((paging_walk_x86(paging, cr3, code, &found) == TRANSLATED ||
+		     paging_walk_x86(paging, cr3 & ~CR3_USER_TABLE, code, &found) == TRANSLATED) &&
 		    found == expected)
 			return true;
 	}
 	return !has_cr3;
+}
+
+/* Where the notes do not give the page tables, some CPU must have been in the kernel's code. */
+static bool was_running(const char *text, const struct paging *paging, struct bytes notes)
+{
+	u64 code = vmcoreinfo_number_or(text, "SYMBOL(_stext)", 16, 0);
+	const struct arch *arch = vmcoreinfo_arch(text);
+	struct note note;
+
+	if (arch == &arch_x86)
+		return was_mapped(text, paging, notes);
+	while (note_next(&notes, &note))
+		if (note_is_from(&note, "CORE") &&
+		    arch_register(note.descriptor, arch->ip) - code < MAX_CODE_SIZE)
+			return true;
+	return false;
 }
 
 char *vmcoreinfo_find(struct container *container, struct memory *physical, u64 stored)
@@ -158,8 +192,8 @@ char *vmcoreinfo_find(struct container *container, struct memory *physical, u64 
 		text = find_at(physical, page);
 		if (!text)
 			continue;
-		paging_init(&paging, physical, text);
-		if (!is_in_memory(text, &paging)) {
+		if (!paging_init(&paging, vmcoreinfo_arch(text), physical, text) ||
+		    !is_in_memory(text, &paging)) {
 			/* Another architecture's kernel cannot be checked, but can be named. */
 			if (!best && vmcoreinfo_foreign_architecture(text))
 				best = text;

@@ -21,7 +21,8 @@ static struct ftrace_buffer *read_buffer(struct kernel *kernel, u64 address, con
 		return NULL;
 
 	buffer = ftrace_add_buffer(&kernel->recording->ftrace, name, clock,
-				   min_u64(PAGE_BYTES << min_u64(order, 32), FTRACE_MAX_PAGE_SIZE));
+				   min_u64((u64)dump_page_size(kernel->dump) << min_u64(order, 32),
+					   FTRACE_MAX_PAGE_SIZE));
 	if (kernel->checks_late)
 		buffer->checker = kernel_create_checker(kernel);
 	for (u32 number = 0; number < kernel->nr_cpus; number++) {

@@ -199,15 +199,16 @@ static void add_older_runs(struct ring_walk *walk, u64 newest, u64 noted_head)
 	add_run(walk, noted_head);
 }
 
-/* Prefetch a batch of @pages.  They are read from the array's end; skip the next @skipped. */
-static void prefetch_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped)
+/* Prefetch @count of @pages.  They are read from the array's end; skip the next @skipped. */
+static void prefetch_pages(struct kernel *kernel, const struct addresses *pages, size_t skipped,
+			   size_t count)
 {
 	size_t end = pages->all.count - min_u64(pages->all.count, skipped);
-	size_t count = min_u64(end, MAX_PREFETCH);
 	u64 headers[MAX_PREFETCH];
 
 	if (kernel->checks_late)
 		return;
+	count = min_u64(end, count);
 	for (size_t i = 0; i < count; i++)
 		headers[i] = kernel_field(kernel, pages->all.items[end - 1 - i], PAGE, "page");
 	kernel_clear_fault(kernel);
@@ -217,16 +218,17 @@ static void prefetch_pages(struct kernel *kernel, const struct addresses *pages,
 /* head_page is stale if the ring wrapped with no reader, so walk back from the newest page. */
 static void add_ring(struct ring_walk *walk, u64 newest, u64 noted_head)
 {
+	size_t batch = MAX_PREFETCH * PAGE_BYTES / dump_page_size(walk->kernel->dump);
 	struct addresses pages = {};
 
 	if (!walk_back(walk, newest, &pages)) {
 		kernel_lost(walk->kernel, "all of an ftrace ring");
 		add_older_runs(walk, newest, noted_head);
 	}
-	prefetch_pages(walk->kernel, &pages, 0);
+	prefetch_pages(walk->kernel, &pages, 0, batch);
 	for (size_t added = 0; pages.all.count; added++) {
-		if (added % MAX_PREFETCH == 0)
-			prefetch_pages(walk->kernel, &pages, MAX_PREFETCH);
+		if (added % batch == 0)
+			prefetch_pages(walk->kernel, &pages, batch, batch);
 		add_page(walk, pages.all.items[--pages.all.count], 0, 0);
 	}
 	free(pages.all.items);

@@ -12,6 +12,8 @@
 #define TOKENS 256
 #define MAX_TOKEN 64
 #define MAX_IMAGE_SIZE (UINT64_C(512) << 20)
+/* From _text to _stext */
+#define MAX_HEAD_SIZE (64 << 10)
 #define MAX_NAMES_SIZE (UINT64_C(128) << 20)
 #define MAX_CANDIDATES 1024
 #define TABLE_ALIGNMENT sizeof(u64)
@@ -112,7 +114,7 @@ static bool find_by_search(struct dump *dump, struct table_addresses *at)
 		at->relative_base = at->token_table - back;
 		/* The base is at or just below _stext, and a name takes at least two bytes. */
 		if (memory_read(memory, at->relative_base, pair, sizeof(pair)) &&
-		    code - pair[0] < PAGE_BYTES && pair[1] && pair[1] < back / 2) {
+		    code - pair[0] <= MAX_HEAD_SIZE && pair[1] && pair[1] < back / 2) {
 			at->offsets = at->relative_base -
 				      align_up(pair[1] * sizeof(int32_t), TABLE_ALIGNMENT);
 			at->num_syms = at->relative_base + sizeof(u64);

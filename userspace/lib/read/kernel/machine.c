@@ -13,7 +13,6 @@ static void read_processor(struct kernel *kernel, struct ptsnap_machine *machine
 {
 	u64 cpu = kernel_need_symbol(kernel, "boot_cpu_data"), pt = kernel_symbol(kernel, "pt_pmu");
 
-	machine->nr_cpus = kernel->nr_cpus;
 	machine->family = kernel_field(kernel, cpu, "cpuinfo_x86", "x86");
 	machine->model = kernel_field(kernel, cpu, "cpuinfo_x86", "x86_model");
 	machine->stepping = kernel_field(kernel, cpu, "cpuinfo_x86", "x86_stepping");
@@ -43,7 +42,10 @@ void kernel_read_machine(struct kernel *kernel)
 		return;
 	machine->note = (struct ptsnap_note){ 0, PTSNAP_NOTE_VERSION, sizeof(*machine) };
 	bytes_read(&release, machine->release, sizeof(machine->release) - 1);
-	if (kernel->types)
+	machine->nr_cpus = kernel->nr_cpus;
+	if (!kernel_is_x86(kernel))
+		machine->architecture = dump_arch(kernel->dump)->machine;
+	else if (kernel->types)
 		read_processor(kernel, machine);
 }
 
@@ -106,7 +108,11 @@ void kernel_read_registers(struct kernel *kernel)
 			continue;
 		if (!by_hypervisor)
 			cpu = next_saved_cpu(kernel, cpu);
-		prstatus_read(recording, note.descriptor, (int)cpu++);
+		if (kernel_is_x86(kernel))
+			prstatus_read(recording, note.descriptor, (int)cpu++);
+		else
+			prstatus_read_other(recording, dump_arch(kernel->dump), note.descriptor,
+					    (int)cpu++);
 	}
 	/* A hypervisor knows nothing of tasks, and puts 0 or the CPU's number in place of a pid. */
 	array_for_each(thread, &recording->threads)
@@ -115,11 +121,15 @@ void kernel_read_registers(struct kernel *kernel)
 	kernel_lost(kernel, "which CPU had which registers");
 }
 
-void kernel_read_orc(struct kernel *kernel)
+void kernel_read_unwinding(struct kernel *kernel)
 {
+	struct frame_chain *chain = &kernel->recording->frame_chain;
 	struct orc *orc = &kernel->recording->orc;
 	u64 starts = kernel_symbol(kernel, "__start_orc_unwind_ip");
 
+	dump_info(kernel->dump, "NUMBER(KERNELPACMASK)", 0, &chain->signature_mask);
+	if (kernel->types)
+		chain->record_offset = types_member(kernel->types, "pt_regs", "stackframe").offset;
 	orc->entry_point = kernel_symbol(kernel, "schedule");
 	if (starts)
 		*array_push(&orc->tables) = (struct orc_table){
@@ -136,18 +146,31 @@ static int read_int(struct kernel *kernel, const char *name)
 	return address ? (int)kernel_number(kernel, address, sizeof(int)) : 0;
 }
 
+/* An oops that starts kdump sets panic_cpu too, but panic() logs its reason first. */
+static bool died_in_oops(struct kernel *kernel)
+{
+	const struct log *log = &kernel->recording->log;
+
+	if (kernel_is_x86(kernel))
+		return read_int(kernel, "die_nest_count");
+	array_for_each(line, &log->lines)
+		if (starts_with(line->text, "Kernel panic - "))
+			return false;
+	return log->lines.count;
+}
+
 void kernel_read_cause(struct kernel *kernel)
 {
 	struct ptsnap_cause *cause = &kernel->recording->cause;
 	const struct log *log = &kernel->recording->log;
-	/* An oops that starts kdump sets panic_cpu too.  die_nest_count tells it from a panic. */
-	int cpu = read_int(kernel, "panic_cpu"), oopses = read_int(kernel, "die_nest_count");
+	int cpu = read_int(kernel, "panic_cpu");
+	bool is_oops = died_in_oops(kernel);
 
 	if (kernel_lost(kernel, "which CPU crashed") || cause->reason || cpu < 0 ||
 	    !kernel_symbol(kernel, "panic_cpu"))
 		return;
 	cause->note = (struct ptsnap_note){ 0, PTSNAP_NOTE_VERSION, sizeof(*cause) };
-	cause->reason = oopses ? PTSNAP_REASON_OOPS : PTSNAP_REASON_PANIC;
+	cause->reason = is_oops ? PTSNAP_REASON_OOPS : PTSNAP_REASON_PANIC;
 	cause->cpu = cpu;
 	cause->tid = running_task(kernel, cpu);
 	cause->time = log->lines.count ? log->lines.items[log->lines.count - 1].time : 0;

@@ -2,6 +2,7 @@
 /* The symbols of code that a kernel gains as it runs: modules, BPF programs and trampolines. */
 #include <elf.h>
 
+#include "binary/symbol_list.h"
 #include "read/kernel/readers.h"
 
 #define MAX_MODULE_SYMBOLS (1 << 20)
@@ -12,7 +13,7 @@ static void add_module_symbol(struct kernel *kernel, const Elf64_Sym *entry, u64
 	char *name = kernel_string(kernel, names + entry->st_name);
 	struct symbol *symbol;
 
-	if (*name && entry->st_shndx != SHN_UNDEF) {
+	if (*name && !is_mapping_symbol(name) && entry->st_shndx != SHN_UNDEF) {
 		symbol = symbols_add(&kernel->recording->kernel_symbols, entry->st_value, type,
 				     name);
 		symbol->module = module;

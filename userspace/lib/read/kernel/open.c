@@ -28,7 +28,8 @@ static bool refuse_other_kernel(const struct kernel *kernel, const char *path)
  */
 static bool agrees_with_dump(const struct kernel *kernel, const char *path)
 {
-	static const char *const names[] = { "init_uts_ns", "init_top_pgt", "prb", "clear_seq" };
+	static const char *const names[] = { "init_uts_ns", "init_top_pgt", "swapper_pg_dir", "prb",
+					     "clear_seq" };
 	char key[32];
 	u64 address;
 
@@ -155,13 +156,14 @@ static void find_cpus(struct kernel *kernel)
 	kernel_lost(kernel, "which CPUs there were");
 }
 
-static void find_direct_map(struct kernel *kernel)
+static void find_linear_maps(struct kernel *kernel)
 {
 	u64 base;
 
 	if (memory_read(kernel->memory, kernel_symbol(kernel, "page_offset_base"), &base,
 			sizeof(base)))
 		dump_set_direct_map(kernel->dump, base);
+	dump_set_image_end(kernel->dump, kernel_symbol(kernel, "_end"));
 }
 
 bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump *dump,
@@ -177,7 +179,7 @@ bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump
 	usable = read_symbols(kernel, files, &problem) &&
 		 (problem || read_types(kernel, files->vmlinux, &problem));
 	end_section_markers(&recording->kernel_symbols);
-	find_direct_map(kernel);
+	find_linear_maps(kernel);
 	if (kernel->types)
 		find_cpus(kernel);
 	if (usable && problem)

@@ -13,7 +13,7 @@ void kernel_read_log(struct kernel *kernel);
 void kernel_read_machine(struct kernel *kernel);
 void kernel_read_registers(struct kernel *kernel);
 void kernel_read_cause(struct kernel *kernel);
-void kernel_read_orc(struct kernel *kernel);
+void kernel_read_unwinding(struct kernel *kernel);
 
 /* Read how the kernel's clocks relate to each other and to the TSC. */
 void kernel_read_clock(struct kernel *kernel);

@@ -87,18 +87,38 @@ static void find_mutex(struct sleepers *sleepers, const struct sleeper *sleeper,
 	}
 }
 
+/* Fill in the registers with which @task would go on.  Returns its stack pointer as it was saved. */
+static u64 read_switch_frame(struct kernel *kernel, u64 task, struct sleeper *sleeper)
+{
+	u64 sp;
+
+	if (dump_arch(kernel->dump) == &arch_arm64) {
+		sleeper->ip = kernel_field(kernel, task, TASK, "thread.cpu_context.pc") |
+			      kernel->recording->frame_chain.signature_mask;
+		sleeper->bp = kernel_field(kernel, task, TASK, "thread.cpu_context.fp");
+		sleeper->sp = kernel_field(kernel, task, TASK, "thread.cpu_context.sp");
+		return sleeper->sp;
+	}
+	if (dump_arch(kernel->dump) == &arch_ppc64) {
+		sleeper->sp = kernel_number(kernel, kernel_field(kernel, task, TASK, "thread.ksp"),
+					    sizeof(u64));
+		sleeper->ip = kernel_number(kernel, sleeper->sp + PPC64_LINK_SLOT, sizeof(u64));
+		return sleeper->sp;
+	}
+	sp = kernel_field(kernel, task, TASK, "thread.sp");
+	sleeper->ip = kernel_field(kernel, sp, SWITCH_FRAME, "ret_addr");
+	sleeper->sp = sp + kernel_offset(kernel, SWITCH_FRAME, "ret_addr") + sizeof(u64);
+	sleeper->bp = kernel_field(kernel, sp, SWITCH_FRAME, "bp");
+	return sp;
+}
+
 static void read_sleeper(struct sleepers *sleepers, u64 task)
 {
 	struct kernel *kernel = sleepers->kernel;
-	u64 sp = kernel_field(kernel, task, TASK, "thread.sp");
 	u64 state = kernel_field(kernel, task, TASK,
 				 kernel_has(kernel, TASK, "__state") ? "__state" : "state");
-	struct sleeper sleeper = {
-		.tid = tid_of(kernel, task),
-		.ip = kernel_field(kernel, sp, SWITCH_FRAME, "ret_addr"),
-		.sp = sp + kernel_offset(kernel, SWITCH_FRAME, "ret_addr") + sizeof(u64),
-		.bp = kernel_field(kernel, sp, SWITCH_FRAME, "bp"),
-	};
+	struct sleeper sleeper = { tid_of(kernel, task) };
+	u64 sp = read_switch_frame(kernel, task, &sleeper);
 
 	if (kernel->fault[0] ||
 	    (kernel_has(kernel, TASK, "on_cpu") && kernel_field(kernel, task, TASK, "on_cpu")))

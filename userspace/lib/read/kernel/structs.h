@@ -39,6 +39,11 @@ bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump
 		 const struct kernel_files *files);
 void kernel_close(struct kernel *kernel);
 
+static inline bool kernel_is_x86(const struct kernel *kernel)
+{
+	return dump_arch(kernel->dump) == &arch_x86;
+}
+
 /* Set the fault, unless it is set already: the first failure explains the later ones. */
 void kernel_fault(struct kernel *kernel, const char *format, ...) PRINTF_LIKE(2);
 

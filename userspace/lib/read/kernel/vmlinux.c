@@ -24,7 +24,8 @@ static void add_symbol(Elf *elf, size_t names, const GElf_Sym *symbol, struct sy
 	const char *letters = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? "dt" : "DT";
 	GElf_Shdr section;
 
-	if (name && *name && GELF_ST_TYPE(symbol->st_info) <= STT_FUNC && symbol->st_shndx &&
+	if (name && *name && !is_mapping_symbol(name) &&
+	    GELF_ST_TYPE(symbol->st_info) <= STT_FUNC && symbol->st_shndx &&
 	    gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section))
 		symbols_add(symbols, symbol->st_value,
 			    letters[!!(section.sh_flags & SHF_EXECINSTR)], name);

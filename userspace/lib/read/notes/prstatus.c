@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's own notes about threads and CPUs.  Their layouts are x86's, and
+ * The kernel's own notes about threads and CPUs.  Their layouts are the architecture's, and
  * not the host's, so the offsets are given here.
  */
 #include <elf.h>
@@ -56,6 +56,20 @@ void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu
 	for (size_t i = 0; i < 2 * layout->word; i++)
 		thread->registers[i] = number_at(registers, layout->general[i] * layout->word,
 						 layout->word);
+}
+
+void prstatus_read_other(struct recording *recording, const struct arch *arch,
+			 struct bytes descriptor, int cpu)
+{
+	struct thread_state thread = { (int)number_at(descriptor, wide.pid, sizeof(u32)), cpu,
+				       .ip = arch_register(descriptor, arch->ip) };
+
+	thread.registers[REGISTER_SP] = arch_register(descriptor, arch->sp);
+	thread.registers[REGISTER_BP] = arch_register(descriptor, arch->frame);
+	thread.registers[REGISTER_LINK] = arch_register(descriptor, arch->link) |
+					  recording->frame_chain.signature_mask;
+	if (thread.registers[REGISTER_SP])
+		*array_push(&recording->threads) = thread;
 }
 
 /* NT_SIGINFO follows the NT_PRSTATUS of the thread that took the signal. */

@@ -24,7 +24,7 @@ static u64 to_perf_time(const struct recording *recording, const char *name, u64
 
 	if (!clock->mult || !clock_is_known(name))
 		return !strcmp(name, "local") || !strcmp(name, "perf") ? time : OWN_CLOCK | time;
-	if (!strcmp(name, "x86-tsc"))
+	if (ftrace_clock_is_processors(name))
 		return clock_time(clock, time);
 	time += clock->perf_ns;
 	return time - min_u64(time, clock_convert(clock, name, clock->tsc));
@@ -85,8 +85,10 @@ static void release(struct cursor *cursor)
 	free(cursor->page);
 }
 
-void merge_events(const struct recording *recording, int cpu,
-		  void (*take)(void *context, const struct merged_event *event), void *context)
+/* @only may be NULL, for all buffers. */
+void merge_buffer_events(const struct recording *recording, const struct ftrace_buffer *only,
+			 int cpu, void (*take)(void *context, const struct merged_event *event),
+			 void *context)
 {
 	ARRAY(struct cursor) heap = {};
 
@@ -96,7 +98,7 @@ void merge_events(const struct recording *recording, int cpu,
 						 { buffer, buffer_cpu->cpu },
 						 buffer_cpu };
 
-			if (cpu >= 0 && buffer_cpu->cpu != (u32)cpu)
+			if ((only && buffer != only) || (cpu >= 0 && buffer_cpu->cpu != (u32)cpu))
 				continue;
 			/* Padded, since libtraceevent reads the word after the last event. */
 			cursor.page = xzalloc(buffer->page_size + sizeof(u64));
@@ -117,4 +119,10 @@ void merge_events(const struct recording *recording, int cpu,
 		sift_down(heap.items, heap.count);
 	}
 	free(heap.items);
+}
+
+void merge_events(const struct recording *recording, int cpu,
+		  void (*take)(void *context, const struct merged_event *event), void *context)
+{
+	merge_buffer_events(recording, NULL, cpu, take, context);
 }

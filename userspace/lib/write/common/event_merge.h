@@ -26,4 +26,9 @@ struct merged_event {
 void merge_events(const struct recording *recording, int cpu,
 		  void (*take)(void *context, const struct merged_event *event), void *context);
 
+/* The same for just one of @recording's buffers. */
+void merge_buffer_events(const struct recording *recording, const struct ftrace_buffer *only,
+			 int cpu, void (*take)(void *context, const struct merged_event *event),
+			 void *context);
+
 #endif

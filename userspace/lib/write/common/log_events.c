@@ -38,7 +38,7 @@ static u64 convert_time(const struct ptsnap_clock *clock, const char *name, u64 
 
 	if (!strcmp(name, LOG_CLOCK))
 		return time;
-	if (!strcmp(name, "x86-tsc"))
+	if (ftrace_clock_is_processors(name))
 		return clock_tsc(clock, time);
 	return reading + time - min_u64(reading + time, clock->perf_ns);
 }

@@ -5,6 +5,7 @@
 #include "format/ftrace_pages.h"
 #include "format/ftrace_tables.h"
 #include "write/common/export.h"
+#include "write/ftrace/small_pages.h"
 
 struct folder {
 	const struct export *export;
@@ -86,16 +87,16 @@ static void write_tables(struct folder *folder)
 }
 
 static void write_settings(struct folder *folder, const char *instance,
-			   const struct ftrace_buffer *buffer)
+			   const struct ftrace_buffer *buffer, u32 page_size)
 {
 	char *events = xasprintf("%sevents/", instance);
 	struct text text;
 
 	fprintf(text_open(&text), "[%s]\n", buffer->clock);
 	write_built(folder, instance, "trace_clock", &text);
-	fprintf(text_open(&text), "%u\n", buffer->page_size >> 10);
+	fprintf(text_open(&text), "%u\n", page_size >> 10);
 	write_built(folder, instance, "buffer_subbuf_size_kb", &text);
-	ftrace_tables_header_page(text_open(&text), buffer->page_size);
+	ftrace_tables_header_page(text_open(&text), page_size);
 	write_built(folder, events, "header_page", &text);
 	ftrace_tables_header_event(text_open(&text));
 	write_built(folder, events, "header_event", &text);
@@ -104,7 +105,7 @@ static void write_settings(struct folder *folder, const char *instance,
 
 /* A CPU with no events gets an empty file, since a reader numbers the files by their order. */
 static void write_cpus(struct folder *folder, const char *instance,
-		       const struct ftrace_buffer *buffer)
+		       const struct ftrace_buffer *buffer, u32 page_size)
 {
 	u32 count = folder->recording->machine.nr_cpus;
 
@@ -118,12 +119,25 @@ static void write_cpus(struct folder *folder, const char *instance,
 		free(directory);
 		if (!file)
 			return;
+		if (page_size != buffer->page_size)
+			small_pages_write(folder->recording, buffer, number, file);
 		array_for_each(cpu, &buffer->cpus)
-			if (cpu->cpu == number)
+			if (cpu->cpu == number && page_size == buffer->page_size)
 				ftrace_pages_write_cpu(buffer, cpu, folder->recording->memory,
 						       file);
 		end_file(folder);
 	}
+}
+
+/* An instance and its snapshot share one size. */
+static u32 choose_page_size(const struct recording *recording, const struct ftrace_buffer *buffer)
+{
+	array_for_each(other, &recording->ftrace.buffers)
+		if (!strcmp(other->snapshot_of ?: other->name,
+			    buffer->snapshot_of ?: buffer->name) &&
+		    !small_pages_suffice(recording, other))
+			return buffer->page_size;
+	return PAGE_BYTES;
 }
 
 bool export_tracefs(const struct export *export)
@@ -141,10 +155,11 @@ bool export_tracefs(const struct export *export)
 	array_for_each(buffer, &recording->ftrace.buffers) {
 		const char *name = buffer->snapshot_of ?: buffer->name;
 		char *instance = *name ? join_path("instances/", name) : xstrdup("");
+		u32 page_size = choose_page_size(recording, buffer);
 
 		if (!buffer->snapshot_of)
-			write_settings(&folder, instance, buffer);
-		write_cpus(&folder, instance, buffer);
+			write_settings(&folder, instance, buffer, page_size);
+		write_cpus(&folder, instance, buffer, page_size);
 		free(instance);
 	}
 	return !folder.failed;

@@ -72,6 +72,8 @@ static void print_machine(struct recording *recording, FILE *file)
 	print_field("Kernel:", release_of(machine), file);
 	if (*kernel_id(recording, id))
 		print_field("Build-id:", xstrdup(id), file);
+	if (machine->architecture)
+		print_field("Processor:", xstrdup(recording_arch(recording)->name), file);
 	if (machine->family)
 		print_field("Processor:",
 			    xasprintf("%u/%u/%u", machine->family, machine->model,
@@ -211,6 +213,7 @@ void info_print_json(struct recording *recording, FILE *file)
 	json_add_text(object, "build_id", *kernel_id(recording, id) ? id : NULL);
 	json_add_number(object, "log_lines", (int64_t)recording->log.lines.count);
 	object = json_add_object(root, "processor");
+	json_add_text(object, "architecture", recording_arch(recording)->name);
 	json_add_number(object, "family", machine->family);
 	json_add_number(object, "model", machine->model);
 	json_add_number(object, "stepping", machine->stepping);

@@ -1,0 +1,95 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# The first process of an arm64 or a ppc64le guest.  Fill ftrace's buffers, note what the kernel
+# says of them, and oops in an interrupt.  In the kernel that kdump then starts, save the vmcore.
+
+/bin/busybox --install -s /bin
+mount -t devtmpfs none /dev
+mount -t proc none /proc
+mount -t sysfs none /sys
+for driver in /drivers/*.ko; do
+	insmod "$driver"
+done
+mount -t 9p -o trans=virtio,msize=512000 out /out
+
+if [ -e /proc/vmcore ]; then
+	dd if=/proc/vmcore of=/out/vmcore.part bs=4M && mv /out/vmcore.part /out/vmcore
+	poweroff -f
+fi
+kexec -p /out/vmlinuz --initrd=/out/root.cpio \
+	--command-line="$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) maxcpus=1 reset_devices" || poweroff -f
+
+work()
+{
+	for mask in "$@"; do
+		seq 6 | taskset "$mask" xargs -I{} cat /out/small >/dev/null
+	done
+}
+
+# marks INSTANCE COUNT TEXT
+marks()
+{
+	taskset 1 sh -c "for i in \$(seq $2); do echo $3 \$i; done >instances/$1/trace_marker"
+}
+
+mount -t tracefs none /sys/kernel/tracing
+cd /sys/kernel/tracing || exit
+echo 4096 >saved_cmdlines_size
+echo 256 >buffer_size_kb
+mkdir instances/second instances/drained instances/stacks instances/mono
+grep -ow 'ppc-tb\|mono_raw' trace_clock | tail -n 1 >instances/second/trace_clock
+echo mono >instances/mono/trace_clock
+echo 'r:opened do_sys_openat2' >kprobe_events
+for event in sched/sched_switch syscalls/sys_enter_openat kprobes 9p/9p_client_req \
+	rcu/rcu_utilization; do
+	echo 1 >"events/$event/enable"
+done
+echo v9fs_file_open vfs_open >set_ftrace_filter
+echo function >current_tracer
+echo 1 >instances/second/events/sched/sched_process_exit/enable
+echo stacktrace >instances/stacks/events/9p/9p_client_res/trigger
+echo 1 >instances/stacks/events/9p/9p_client_res/enable
+work 1
+echo 1 >snapshot
+work 1 2
+
+marks drained 300 consumed
+timeout 2 cat instances/drained/trace_pipe >/dev/null
+marks drained 5 'after the drain'
+if [ -e buffer_subbuf_size_kb ]; then
+	mkdir instances/subbuf
+	echo $((4 * $(cat buffer_subbuf_size_kb))) >instances/subbuf/buffer_subbuf_size_kb
+	marks subbuf 3000 'in a large page'
+fi
+for name in mono second; do
+	echo "before the log of $name" >instances/$name/trace_marker
+	echo "<3>between the marks of $name" >/dev/kmsg
+	echo "after the log of $name" >instances/$name/trace_marker
+done
+sleep 1000 &
+for instance in . instances/*; do
+	echo 0 >"$instance/tracing_on"
+done
+
+mkdir /truth
+for instance in instances/*; do
+	cat "$instance/trace" >"/truth/${instance#*/}.trace"
+done
+cat trace >/truth/top.trace
+cat snapshot >/truth/top.snapshot
+cat events/*/*/format >/truth/formats
+cat printk_formats >/truth/printk_formats
+cat /proc/$!/stack >/truth/sleeper.stack
+echo $! >/truth/sleeper
+cp -r /truth /out
+
+# The host now has QEMU dump us.
+touch /out/ready
+until [ -e /out/dumped ]; do
+	sleep 1
+done
+echo 1 >/proc/sys/kernel/panic_on_oops
+insmod /out/faulty.ko
+sleep 20
+poweroff -f
