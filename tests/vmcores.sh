@@ -107,10 +107,17 @@ calls_in()
 		sed -nE 's/.*(\[[0-9]+\]).*: +([^ :]+) <-(- )?([^ ]+)$/\1 \2 \4/p' | sort -s -k1,1
 }
 
+# has_second_instance LISTING: on some architectures, its clock counts ticks.
+has_second_instance()
+{
+	TICKS=$(grep -qE '^[^#].* [0-9]+\.[0-9]{6}: ' truth/second.trace || echo 1) \
+		same_events "$1" second truth/second.trace
+}
+
 # judge_stock_dump LABEL DUMP [OPTION...]: for the buffers that the real dumps and vm/foreign have.
 judge_stock_dump()
 {
-	local dat=$2.d/trace.dat ticks=''
+	local dat=$2.d/trace.dat
 
 	check "$1: the vmcore converts whole" converts_whole "${@:2}"
 	trace-cmd report -t -i "$dat" >listing
@@ -119,9 +126,7 @@ judge_stock_dump()
 		same_lines <(list_plainly "$dat" | calls_in) <(calls_in <truth/top.trace)
 	check "$1: the top buffer's snapshot equals its file" \
 		same_events listing snapshot truth/top.snapshot
-	grep -qE '^[^#].* [0-9]+\.[0-9]{6}: ' truth/second.trace || ticks=1
-	TICKS=$ticks check "$1: an instance with another clock equals its trace file" \
-		same_events listing second truth/second.trace
+	check "$1: an instance with another clock equals its trace file" has_second_instance listing
 	check "$1: a drained instance equals its trace file" \
 		same_events listing drained truth/drained.trace
 	[ ! -e truth/subbuf.trace ] ||
@@ -130,4 +135,15 @@ judge_stock_dump()
 	check "$1: the event formats equal tracefs's" formats_are_exact "$dat"
 	check "$1: the printk formats equal tracefs's" strings_are_exact "$dat"
 	check "$1: KernelShark loads the trace.dat" kshark_agrees "$dat"
+}
+
+# check_spoilt_tables LABEL DUMP [OPTION...]: overwrites the top page table of that ELF dump.
+check_spoilt_tables()
+{
+	"$TOP/tests/tools/spoil-tables.py" "$2"
+	check "$1: with noise for its top page table, the modules are reported lost" \
+		says 3 "cannot read a module's symbols" ptconvert "${@:2}" -o spoilt.d
+	trace-cmd report -t -i spoilt.d/trace.dat >spoilt.listing
+	check "$1: the events, which lie behind no table, are still there" \
+		has_second_instance spoilt.listing
 }

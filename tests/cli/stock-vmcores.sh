@@ -62,7 +62,10 @@ for name in 6.1.kdump 6.12.kdump arm64-6.12.elf ppc64le-6.12.kdump; do
 	check "$kernel: the summary says from when all CPUs have their events" \
 		grep -F "(top) is complete on all CPUs only from $(latest_oldest_event) on" vmcore.log
 	case $kernel in
-	arm64-*) check_other_outputs "$kernel" aarch64 ;;
+	arm64-*)
+		check_other_outputs "$kernel" aarch64
+		check_spoilt_tables "$kernel" vmcore
+		;;
 	ppc64le-*) check_other_outputs "$kernel" ppc64le ;;
 	esac
 done

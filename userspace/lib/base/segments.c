@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading an ELF file's program headers, and the memory that its segments hold. */
+#include <byteswap.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,6 +14,7 @@ struct header_table {
 	read_at_fn read;
 	const void *file;
 	bool is_32bit;
+	bool is_swapped; /* it has 64 bits, and is big-endian */
 	u64 offset;
 	u64 entry_size;
 	u64 count;
@@ -34,7 +36,22 @@ static bool read_elf_header(struct header_table *table)
 	table->entry_size = table->is_32bit ? sizeof(Elf32_Phdr) : sizeof(Elf64_Phdr);
 	table->count = table->is_32bit ? header.narrow.e_phnum : header.wide.e_phnum;
 	table->sections = table->is_32bit ? header.narrow.e_shoff : header.wide.e_shoff;
+	table->is_swapped = !table->is_32bit && header.wide.e_ident[EI_DATA] == ELFDATA2MSB;
+	if (table->is_swapped) {
+		table->offset = bswap_64(table->offset);
+		table->count = bswap_16(table->count);
+		table->sections = 0;
+	}
 	return true;
+}
+
+static void swap_entry(Elf64_Phdr *segment)
+{
+	*segment = (Elf64_Phdr){
+		bswap_32(segment->p_type),  bswap_32(segment->p_flags), bswap_64(segment->p_offset),
+		bswap_64(segment->p_vaddr), bswap_64(segment->p_paddr), bswap_64(segment->p_filesz),
+		bswap_64(segment->p_memsz), bswap_64(segment->p_align),
+	};
 }
 
 static bool read_entry(const struct header_table *table, u64 index, Elf64_Phdr *segment)
@@ -42,8 +59,13 @@ static bool read_entry(const struct header_table *table, u64 index, Elf64_Phdr *
 	u64 offset = table->offset + index * table->entry_size;
 	Elf32_Phdr narrow;
 
-	if (!table->is_32bit)
-		return table->read(table->file, offset, segment, sizeof(*segment));
+	if (!table->is_32bit) {
+		if (!table->read(table->file, offset, segment, sizeof(*segment)))
+			return false;
+		if (table->is_swapped)
+			swap_entry(segment);
+		return true;
+	}
 	if (!table->read(table->file, offset, &narrow, sizeof(narrow)))
 		return false;
 	*segment = (Elf64_Phdr){

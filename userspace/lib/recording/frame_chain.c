@@ -4,6 +4,8 @@
 /* From Linux 6.13 on, this word follows the empty record in an interrupted kernel's registers. */
 #define ARM64_META_REGISTERS 2
 
+#define MAX_STACK_SIZE (64 << 10)
+
 /* A struct pt_regs starts as NT_PRSTATUS's registers do. */
 static u64 saved_register(const struct unwind_state *state, u64 registers, u8 index)
 {
@@ -87,6 +89,9 @@ static enum unwind_result step_ppc64(const struct symbols *symbols, struct unwin
 		return resume(&arch_ppc64, state, registers, 0);
 	if (!link && (registers || !next))
 		return UNWIND_OUTERMOST;
+	/* The frame at the top of an interrupt's stack belongs to the function that it points to. */
+	if (!link && next - frame > MAX_STACK_SIZE && !unwind_read(state, next, &next))
+		return UNWIND_FAILED;
 	if (!unwind_read(state, next + PPC64_LINK_SLOT, &saved) && !link)
 		return UNWIND_FAILED;
 	state->ip = link ?: saved;

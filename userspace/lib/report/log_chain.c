@@ -50,7 +50,8 @@ static struct chain_line parse_ppc64(const char *text, bool in_calls)
 	    starts_with(text, "---[ end") || starts_with(text, "Kernel panic"))
 		return (struct chain_line){ CHAIN_END };
 	place = *text == '[' && place ? strstr(place + 2, "] ") : NULL;
-	if (!place || strstr(text, " (unreliable)"))
+	/* The frame that an interrupt leaves for another stack has no return address. */
+	if (!place || strstr(text, " (unreliable)") || starts_with(place, "] 0x0"))
 		return (struct chain_line){};
 	hidden = strstr(place, " (");
 	return (struct chain_line){ CHAIN_CALLER, (hidden ?: place) + 2 };

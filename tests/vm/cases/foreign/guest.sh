@@ -1,24 +1,11 @@
-#!/bin/sh
+# shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# The first process of an arm64 or a ppc64le guest.  Fill ftrace's buffers, note what the kernel
-# says of them, and oops in an interrupt.  In the kernel that kdump then starts, save the vmcore.
+# On arm64 or ppc64le: fill ftrace's buffers, note what the kernel says of them, and oops in an
+# interrupt.
 
-/bin/busybox --install -s /bin
-mount -t devtmpfs none /dev
-mount -t proc none /proc
-mount -t sysfs none /sys
-for driver in /drivers/*.ko; do
-	insmod "$driver"
-done
-mount -t 9p -o trans=virtio,msize=512000 out /out
-
-if [ -e /proc/vmcore ]; then
-	dd if=/proc/vmcore of=/out/vmcore.part bs=4M && mv /out/vmcore.part /out/vmcore
-	poweroff -f
-fi
 kexec -p /out/vmlinuz --initrd=/out/root.cpio \
-	--command-line="$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) maxcpus=1 reset_devices" || poweroff -f
+	--command-line="$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) maxcpus=1 reset_devices" || exit
 
 work()
 {
@@ -33,7 +20,6 @@ marks()
 	taskset 1 sh -c "for i in \$(seq $2); do echo $3 \$i; done >instances/$1/trace_marker"
 }
 
-mount -t tracefs none /sys/kernel/tracing
 cd /sys/kernel/tracing || exit
 echo 4096 >saved_cmdlines_size
 echo 256 >buffer_size_kb
@@ -84,12 +70,7 @@ cat /proc/$!/stack >/truth/sleeper.stack
 echo $! >/truth/sleeper
 cp -r /truth /out
 
-# The host now has QEMU dump us.
-touch /out/ready
-until [ -e /out/dumped ]; do
-	sleep 1
-done
+dump-me
 echo 1 >/proc/sys/kernel/panic_on_oops
 insmod /out/faulty.ko
 sleep 20
-poweroff -f

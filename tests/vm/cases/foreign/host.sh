@@ -5,15 +5,38 @@
 
 # shellcheck source=tests/vmcores.sh
 . "$TOP/tests/vmcores.sh"
-# shellcheck source=tests/vm/lib/monitor.sh
-. "$TOP/tests/vm/lib/monitor.sh"
-# shellcheck source=tests/vm/cases/foreign/machine.sh
-. "$CASE/machine.sh"
+# shellcheck source=tests/vm/cases/foreign/guests.sh
+. "$CASE/guests.sh"
 
-cd "$DIR" || exit
-"$TOP/tests/install-packages" foreign || exit
-check "the guest leaves three dumps" run_foreign_guest "$KERNEL" "$CASE/guest.sh"
-[ -e vmcore ] || exit
+# mmu_sign KERNEL: what its console or its vmcoreinfo must then say.
+mmu_sign()
+{
+	case ${1##*-} in
+	radix) echo 'radix-mmu: Mapped' ;;
+	hash) echo 'hash-mmu: Initializing' ;;
+	*) printf 'NUMBER(TCR_EL1_T1SZ)=0x%x\n' $((64 - ${1##*-})) ;;
+	esac
+}
+
+# spoil_driver ARCH FILE: make virtblk_done() load from address 0, before it has made a frame.
+spoil_driver()
+{
+	local text start code='\x00\x00\x80\xd2\x00\x00\x40\xf9'
+
+	[ "$1" = arm64 ] || code='\x00\x00\x60\x38\x00\x00\x63\xe8'
+	text=$(readelf -SW "$2" | sed -n 's/.*\] \.text  *PROGBITS  *[0-9a-f]* \([0-9a-f]*\).*/\1/p')
+	start=$(readelf -sW "$2" | awk '$NF == "virtblk_done" { print $2 }')
+	printf '%b' "$code" | dd of="$2" bs=1 seek=$((0x$text + 0x$start + 16)) conv=notrunc status=none
+	# That is the end of its signature, which no longer holds.
+	truncate -s -1 "$2"
+}
+
+cd "$DIR" && "$TOP/tests/install-packages" foreign || exit
+cp "$(rig_kernel "$KERNEL")"/disk/*virtio_blk.ko faulty.ko
+spoil_driver "${KERNEL%%-*}" faulty.ko
+echo text >small
+run_foreign_guest "$KERNEL" "$CASE/guest.sh"
+[ -e vmcore ] || { tail -n 25 console.log && exit 1; }
 symbols=()
 if [ -e System.map ]; then
 	check "with no variables in kallsyms, the log is read, and System.map is asked for" \
@@ -24,7 +47,7 @@ fi
 # stacks_in FILE: the functions of the stack traces in a listing, from the kernel or from trace-cmd.
 stacks_in()
 {
-	sed -n 's/^ *=> \([^ +]*\).*/\1/p' "$1"
+	sed -n 's/^ *=> \([^ +]*\).*/\1/p' "$1" | sed -E 's/.*(kretprobe|rethook).*/a kretprobe/'
 }
 
 # frames_of FILE [OPTION...]
@@ -70,4 +93,5 @@ frames_of vmcore --tid "$(<truth/sleeper)" >frames
 check "a sleeping task has the callers that /proc gave" \
 	same_lines <(sed -n '/^hrtimer_nanosleep$/,$p' frames) \
 	<(sed 's/.*\] //; s/+.*//' truth/sleeper.stack | sed -n '/^hrtimer_nanosleep$/,$p')
+check_spoilt_tables "$KERNEL" vmcore "${symbols[@]}"
 [ "${KEEP-}" ] || rm -f vmcore live.elf live.zlib

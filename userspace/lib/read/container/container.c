@@ -13,6 +13,28 @@
 /* The largest note of use is vmcoreinfo, which is at most a page, of up to 64 KiB. */
 #define MAX_KEPT_SIZE (64 << 10)
 
+/* Of NT_PRSTATUS in a hypervisor's dump, only the registers are used. */
+static void swap_words(u8 *data, size_t size)
+{
+	u64 word;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, data + at, sizeof(word));
+		word = bswap_64(word);
+		memcpy(data + at, &word, sizeof(word));
+	}
+}
+
+static bool read_note_header(const struct container *container, u64 offset, Elf64_Nhdr *header)
+{
+	if (!dumpfile_read(container->file, offset, header, sizeof(*header)))
+		return false;
+	if (container->is_swapped)
+		*header = (Elf64_Nhdr){ bswap_32(header->n_namesz), bswap_32(header->n_descsz),
+					bswap_32(header->n_type) };
+	return true;
+}
+
 static void keep_note(struct container *container, const char *owner, u32 type, u64 offset,
 		      u64 size)
 {
@@ -21,13 +43,18 @@ static void keep_note(struct container *container, const char *owner, u32 type, 
 	size_t length = start + align_up(header.n_descsz, 4);
 	u8 *note;
 
+	container->has_swapped_vmcoreinfo |= container->is_swapped &&
+					     !strcmp(owner, VMCOREINFO_OWNER);
 	if (ftello(container->notes.file) + length > MAX_NOTES_SIZE)
 		return;
 	note = xzalloc(length);
 	memcpy(note, &header, sizeof(header));
 	memcpy(note + sizeof(header), owner, header.n_namesz);
-	if (dumpfile_read(container->file, offset, note + start, header.n_descsz))
+	if (dumpfile_read(container->file, offset, note + start, header.n_descsz)) {
+		if (container->is_swapped)
+			swap_words(note + start, header.n_descsz);
 		fwrite(note, 1, length, container->notes.file);
+	}
 	free(note);
 }
 
@@ -39,7 +66,7 @@ void container_add_notes(struct container *container, u64 offset, u64 size)
 	Elf64_Nhdr header;
 
 	while (offset + sizeof(header) <= end && container->notes_seen++ < MAX_NOTES_SEEN &&
-	       dumpfile_read(container->file, offset, &header, sizeof(header))) {
+	       read_note_header(container, offset, &header)) {
 		u64 descriptor = offset + sizeof(header) + align_up(header.n_namesz, 4);
 		char owner[sizeof(VMCOREINFO_OWNER) + 1] = "";
 
@@ -83,6 +110,14 @@ const struct arch *elf_arch(const void *header)
 		return NULL;
 	/* QEMU writes i386 if the first CPU was not in long mode.  vmcoreinfo tells the truth. */
 	return arch_by_machine(elf->e_machine == EM_386 ? EM_X86_64 : elf->e_machine);
+}
+
+bool elf_may_be_mislabelled(const void *header)
+{
+	const Elf64_Ehdr *elf = header;
+
+	return elf->e_ident[EI_DATA] == ELFDATA2MSB && bswap_16(elf->e_machine) == EM_PPC64 &&
+	       bswap_16(elf->e_type) == ET_CORE;
 }
 
 const char *elf_architecture(const void *header)

@@ -58,6 +58,12 @@ struct container {
 	} part;
 	u32 page_size; /* the unit that it is read in, which need not be the kernel's */
 	const struct arch *arch; /* NULL if its header does not say */
+	/*
+	 * Its own numbers are big-endian.  Some versions of QEMU write a ppc64le guest so, and
+	 * then only the guest's memory tells its order.  @notes has been swapped back.
+	 */
+	bool is_swapped;
+	bool has_swapped_vmcoreinfo; /* so the kernel is big-endian too */
 	bool is_part;
 	bool lacks_parts; /* it is a split vmcore, and some of its files were not given */
 	u64 notes_seen; /* by container_add_notes() */
@@ -88,6 +94,9 @@ struct container *container_refuse_damaged(const char *name, const char *how);
 
 /* The architecture of the ELF file that starts with @header, or NULL if it is foreign. */
 const struct arch *elf_arch(const void *header);
+
+/* Whether it is labelled as of big-endian ppc64, which a ppc64le guest's dump may be. */
+bool elf_may_be_mislabelled(const void *header);
 
 /* The name of any such architecture, as "uname -m" would print it. */
 const char *elf_architecture(const void *header);

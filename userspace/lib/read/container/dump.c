@@ -234,7 +234,10 @@ static bool find_kernel(const char *name, struct dump *dump)
 
 	array_for_each(file, &dump->files)
 		stored += file->stored;
-	dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical, stored);
+	if (!dump->container->has_swapped_vmcoreinfo)
+		dump->vmcoreinfo = vmcoreinfo_find(dump->container, &dump->physical, stored);
+	if (!dump->vmcoreinfo && dump->container->is_swapped)
+		return container_refuse_foreign(name, "ppc64 or another big-endian architecture");
 	if (!dump->vmcoreinfo) {
 		complain(
 			"%s: a vmcore with no vmcoreinfo, in its notes or its memory: it is cut short, or its kernel is not Linux, had not finished booting or was built without kdump support",

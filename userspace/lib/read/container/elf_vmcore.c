@@ -83,7 +83,7 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
-	if (!elf_arch(&header))
+	if (!elf_arch(&header) && !elf_may_be_mislabelled(&header))
 		return container_refuse_foreign(name, elf_architecture(&header));
 
 	elf = xzalloc(sizeof(*elf));
@@ -93,7 +93,8 @@ struct container *container_open_elf(const char *name, const struct dumpfile *fi
 					     next_page,
 					     destroy,
 					     .page_size = PAGE_BYTES,
-					     .arch = elf_arch(&header) };
+					     .arch = elf_arch(&header),
+					     .is_swapped = !elf_arch(&header) };
 	text_open(&elf->container.notes);
 	/* A flattened file may claim a table of any length, in a hole that reads as zeros. */
 	segments = segments_read(read_dumpfile, file, file->stored / sizeof(Elf64_Phdr));

@@ -172,6 +172,10 @@ static enum page_state find_descriptor(struct kdump *kdump, u64 address,
 	/* A writer that ran out of room leaves the later descriptors zero. */
 	if (!read_descriptor(kdump, index, descriptor) || !descriptor->offset)
 		return PAGE_CUT_OFF;
+	if (kdump->container.is_swapped)
+		*descriptor = (struct descriptor){ bswap_64(descriptor->offset),
+						   bswap_32(descriptor->size),
+						   bswap_32(descriptor->codec) };
 	return descriptor->size > kdump->container.page_size ? PAGE_CORRUPT : PAGE_PRESENT;
 }
 
@@ -328,26 +332,46 @@ static bool is_foreign(const char *machine)
 	return false;
 }
 
+static void swap_header(struct header *header)
+{
+	header->block_size = bswap_32(header->block_size);
+	header->subheader_blocks = bswap_32(header->subheader_blocks);
+	header->bitmap_blocks = bswap_32(header->bitmap_blocks);
+}
+
+/* QEMU splits no dump. */
+static void swap_subheader(struct subheader *subheader)
+{
+	*subheader = (struct subheader){
+		.vmcoreinfo = { bswap_64(subheader->vmcoreinfo[0]),
+				bswap_64(subheader->vmcoreinfo[1]) },
+		.notes = { bswap_64(subheader->notes[0]), bswap_64(subheader->notes[1]) },
+	};
+}
+
 struct container *container_open_kdump(const char *name, const struct dumpfile *file)
 {
 	struct subheader subheader;
 	struct header header;
 	struct kdump *kdump;
+	bool is_swapped;
 
 	if (!dumpfile_read(file, 0, &header, sizeof(header)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
 	header.machine[sizeof(header.machine) - 1] = '\0';
+	is_swapped = is_page_size(bswap_32(header.block_size));
 	/* QEMU calls both byte orders ppc64. */
-	if (!strcmp(header.machine, "ppc64") && is_page_size(header.block_size))
-		snprintf(header.machine, sizeof(header.machine), "%s", arch_ppc64.name);
-	if (is_foreign(header.machine))
+	if (strcmp(header.machine, "ppc64") != 0 && is_foreign(header.machine))
 		return container_refuse_foreign(name, header.machine);
-	if (is_page_size(bswap_32(header.block_size)))
-		return container_refuse_foreign(name, "a big-endian architecture");
+	if (is_swapped)
+		swap_header(&header);
 	if (!is_page_size(header.block_size) || header.bitmap_blocks / 2 > MAX_BITMAP_BLOCKS)
 		return container_refuse_damaged(name, "its header has impossible sizes");
 	if (!dumpfile_read(file, header.block_size, &subheader, sizeof(subheader)))
 		return container_refuse_damaged(name, "it is cut short inside its header");
+
+	if (is_swapped)
+		swap_subheader(&subheader);
 
 	kdump = xzalloc(sizeof(*kdump));
 	kdump->container = (struct container){ file,
@@ -357,7 +381,8 @@ struct container *container_open_kdump(const char *name, const struct dumpfile *
 					       destroy,
 					       begin_pages,
 					       .page_size = header.block_size,
-					       .arch = arch_by_name(header.machine) };
+					       .arch = arch_by_name(header.machine),
+					       .is_swapped = is_swapped };
 	text_open(&kdump->container.notes);
 	container_add_notes(&kdump->container, subheader.notes[0], subheader.notes[1]);
 	container_add_vmcoreinfo(&kdump->container, subheader.vmcoreinfo[0],

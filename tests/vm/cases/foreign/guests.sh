@@ -3,15 +3,8 @@
 #
 # Booting an arm64 or a ppc64le guest in the current directory, which is its /out.
 
-# mmu_sign KERNEL: what its console or its vmcoreinfo must then say.
-mmu_sign()
-{
-	case ${1##*-} in
-	radix) echo 'radix-mmu: Mapped' ;;
-	hash) echo 'hash-mmu: Initializing' ;;
-	*) printf 'NUMBER(TCR_EL1_T1SZ)=0x%x\n' $((64 - ${1##*-})) ;;
-	esac
-}
+# shellcheck source=tests/vm/lib/monitor.sh
+. "$TOP/tests/vm/lib/monitor.sh"
 
 # Prints QEMU's name and its first arguments.  Its own way to sign pointers is the quicker one.
 foreign_machine()
@@ -22,19 +15,6 @@ foreign_machine()
 	52) echo qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off ;;
 	*) echo qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off,lpa2=off ;;
 	esac
-}
-
-# spoil_driver ARCH FILE: make virtblk_done() load from address 0, before it has made a frame.
-spoil_driver()
-{
-	local text start code='\x00\x00\x80\xd2\x00\x00\x40\xf9'
-
-	[ "$1" = arm64 ] || code='\x00\x00\x60\x38\x00\x00\x63\xe8'
-	text=$(readelf -SW "$2" | sed -n 's/.*\] \.text  *PROGBITS  *[0-9a-f]* \([0-9a-f]*\).*/\1/p')
-	start=$(readelf -sW "$2" | awk '$NF == "virtblk_done" { print $2 }')
-	printf '%b' "$code" | dd of="$2" bs=1 seek=$((0x$text + 0x$start + 16)) conv=notrunc status=none
-	# That is the end of its signature, which no longer holds.
-	truncate -s -1 "$2"
 }
 
 # make_foreign_root ARCH KERNEL-DIR SCRIPT
@@ -49,11 +29,13 @@ make_foreign_root()
 	ln -s lib root/lib64
 	ln -s busybox root/bin/sh
 	cp -r "$2/drivers" root
-	install "$3" root/init
+	install "$TOP/tests/vm/guest/foreign-init" root/init
+	cp "$3" root/script
 	pack_root root
 }
 
-# run_foreign_guest KERNEL SCRIPT: leaves live.elf, live.zlib, vmcore and console.log.
+# run_foreign_guest KERNEL SCRIPT: leaves console.log.  The command "dump-me" leaves live.elf
+# and live.zlib, and kdump leaves vmcore.
 run_foreign_guest()
 {
 	local arch=${1%%-*} linux qemu guest console=ttyAMA0 reserved=256M
@@ -62,9 +44,6 @@ run_foreign_guest()
 	[ "$arch" = arm64 ] || console=hvc0 reserved=512M
 	[ ! -e "$linux/System.map" ] || ln -s "$linux/System.map" .
 	cp "$linux/vmlinuz" .
-	cp "$linux"/disk/*virtio_blk.ko faulty.ko
-	spoil_driver "$arch" faulty.ko
-	echo text >small
 	truncate -s 1M disk
 	read -ra qemu < <(foreign_machine "$1")
 	monitor_create "$PWD/monitor"
@@ -75,11 +54,10 @@ run_foreign_guest()
 		-virtfs local,path=.,mount_tag=out,security_model=none,multidevs=remap </dev/null &
 	guest=$!
 	monitor_attach $guest
-	until [ -e ready ] || ! kill -0 $guest; do
+	until [ -e ready ] || ! kill -0 $guest 2>/dev/null; do
 		sleep 1
 	done
 	[ -e ready ] && monitor_dump "$PWD/live.elf" elf && monitor_dump "$PWD/live.zlib" zlib
 	touch dumped
 	wait $guest
-	[ -e vmcore ] || { tail -n 25 console.log && false; }
 }
