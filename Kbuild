@@ -12,6 +12,7 @@ ptsnap-y += $(addprefix module/record/, \
 	recorder.o registry.o ring.o session.o share.o span.o stalls.o tasks.o)
 ptsnap-$(CONFIG_MEMCG) += module/record/cgroup.o
 ptsnap-y += $(addprefix module/crash/, \
+	ftrace_instance.o ftrace_notes.o ftrace_tables.o \
 	freeze.o hooks.o oopses.o reboot.o reserved.o reserved_code.o \
 	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \

@@ -14,6 +14,7 @@
 #include <linux/module.h>
 
 #include "crash/freeze.h"
+#include "crash/ftrace_instance.h"
 #include "crash/hooks.h"
 #include "crash/reboot.h"
 #include "crash/reserved_save.h"
@@ -56,6 +57,7 @@ static const struct {
 	{ pts_core_ntfile_init, pts_core_ntfile_exit },
 	{ pts_reaper_init, pts_reaper_exit },
 	{ pts_freeze_init, pts_freeze_exit },
+	{ pts_ftrace_init, pts_ftrace_exit },
 	{ pts_reserved_save_init, pts_reserved_save_exit },
 	{ pts_hooks_init, pts_hooks_exit },
 	{ pts_suspend_init, pts_suspend_exit },

@@ -33,6 +33,12 @@ static typeof(simple_inode_init_ts) *test __used;
 static typeof(file_user_path) *test __used;
 #endif
 
+#ifdef TEST_EVENT_ORIGINS
+#include <linux/trace_events.h>
+static_assert(IS_ENABLED(CONFIG_EVENT_TRACING) && TRACE_EVENT_FL_DYNAMIC &&
+	      sizeof_field(struct trace_event_call, module));
+#endif
+
 #ifdef TEST_MSRQ
 #include <asm/msr.h>
 static typeof(rdmsrq_safe) *test __used;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an earlier boot's panic left in reserved memory, as a file of perffs.
+ * What an earlier boot's panic left in reserved memory, and its events in a persistent
+ * ftrace instance, as a file of perffs.
  *
  * The firmware may have overwritten any part, so this finds only where the notes end.
  * The reader checks each one, and steps over what is damaged.
@@ -8,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "crash/ftrace_instance.h"
 #include "crash/reserved_file.h"
 #include "notes/note.h"
 #include "notes/note_file.h"
@@ -15,13 +17,14 @@
 #define TYPE_FAMILY(type) ((type) >> 16)
 
 /*
- * Protects @saved_size, and the notes in @reserved against removal while they are
+ * Protects @saved_size and @has_events, and the notes in @reserved against removal while they are
  * copied.  None of our other locks nests inside it.  A panic overwrites the notes
  * without it.
  */
 static DEFINE_MUTEX(last_crash_lock);
 static struct pts_reserved *reserved;
 static size_t saved_size;
+static bool has_events;
 
 /*
  * Returns the size of the note that seems to start at @bytes, and sets @intact if its
@@ -63,16 +66,27 @@ size_t pts_reserved_file_measure(const u8 *bytes, size_t size)
 
 bool pts_reserved_file_exists(void)
 {
-	return READ_ONCE(saved_size);
+	return READ_ONCE(saved_size) || READ_ONCE(has_events);
 }
 
-/* Erase the saved notes.  May sleep; returns -ENOENT if there are none. */
+/* Anybody who takes the instance over ends its part in the file.  The caller holds the lock. */
+static bool still_has_events(void)
+{
+	WRITE_ONCE(has_events, has_events && pts_ftrace_has_last_boot());
+	return has_events;
+}
+
+/* Erase the saved notes and events.  May sleep; returns -ENOENT if there are none. */
 int pts_reserved_file_remove(void)
 {
 	int err = -ENOENT;
 
 	mutex_lock(&last_crash_lock);
-	if (saved_size) {
+	if (has_events) {
+		err = still_has_events() ? pts_ftrace_forget_last_boot() : 0;
+		WRITE_ONCE(has_events, !!err);
+	}
+	if (saved_size && !has_events) {
 		WRITE_ONCE(saved_size, 0);
 		pts_reserved_clear(reserved);
 		err = 0;
@@ -84,16 +98,23 @@ int pts_reserved_file_remove(void)
 /* Each open file gets its own copy, so that removing the file takes nothing from a reader. */
 static int last_crash_open(struct inode *inode, struct file *file)
 {
-	struct pts_note_file *note_file = ERR_PTR(-ENOENT);
+	struct pts_note_file *note_file;
+	struct pts_bytes events = {};
+	int err;
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EPERM;
 	mutex_lock(&last_crash_lock);
-	if (saved_size)
-		note_file = pts_note_file_create(saved_size);
-	if (!IS_ERR(note_file))
+	err = still_has_events() ? pts_ftrace_add_notes(&events) : 0;
+	if (!err && !saved_size && !events.size)
+		err = -ENOENT;
+	note_file = err ? ERR_PTR(err) : pts_note_file_create(saved_size + events.size);
+	if (!IS_ERR(note_file) && saved_size)
 		pts_note_file_append(note_file, reserved->base, saved_size);
+	if (!IS_ERR(note_file) && events.size)
+		pts_note_file_append(note_file, events.data, events.size);
 	mutex_unlock(&last_crash_lock);
+	kvfree(events.data);
 	file->private_data = note_file;
 	return PTR_ERR_OR_ZERO(note_file);
 }
@@ -105,6 +126,15 @@ const struct file_operations pts_reserved_file_operations = {
 	.llseek = pts_note_file_llseek,
 	.release = pts_note_file_release,
 };
+
+/* Look for an earlier boot's events in ftrace's persistent instance.  May sleep. */
+void pts_reserved_file_find_events(void)
+{
+	has_events = pts_ftrace_has_last_boot();
+	if (has_events)
+		pr_notice("the last boot left ftrace's events; they are in " PTS_MOUNT_POINT
+			  "/" PERFFS_LAST_CRASH "\n");
+}
 
 /* Look for an earlier boot's notes in @memory, which must outlive the file.  May sleep. */
 int pts_reserved_file_init(struct pts_reserved *memory)

@@ -9,6 +9,7 @@
 
 extern const struct file_operations pts_reserved_file_operations;
 
+void pts_reserved_file_find_events(void);
 int pts_reserved_file_init(struct pts_reserved *memory);
 size_t pts_reserved_file_measure(const u8 *bytes, size_t size);
 bool pts_reserved_file_exists(void);

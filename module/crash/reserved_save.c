@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Saving the recording into reserved memory at a panic, most needed first: the notes,
- * the end of the log, the newest part of each trace, and code.
+ * the end of the log, ftrace's tables, the newest part of each trace, and code.
  *
  * All but init and exit run in the panic notifier, when the other CPUs have stopped.
  * They take no lock and allocate nothing, and the memory's size bounds their work.
@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "crash/freeze.h"
+#include "crash/ftrace_instance.h"
 #include "crash/reserved_code.h"
 #include "crash/reserved_file.h"
 #include "crash/reserved_save.h"
@@ -25,9 +26,12 @@
 /* How much of the end of a trace is scanned for PTS_CODE_RECENT and PTS_CODE_AT_FAULT. */
 #define RECENT_SIZE SZ_64K
 #define FAULT_SIZE SZ_8K
+/* The most room for ftrace's formats, and again for its task names. */
+#define TABLE_SIZE SZ_512K
 
 static struct pts_reserved reserved;
 static char *log_text;
+static char *table_text;
 
 struct save_state {
 	struct pts_reserved_writer writer;
@@ -123,6 +127,11 @@ static void save_notes(struct save_state *save)
 		pts_reserved_writer_copy(&save->writer, note);
 	}
 	save->nr_notes = i;
+}
+
+static size_t table_size(void)
+{
+	return min_t(size_t, TABLE_SIZE, reserved.size / 8);
 }
 
 static void save_log(struct save_state *save)
@@ -328,6 +337,8 @@ void pts_reserved_save(void)
 	save.crashed_stream = find_crashed_stream();
 	save_notes(&save);
 	save_log(&save);
+	if (table_text)
+		pts_ftrace_save_tables(&save.writer, table_text, table_size());
 	save_traces(&save);
 	if (!pts_reserved_code_save(&save.writer))
 		contents->flags |= PTSNAP_CONTENTS_LESS_CODE;
@@ -342,6 +353,7 @@ void pts_reserved_save_exit(void)
 {
 	pts_reserved_code_exit();
 	kfree(log_text);
+	kvfree(table_text);
 	pts_reserved_close(&reserved);
 }
 
@@ -349,10 +361,15 @@ int pts_reserved_save_init(void)
 {
 	int err = pts_reserved_open(&reserved);
 
+	pts_reserved_file_find_events();
 	if (err || !reserved.base)
 		return err;
 	log_text = kmalloc(PTS_LOG_SIZE, GFP_KERNEL);
 	err = log_text ? pts_reserved_code_init() : -ENOMEM;
+	if (!err && pts_ftrace_event_file()) {
+		table_text = kvmalloc(table_size(), GFP_KERNEL);
+		err = table_text ? 0 : -ENOMEM;
+	}
 	if (!err)
 		err = pts_reserved_file_init(&reserved);
 	if (err)

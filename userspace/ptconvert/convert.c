@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "cause/cause.h"
 #include "command.h"
+#include "recording/previous_boot.h"
 #include "report/print_text.h"
 #include "write/ftrace/raw_pt.h"
 #include "write/ftrace/tracedat.h"
@@ -25,6 +26,9 @@ static void print_written(const struct recording *recording, const struct output
 		puts(", with ftrace's events; the dump holds no PT.");
 	else
 		puts(", with only the kernel's log.");
+	if (recording->previous_boot && !output->stream)
+		puts("Beside it, " PREVIOUS_BOOT_FILE
+		     " has the events that ftrace kept from another boot.");
 }
 
 static void print_brief_report(struct recording *recording)
@@ -44,7 +48,7 @@ static bool convert(struct recording *recording, const struct job *job)
 	struct output output = {
 		.is_public = recording->is_public,
 		.keeps_older = !job->output,
-		.stale = STREAM_FILES,
+		.stale = "@(" STREAM_FILES "|" PREVIOUS_BOOT_FILE ")",
 	};
 	bool has_events = ftrace_has_events(&recording->ftrace), written;
 	char *place = NULL;
@@ -54,7 +58,8 @@ static bool convert(struct recording *recording, const struct job *job)
 		place = xasprintf(output_is_stream(job->output) ? "%s" : "%s/", job->output);
 	written = output_to_file(&output, place, "trace.dat") &&
 		  (output.stream || raw_pt_write(recording, &output)) &&
-		  tracedat_write(recording, &output, job->limit, job->file_version);
+		  tracedat_write(recording, &output, job->limit, job->file_version) &&
+		  tracedat_write_previous_boot(recording, &output, job->file_version);
 	written = output_end(&output, written);
 	if (written) {
 		print_brief_report(recording);

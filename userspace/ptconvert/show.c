@@ -5,22 +5,42 @@
 #include "write/common/log_events.h"
 #include "write/text/event_list.h"
 
+/* The other boot's events come first, so they get what this boot's leave of the limit. */
+static void show_previous_boot(struct recording *recording, struct event_choice choice)
+{
+	if (choice.limit) {
+		choice.limit -= min_u64(choice.limit, event_list_count(recording, &choice));
+		if (!choice.limit)
+			return;
+	}
+	puts("# From another boot, on that boot's clock");
+	event_list_print(recording->previous_boot, &choice, stdout);
+	recording_take_losses(recording, recording->previous_boot);
+	puts("# From the boot of the dump");
+}
+
 static bool show(struct recording *recording, const struct job *job)
 {
 	const struct event_choice choice = { job->cpu, job->tid, job->limit };
+	const struct recording *previous = recording->previous_boot;
 
 	/* The log does not say which CPU printed a line. */
 	if (job->cpu < 0)
 		log_events_add(recording);
-	if (!ftrace_has_events(&recording->ftrace)) {
+	if (!ftrace_has_events(&recording->ftrace) && !previous) {
 		complain("%s: it holds no events of ftrace's; 'ptconvert calls' lists its PT",
 			 recording->name);
 		return false;
 	}
-	if (job->count)
-		printf("%" PRIu64 "\n", event_list_count(recording, &choice));
-	else
-		event_list_print(recording, &choice, stdout);
+	if (job->count) {
+		printf("%" PRIu64 "\n",
+		       event_list_count(recording, &choice) +
+			       (previous ? event_list_count(previous, &choice) : 0));
+		return true;
+	}
+	if (previous)
+		show_previous_boot(recording, choice);
+	event_list_print(recording, &choice, stdout);
 	return true;
 }
 

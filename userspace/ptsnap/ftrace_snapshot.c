@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The instance's live buffer is swapped with its snapshot buffer, which we then read.  Reading
- * consumes events, but the live buffer goes on recording.
+ * consumes events, but the live buffer goes on recording.  A persistent instance has no snapshot
+ * buffer, so its live one is read.
  */
 #include <errno.h>
 #include <sys/file.h>
@@ -13,6 +14,7 @@
 #include "format/dat_save.h"
 #include "ftrace_snapshot.h"
 #include "instance.h"
+#include "persistent.h"
 #include "unsaved_events.h"
 
 /* What can be written to tracefs's "snapshot" file. */
@@ -23,6 +25,7 @@
 struct ftrace_snapshot {
 	struct tracefs_instance *instance;
 	int lock; /* flock()ed, since another ptsnap's swap would take our events back */
+	bool is_live; /* there is no snapshot buffer */
 	char *clock;
 	u32 page_size;
 	struct unsaved_events unsaved;
@@ -33,22 +36,36 @@ static bool write_command(struct ftrace_snapshot *snapshot, const char *what)
 	return tracefs_instance_file_write(snapshot->instance, "snapshot", what) > 0;
 }
 
-/* Take a CPU's pages out of the snapshot buffer.  @page has room for one. */
+/* Reading a live buffer makes events too, so stop after as many pages as it holds. */
+static u64 count_pages(const struct ftrace_snapshot *snapshot, u32 cpu)
+{
+	char *name = xasprintf("per_cpu/cpu%u/buffer_size_kb", cpu);
+	long long kilobytes = 0;
+
+	tracefs_instance_file_read_number(snapshot->instance, name, &kilobytes);
+	free(name);
+	/* The size leaves out the pages' headers, and the page that a reader has. */
+	return (kilobytes << 10) / (snapshot->page_size - sizeof(struct ftrace_page_header)) + 2;
+}
+
+/* Take a CPU's pages out of the buffer.  @page has room for one. */
 static bool drain_cpu(struct ftrace_snapshot *snapshot, u32 cpu, u8 *page)
 {
-	char *name = xasprintf("per_cpu/cpu%u/snapshot_raw", cpu);
+	char *name = xasprintf("per_cpu/cpu%u/%s_raw", cpu,
+			       snapshot->is_live ? "trace_pipe" : "snapshot");
 	int fd = tracefs_instance_file_open(snapshot->instance, name, O_RDONLY | O_NONBLOCK);
-	ssize_t size;
+	u64 left = snapshot->is_live ? count_pages(snapshot, cpu) : UINT64_MAX;
+	ssize_t size = 0;
 	bool whole;
 
 	free(name);
 	if (fd < 0)
 		return errno == ENOENT || errno == ENODEV;
-	while ((size = read(fd, page, snapshot->page_size)) > 0) {
+	while (left-- && (size = read(fd, page, snapshot->page_size)) > 0) {
 		memset(page + size, 0, snapshot->page_size - size);
 		unsaved_add(&snapshot->unsaved, cpu, (struct bytes){ page, snapshot->page_size });
 	}
-	whole = !size || errno == EAGAIN;
+	whole = size >= 0 || errno == EAGAIN;
 	close(fd);
 	return whole;
 }
@@ -91,6 +108,8 @@ static bool swap(struct ftrace_snapshot *snapshot)
 	if (flock(snapshot->lock, LOCK_EX))
 		return false;
 	open_unsaved(snapshot);
+	if (snapshot->is_live)
+		return true;
 	drain(snapshot);
 	return write_command(snapshot, SNAPSHOT_CLEAR) && write_command(snapshot, SNAPSHOT_SWAP);
 }
@@ -110,7 +129,8 @@ static bool destroy(struct ftrace_snapshot *snapshot)
 	bool is_kept = unsaved_close(&snapshot->unsaved);
 
 	if (snapshot->lock >= 0) {
-		write_command(snapshot, SNAPSHOT_FREE);
+		if (!snapshot->is_live)
+			write_command(snapshot, SNAPSHOT_FREE);
 		close(snapshot->lock);
 	}
 	tracefs_instance_free(snapshot->instance);
@@ -125,6 +145,11 @@ struct ftrace_snapshot *ftrace_snapshot_begin(void)
 
 	snapshot->instance = tracefs_instance_alloc(NULL, INSTANCE_NAME);
 	snapshot->lock = snapshot->unsaved.fd = -1;
+	snapshot->is_live = snapshot->instance && persistent_is(snapshot->instance);
+	if (snapshot->is_live && persistent_refuses(snapshot->instance, "take a snapshot")) {
+		destroy(snapshot);
+		return NULL;
+	}
 	if (snapshot->instance && swap(snapshot)) {
 		read_names(snapshot);
 		return snapshot;
@@ -143,7 +168,7 @@ void ftrace_snapshot_end(struct ftrace_snapshot *snapshot, bool is_saved)
 		return;
 	if (is_saved)
 		unsaved_forget();
-	else
+	else if (!snapshot->is_live)
 		drain(snapshot);
 	if (destroy(snapshot) && !is_saved)
 		complain("ftrace's events are kept, and the next snapshot will have them");

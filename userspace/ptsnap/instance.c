@@ -6,11 +6,18 @@
 
 #include "base/message.h"
 #include "instance.h"
+#include "persistent.h"
 #include "unsaved_events.h"
 
 bool instance_exists(void)
 {
-	return tracefs_instance_exists(INSTANCE_NAME);
+	struct tracefs_instance *instance = tracefs_instance_exists(INSTANCE_NAME) ?
+						    tracefs_instance_alloc(NULL, INSTANCE_NAME) :
+						    NULL;
+	bool exists = instance && (!persistent_is(instance) || persistent_is_in_use(instance));
+
+	tracefs_instance_free(instance);
+	return exists;
 }
 
 /* Match @event, which is SYSTEM:EVENT.  A pattern with no colon may match either half. */
@@ -66,6 +73,10 @@ static bool enable(const struct patterns *events)
 			 errno == ENOMEM ? "free some memory" : "run as root");
 		return false;
 	}
+	if (!persistent_take_over(instance)) {
+		tracefs_instance_free(instance);
+		return false;
+	}
 	/* An instance that was removed by hand may have left some. */
 	if (tracefs_instance_is_new(instance))
 		unsaved_forget();
@@ -105,7 +116,8 @@ bool instance_start(const struct patterns *patterns)
 bool instance_remove(void)
 {
 	struct tracefs_instance *instance = tracefs_instance_alloc(NULL, INSTANCE_NAME);
-	bool removed = instance && !tracefs_instance_destroy(instance);
+	bool removed = instance && (persistent_is(instance) ? persistent_stop(instance) :
+							      !tracefs_instance_destroy(instance));
 
 	if (removed)
 		unsaved_forget();

@@ -3,15 +3,17 @@
 #ifndef PTSNAP_INSTANCE_H
 #define PTSNAP_INSTANCE_H
 
+#include <linux/ptsnap.h>
+
 #include "base/alloc.h"
 
-#define INSTANCE_NAME "ptsnap"
+#define INSTANCE_NAME PTSNAP_INSTANCE
 
 struct patterns {
 	ARRAY(const char *) all;
 };
 
-/* Also returns false if we have no permission to look. */
+/* Returns false if we have no permission to look, or if it is a persistent one that is unused. */
 bool instance_exists(void);
 
 /*
@@ -20,7 +22,7 @@ bool instance_exists(void);
  */
 bool instance_start(const struct patterns *patterns);
 
-/* Remove the instance, with its events.  Complains and returns false on failure. */
+/* Remove the instance, with its events, or empty a persistent one.  Complains and returns false on failure. */
 bool instance_remove(void);
 
 /* How many kinds of event are turned on. */

@@ -20,6 +20,11 @@ static bool has_count(const struct page_writer *writer)
 	return writer->lost && writer->lost != FTRACE_LOST_UNCOUNTED;
 }
 
+static size_t room_of(const struct page_writer *writer)
+{
+	return sizeof(writer->data) - (has_count(writer) ? sizeof(writer->lost) : 0);
+}
+
 void ftrace_pages_flush(struct page_writer *writer)
 {
 	if (!writer->header.commit)
@@ -46,15 +51,16 @@ void ftrace_pages_lose(struct page_writer *writer, u64 lost)
 void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size)
 {
 	size_t padded = align_up(size, sizeof(u32));
-	size_t room = sizeof(writer->data) - (has_count(writer) ? sizeof(writer->lost) : 0);
 	u64 delta = time - min_u64(time, writer->time);
 
 	/* An event needs at most two words to extend the time, and two of header. */
-	if (writer->header.commit + 4 * sizeof(u32) + padded > room ||
+	if (writer->header.commit + 4 * sizeof(u32) + padded > room_of(writer) ||
 	    delta >> TS_SHIFT > UINT32_MAX)
 		ftrace_pages_flush(writer);
 	writer->time += delta;
 	if (!writer->header.commit) {
+		if (2 * sizeof(u32) + padded > room_of(writer))
+			writer->lost = FTRACE_LOST_UNCOUNTED;
 		writer->header.time = writer->time;
 		delta = 0;
 	} else if (delta > DELTA_MASK) {

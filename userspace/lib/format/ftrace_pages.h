@@ -15,7 +15,8 @@ struct page_writer {
 	u8 data[PAGE_BYTES - sizeof(struct ftrace_page_header)];
 };
 
-#define MAX_WRITTEN_EVENT 4000
+/* The largest event that the kernel puts in a page of PAGE_BYTES */
+#define MAX_WRITTEN_EVENT 4072
 
 /* Append an event of at most that size.  A time before the last event's is raised to that. */
 void ftrace_pages_add_event(struct page_writer *writer, u64 time, const void *event, size_t size);

@@ -149,6 +149,8 @@ bool core_read(struct recording *recording, int fd, const struct input_options *
 			recording,
 			"the file is cut short, at %zu bytes, %s; get a whole copy, or raise the core size limit and free some disk",
 			recording->map.size, notes_cut ? cut_place : "after its trace");
+	/* The next boot's symbols must be there before a substitute is sought. */
+	next_boot_finish(&notes.payloads.next_boot, recording);
 	core_regions_read(recording, &segments);
 	sound = gather_memory(core, &segments, &notes, options);
 	free(segments.all.items);

@@ -34,6 +34,8 @@ int input_open(struct recording *recording, const char *path)
 static bool is_readable_core(const char *name, const Elf64_Ehdr *header, size_t size,
 			     bool is_vmcore)
 {
+	if (is_vmcore && elf_may_be_mislabelled(header))
+		return true;
 	if (size < sizeof(*header))
 		complain("%s: cut short inside its ELF header; get a whole copy", name);
 	else if (!elf_arch(header) ||
@@ -106,7 +108,7 @@ static bool add_given_binaries(struct binaries *binaries, const struct input_opt
 static bool has_content(const struct recording *recording)
 {
 	return recording_has_trace(recording) || ftrace_has_events(&recording->ftrace) ||
-	       (recording->losses.count && recording->log.lines.count);
+	       recording->previous_boot || (recording->losses.count && recording->log.lines.count);
 }
 
 struct recording *input_read(const char *path, const struct input_options *options)

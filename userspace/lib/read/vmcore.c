@@ -43,7 +43,7 @@ static bool has_trace_or_losses(const struct recording *recording, bool has_modu
 {
 	const char *advice;
 
-	if (recording->streams.count || recording->losses.count ||
+	if (recording->streams.count || recording->losses.count || recording->previous_boot ||
 	    ftrace_has_events(&recording->ftrace))
 		return true;
 	if (recording_arch(recording) != &arch_x86)
@@ -104,6 +104,9 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 	kernel_read_cause(&kernel);
 	notes_finish(&notes);
 	buffers_find_unseen_patches(recording);
+	if (recording->previous_boot)
+		previous_boot_add_tables(recording->previous_boot, recording, &kernel.move,
+					 recording);
 	kernel_close(&kernel);
 	return has_trace_or_losses(recording, root);
 }

@@ -33,6 +33,13 @@ struct ftrace_page_header {
 #define FTRACE_TYPE_BITS 5
 #define FTRACE_TYPE_MAX_SHORT 28
 
+/* The start of every event, as its format has it */
+#define FTRACE_COMMON_FIELDS                                                           \
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
+
 #define FTRACE_NO_EVENT UINT32_MAX
 #define FTRACE_LOST_UNCOUNTED UINT64_MAX
 
@@ -40,6 +47,7 @@ struct ftrace_page_header {
 struct ftrace_page {
 	u64 address; /* of the first event; an offset, if the buffer has storage */
 	u32 size; /* 0 if it is unchecked, or its check found no events */
+	bool is_inherited; /* this boot did not write it; only for the reader of a vmcore */
 	bool is_unchecked; /* see struct page_checker */
 	u64 time; /* to which the first event's time delta is added */
 	u64 lost; /* how many events were lost before these, or FTRACE_LOST_UNCOUNTED */
@@ -75,6 +83,7 @@ struct ftrace_format {
 	char *system;
 	char *name;
 	char *text; /* the event's format file, as tracefs shows it */
+	bool is_transient; /* it is a module's or a probe's, whose id differs from boot to boot */
 };
 
 /* A format string or other constant that events refer to by address. */

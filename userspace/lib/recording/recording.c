@@ -65,7 +65,7 @@ static void destroy_owners(void *data)
 	free(owners);
 }
 
-void recording_destroy(struct recording *recording)
+static void destroy_one(struct recording *recording)
 {
 	table_release(&recording->streams_by_id, destroy_stream);
 	table_release(&recording->spaces_by_pid, destroy_space);
@@ -100,6 +100,15 @@ void recording_destroy(struct recording *recording)
 	free(recording->remarks.items);
 	free(recording->name);
 	free(recording);
+}
+
+void recording_destroy(struct recording *recording)
+{
+	if (recording->previous_boot) {
+		recording->previous_boot->memory = NULL;
+		destroy_one(recording->previous_boot);
+	}
+	destroy_one(recording);
 }
 
 bool recording_map(struct recording *recording, int fd)
@@ -263,6 +272,8 @@ void recording_finish(struct recording *recording)
 		space_finish(*space);
 	}
 	symbols_finish(&recording->kernel_symbols);
+	if (recording->previous_boot)
+		symbols_finish(&recording->previous_boot->kernel_symbols);
 	array_for_each(waiter, &recording->waiters) {
 		const struct symbol *symbol = symbols_find(&recording->kernel_symbols,
 							   (*waiter)->mutex);
@@ -406,6 +417,15 @@ void recording_miss(struct recording *recording, const char *format, ...)
 		}
 	}
 	*array_push(&recording->losses) = (struct loss){ xstrdup(text), 1 };
+}
+
+void recording_take_losses(struct recording *recording, struct recording *from)
+{
+	array_for_each(loss, &from->losses) {
+		recording_miss(recording, "%s", loss->text);
+		free(loss->text);
+	}
+	from->losses.count = 0;
 }
 
 void recording_remark(struct recording *recording, const char *format, ...)

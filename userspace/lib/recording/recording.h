@@ -163,6 +163,8 @@ struct recording {
 	struct symbols kernel_symbols;
 	struct patches patches;
 	struct ftrace ftrace;
+	struct recording
+		*previous_boot; /* ftrace's events from another boot, on our memory; or NULL */
 	struct log log;
 	ARRAY(struct thread_state) threads;
 	ARRAY(struct region) regions; /* of a core, by address */
@@ -282,6 +284,9 @@ const char *recording_keep(struct recording *recording, struct bytes text);
 
 /* Add a loss.  Its message says what is missing, why, and what would bring it back. */
 void recording_miss(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+
+/* Move the losses of @from to @recording. */
+void recording_take_losses(struct recording *recording, struct recording *from);
 
 /* Add a message that is worth knowing, though nothing is missing. */
 void recording_remark(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);

@@ -517,6 +517,31 @@ struct ptsnap_file {
 	char name[32];
 };
 
+/* The ftrace instance that "ptsnap record --events" uses, and that a last-crash has events from. */
+#define PTSNAP_INSTANCE		"ptsnap"
+
+/* The names of the files that a panic saves for those events, and the prefix of the next boot's. */
+#define PTSNAP_FILE_FORMATS	"ftrace/formats"
+#define PTSNAP_FILE_TASKS	"ftrace/saved_cmdlines"
+#define PTSNAP_FILE_NEXT_BOOT	"next-boot/"
+
+/* The kernel found a page before this event damaged, and dropped it. */
+#define PTSNAP_FTRACE_EVENT_LOST	(1U << 0)
+
+/**
+ * struct ptsnap_ftrace_event - what comes before each event in the file "next-boot/events"
+ * @time: on the instance's clock
+ * @cpu: the CPU that wrote it; the events are in order of CPU, and then of time
+ * @flags: PTSNAP_FTRACE_EVENT_*
+ * @size: the bytes of the event, from its common_type on
+ */
+struct ptsnap_ftrace_event {
+	__u64 time;
+	__u16 cpu;
+	__u16 flags;
+	__u32 size;
+};
+
 /**
  * struct ptsnap_code - instructions as they were in memory, the payload
  * @note: the common header; stream 0 means the memory that the dump had, which

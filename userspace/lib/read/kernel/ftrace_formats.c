@@ -10,6 +10,7 @@ struct formats {
 	char *common_fields;
 	u64 tracepoint_flag;
 	u64 custom_flag;
+	u64 dynamic_flag;
 };
 
 static void print_field(struct kernel *kernel, u64 field, FILE *file)
@@ -68,6 +69,16 @@ static char *read_name(const struct formats *formats, u64 call)
 	return kernel_text(kernel, kernel_field(kernel, call, CALL, "tp"), "tracepoint", "name");
 }
 
+/* A kernel with no such flag is too old to keep events across a reboot, so it does not matter. */
+static bool is_transient(const struct formats *formats, u64 call)
+{
+	struct kernel *kernel = formats->kernel;
+
+	return formats->dynamic_flag &&
+	       ((kernel_field(kernel, call, CALL, "flags") & formats->dynamic_flag) ||
+		kernel_field(kernel, call, CALL, "module"));
+}
+
 static void read_format(const struct formats *formats, u64 call)
 {
 	struct kernel *kernel = formats->kernel;
@@ -78,6 +89,7 @@ static void read_format(const struct formats *formats, u64 call)
 		.id = kernel_field(kernel, call, CALL, "event.type"),
 		.system = kernel_text(kernel, class, "trace_event_class", "system"),
 		.name = read_name(formats, call),
+		.is_transient = is_transient(formats, call),
 	};
 
 	if (kernel_lost(kernel, "an event's format")) {
@@ -108,6 +120,7 @@ void kernel_read_formats(struct kernel *kernel)
 			describe_fields(kernel, kernel_need_symbol(kernel, "ftrace_common_fields")),
 		.tracepoint_flag = find_flag(kernel, "TRACE_EVENT_FL_TRACEPOINT_BIT"),
 		.custom_flag = find_flag(kernel, "TRACE_EVENT_FL_CUSTOM_BIT"),
+		.dynamic_flag = find_flag(kernel, "TRACE_EVENT_FL_DYNAMIC_BIT"),
 	};
 	struct addresses calls = {};
 

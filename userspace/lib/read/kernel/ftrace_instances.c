@@ -84,8 +84,12 @@ static void read_instance(struct kernel *kernel, u64 instance, bool is_top)
 	struct ftrace_buffer *buffer;
 	u64 snapshot;
 
-	read_buffer(kernel, kernel_field(kernel, instance, "trace_array", "array_buffer.buffer"),
-		    name, clock);
+	buffer = read_buffer(kernel,
+			     kernel_field(kernel, instance, "trace_array", "array_buffer.buffer"),
+			     name, clock);
+	if (buffer && kernel_has(kernel, "trace_array", "range_addr_start") &&
+	    kernel_field(kernel, instance, "trace_array", "range_addr_start"))
+		kernel_set_apart(kernel, instance, buffer);
 	kernel_lost(kernel, "an ftrace instance");
 
 	snapshot = find_snapshot(kernel, instance);

@@ -69,10 +69,13 @@ static struct ftrace_page read_page(struct kernel *kernel, u64 header, u32 consu
 		.address = header + sizeof(struct ftrace_page_header) + consumed,
 		.time = kernel_number(kernel, header, sizeof(u64)),
 	};
-	u64 size = kernel_number(kernel, header + offsetof(struct ftrace_page_header, commit),
-				 sizeof(u64)) &
-		   FTRACE_COMMIT_SIZE;
+	u64 commit = kernel_number(kernel, header + offsetof(struct ftrace_page_header, commit),
+				   sizeof(u64));
+	u64 size = commit & FTRACE_COMMIT_SIZE;
 
+	/* That is how a kernel marks a page of an earlier boot's that it found damaged. */
+	if (commit == FTRACE_COMMIT_LOST)
+		found.lost = FTRACE_LOST_UNCOUNTED;
 	if (size > page_size - sizeof(struct ftrace_page_header))
 		kernel_fault(kernel, "it is corrupt");
 	if (!kernel->fault[0] && size > consumed &&
@@ -87,6 +90,8 @@ static u64 pass_loss(struct kernel *kernel, struct ftrace_page *page, u64 lost)
 	if (page->size || page->is_unchecked) {
 		page->lost = lost;
 		lost = 0;
+	} else {
+		lost |= page->lost;
 	}
 	return kernel_lost(kernel, "a page of ftrace events") ? FTRACE_LOST_UNCOUNTED : lost;
 }
@@ -137,6 +142,7 @@ static void add_page(struct ring_walk *walk, u64 page, u32 consumed, u64 consume
 		found = read_page(kernel, header, consumed, walk->events, walk->page_size);
 	if (consumed)
 		found.time = consumed_time;
+	found.is_inherited = !written;
 	walk->lost = pass_loss(kernel, &found, walk->lost);
 	if (found.size || found.is_unchecked)
 		*array_push(&walk->cpu->pages) = found;

@@ -191,4 +191,5 @@ bool kernel_open(struct kernel *kernel, struct recording *recording, struct dump
 void kernel_close(struct kernel *kernel)
 {
 	types_destroy(kernel->types);
+	boot_move_release(&kernel->move);
 }

@@ -30,6 +30,12 @@ void kernel_read_instances(struct kernel *kernel, u64 top);
  */
 void kernel_read_ring(struct kernel *kernel, u64 ring, u32 page_size, struct ftrace_cpu *cpu);
 
+/*
+ * If @buffer, of the struct trace_array at @instance, has pages from an earlier boot, move them to
+ * the recording's previous_boot, and set kernel->move.
+ */
+void kernel_set_apart(struct kernel *kernel, u64 instance, struct ftrace_buffer *buffer);
+
 /* Returns a checker for the pages that it leaves unchecked.  The caller frees that. */
 struct page_checker *kernel_create_checker(const struct kernel *kernel);
 

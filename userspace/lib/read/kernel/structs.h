@@ -11,7 +11,7 @@
 
 #include "read/container/dump.h"
 #include "read/kernel/typeinfo.h"
-#include "recording/recording.h"
+#include "recording/previous_boot.h"
 
 struct kernel {
 	struct recording *recording;
@@ -21,6 +21,8 @@ struct kernel {
 	u32 nr_cpus; /* one more than the highest possible CPU's number */
 	u64 cpu_offsets; /* the address of __per_cpu_offset[], or 0 */
 	bool checks_late; /* leave most of ftrace's pages to a struct page_checker */
+	struct boot_move move; /* since the boot of recording->previous_boot */
+	u32 moves; /* how many instances gave one */
 	u64 spent; /* the total charged by kernel_afford() */
 	char fault[256]; /* why a read failed; empty if none has */
 };

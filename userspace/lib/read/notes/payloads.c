@@ -44,8 +44,15 @@ void payloads_read_log(struct log *log, struct bytes contents)
 	free(text);
 }
 
+static void read_previous_boot(struct recording *recording, struct bytes contents)
+{
+	dat_load(previous_boot_of(recording), contents);
+	recording_take_losses(recording, recording->previous_boot);
+}
+
 /* A snapshot joins several perffs files, each of which may have the log; the first counts. */
-static void read_file(struct recording *recording, const char *name, struct bytes contents)
+static void read_file(struct payloads *payloads, struct recording *recording, const char *name,
+		      struct bytes contents)
 {
 	if (!contents.size)
 		return;
@@ -55,6 +62,10 @@ static void read_file(struct recording *recording, const char *name, struct byte
 		payloads_read_log(&recording->log, contents);
 	else if (!strcmp(name, TRACEDAT_NAME) && !recording->ftrace.buffers.count)
 		dat_load(recording, contents);
+	else if (!strcmp(name, PREVIOUS_BOOT_FILE) && !recording->previous_boot)
+		read_previous_boot(recording, contents);
+	else
+		next_boot_add_file(&payloads->next_boot, name, contents);
 }
 
 static void close_file(struct payloads *payloads, struct recording *recording)
@@ -66,7 +77,7 @@ static void close_file(struct payloads *payloads, struct recording *recording)
 	text_close(pieces);
 	if (payloads->file_offset < payloads->file_size)
 		recording_miss(recording, "the end of its %s is missing", payloads->file_name);
-	read_file(recording, payloads->file_name,
+	read_file(payloads, recording, payloads->file_name,
 		  (struct bytes){ (u8 *)pieces->data, pieces->size });
 	free(pieces->data);
 	memset(pieces, 0, sizeof(*pieces));
@@ -132,6 +143,8 @@ void payloads_add_module(struct payloads *payloads, const struct ptsnap_mapping 
 {
 	*array_push(&payloads->modules) = (struct payloads_module){ info->start, info->end,
 								    bytes_to_text(name) };
+	*array_push(&payloads->next_boot.move.modules) = (struct moved_module){ bytes_to_text(name),
+										info->start };
 }
 
 /* Give each module one symbol that spans it, in case its own did not fit in the notes. */
@@ -169,6 +182,7 @@ static void check_contents(const struct payloads *payloads, struct recording *re
 void payloads_finish(struct payloads *payloads, struct recording *recording)
 {
 	close_file(payloads, recording);
+	next_boot_finish(&payloads->next_boot, recording);
 	name_modules(payloads, &recording->kernel_symbols);
 	check_contents(payloads, recording);
 	free(payloads->code.all.items);

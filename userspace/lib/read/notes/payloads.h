@@ -7,7 +7,7 @@
 #define PTSNAP_READ_NOTES_PAYLOADS_H
 
 #include "base/spans.h"
-#include "recording/recording.h"
+#include "read/notes/next_boot.h"
 
 /* The name of the FILE notes that hold the kernel's log. */
 #define LOG_NAME "log"
@@ -24,6 +24,7 @@ struct payloads {
 	u64 size; /* of the note segments that were read */
 	struct spans code; /* where the recording's map has code; a reader may take these */
 	ARRAY(struct payloads_module) modules;
+	struct next_boot next_boot;
 	/* The file that is being put together from its pieces */
 	char file_name[sizeof(((struct ptsnap_file *)0)->name) + 1];
 	u64 file_size;

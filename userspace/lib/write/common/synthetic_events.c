@@ -18,11 +18,7 @@ struct common_fields {
 	int32_t pid;
 };
 
-static const char common[] =
-	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
-	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
-	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n";
+static const char common[] = FTRACE_COMMON_FIELDS;
 
 static const char entry_body[] =
 	"\tfield:unsigned long func;\toffset:8;\tsize:8;\tsigned:0;\n"

@@ -13,6 +13,7 @@
 #include "format/dat_save.h"
 #include "format/notefile.h"
 #include "recording/lines.h"
+#include "recording/previous_boot.h"
 #include "recording/saved_stack.h"
 #include "write/extract/extract.h"
 #include "write/extract/dependencies.h"
@@ -385,10 +386,10 @@ static void put_kernel_symbols(struct writer *writer)
 	}
 }
 
-/* Embed ftrace's buffers as a trace.dat.  Complains and returns false on failure. */
-static bool put_ftrace(struct writer *writer)
+/* Embed @recording's buffers as a trace.dat called @name.  Complains and returns false on failure. */
+static bool put_ftrace(struct writer *writer, struct recording *recording, const char *name,
+		       const struct symbols *symbols)
 {
-	struct recording *recording = writer->recording;
 	void *map = MAP_FAILED;
 	FILE *draft;
 	long size = 0;
@@ -397,14 +398,14 @@ static bool put_ftrace(struct writer *writer)
 		return true;
 	draft = fdopen(scratch_open(), "w+");
 	if (draft) {
-		dat_save(draft, &recording->ftrace, recording->memory, &(struct symbols){});
+		dat_save(draft, &recording->ftrace, recording->memory, symbols);
 		if (!fseek(draft, 0, SEEK_END) && !ferror(draft))
 			size = ftell(draft);
 		if (size > 0)
 			map = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(draft), 0);
 	}
 	if (map != MAP_FAILED) {
-		notefile_add_file(&writer->out, TRACEDAT_NAME, (struct bytes){ map, size });
+		notefile_add_file(&writer->out, name, (struct bytes){ map, size });
 		munmap(map, size);
 	} else {
 		complain("cannot draft ftrace's events in %s: %m; set TMPDIR to a place with room",
@@ -432,7 +433,7 @@ static void put_texts(struct writer *writer)
 
 static bool put_all(struct writer *writer)
 {
-	const struct recording *recording = writer->recording;
+	struct recording *recording = writer->recording;
 
 	put_fixed(writer, NT_PTSNAP_MACHINE, &recording->machine, sizeof(recording->machine));
 	put_fixed(writer, NT_PTSNAP_CLOCK, &recording->clock, sizeof(recording->clock));
@@ -453,7 +454,10 @@ static bool put_all(struct writer *writer)
 	if (writer->deps.has_values)
 		put_regions(writer);
 	put_kernel_symbols(writer);
-	if (!put_ftrace(writer))
+	if (!put_ftrace(writer, recording, TRACEDAT_NAME, &(struct symbols){}) ||
+	    (recording->previous_boot &&
+	     !put_ftrace(writer, recording->previous_boot, PREVIOUS_BOOT_FILE,
+			 &recording->previous_boot->kernel_symbols)))
 		return false;
 	put_texts(writer);
 	return true;

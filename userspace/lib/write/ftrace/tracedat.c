@@ -6,6 +6,7 @@
 #include "format/dat_save.h"
 #include "format/ftrace_tables.h"
 #include "recording/clock.h"
+#include "recording/previous_boot.h"
 #include "write/common/log_events.h"
 #include "write/ftrace/function_graph.h"
 #include "write/ftrace/tracedat.h"
@@ -109,12 +110,13 @@ static bool write_old_version(struct recording *recording, FILE *file, u64 limit
 	return whole;
 }
 
-bool tracedat_write(struct recording *recording, struct output *output, u64 limit, u32 version)
+static bool write_file(struct recording *recording, struct output *output, const char *name,
+		       u64 limit, u32 version)
 {
 	struct datfile dat;
 	struct outfile out;
 
-	if (!outfile_open(&out, output, output->name))
+	if (!outfile_open(&out, output, name))
 		return false;
 	if (version == DAT_VERSION) {
 		dat_begin(&dat, out.file, version);
@@ -125,4 +127,19 @@ bool tracedat_write(struct recording *recording, struct output *output, u64 limi
 		return false;
 	}
 	return outfile_commit(&out);
+}
+
+bool tracedat_write(struct recording *recording, struct output *output, u64 limit, u32 version)
+{
+	return write_file(recording, output, output->name, limit, version);
+}
+
+bool tracedat_write_previous_boot(struct recording *recording, struct output *output, u32 version)
+{
+	if (recording->previous_boot && output->stream)
+		recording_miss(
+			recording,
+			"the events of another boot are left out, since they need a file of their own; give -o a directory");
+	return !recording->previous_boot || output->stream ||
+	       write_file(recording->previous_boot, output, PREVIOUS_BOOT_FILE, 0, version);
 }

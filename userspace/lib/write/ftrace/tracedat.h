@@ -12,4 +12,7 @@
  */
 bool tracedat_write(struct recording *recording, struct output *output, u64 limit, u32 version);
 
+/* The same for the events of @recording's previous boot, in a file of their own beside that. */
+bool tracedat_write_previous_boot(struct recording *recording, struct output *output, u32 version);
+
 #endif

@@ -10,6 +10,7 @@
 struct folder {
 	const struct export *export;
 	const struct recording *recording;
+	const char *root; /* the directory that it goes in, with a final slash; or "" */
 	struct outfile out;
 	bool failed; /* once it is set, no more files are written */
 };
@@ -29,7 +30,7 @@ static char *join_path(const char *parent, const char *name)
 /* Returns NULL after any failure, even an earlier one. */
 static FILE *begin_file(struct folder *folder, const char *directory, const char *name)
 {
-	char *path = xasprintf("%s%s", directory, name);
+	char *path = xasprintf("%s%s%s", folder->root, directory, name);
 
 	folder->failed = folder->failed ||
 			 !outfile_open(&folder->out, folder->export->output, path);
@@ -140,16 +141,11 @@ static u32 choose_page_size(const struct recording *recording, const struct ftra
 	return PAGE_BYTES;
 }
 
-bool export_tracefs(const struct export *export)
+static bool write_folder(const struct export *export, const struct recording *recording,
+			 const char *root)
 {
-	const struct recording *recording = export->recording;
-	struct folder folder = { export, recording };
+	struct folder folder = { export, recording, root };
 
-	if (!ftrace_has_events(&recording->ftrace)) {
-		complain("%s: it holds no events of ftrace's; 'ptconvert info' lists what it has",
-			 recording->name);
-		return false;
-	}
 	write_tables(&folder);
 	write_events(&folder);
 	array_for_each(buffer, &recording->ftrace.buffers) {
@@ -163,4 +159,17 @@ bool export_tracefs(const struct export *export)
 		free(instance);
 	}
 	return !folder.failed;
+}
+
+bool export_tracefs(const struct export *export)
+{
+	const struct recording *recording = export->recording, *previous = recording->previous_boot;
+
+	if (!ftrace_has_events(&recording->ftrace) && !previous) {
+		complain("%s: it holds no events of ftrace's; 'ptconvert info' lists what it has",
+			 recording->name);
+		return false;
+	}
+	return write_folder(export, recording, "") &&
+	       (!previous || write_folder(export, previous, "previous-boot/"));
 }

@@ -78,6 +78,10 @@ void ftrace_tracks_write(struct timeline *timeline, struct recording *recording)
 	struct writer writer = { timeline, &recording->ftrace, recording->ftrace.buffers.count };
 	struct event_printer *printer;
 
+	if (recording->previous_boot)
+		recording_remark(
+			recording,
+			"the events of another boot have no place on this timeline; 'ptconvert show' lists them");
 	log_events_add(recording);
 	if (!ftrace_has_events(writer.ftrace))
 		return;

@@ -94,6 +94,22 @@ static void print_overlap(char *text, FILE *file)
 	free(text);
 }
 
+static void print_buffers(const struct ftrace *ftrace, const char *title, FILE *file)
+{
+	char size[UNITS_SIZE];
+
+	if (ftrace_has_events(ftrace))
+		fprintf(file, "\n%s:\n", title);
+	array_for_each(buffer, &ftrace->buffers) {
+		if (!buffer->cpus.count)
+			continue;
+		fprintf(file, "  %13s bytes  on %zu CPUs  ", units_count(size_of(buffer), size),
+			buffer->cpus.count);
+		put_text(*buffer->name ? buffer->name : "(top)", file);
+		putc('\n', file);
+	}
+}
+
 static void print_traces(const struct recording *recording, FILE *file)
 {
 	char size[UNITS_SIZE];
@@ -109,18 +125,12 @@ static void print_traces(const struct recording *recording, FILE *file)
 		putc('\n', file);
 	}
 	print_overlap(overlap_word_pt(recording), file);
-	if (ftrace_has_events(&recording->ftrace))
-		fputs("\nftrace buffers:\n", file);
-	array_for_each(buffer, &recording->ftrace.buffers) {
-		if (!buffer->cpus.count)
-			continue;
-		fprintf(file, "  %13s bytes  on %zu CPUs  ", units_count(size_of(buffer), size),
-			buffer->cpus.count);
-		put_text(*buffer->name ? buffer->name : "(top)", file);
-		putc('\n', file);
-	}
+	print_buffers(&recording->ftrace, "ftrace buffers", file);
 	array_for_each(buffer, &recording->ftrace.buffers)
 		print_overlap(overlap_word_buffer(buffer), file);
+	if (recording->previous_boot)
+		print_buffers(&recording->previous_boot->ftrace, "ftrace buffers from another boot",
+			      file);
 }
 
 static void print_binary(struct recording *recording, struct binary *binary, FILE *file)
@@ -171,6 +181,18 @@ static void add_overlap(struct json_object *object, const char *key, u64 time)
 		json_add_number(object, key, (int64_t)time);
 }
 
+static void add_buffers(struct json_object *array, const struct ftrace *ftrace)
+{
+	array_for_each(buffer, &ftrace->buffers) {
+		struct json_object *object = json_add_object(array, NULL);
+
+		json_add_text(object, "name", buffer->name);
+		json_add_text(object, "clock", buffer->clock);
+		json_add_number(object, "bytes", (int64_t)size_of(buffer));
+		add_overlap(object, "complete_from", overlap_of_buffer(buffer));
+	}
+}
+
 static void add_traces(struct json_object *root, const struct recording *recording)
 {
 	struct json_object *object, *array = json_add_array(root, "streams");
@@ -191,14 +213,10 @@ static void add_traces(struct json_object *root, const struct recording *recordi
 		json_add_number(object, "bytes", (int64_t)stream->trace.size);
 	}
 	add_overlap(root, "pt_complete_from", overlap_of_pt(recording));
-	array = json_add_array(root, "ftrace");
-	array_for_each(buffer, &recording->ftrace.buffers) {
-		object = json_add_object(array, NULL);
-		json_add_text(object, "name", buffer->name);
-		json_add_text(object, "clock", buffer->clock);
-		json_add_number(object, "bytes", (int64_t)size_of(buffer));
-		add_overlap(object, "complete_from", overlap_of_buffer(buffer));
-	}
+	add_buffers(json_add_array(root, "ftrace"), &recording->ftrace);
+	if (recording->previous_boot)
+		add_buffers(json_add_array(root, "previous_boot"),
+			    &recording->previous_boot->ftrace);
 }
 
 void info_print_json(struct recording *recording, FILE *file)
