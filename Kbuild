@@ -4,12 +4,15 @@ obj-m += ptsnap.o
 ptsnap-y := module/main.o
 ptsnap-y += $(addprefix module/compat/, \
 	perf.o sysfile.o task_work.o tracepoint.o)
+ptsnap-y += module/filter/filter.o
 ptsnap-y += $(addprefix module/notes/, \
 	directory.o log.o machine.o mappings.o note.o note_file.o vmcoreinfo.o)
 ptsnap-y += $(addprefix module/record/, \
 	budget.o charge.o cpus.o events.o faults.o forgotten.o guests.o history.o \
-	hold.o jobs.o kept.o process.o psb.o pt_output.o pt_scan.o reaper.o \
+	hold.o jobs.o kept.o lend.o process.o psb.o pt_output.o pt_scan.o reaper.o \
 	recorder.o registry.o ring.o session.o share.o span.o stalls.o tasks.o)
+ptsnap-y += $(addprefix module/record/machine/, \
+	cuts.o join.o mmaps.o pieces.o probes.o slots.o switches.o tape.o whole.o)
 ptsnap-$(CONFIG_MEMCG) += module/record/cgroup.o
 ptsnap-y += $(addprefix module/crash/, \
 	ftrace_instance.o ftrace_notes.o ftrace_tables.o \
@@ -17,7 +20,7 @@ ptsnap-y += $(addprefix module/crash/, \
 	reserved_file.o reserved_save.o reserved_writer.o stop.o suspend.o)
 ptsnap-y += $(addprefix module/save/, \
 	core_ntfile.o core_room.o core_shim.o coredump.o snapshot.o snapshot_fit.o \
-	snapshot_kept.o snapshot_write.o)
+	snapshot_kept.o snapshot_machine.o snapshot_write.o)
 ptsnap-y += $(addprefix module/perffs/, \
 	event_file.o ioctl.o perffs.o)
 
@@ -29,6 +32,7 @@ obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_bugs.o
 CFLAGS_tests/vm/modules/ptsnap_bugs.o := -g
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
+obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_in_cut.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_slow_console.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_vmx.o
 ifdef PTSNAP_KUNIT

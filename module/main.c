@@ -35,8 +35,8 @@
 #include "save/coredump.h"
 
 /*
- * Two kinds of recorder do not pin the module, and so can be left at rmmod: those of
- * "cpus=", and those of tasks that got no buffer.
+ * Two kinds of recorder do not pin the module, and so can be left at rmmod: those that
+ * its parameters started, and those with no buffer.
  */
 static void remove_recorders(void)
 {

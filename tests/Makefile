@@ -17,7 +17,8 @@ test-programs: $(JUDGE) $(call in-tests,programs) $(call in-tests,tools) \
 # instructions on the host and in a guest.
 BARE := -O1 -static -nostdlib -fno-pie -no-pie -fno-stack-protector \
 	-fcf-protection=none -fno-inline -fno-optimize-sibling-calls
-$(TESTS)/programs/walk: FLAGS := $(BARE)
+$(TESTS)/programs/walk $(TESTS)/programs/bystander: FLAGS := $(BARE)
+$(TESTS)/programs/tenant: FLAGS := -O0 -pthread -Wl,-z,now
 $(TESTS)/programs/smash: FLAGS := -O1 -fno-inline -fno-stack-protector \
 	-U_FORTIFY_SOURCE -Wl,-z,now
 $(TESTS)/programs/forks: FLAGS := -O1 -fno-inline -static -fno-pie -no-pie
@@ -69,7 +70,8 @@ $(TESTS)/programs/throws: tests/programs/throws.cc
 	@mkdir -p $(@D)
 	$(CXX) -Wall -Wextra -g -O2 -pthread -o $@ $<
 
-$(addprefix $(TESTS)/tools/,lengths count-cold plain-report): $(TESTS)/%: tests/%.c $(BUILD)/libptsnap.a
+$(addprefix $(TESTS)/tools/,lengths count-cold plain-report user-mode): $(TESTS)/%: tests/%.c \
+		$(BUILD)/libptsnap.a
 	@mkdir -p $(@D)
 	$(TEST_CC) $(FLAGS) -o $@ $< $(BUILD)/libptsnap.a $(USER_LIBS)
 

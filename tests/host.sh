@@ -97,6 +97,45 @@ ends_as_stepped()
 	within "${2:-1}" "$count" "$(wc -l <"$steps")" && same_lines "$1" <(tail -n "$count" "$steps")
 }
 
+# ran FILE PATTERN [OPTION...]: its calls that match, in order, with repeats counted.
+ran()
+{
+	ptconvert calls --all "$1" "${@:3}" 2>/dev/null | sed -nE "s/.* ($2)\(\)( \{|;)$/\1/p" |
+		uniq -c | awk '{ print $1 == 1 ? $2 : $1 "*" $2 }' | xargs
+}
+
+# keeps_the_fault FILE: with the way to it, in the report, the listing and trace.dat.
+keeps_the_fault()
+{
+	equal "$(reported "$1" '.first_fault | .function, .check, .signal, .access, .registers.rax')" \
+		"fatal_fault registers SIGSEGV 0x10 0x10" &&
+		says 0 'fatal_fault serve' frames "$1" &&
+		says 0 'lead_up' reported "$1" '.streams[0].last_calls[].functions[]' &&
+		equal "$(ran "$1" 'serve|lead_up|fatal_fault')" "serve lead_up fatal_fault" &&
+		converts_whole "$1" --all && entered "$1.d/trace.dat" | grep -x lead_up
+}
+
+has_its_crash()
+{
+	equal "$(reported "$1" '.fault.function, .fault.check')" "crash_here registers"
+}
+
+# stepped_but_for_gaps LISTING PERCENT GAPS [STEPS]: each run of instructions between two gaps is a run
+# of walk's single-step, they are in order, and they hold that much of it.  It has at least GAPS gaps.
+stepped_but_for_gaps()
+{
+	python3 -c 'import re, sys
+steps = "\n" + open(sys.argv[4]).read()
+runs = re.split(r"\[gap.*\n", open(sys.argv[1]).read())
+at = 0
+for run in runs:
+    at = steps.index("\n" + run, at) + len(run)
+percent = sum(map(len, runs)) * 100 // len(steps)
+print(len(runs), "runs hold", percent, "%")
+assert len(runs) > int(sys.argv[3]) and percent >= int(sys.argv[2])' \
+		"$1" "$2" "$3" "${4:-$TOP/build/tests/walk.steps}"
+}
+
 # graph DAT [CPU]: its function graph, for one CPU or all.
 graph()
 {
@@ -234,6 +273,14 @@ paging_seeds()
 	printf '%s\n' PAGESIZE=65536 'SYMBOL('{mmu_psize_defs,swapper_pg_dir}')=c000000000000000' >ppc64
 	# An address, and an entry that leads to a table in either byte order
 	printf '\0\0\0\0\0\0\xf0\xff\xff\x83\0\0\0\0\0\0\x09' | tee -a x86 arm64 ppc64 >/dev/null
+}
+
+# filter_seed: an input for tests/fuzz/filter.c, which crosses between the modes.
+filter_seed()
+{
+	printf '\0'
+	trace_seed | tail -c +257
+	printf '\x16\x6d\0\0\0\x81\xff\xff\x0e\x6d\0\x10\0\0\0\0\x0e'
 }
 
 # packed_seeds: a small file of each kind that holds a dump, into the current directory.

@@ -10,7 +10,7 @@ ifdef CI
 WARNINGS += -Werror
 endif
 USER_CPPFLAGS := -std=gnu11 -fsigned-char -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-Iuserspace/lib -Ikernel/include/uapi \
+	-Iuserspace/lib -iquote module -Ikernel/include/uapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracefs 2>/dev/null))
 USER_LIBS := -lZydis -lbpf -ldw -lelf -liberty \
 	-ltraceevent -ljson-c -larchive -llzo2 -lsnappy -lzstd -ldeflate -lz -lresolv
@@ -25,7 +25,7 @@ LEFT_OUT := userspace/lib/write/intel/% userspace/lib/pt/packet_walk.c \
 endif
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(wildcard $(1))))
-LIB_OBJECTS := $(call objects,userspace/lib/*/*.c userspace/lib/*/*/*.c)
+LIB_OBJECTS := $(call objects,userspace/lib/*/*.c userspace/lib/*/*/*.c module/filter/*.c)
 
 .PHONY: userspace
 userspace: $(BUILD)/ptconvert $(BUILD)/ptsnap $(BUILD)/ptdump $(BUILD)/ptxed

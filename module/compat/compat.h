@@ -71,6 +71,7 @@ static inline void simple_inode_init_ts(struct inode *inode)
 #ifndef HAVE_MSRQ
 #define rdmsrq_safe rdmsrl_safe
 #define wrmsrq_safe wrmsrl_safe
+#define native_rdmsrq __rdmsr
 #define native_wrmsrq native_wrmsrl
 #endif
 
@@ -124,6 +125,20 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 #define EXIT_GROUP_DEAD , bool group_dead
 #else
 #define EXIT_GROUP_DEAD
+#endif
+
+/* The parameter that sched_switch has after the tasks. */
+#ifdef HAVE_SWITCH_PREV_STATE
+#define SWITCH_PREV_STATE , unsigned int prev_state
+#else
+#define SWITCH_PREV_STATE
+#endif
+
+/* A kernel for one CPU has no such member. */
+#ifdef CONFIG_SMP
+#define pts_task_is_on_cpu(task) READ_ONCE((task)->on_cpu)
+#else
+#define pts_task_is_on_cpu(task) ((task) == current)
 #endif
 
 /*

@@ -121,3 +121,12 @@ static typeof(ktime_get_tai_fast_ns) *test __used;
 #include <linux/coredump.h>
 static typeof(((struct coredump_params *)0)->vma_meta->file) test __used;
 #endif
+
+#ifdef TEST_SWITCH_PREV_STATE
+#include <linux/mm.h>
+#include <trace/events/sched.h>
+static void __used test(struct task_struct *task)
+{
+	trace_sched_switch(true, task, task, 0);
+}
+#endif

@@ -170,7 +170,7 @@ static struct pts_span find_trace(const struct pts_ring *ring)
 	const struct pts_events *events = container_of(ring, struct pts_events, ring[0]);
 	const struct perf_event *event = events->event[PTSNAP_BUFFER_PT];
 	struct pts_span span;
-	size_t head;
+	size_t head = 0;
 
 	if (find_stopped_head(ring, event->cpu >= 0, &head))
 		return pts_span_of_trace_to(ring, head);

@@ -20,6 +20,7 @@
 
 #include "crash/stop.h"
 #include "notes/note.h"
+#include "record/machine/cuts.h"
 #include "record/pt_output.h"
 
 /* Ample for a CPU to answer an NMI, and enough for a virtual CPU that its host has preempted. */
@@ -66,15 +67,19 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 	publish(stop);
 }
 
+static void stop_again(void);
+
 /* Stop this CPU's trace if @request covers it, and record the unit's state in its note. */
 static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
 {
 	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
 	struct ptsnap_stop now = { .hook = hook, .address = address };
-	bool stopped = false;
+	bool stopped = pts_cuts_in_progress();
 
 	if (atomic_xchg(&stop->busy, 1))
 		return;
+	if (stopped)
+		pts_cuts_call_after(stop_again);
 	if (rdmsrq_safe(MSR_IA32_RTIT_CTL, &now.rtit_ctl))
 		goto out;
 	if (now.rtit_ctl & RTIT_CTL_TRACEEN) {
@@ -97,6 +102,14 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum re
 	record_stop(stop, &now);
 out:
 	atomic_set_release(&stop->busy, 0);
+}
+
+/* A cut that a crash interrupted may have started the trace again, after it was stopped. */
+static void stop_again(void)
+{
+	const struct ptsnap_stop *first = this_cpu_ptr(&cpu_stops.state);
+
+	stop_this_unit(first->hook, first->address, REQUEST_ANY_TRACE);
 }
 
 /* NMI handler.  It claims only an NMI that comes while this CPU has a request pending. */

@@ -20,6 +20,7 @@
 #include "crash/suspend.h"
 #include "notes/machine.h"
 #include "record/budget.h"
+#include "record/machine/cuts.h"
 #include "record/registry.h"
 
 #ifdef CONFIG_PM_SLEEP
@@ -126,6 +127,7 @@ static void erase_traces(void)
 	struct pts_recorder *recorder;
 	struct pts_events *events;
 
+	pts_cuts_new_epoch();
 	pts_for_each_recorder(recorder, 0) {
 		events = pts_recorder_get_events(recorder);
 		if (events)

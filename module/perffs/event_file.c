@@ -3,8 +3,12 @@
  * A recorder's file in perffs.  Its contents are made at open, so all reads see
  * one instant, and a slow reader holds up no trace.  The opener pays for that copy
  * until the file is closed.  The inode's i_private is the recorder's id.
+ *
+ * A snapshot of a process from the recording of the whole machine is such a file with no name.
  */
+#include <linux/anon_inodes.h>
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
@@ -114,3 +118,44 @@ const struct file_operations pts_event_file_operations = {
 	.llseek = pts_note_file_llseek,
 	.release = event_release,
 };
+
+static struct pts_note_file *snapshot_process(struct task_struct *task, kuid_t payer)
+{
+	struct ptsnap_cause cause = { .reason = PTSNAP_REASON_SNAPSHOT, .cpu = -1, .tid = -1 };
+	struct pts_note_file *note_file;
+	struct pts_snapshot *snapshot;
+	struct mm_struct *mm;
+	int err;
+
+	snapshot = pts_snapshot_create_from_machine(task, task_active_pid_ns(current), false);
+	if (IS_ERR(snapshot))
+		return ERR_CAST(snapshot);
+	mm = get_task_mm(task);
+	err = mm ? pts_snapshot_take_from_machine(snapshot, task, mm, &cause) : -ESRCH;
+	note_file = err ? ERR_PTR(err) : write_snapshot(snapshot, payer);
+	pts_snapshot_destroy(snapshot);
+	if (mm)
+		mmput(mm);
+	return note_file;
+}
+
+/*
+ * Returns the descriptor of a snapshot of @task's process, or a negative errno.  The caller may
+ * trace @task, and holds its exec_update_lock.
+ */
+int pts_event_file_of_process(struct task_struct *task)
+{
+	kuid_t payer = pts_budget_payer(current_cred());
+	struct pts_note_file *note_file = snapshot_process(task, payer);
+	int fd;
+
+	if (IS_ERR(note_file))
+		return PTR_ERR(note_file);
+	fd = anon_inode_getfd("[ptsnap]", &pts_event_file_operations, note_file,
+			      O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		pts_budget_refund_copy(payer, pts_note_file_size(note_file));
+		kvfree(note_file);
+	}
+	return fd;
+}

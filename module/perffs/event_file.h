@@ -7,4 +7,6 @@
 
 extern const struct file_operations pts_event_file_operations;
 
+int pts_event_file_of_process(struct task_struct *task);
+
 #endif

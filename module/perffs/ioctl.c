@@ -13,11 +13,16 @@
 #include <linux/file.h>
 #include <linux/lockdep.h>
 #include <linux/magic.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "perffs/event_file.h"
 #include "perffs/ioctl.h"
 #include "record/budget.h"
+#include "record/cpus.h"
+#include "record/lend.h"
+#include "record/machine/whole.h"
 #include "record/reaper.h"
 #include "record/registry.h"
 
@@ -32,6 +37,17 @@ static bool is_perf_file(const struct file *file)
 {
 	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
 	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]");
+}
+
+/* Returns a reference to the perf event's file that is open as @fd, or NULL. */
+static struct file *get_perf_file(int fd)
+{
+	struct file *file = fget(fd);
+
+	if (!file || is_perf_file(file))
+		return file;
+	fput(file);
+	return NULL;
 }
 
 /* Some PMUs have no name. */
@@ -159,23 +175,21 @@ static int detach_without_exec(struct file *file, struct ptsnap_detach *request)
 static int detach_fd(struct ptsnap_detach *request)
 {
 	struct file *file;
-	int err = -EBADF;
+	int err;
 
 	if (request->reserved || (request->flags & ~PTSNAP_DETACH_NO_INHERIT))
 		return -EINVAL;
-	file = fget(request->fd);
+	file = get_perf_file(request->fd);
 	if (!file)
-		return err;
-	if (is_perf_file(file)) {
-		/*
-		 * Two threads must not both adopt the event.  Relies on f_pos_lock being
-		 * initialised, and otherwise unused, in a perf file.
-		 */
-		err = mutex_lock_killable(&file->f_pos_lock);
-		if (!err) {
-			err = detach_without_exec(file, request);
-			mutex_unlock(&file->f_pos_lock);
-		}
+		return -EBADF;
+	/*
+	 * Two threads must not both adopt the event.  Relies on f_pos_lock being
+	 * initialised, and otherwise unused, in a perf file.
+	 */
+	err = mutex_lock_killable(&file->f_pos_lock);
+	if (!err) {
+		err = detach_without_exec(file, request);
+		mutex_unlock(&file->f_pos_lock);
 	}
 	fput(file);
 	/* Wait until any ring that we gave the event is gone, so that the caller can try again. */
@@ -192,6 +206,59 @@ static long ioctl_detach(struct ptsnap_detach __user *user)
 	if (copy_from_user(&request, user, sizeof(request)) || put_user(0, &user->id))
 		return -EFAULT;
 	return detach_fd(&request) ?: put_user(request.id, &user->id);
+}
+
+/* The sideband numbers tasks as its creator's PID namespace does, and a core's must be among them. */
+static long ioctl_machine(const struct ptsnap_whole __user *user)
+{
+	const struct perf_event *event;
+	struct ptsnap_whole request;
+	struct file *file;
+	int err;
+
+	if (copy_from_user(&request, user, sizeof(request)))
+		return -EFAULT;
+	if (!capable(CAP_SYS_ADMIN) || task_active_pid_ns(current) != &init_pid_ns)
+		return -EPERM;
+	file = get_perf_file(request.fd);
+	if (!file)
+		return -EBADF;
+	event = file->private_data;
+	if (event->hw.target || event->attr.exclude_kernel)
+		err = -EINVAL;
+	else
+		err = pts_cpus_record_machine(file->f_op->mmap, request.pages);
+	fput(file);
+	return err;
+}
+
+/* perf ends a task's events when it execs a program that their owner may not trace. */
+static long snapshot_target(const struct perf_event *event)
+{
+	struct task_struct *task = event->hw.target;
+	int result;
+
+	if (!task)
+		return -EINVAL;
+	result = down_read_killable(&task->signal->exec_update_lock);
+	if (result)
+		return result;
+	result = READ_ONCE(event->state) <= PERF_EVENT_STATE_EXIT ? -ESRCH :
+								    pts_event_file_of_process(task);
+	up_read(&task->signal->exec_update_lock);
+	return result;
+}
+
+static long ioctl_snapshot(int fd)
+{
+	struct file *file = get_perf_file(fd);
+	long result;
+
+	if (!file)
+		return -EBADF;
+	result = snapshot_target(file->private_data);
+	fput(file);
+	return result;
 }
 
 static long ioctl_status(struct ptsnap_status __user *user)
@@ -244,7 +311,8 @@ static long stop_tree(const struct pid *pid)
 	pts_for_each_recorder(recorder, 0) {
 		if (in_tree(&recorder->target, pid) &&
 		    pts_session_owner_or_capable(recorder->target.session))
-			stopped += pts_registry_remove(recorder);
+			stopped += pts_registry_remove(recorder) &&
+				   !recorder->target.session->is_share;
 		cond_resched();
 	}
 	pts_reaper_wait();
@@ -280,6 +348,15 @@ long pts_ioctl(struct file *file, unsigned int command, unsigned long argument)
 		return ioctl_status(user);
 	case PTSNAP_IOC_STOP:
 		return ioctl_stop(user);
+	case PTSNAP_IOC_MACHINE:
+		return ioctl_machine(user);
+	case PTSNAP_IOC_SNAPSHOT:
+		return ioctl_snapshot(argument);
+	case PTSNAP_IOC_LEND:
+		return capable(CAP_SYS_ADMIN) ? pts_lend() : -EPERM;
+	case PTSNAP_IOC_STATE:
+		return (pts_whole_is_recorded() ? PTSNAP_STATE_MACHINE : 0) |
+		       (pts_cpus_are_lent() ? PTSNAP_STATE_LENT : 0);
 	default:
 		return -ENOTTY;
 	}

@@ -22,7 +22,7 @@ static unsigned int budget_mb = UNSET;
 module_param(budget_mb, uint, 0644);
 MODULE_PARM_DESC(
 	budget_mb,
-	"Memory for all buffers, in MiB; at most a quarter of RAM is used (default 256, or 2 for each CPU)");
+	"Memory for all buffers, in MiB; at most a quarter of RAM is used (default 256, and 3 for each CPU beyond 32)");
 
 static unsigned int user_budget_mb = 64;
 module_param(user_budget_mb, uint, 0644);
@@ -51,7 +51,7 @@ static atomic64_t skipped[PTSNAP_NR_SKIPS];
 /* In MiB.  A CPU's default buffers take 1.2 MiB, so "cpus=all" fits on any machine. */
 unsigned int pts_budget_default(unsigned int nr_cpus)
 {
-	return max(256U, 2 * nr_cpus);
+	return max(256U, 160 + 3 * nr_cpus);
 }
 
 /*

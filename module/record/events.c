@@ -18,13 +18,14 @@
 #include "notes/mappings.h"
 #include "notes/note.h"
 #include "record/events.h"
+#include "record/machine/cuts.h"
+#include "record/machine/mmaps.h"
 #include "record/process.h"
 #include "record/reaper.h"
 #include "record/share.h"
 #include "record/stalls.h"
 
 #define TASK_SIDEBAND_PAGES 4
-#define CPU_SIDEBAND_PAGES 16
 /* Besides its ring, a buffer has a user page, and PT has a ToPA table. */
 #define EXTRA_PAGES 2
 
@@ -50,7 +51,8 @@ void pts_events_describe(const struct pts_target *target, const struct pts_event
 	*stream = (struct ptsnap_stream){
 		.note.stream = target->id,
 		.flags = (attr->exclude_user ? 0 : PTSNAP_STREAM_USER) |
-			 (attr->exclude_kernel ? 0 : PTSNAP_STREAM_KERNEL),
+			 (attr->exclude_kernel ? 0 : PTSNAP_STREAM_KERNEL) |
+			 (target->session->is_machine ? PTSNAP_STREAM_MACHINE : 0),
 		.cpu = target->cpu,
 		.pid = task ? task_tgid_nr_ns(task, ns) : -1,
 		.tid = task ? task_pid_nr_ns(task, ns) : -1,
@@ -79,7 +81,7 @@ static unsigned int sideband_pages(const struct pts_target *target, int buffer,
 		return buffer != PTSNAP_BUFFER_TASKS ? 0 : smallest ? 1 : TASK_SIDEBAND_PAGES;
 	if (buffer == PTSNAP_BUFFER_PATCHES && target->session->attr.exclude_kernel)
 		return 0;
-	return CPU_SIDEBAND_PAGES;
+	return PTS_CPU_SIDEBAND_PAGES;
 }
 
 /* The bytes that all of the target's rings take, if its PT ring has @pt_pages. */
@@ -91,7 +93,7 @@ static size_t total_size(const struct pts_target *target, unsigned int pt_pages)
 	for (buffer = 0; buffer < PTS_NR_BUFFERS; buffer++)
 		if (sideband_pages(target, buffer, pt_pages))
 			nr_pages += sideband_pages(target, buffer, pt_pages) + EXTRA_PAGES;
-	return nr_pages * PAGE_SIZE;
+	return nr_pages * PAGE_SIZE + (target->session->is_machine ? pts_cuts_log_size() : 0);
 }
 
 /*
@@ -121,7 +123,7 @@ static void sideband_attr(const struct pts_session *session, int buffer,
 		attr->task = 1;
 		break;
 	case PTSNAP_BUFFER_SWITCHES:
-		attr->context_switch = 1;
+		attr->context_switch = !session->is_machine;
 		break;
 	case PTSNAP_BUFFER_PATCHES:
 		attr->text_poke = 1;
@@ -273,6 +275,7 @@ static void free_events(struct pts_release *release)
 
 	pts_history_unwatch(events);
 	pts_stalls_unwatch(events);
+	pts_cuts_unwatch(events);
 	if (events->published) {
 		pts_directory_withdraw(&events->mappings);
 		pts_directory_withdraw(&events->vmcore_notes);
@@ -340,6 +343,10 @@ struct pts_events *pts_events_create(const struct pts_target *target, struct fil
 		err = add_mappings(events, target);
 	if (!err)
 		err = publish(events, target);
+	if (!err && target->session->is_machine) {
+		pts_mmaps_watch(events);
+		err = pts_cuts_watch(target->cpu, events);
+	}
 	if (err) {
 		pts_events_put(events);
 		return ERR_PTR(err);

@@ -15,6 +15,7 @@
 #define PTS_NR_BUFFERS (PTSNAP_BUFFER_PATCHES + 1)
 /* A default buffer is halved down to this size before its task is skipped. */
 #define PTS_MIN_PT_PAGES 4U
+#define PTS_CPU_SIDEBAND_PAGES 16
 #define PTS_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 /**
@@ -49,8 +50,8 @@ struct pts_target {
  *	global pids, so they never go into a core or a perffs file.
  * @published: @mappings and @vmcore_notes are in the directory
  * @psb_head: the PT head when a PSB was last forced; only the task uses this
- * @drained: the head of a thread's sideband when its records were last saved
- * @waiter: is woken when they should be saved again
+ * @drained: the head of the sideband of tasks when its records were last looked at
+ * @waiter: is woken when they should be looked at again
  * @lock: protects @pauses, @paused and @held.  It nests inside freeze_lock and
  *	exec_update_lock, and outside perf's locks.  Nobody holds two at once.
  * @pauses: how many callers need the buffers to stand still

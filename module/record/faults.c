@@ -9,16 +9,20 @@
  * the handler, and on task work that is queued there running before the handler does.
  */
 #include <linux/lockdep.h>
+#include <linux/module.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <asm/sigframe.h>
 #include <trace/events/signal.h>
 
 #include "compat/tracepoint.h"
+#include "filter/filter.h"
 #include "record/jobs.h"
+#include "record/machine/whole.h"
 #include "record/pt_scan.h"
 #include "record/registry.h"
 #include "record/share.h"
@@ -28,7 +32,6 @@
 	 sigmask(SIGTRAP) | sigmask(SIGSYS) | sigmask(SIGABRT))
 
 #define SP 4 /* the stack pointer's index among the registers */
-#define TSC_BITS GENMASK_ULL(55, 0) /* those that a packet has */
 
 /* Up to this much new trace is copied with interrupts off, which spares a pause. */
 #define QUICK_SIZE SZ_16K
@@ -117,7 +120,7 @@ static bool find_new_trace(const struct pts_kept *kept, const struct pts_ring *r
 	time = pts_pt_scan_first_time(new);
 	/* The packet may be a little late, and no lap takes less than a cycle for each byte. */
 	return time && kept->resumed.latest &&
-	       ((time - kept->resumed.earliest) & TSC_BITS) <=
+	       ((time - kept->resumed.earliest) & PTS_TSC_BITS) <=
 		       kept->resumed.latest - kept->resumed.earliest + ring->size;
 }
 
@@ -166,7 +169,7 @@ static void copy_slowly(struct pts_kept *kept, struct pts_events *events)
 
 /*
  * Cut the chain down to @depth faults, and return the copy to fill with the next, or NULL.
- * If it has no room for a trace, the registers are still worth keeping.
+ * If it has no room for the trace of @events, the registers are still worth keeping.
  */
 static struct pts_kept *prepare_copy(struct pts_recorder *recorder, struct pts_events *events,
 				     unsigned int depth)
@@ -187,7 +190,7 @@ static struct pts_kept *prepare_copy(struct pts_recorder *recorder, struct pts_e
 			return NULL;
 	}
 	buffer = &(*kept)->buffers[PTSNAP_BUFFER_PT];
-	if (buffer->ring.size)
+	if (buffer->ring.size || !events)
 		return *kept;
 	size = min_t(size_t, events->ring[PTSNAP_BUFFER_PT].size,
 		     pts_share_pages(&recorder->target) * PAGE_SIZE);
@@ -220,6 +223,7 @@ static void describe(struct pts_kept *kept, const struct pts_fault *fault, unsig
 /* The job of a thread that is about to enter a signal's handler.  May sleep. */
 void pts_faults_keep(struct pts_recorder *recorder)
 {
+	bool from_machine = recorder->target.session->is_share;
 	struct pts_faults *faults = &recorder->faults;
 	struct pt_regs *regs = current_pt_regs();
 	unsigned int depth = faults->count;
@@ -227,7 +231,7 @@ void pts_faults_keep(struct pts_recorder *recorder)
 	struct pts_kept *kept;
 
 	/* If the kernel could not make the signal's frame, the thread dies at the fault. */
-	if (regs->ip != faults->handler)
+	if (regs->ip != faults->next.handler)
 		return;
 	/* The new frame may have replaced an old one, and look just like it. */
 	while (depth &&
@@ -237,10 +241,12 @@ void pts_faults_keep(struct pts_recorder *recorder)
 	depth = min(depth, PTS_MAX_FAULTS - 1U);
 
 	events = pts_recorder_get_events(recorder);
-	kept = events ? prepare_copy(recorder, events, depth) : NULL;
+	kept = events || from_machine ? prepare_copy(recorder, events, depth) : NULL;
 	if (kept) {
 		describe(kept, &faults->next, regs->sp);
-		if (kept->buffers[PTSNAP_BUFFER_PT].ring.size && !copy_quickly(kept, events))
+		if (from_machine)
+			pts_whole_keep_fault(kept, &recorder->target);
+		else if (kept->buffers[PTSNAP_BUFFER_PT].ring.size && !copy_quickly(kept, events))
 			copy_slowly(kept, events);
 		/* pts_faults_get() must not see the count before the copy. */
 		smp_store_release(&faults->count, depth + 1);
@@ -308,25 +314,69 @@ unsigned int pts_faults_get(struct pts_recorder *recorder, struct pts_kept **kep
 	return found;
 }
 
+static void note_fault(struct pts_fault *fault, int signal, const struct kernel_siginfo *info,
+		       const struct k_sigaction *action)
+{
+	read_registers(fault, current);
+	fault->signal = signal;
+	fault->code = info->si_code;
+	fault->address = info->si_code > 0 ? (unsigned long)info->si_addr : 0;
+	fault->handler = (unsigned long)action->sa.sa_handler;
+}
+
+/* While the whole machine is recorded, a thread gets a recorder at its first fault. */
+struct first_fault {
+	struct callback_head work;
+	struct pts_fault fault;
+};
+
+/* Task work, in a thread that is about to enter a signal's handler, or to exit.  May sleep. */
+static void keep_first(struct callback_head *work)
+{
+	struct first_fault *first = container_of(work, struct first_fault, work);
+	struct pts_recorder *recorder = NULL;
+
+	if (!(current->flags & PF_EXITING))
+		recorder = pts_whole_register_current();
+	if (recorder) {
+		recorder->faults.next = first->fault;
+		pts_faults_keep(recorder);
+	}
+	pts_recorder_put(recorder);
+	kfree(first);
+	/* pts_tasks_exit() keeps the module's code in place until this function has returned. */
+	module_put(THIS_MODULE);
+}
+
+static void queue_first(int signal, const struct kernel_siginfo *info,
+			const struct k_sigaction *action)
+{
+	struct first_fault *first = kmalloc(sizeof(*first), GFP_NOWAIT | __GFP_NOWARN);
+
+	if (first && try_module_get(THIS_MODULE)) {
+		note_fault(&first->fault, signal, info, action);
+		if (!pts_task_work_add(current, &first->work, keep_first))
+			return;
+		module_put(THIS_MODULE);
+	}
+	kfree(first);
+}
+
 /* Runs under siglock, in the thread that takes the signal, and cannot sleep. */
 static void probe_signal(void *data, int signal, struct kernel_siginfo *info,
 			 struct k_sigaction *action)
 {
 	struct pts_recorder *recorder;
-	struct pts_fault *fault;
 
 	if (!siginmask(signal, KEPT_SIGNALS) || action->sa.sa_handler == SIG_DFL ||
 	    action->sa.sa_handler == SIG_IGN)
 		return;
 	recorder = pts_registry_get_task(current);
 	if (recorder && recorder->target.session->attr.exclude_kernel) {
-		fault = &recorder->faults.next;
-		read_registers(fault, current);
-		fault->signal = signal;
-		fault->code = info->si_code;
-		fault->address = info->si_code > 0 ? (unsigned long)info->si_addr : 0;
-		recorder->faults.handler = (unsigned long)action->sa.sa_handler;
+		note_fault(&recorder->faults.next, signal, info, action);
 		pts_jobs_request(recorder, PTS_JOB_KEEP_FAULT);
+	} else if (!recorder && pts_whole_is_recorded()) {
+		queue_first(signal, info, action);
 	}
 	pts_recorder_put(recorder);
 }

@@ -15,18 +15,16 @@ struct pts_recorder;
  * struct pts_faults - a thread's faults.  Only the thread changes this.
  * @kept: the chain, outermost first, and then copies to reuse or NULLs; holds references
  * @count: how many of @kept are in the chain
- * @next: the signal that is being delivered
- * @handler: the address of its handler
+ * @next: the signal that is being delivered, and the address of its handler
  */
 struct pts_faults {
 	struct pts_kept *kept[PTS_MAX_FAULTS];
 	unsigned int count;
 	struct pts_fault {
-		unsigned long registers[16], ip, address;
+		unsigned long registers[16], ip, address, handler;
 		int signal, code;
 		bool is_32bit;
 	} next;
-	unsigned long handler;
 };
 
 void pts_faults_keep(struct pts_recorder *recorder);

@@ -6,7 +6,8 @@
  * of the kernel has the PIP packets that mark such a span, so in a trace of user mode it
  * could not be found afterwards.  Instead the event is stopped before each entry to a
  * guest, and started again as KVM_RUN returns.  A task switch in between starts it too,
- * which does no harm: the next entry stops it.
+ * which does no harm: the next entry stops it.  While the whole machine is recorded, that
+ * span is a hidden stretch.
  *
  * Relies on kvm_entry firing with interrupts off before every entry, and on
  * kvm_userspace_exit firing at the end of every KVM_RUN.
@@ -15,6 +16,7 @@
 
 #include "compat/tracepoint.h"
 #include "record/guests.h"
+#include "record/machine/cuts.h"
 #include "record/registry.h"
 
 struct kvm_vcpu;
@@ -31,6 +33,7 @@ static void set_stopped(bool stop)
 	events = recorder ? READ_ONCE(recorder->events) : NULL;
 	if (events && events->session->attr.exclude_kernel)
 		pts_events_set_stopped(events, stop);
+	pts_cuts_set_hidden(stop);
 	local_irq_restore(flags);
 	pts_recorder_put(recorder);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making, filling and freeing kept traces.  Everything here may sleep, unless it says otherwise. */
 #include <linux/cred.h>
+#include <linux/instrumented.h>
 #include <linux/log2.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
@@ -20,6 +21,13 @@ static void free_pages_of(struct pts_ring *ring)
 	*ring = (struct pts_ring){};
 }
 
+/* Undo pts_kept_reserve(), if it was called. */
+void pts_kept_free_buffer(struct pts_kept_buffer *buffer)
+{
+	free_pages_of(&buffer->ring);
+	pts_charge_release(&buffer->charge);
+}
+
 static void free_kept(struct pts_release *release)
 {
 	struct pts_kept *kept = container_of(release, struct pts_kept, release);
@@ -27,10 +35,9 @@ static void free_kept(struct pts_release *release)
 
 	pts_directory_withdraw(&kept->vmcore_notes);
 	pts_note_list_free(&kept->vmcore_notes);
-	for (i = 0; i < ARRAY_SIZE(kept->buffers); i++) {
-		free_pages_of(&kept->buffers[i].ring);
-		pts_charge_release(&kept->buffers[i].charge);
-	}
+	for (i = 0; i < ARRAY_SIZE(kept->buffers); i++)
+		pts_kept_free_buffer(&kept->buffers[i]);
+	pts_kept_free_buffer(&kept->tape);
 	put_cred(kept->cred);
 	kfree(kept);
 }
@@ -110,6 +117,18 @@ int pts_kept_reserve(struct pts_kept_buffer *buffer, const struct pts_target *ta
 	return 0;
 }
 
+/* As memcpy(), but by words on every processor: this runs at each task switch, mostly on short runs. */
+static void copy_words(void *to, const void *from, size_t size)
+{
+	size_t count = size / sizeof(u64);
+
+	instrument_write(to, size);
+	instrument_read(from, size);
+	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
+	count = size % sizeof(u64);
+	asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
+}
+
 /* Append @size bytes to @buffer, over its oldest if it is full.  Any context. */
 void pts_kept_write(struct pts_kept_buffer *buffer, const void *data, size_t size)
 {
@@ -120,7 +139,7 @@ void pts_kept_write(struct pts_kept_buffer *buffer, const void *data, size_t siz
 
 	for (offset = 0; offset < size; offset += piece) {
 		piece = pts_span_chunk(&rest, offset, &place);
-		memcpy((void *)place, data + offset, piece);
+		copy_words((void *)place, data + offset, piece);
 	}
 	span->size += size;
 	if (span->size > buffer->ring.size) {

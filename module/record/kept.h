@@ -33,6 +33,8 @@ struct pts_kept_buffer {
  * @release: has the reaper free this
  * @note: what it is of
  * @buffers: indexed by &enum ptsnap_buffer
+ * @tape: for a signal while the machine is recorded, the stretches that led to it
+ * @cut_tsc: the time of the cut at which those end
  * @cred: a thread's credentials at the time; holds a reference.  NULL for the kernel's traces.
  * @vmcore_notes: the KEPT and KEPT_RING notes, if it is in the directory
  * @stop: for an oops, the state of its CPU's PT unit
@@ -49,6 +51,8 @@ struct pts_kept {
 	struct pts_release release;
 	struct ptsnap_kept note;
 	struct pts_kept_buffer buffers[PTSNAP_BUFFER_LOG + 1];
+	struct pts_kept_buffer tape;
+	u64 cut_tsc;
 	const struct cred *cred;
 	struct list_head vmcore_notes;
 	struct ptsnap_stop stop;
@@ -66,6 +70,7 @@ struct pts_kept *pts_kept_create(const struct pts_target *target, enum ptsnap_ke
 void pts_kept_put(struct pts_kept *kept);
 int pts_kept_reserve(struct pts_kept_buffer *buffer, const struct pts_target *target, size_t size,
 		     struct pts_charge *payer);
+void pts_kept_free_buffer(struct pts_kept_buffer *buffer);
 void pts_kept_write(struct pts_kept_buffer *buffer, const void *data, size_t size);
 void pts_kept_append(struct pts_kept_buffer *buffer, struct pts_span span);
 void pts_kept_replace(struct pts_kept_buffer *buffer, struct pts_span span);

@@ -164,7 +164,8 @@ bool pts_process_keep_exited(struct pts_recorder *recorder)
 	struct task_struct *task = recorder->target.task;
 
 	if ((READ_ONCE(task->flags) & (PF_EXITING | PF_SIGNALED)) != PF_EXITING ||
-	    !atomic_read(&task->signal->live) || !recorder->target.session->attr.exclude_kernel)
+	    !atomic_read(&task->signal->live) || !recorder->target.session->attr.exclude_kernel ||
+	    recorder->target.session->is_share)
 		return false;
 	spin_lock(&process->lock);
 	if (!recorder->exit.release.free) {

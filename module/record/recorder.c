@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "record/budget.h"
+#include "record/machine/cuts.h"
 #include "record/reaper.h"
 #include "record/recorder.h"
 
@@ -133,6 +134,8 @@ int pts_recorder_start(struct pts_recorder *recorder)
 	pts_recorder_attach(recorder, events);
 	if (!recorder->before_exec)
 		pts_events_enable(events);
+	if (recorder->target.session->is_machine)
+		pts_cuts_begin(recorder->target.cpu);
 	return 0;
 }
 

@@ -258,13 +258,17 @@ int pts_ring_add_notes(const struct pts_ring *ring, struct list_head *notes, u32
 	return 0;
 }
 
-/* If the physical @address is in @ring, set @offset to its place and return true.  Any context. */
+/*
+ * If the physical @address is in @ring, set @offset to its place and return true.  The search
+ * begins at @offset.  Any context.
+ */
 bool pts_ring_find_address(const struct pts_ring *ring, u64 address, size_t *offset)
 {
 	const void *wanted = phys_to_virt(address & PAGE_MASK);
-	size_t page;
+	size_t i, page, nr_pages = ring->size / PAGE_SIZE;
 
-	for (page = 0; page < ring->size / PAGE_SIZE; page++) {
+	for (i = 0; i < nr_pages; i++) {
+		page = (*offset / PAGE_SIZE + i) & (nr_pages - 1);
 		if (ring->pages[page] == wanted) {
 			*offset = page * PAGE_SIZE + offset_in_page(address);
 			return true;

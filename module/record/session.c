@@ -10,6 +10,7 @@
 
 #include "compat/sysfile.h"
 #include "record/budget.h"
+#include "record/machine/whole.h"
 #include "record/session.h"
 
 static unsigned int task_pages = 64;
@@ -43,6 +44,25 @@ static bool perf_limits_memory(void)
 	       level[0] != '-';
 }
 
+/* Returns a session of the current task's that records nothing yet, or NULL.  May sleep. */
+static struct pts_session *create_empty(void)
+{
+	struct pts_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
+
+	if (!session)
+		return NULL;
+	session->account = pts_budget_account_get(pts_budget_payer(current_cred()));
+	if (!session->account) {
+		kfree(session);
+		return NULL;
+	}
+	kref_init(&session->kref);
+	session->cred = get_current_cred();
+	session->ns = get_pid_ns(task_active_pid_ns(current));
+	session->exempt = pts_capable(CAP_IPC_LOCK);
+	return session;
+}
+
 /*
  * Make a session in which the current task records @task, or CPUs if that is NULL.
  * Each PT buffer has @nr_pages, or the default size if that is 0.
@@ -63,23 +83,14 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	if (!attr->exclude_kernel && security_locked_down(LOCKDOWN_PERF))
 		return ERR_PTR(-EACCES);
 
-	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	session = create_empty();
 	if (!session)
 		return ERR_PTR(-ENOMEM);
-	session->account = pts_budget_account_get(pts_budget_payer(current_cred()));
-	if (!session->account) {
-		kfree(session);
-		return ERR_PTR(-ENOMEM);
-	}
-
-	kref_init(&session->kref);
-	session->cred = get_current_cred();
-	session->ns = get_pid_ns(task_active_pid_ns(current));
+	session->start_time = ktime_get_ns();
 	session->root = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
 	session->perf_mmap = perf_mmap;
 	session->nr_pages = nr_pages;
 	session->may_shrink = may_shrink;
-	session->exempt = pts_capable(CAP_IPC_LOCK);
 	session->memlock_limited = !session->exempt && perf_limits_memory();
 	session->privileged = pts_capable(CAP_SYS_ADMIN);
 	/*
@@ -99,10 +110,31 @@ struct pts_session *pts_session_create(const struct perf_event_attr *attr, struc
 	return session;
 }
 
+/*
+ * Make a session in which the current user pays for threads' shares of the recording of the whole
+ * @machine.  Returns NULL if out of memory.  May sleep.
+ */
+struct pts_session *pts_session_create_share(const struct pts_session *machine)
+{
+	struct pts_session *session = create_empty();
+
+	if (!session)
+		return NULL;
+	session->attr = machine->attr;
+	session->attr.exclude_kernel = 1;
+	session->nr_pages = machine->nr_pages;
+	session->start_time = machine->start_time;
+	session->may_shrink = true;
+	session->is_share = true;
+	return session;
+}
+
 static void release_session(struct kref *kref)
 {
 	struct pts_session *session = container_of(kref, struct pts_session, kref);
 
+	if (session->is_machine)
+		pts_whole_stop();
 	put_pid(session->root);
 	put_pid_ns(session->ns);
 	put_cred(session->cred);
@@ -110,7 +142,7 @@ static void release_session(struct kref *kref)
 	kfree(session);
 }
 
-/* Drop a reference to @session.  Process context only. */
+/* Drop a reference to @session.  Process context only, and may sleep if it is of CPUs. */
 void pts_session_put(struct pts_session *session)
 {
 	lockdep_assert(in_task());

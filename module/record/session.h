@@ -26,6 +26,9 @@
  * @privileged: the creator has CAP_SYS_ADMIN, and so may watch any task
  * @pins_module: its events keep the module loaded; false for "cpus=", which rmmod
  *	undoes
+ * @is_machine: it records the whole machine, until its last reference goes
+ * @is_share: it has no events, but stands for threads' shares of such a recording
+ * @start_time: when the request was made, on the clock of a task's start_time
  */
 struct pts_session {
 	struct kref kref;
@@ -42,10 +45,14 @@ struct pts_session {
 	bool memlock_limited;
 	bool privileged;
 	bool pins_module;
+	bool is_machine;
+	bool is_share;
+	u64 start_time;
 };
 
 struct pts_session *pts_session_create(const struct perf_event_attr *attr, struct task_struct *task,
 				       pts_mmap_fn perf_mmap, unsigned int nr_pages);
+struct pts_session *pts_session_create_share(const struct pts_session *machine);
 void pts_session_put(struct pts_session *session);
 u64 pts_session_new_id(void);
 bool pts_session_owner_or_capable(const struct pts_session *session);

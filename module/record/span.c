@@ -4,15 +4,6 @@
 
 #include "record/span.h"
 
-/* Point @data at the span's byte at @offset, and return how many bytes are contiguous there. */
-size_t pts_span_chunk(const struct pts_span *span, size_t offset, const void **data)
-{
-	size_t position = (span->start + offset) & (span->ring->size - 1);
-
-	*data = span->ring->pages[position / PAGE_SIZE] + offset_in_page(position);
-	return min(span->size - offset, PAGE_SIZE - offset_in_page(position));
-}
-
 /* Copy all of @span to @buffer. */
 void pts_span_read(const struct pts_span *span, void *buffer)
 {
@@ -23,12 +14,6 @@ void pts_span_read(const struct pts_span *span, void *buffer)
 		size = pts_span_chunk(span, offset, &data);
 		memcpy(buffer + offset, data, size);
 	}
-}
-
-void pts_span_drop_oldest(struct pts_span *span, size_t size)
-{
-	span->start += size;
-	span->size -= size;
 }
 
 /*

@@ -157,7 +157,7 @@ static void copy_ring(struct stay *stay, const struct pts_ring *ring, u64 now)
 {
 	struct pts_kept *kept = lock_any(stay, now);
 	struct pts_span span;
-	size_t head;
+	size_t head = 0;
 
 	if (!kept)
 		return;
@@ -185,7 +185,8 @@ static void copy_ring(struct stay *stay, const struct pts_ring *ring, u64 now)
  */
 static bool copy_is_due(struct stay *stay, const struct pts_ring *ring, u64 now)
 {
-	size_t from, to, step = 0, room = min_t(size_t, ring->size, MAX_COPY_SIZE) / 8 * 5;
+	size_t room = min_t(size_t, ring->size, MAX_COPY_SIZE) / 8 * 5;
+	size_t from = 0, to = 0, step = 0;
 	u64 output = read_output(false);
 
 	if (stay->written < room && pts_ring_find_address(ring, stay->output, &from) &&

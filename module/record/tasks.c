@@ -76,7 +76,8 @@ static bool exec_ends_recording(struct pts_recorder *recorder, const struct linu
 	bool ended = events && pts_events_ended(events);
 
 	pts_events_put(events);
-	if (ended || (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
+	if (ended || recorder->target.session->is_share ||
+	    (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
 		return true;
 	return bprm->secureexec && !recorder->target.session->privileged;
 }
@@ -161,9 +162,9 @@ void pts_tasks_exit(void)
 {
 	pts_tracepoint_detach_all(tracepoints, ARRAY_SIZE(tracepoints));
 	/*
-	 * Our task works, in jobs.c, cpus.c, hold.c and save/coredump.c, end by dropping
-	 * a reference to the module, and still have to return after that.  Relies on an
-	 * RCU-tasks grace period outlasting those few instructions.
+	 * Our task works, in jobs.c, cpus.c, faults.c, hold.c and save/coredump.c, end by
+	 * dropping a reference to the module, and still have to return after that.  Relies on
+	 * an RCU-tasks grace period outlasting those few instructions.
 	 */
 	synchronize_rcu_tasks();
 }

@@ -20,6 +20,7 @@
 
 #include "compat/task_work.h"
 #include "compat/tracepoint.h"
+#include "record/machine/whole.h"
 #include "record/registry.h"
 #include "save/core_ntfile.h"
 #include "save/core_room.h"
@@ -116,9 +117,13 @@ static int dump_with_notes(struct coredump_params *params, pts_dump_fn dump,
 	ssize_t room, ntfile_size;
 	int result;
 
-	pts_snapshot_add_exited(snapshot);
-	cause.nr_streams = snapshot->nr_streams;
-	result = pts_snapshot_take(snapshot, current->mm, &cause);
+	if (snapshot->payer) {
+		result = pts_snapshot_take_from_machine(snapshot, current, current->mm, &cause);
+	} else {
+		pts_snapshot_add_exited(snapshot);
+		cause.nr_streams = snapshot->nr_streams;
+		result = pts_snapshot_take(snapshot, current->mm, &cause);
+	}
 	if (result)
 		return result;
 	room = pts_core_room(params, dump, &extras);
@@ -155,8 +160,10 @@ static int wrapped_dump(struct coredump_params *params, struct wrapper *wrapper)
 	struct pts_snapshot *snapshot;
 	int result = -ENOMEM;
 
-	snapshot = collect_threads();
-	if (snapshot) {
+	snapshot = pts_snapshot_create_from_machine(current, task_active_pid_ns(current), true);
+	if (snapshot == ERR_PTR(-ENODEV))
+		snapshot = collect_threads();
+	if (!IS_ERR_OR_NULL(snapshot)) {
 		result = snapshot->nr_streams ? dump_with_notes(params, dump, snapshot) :
 						dump(params);
 		pts_snapshot_destroy(snapshot);
@@ -266,6 +273,8 @@ static bool process_is_recorded(void)
 	struct task_struct *thread;
 	bool found = false;
 
+	if (pts_whole_is_recorded())
+		return true;
 	rcu_read_lock();
 	for_each_thread(current, thread) {
 		found = pts_registry_find_task(thread);

@@ -106,6 +106,7 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 	struct pts_ring *ring;
 	int buffer, err;
 
+	stream->id = recorder->target.id;
 	if (!withheld)
 		stream->events = pts_recorder_get_events(recorder);
 	if (stream->events)
@@ -140,6 +141,34 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 	return add_filters(stream);
 }
 
+static bool is_for_kernel(const struct pts_snapshot *snapshot)
+{
+	return !snapshot->for_core &&
+	       !snapshot->streams[0].recorder->target.session->attr.exclude_kernel;
+}
+
+/* Add the notes that do not come from the streams, which have been taken.  Returns 0 or -ENOMEM. */
+int pts_snapshot_finish(struct pts_snapshot *snapshot, struct mm_struct *mm,
+			struct ptsnap_cause *cause)
+{
+	struct pts_snapshot_stream *first = &snapshot->streams[0];
+	bool for_kernel = !snapshot->payer && is_for_kernel(snapshot);
+
+	snapshot->nr_saved = snapshot->nr_streams;
+	cause->time = local_clock();
+	if (for_kernel && !pts_snapshot_end_at_oops(first, cause))
+		return -ENOMEM;
+	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||
+	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
+		return -ENOMEM;
+	/* Ignore a failure here: without these notes, the sideband still places most code. */
+	if (mm) {
+		pts_mappings_add_notes(&snapshot->mappings, mm, first->id, PTSNAP_MAPPING_FINAL);
+		pts_mappings_add_vdso(&first->notes, mm, first->id);
+	}
+	return 0;
+}
+
 /*
  * Pause the streams, of which there is at least one, and make their notes.  @mm, if
  * given, is their process's.  @cause gets its time here or, if an oops is kept, is
@@ -148,15 +177,11 @@ static int take_stream(const struct pts_snapshot *snapshot, struct pts_snapshot_
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause)
 {
-	struct pts_snapshot_stream *first = &snapshot->streams[0];
-	bool for_kernel = !snapshot->for_core &&
-			  !first->recorder->target.session->attr.exclude_kernel;
-	struct pts_process *process = first->recorder->target.process;
-	u64 id = first->recorder->target.id;
+	struct pts_process *process = snapshot->streams[0].recorder->target.process;
 	unsigned int i;
 	int err;
 
-	if (for_kernel)
+	if (is_for_kernel(snapshot))
 		pts_freeze_recover();
 	for (i = 0; i < snapshot->nr_streams; i++) {
 		err = take_stream(snapshot, &snapshot->streams[i]);
@@ -164,24 +189,11 @@ int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 			return err;
 		cond_resched();
 	}
-	snapshot->nr_saved = snapshot->nr_streams;
-
-	cause->time = local_clock();
-	if (for_kernel && !pts_snapshot_end_at_oops(first, cause))
-		return -ENOMEM;
 	if (process && !pts_history_add_notes(&process->history, &snapshot->notes,
 					      /* More threads may be dropped meanwhile. */
 					      data_race(process->dropped)))
 		return -ENOMEM;
-	if (!pts_machine_add_notes(&snapshot->notes, for_kernel) ||
-	    !pts_note_add(&snapshot->notes, NT_PTSNAP_CAUSE, &cause->note, sizeof(*cause), NULL, 0))
-		return -ENOMEM;
-	/* Ignore a failure here: without these notes, the sideband still places most code. */
-	if (mm) {
-		pts_mappings_add_notes(&snapshot->mappings, mm, id, PTSNAP_MAPPING_FINAL);
-		pts_mappings_add_vdso(&first->notes, mm, id);
-	}
-	return 0;
+	return pts_snapshot_finish(snapshot, mm, cause);
 }
 
 /* Resume the streams that were paused, drop their references and free @snapshot. */
@@ -194,8 +206,11 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 		if (stream->events)
 			pts_events_resume(stream->events);
 		pts_events_put(stream->events);
-		while (stream->nr_kept--)
+		pts_kept_free_buffer(&stream->filtered);
+		while (stream->nr_kept--) {
+			pts_kept_free_buffer(&stream->kept[stream->nr_kept].filtered);
 			pts_kept_put(stream->kept[stream->nr_kept].kept);
+		}
 		kfree(stream->kept);
 		pts_recorder_put(stream->recorder);
 		pts_note_list_free(&stream->notes);
@@ -203,5 +218,7 @@ void pts_snapshot_destroy(struct pts_snapshot *snapshot)
 	}
 	pts_note_list_free(&snapshot->notes);
 	pts_note_list_free(&snapshot->mappings);
+	if (snapshot->payer)
+		pts_session_put(snapshot->payer);
 	kvfree(snapshot);
 }

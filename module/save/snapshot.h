@@ -16,17 +16,22 @@
  * @kept: the copy; holds a reference
  * @note: its description
  * @spans: what is to be saved of each of its buffers
+ * @filtered: its trace, if that is from the recording of the whole machine
  */
 struct pts_snapshot_kept {
 	struct pts_kept *kept;
 	struct ptsnap_kept note;
 	struct pts_span spans[PTSNAP_BUFFER_LOG + 1];
+	struct pts_kept_buffer filtered;
 };
 
 /**
  * struct pts_snapshot_stream - one recorder's part of a snapshot
- * @recorder: the recorder; holds a reference
- * @events: its events, paused and with a reference; NULL if there is no trace to save
+ * @recorder: the recorder, with a reference; NULL for a thread that never had one, and has gone
+ * @id: its number in notes, once it is taken
+ * @events: its events, paused and with a reference; or NULL
+ * @filtered: its trace, if that is from the recording of the whole machine
+ * @switches: for such a trace, see &struct pts_join
  * @notes: the stream's notes, except for those that hold its buffers' contents
  * @spans: those contents, which stay in the rings until they are written
  * @kept: its earlier traces, or NULL
@@ -34,7 +39,10 @@ struct pts_snapshot_kept {
  */
 struct pts_snapshot_stream {
 	struct pts_recorder *recorder;
+	u64 id;
 	struct pts_events *events;
+	struct pts_kept_buffer filtered;
+	u64 switches;
 	struct list_head notes;
 	struct pts_span spans[PTS_NR_BUFFERS];
 	struct pts_snapshot_kept *kept;
@@ -46,6 +54,7 @@ struct pts_snapshot_stream {
  * @notes: the notes about the whole recording
  * @mappings: the notes of its process's final mappings, most wanted first
  * @ns: the PID namespace that numbers its threads
+ * @payer: if it is from the recording of the whole machine, who pays; holds a reference
  * @for_core: it goes into a core, whose reader may have no right to see the kernel
  * @nr_streams: how many of @streams have been added
  * @nr_saved: how many of them, from the first, will be written
@@ -55,6 +64,7 @@ struct pts_snapshot {
 	struct list_head notes;
 	struct list_head mappings;
 	struct pid_namespace *ns;
+	struct pts_session *payer;
 	bool for_core;
 	unsigned int nr_streams;
 	unsigned int nr_saved;
@@ -70,7 +80,15 @@ void pts_snapshot_add(struct pts_snapshot *snapshot, struct pts_recorder *record
 void pts_snapshot_add_exited(struct pts_snapshot *snapshot);
 int pts_snapshot_take(struct pts_snapshot *snapshot, struct mm_struct *mm,
 		      struct ptsnap_cause *cause);
+int pts_snapshot_finish(struct pts_snapshot *snapshot, struct mm_struct *mm,
+			struct ptsnap_cause *cause);
 void pts_snapshot_destroy(struct pts_snapshot *snapshot);
+
+/* snapshot_machine.c */
+struct pts_snapshot *pts_snapshot_create_from_machine(struct task_struct *first,
+						      struct pid_namespace *ns, bool for_core);
+int pts_snapshot_take_from_machine(struct pts_snapshot *snapshot, struct task_struct *reader,
+				   struct mm_struct *mm, struct ptsnap_cause *cause);
 
 /* snapshot_kept.c */
 int pts_snapshot_take_kept(const struct pts_snapshot *snapshot, struct pts_snapshot_stream *stream);

@@ -31,9 +31,8 @@ size_t pts_snapshot_stream_size(const struct pts_snapshot_stream *stream, size_t
 	*trace_offset = 0;
 	for (i = 0; i < stream->nr_kept; i++)
 		size += kept_size(&stream->kept[i]);
-	if (!stream->events)
-		return size;
-	size += pts_note_list_size(&stream->events->mappings);
+	if (stream->events)
+		size += pts_note_list_size(&stream->events->mappings);
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--) {
 		if (!stream->spans[buffer].ring)
 			continue;
@@ -134,13 +133,11 @@ static bool write_stream(const struct pts_snapshot_stream *stream, const struct 
 	for (i = 0; i < stream->nr_kept; i++)
 		if (!write_kept(&stream->kept[i], emit, context))
 			return false;
-	if (!stream->events)
-		return true;
-	if (!write_notes(&stream->events->mappings, emit, context))
+	if (stream->events && !write_notes(&stream->events->mappings, emit, context))
 		return false;
 	for (buffer = PTS_NR_BUFFERS - 1; buffer >= 0; buffer--)
-		if (!write_data(&stream->spans[buffer], NT_PTSNAP_DATA, stream->recorder->target.id,
-				buffer, emit, context))
+		if (!write_data(&stream->spans[buffer], NT_PTSNAP_DATA, stream->id, buffer, emit,
+				context))
 			return false;
 	return true;
 }

@@ -16,6 +16,8 @@ check "the harness for files reads archives and reports" "$harnesses/file" packe
 check "the harness for files gets as far as writing trace.dat" trace-cmd report -i trace.dat
 trace_seed >packets
 check "the harness for traces reads its seed" "$harnesses/trace" packets
+filter_seed >crossings
+check "the harness for the filter reads its seed" "$harnesses/filter" crossings
 check "the harness for kallsyms reads its seed" "$harnesses/kallsyms" tables
 check "the harness for build-ids reads a list" "$harnesses/build-ids" list
 mkdir paging && (cd paging && paging_seeds)

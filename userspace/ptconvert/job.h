@@ -18,6 +18,7 @@ struct job {
 	bool merge;
 	bool count;
 	bool values;
+	bool user_flow;
 	bool json;
 	bool build_ids;
 	const char *format; /* of an export, or NULL */

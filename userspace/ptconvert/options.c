@@ -32,6 +32,7 @@ static const struct {
 	[OPTION_DEPTH] = { "depth", 0, "N", "only N levels of calls" },
 	[OPTION_VALUES] = { "values", 0, NULL,
 			    "with the program's data, as far as it is recovered" },
+	[OPTION_USER_FLOW] = { "user-flow", 0, NULL, "with what every user's programs ran" },
 	[OPTION_JSON] = { "json", 0, NULL, "print JSON" },
 	[OPTION_BUILD_IDS] = { "build-ids", 0, NULL,
 			       "print only the binaries, as 'perf buildid-list' does" },
@@ -152,6 +153,9 @@ static void take_option(enum option_id id, const char *value, struct job *job)
 		break;
 	case OPTION_VALUES:
 		job->values = true;
+		break;
+	case OPTION_USER_FLOW:
+		job->user_flow = true;
 		break;
 	case OPTION_JSON:
 		job->json = true;

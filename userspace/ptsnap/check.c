@@ -123,6 +123,7 @@ int command_check(int argc, char **argv)
 	static const struct option none[] = { {} };
 	bool can_record = true, cores = true, vmcores, cpus_are_recorded, kernel_is_recorded;
 	struct perffs_list list;
+	unsigned int state;
 	char pattern[256];
 
 	next_option(argc, argv, ":", none);
@@ -130,15 +131,27 @@ int command_check(int argc, char **argv)
 		usage_error("check takes no arguments");
 	sysfile_line("/proc/sys/kernel/core_pattern", pattern, sizeof(pattern));
 	list = perffs_list();
+	state = perffs_is_mounted() ? perffs_state(perffs_open()) : 0;
 	cpus_are_recorded = list.files.count && list.files.items[0].is_cpu;
 	kernel_is_recorded = list.files.count ? cpus_are_recorded : instance_exists();
 
 	can_record &= print_verdict("processor", diagnose_processor(), "has Intel PT");
 	can_record &= print_verdict("module", diagnose_module(), "loaded, and perffs is mounted");
-	cores &= print_verdict("permissions", diagnose_permissions(false),
-			       diagnose_permissions(true) ? "you may record your own processes" :
-							    "you may record processes and CPUs");
-	if (can_record && cpus_are_recorded && !perffs_is_frozen())
+	if (state & PTSNAP_STATE_MACHINE)
+		print_verdict("permissions", NULL,
+			      "the whole machine is recorded, so you need none");
+	else
+		cores &= print_verdict("permissions", diagnose_permissions(false),
+				       diagnose_permissions(true) ?
+					       "you may record your own processes" :
+					       "you may record processes and CPUs");
+	if (state & PTSNAP_STATE_LENT)
+		can_record = print_verdict("trial",
+					   "PT is lent; wait for the command of 'ptsnap lend'",
+					   NULL);
+	else if (can_record && (state & PTSNAP_STATE_MACHINE) && geteuid())
+		print_line("-", "trial", "only root can watch the CPUs' traces");
+	else if (can_record && cpus_are_recorded && !perffs_is_frozen())
 		can_record = print_verdict("trial", trial_of_cpus(), "the CPUs' traces grow");
 	else if (can_record && cores && !cpus_are_recorded)
 		can_record = print_verdict("trial", trial_of_process(), "this process was traced");
@@ -148,7 +161,7 @@ int command_check(int argc, char **argv)
 	if (perffs_is_frozen())
 		print_verdict("traces", FROZEN_ADVICE, NULL);
 
-	if (cpus_are_recorded)
+	if (cpus_are_recorded && !(state & PTSNAP_STATE_MACHINE))
 		puts("\nNo process can be recorded while the CPUs are.");
 	else
 		printf("\nA recorded process that crashes will %sleave a trace.\n",

@@ -12,7 +12,11 @@ int command_record(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_stop(int argc, char **argv);
 int command_snapshot(int argc, char **argv);
+int command_lend(int argc, char **argv);
 int command_check(int argc, char **argv);
+
+/* Exec @command, so that it keeps our pid.  If that fails, complains and returns a status. */
+int become_command(char **command);
 
 /* Returns the next option as getopt_long() does.  Exits after --help or a bad option. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);

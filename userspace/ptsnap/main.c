@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "base/number.h"
@@ -10,20 +11,23 @@
 
 static const char help[] =
 	"usage: ptsnap record [-e EVENTS] [-m PAGES] (-p PID | -a | [--try] -- COMMAND...)\n"
+	"       ptsnap record [-e EVENTS] [-m PAGES] --machine\n"
 	"       ptsnap record -e EVENTS\n"
 	"       ptsnap status\n"
 	"       ptsnap stop (PID... | -e | -a)\n"
 	"       ptsnap snapshot [-o FILE] [PID | -a]\n"
+	"       ptsnap lend -- COMMAND...\n"
 	"       ptsnap check\n"
 	"\n"
 	"Keep Intel PT running, so that a core or vmcore shows the way to the crash.\n"
 	"\n"
-	"  record    record a process or a command with all its descendants, or the\n"
-	"            kernel on all CPUs; a machine can do only one of the two at once\n"
+	"  record    record a process or a command with all its descendants; or the\n"
+	"            kernel on all CPUs; or the whole machine.  Only one of these at once\n"
 	"  status    list what is recorded, the memory used, and tasks skipped\n"
 	"  stop      stop recording a process and its descendants, or everything\n"
 	"  snapshot  save all that is recorded, for ptconvert, while recording goes on;\n"
 	"            or one process's trace; or the CPUs' and ftrace's events\n"
+	"  lend      stop recording CPUs while a command, such as perf, uses PT\n"
 	"  check     say whether a crash would leave a trace, and what to change if not\n"
 	"\n"
 	"  -e, --events EVENTS     ftrace's, on the whole machine: SYSTEM:EVENT or either\n"
@@ -31,6 +35,7 @@ static const char help[] =
 	"  -m, --mmap-pages PAGES  size of each PT buffer, a power of two\n"
 	"  -p, --pid PID           a running process, with all its threads\n"
 	"  -a, --all               all CPUs; for stop, all that you may stop\n"
+	"      --machine           the kernel and every process, for vmcores and all cores\n"
 	"      --try               run the command even if it cannot be recorded\n"
 	"  -o, --output FILE       where the snapshot goes, or - (default ptsnap.snapshot)\n"
 	"\n"
@@ -45,7 +50,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "record", command_record },	  { "status", command_status }, { "stop", command_stop },
-	{ "snapshot", command_snapshot }, { "check", command_check },
+	{ "snapshot", command_snapshot }, { "lend", command_lend },	{ "check", command_check },
 };
 
 void usage_error(const char *format, ...)
@@ -63,6 +68,13 @@ int parse_pid(const char *text)
 	if (!parse_number(text, 1, INT_MAX, &pid))
 		usage_error("'%s' is not a process id", text);
 	return (int)pid;
+}
+
+int become_command(char **command)
+{
+	execvp(command[0], command);
+	complain("cannot run %s: %m; check its name and permissions", command[0]);
+	return STATUS_FAILED;
 }
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)

@@ -3,9 +3,12 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -73,6 +76,27 @@ struct ptsnap_status perffs_status(int perffs)
 	return status;
 }
 
+unsigned int perffs_state(int perffs)
+{
+	int state = ioctl(perffs, PTSNAP_IOC_STATE);
+
+	return state < 0 ? 0 : state;
+}
+
+int perffs_open_proof(int pid)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = pid >= 0,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? sched_getcpu() : -1, -1,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
 static bool parse_name(const char *name, struct perffs_file *file)
 {
 	const char *dash = strchr(name, '-');
@@ -112,9 +136,9 @@ struct headers {
 	Elf64_Phdr notes;
 };
 
-int perffs_copy_notes(int perffs, const char *name, FILE *out)
+/* Closes @fd.  If that is negative, it returns errno. */
+static int copy_notes(int fd, FILE *out)
 {
-	int fd = openat(perffs, name, O_RDONLY | O_CLOEXEC);
 	struct headers headers;
 	char buffer[1 << 16];
 	ssize_t size;
@@ -122,7 +146,7 @@ int perffs_copy_notes(int perffs, const char *name, FILE *out)
 	if (fd < 0)
 		return errno;
 	if (read(fd, &headers, sizeof(headers)) != sizeof(headers) ||
-	    lseek(fd, (off_t)headers.notes.p_offset, SEEK_SET) < 0) {
+	    headers.notes.p_offset != sizeof(headers)) {
 		close(fd);
 		return EPROTO;
 	}
@@ -130,4 +154,20 @@ int perffs_copy_notes(int perffs, const char *name, FILE *out)
 		fwrite(buffer, 1, size, out);
 	close(fd);
 	return size ? EIO : 0;
+}
+
+int perffs_copy_notes(int perffs, const char *name, FILE *out)
+{
+	return copy_notes(openat(perffs, name, O_RDONLY | O_CLOEXEC), out);
+}
+
+int perffs_copy_process(int perffs, int pid, FILE *out)
+{
+	int proof = perffs_open_proof(pid), error;
+
+	if (proof < 0)
+		return errno;
+	error = copy_notes(ioctl(perffs, PTSNAP_IOC_SNAPSHOT, proof), out);
+	close(proof);
+	return error;
 }

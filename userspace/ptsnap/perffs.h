@@ -45,10 +45,22 @@ int perffs_open(void);
  */
 struct ptsnap_status perffs_status(int perffs);
 
+/* Returns PTSNAP_STATE_*, or 0 if @perffs is not open. */
+unsigned int perffs_state(int perffs);
+
+/*
+ * Open a perf event that counts nothing, on process @pid or, if that is -1, on a CPU.  It shows the
+ * module what perf lets us trace.  Returns as open() does.
+ */
+int perffs_open_proof(int pid);
+
 /* List the files in order of creation.  The caller frees files.items. */
 struct perffs_list perffs_list(void);
 
 /* Take a snapshot of the file @name, and copy its notes to @out.  Returns 0 or an errno. */
 int perffs_copy_notes(int perffs, const char *name, FILE *out);
+
+/* The same for process @pid, while the whole machine is recorded. */
+int perffs_copy_process(int perffs, int pid, FILE *out);
 
 #endif

@@ -58,12 +58,14 @@ static int detach(struct job *job, int tid, int cpu)
 	return error;
 }
 
-static const char *explain_busy(bool all_cpus)
+static const char *explain_busy(const struct job *job, bool all_cpus)
 {
 	struct perffs_list list = perffs_list();
 	bool any = list.files.count, cpus = any && list.files.items[0].is_cpu;
 
 	free(list.files.items);
+	if (perffs_state(job->perffs) & PTSNAP_STATE_MACHINE)
+		return "ptsnap is recording the whole machine, which includes that; see 'ptsnap status'";
 	if (any && cpus != all_cpus)
 		return cpus ? "ptsnap is recording CPUs, and PT cannot record tasks at the same time; run 'ptsnap stop -a' first" :
 			      "ptsnap is recording tasks, and PT cannot record CPUs at the same time; run 'ptsnap stop -a' first";
@@ -75,7 +77,7 @@ static const char *explain_busy(bool all_cpus)
 static const char *explain_error(const struct job *job, int error, bool all_cpus)
 {
 	if (error == EBUSY)
-		return explain_busy(all_cpus);
+		return explain_busy(job, all_cpus);
 	if (error == ESRCH)
 		return "there is no such process; check the id";
 	if (!job->opened && (error == EACCES || error == EPERM))
@@ -219,6 +221,21 @@ static int record_cpus(struct job *job)
 	return STATUS_WHOLE;
 }
 
+static int record_machine(struct job *job)
+{
+	struct ptsnap_whole request = { perffs_open_proof(-1), job->pages };
+	int error = request.fd < 0 || ioctl(job->perffs, PTSNAP_IOC_MACHINE, &request) ? errno : 0;
+
+	job->opened = request.fd >= 0;
+	if (error == EEXIST)
+		complain("the whole machine is recorded already");
+	else if (error == EPERM && job->opened)
+		complain("cannot record the machine: that takes root, outside any container");
+	else if (error)
+		complain("cannot record the machine: %s", explain_error(job, error, true));
+	return error && error != EEXIST ? STATUS_FAILED : STATUS_WHOLE;
+}
+
 /* Record process @pid from its next exec on. */
 static int record_command(struct job *job, int pid, const char *name)
 {
@@ -236,12 +253,17 @@ static int record_command(struct job *job, int pid, const char *name)
 	return STATUS_WHOLE;
 }
 
-/* We become the command, so it keeps our pid and its exit status is ours. */
-static int run_command(char **command)
+/* Every process is recorded already, and that is no error.  @pid is 0 for a command. */
+static int leave_to_machine(const struct job *job, int pid)
 {
-	execvp(command[0], command);
-	complain("cannot run %s: %m; check its name and permissions", command[0]);
-	return STATUS_FAILED;
+	if (pid && kill(pid, 0) && errno == ESRCH) {
+		complain("cannot record process %d: %s", pid, explain_error(job, ESRCH, false));
+		return STATUS_FAILED;
+	}
+	if (pid || job->pages)
+		complain("the whole machine is recorded already%s",
+			 job->pages ? ", so -m has no effect" : "");
+	return STATUS_WHOLE;
 }
 
 /*
@@ -257,7 +279,7 @@ static void record_from_child(char **command)
 		return;
 	if (child < 0 || (waitpid(child, &status, 0) == child && status))
 		complain("%s runs unrecorded; see 'ptsnap check'", command[0]);
-	exit(run_command(command));
+	exit(become_command(command));
 }
 
 static u32 parse_pages(const char *text)
@@ -340,11 +362,12 @@ int command_record(int argc, char **argv)
 		{ "pid", required_argument, NULL, 'p' },
 		{ "all", no_argument, NULL, 'a' },
 		{ "events", required_argument, NULL, 'e' },
+		{ "machine", no_argument, NULL, 'M' },
 		{ "try", no_argument, NULL, 't' },
 		{},
 	};
 	int option, status = STATUS_WHOLE, pid = 0, targets = 0, self = getpid();
-	bool cpus = false, only_try = false, made_instance;
+	bool cpus = false, machine = false, only_try = false, made_instance;
 	struct patterns events = {};
 	struct job job = {};
 
@@ -357,13 +380,16 @@ int command_record(int argc, char **argv)
 			pid = parse_pid(optarg);
 		else if (option == 't')
 			only_try = true;
+		else if (option == 'M')
+			machine = true;
 		else
 			cpus = true;
-		targets += option == 'p' || option == 'a';
+		targets += option == 'p' || option == 'a' || option == 'M';
 	}
 	targets += optind < argc;
 	if (targets > 1 || (!targets && (!events.all.count || job.pages)))
-		usage_error("record takes one of -p PID, -a and a command, or --events alone");
+		usage_error(
+			"record takes one of -p PID, -a, --machine and a command, or --events alone");
 	if (only_try && optind == argc)
 		usage_error("--try takes a command");
 	if (only_try)
@@ -375,14 +401,18 @@ int command_record(int argc, char **argv)
 	made_instance = events.all.count && !instance_exists();
 	if (events.all.count && !instance_start(&events))
 		exit(STATUS_FAILED);
-	if (cpus)
+	if (machine)
+		status = record_machine(&job);
+	else if (cpus)
 		status = record_cpus(&job);
+	else if (targets && (perffs_state(job.perffs) & PTSNAP_STATE_MACHINE))
+		status = leave_to_machine(&job, pid);
 	else if (pid)
 		status = record_process(&job, pid);
 	else if (targets)
 		status = record_command(&job, self, argv[optind]);
 	if (!status && optind < argc && !only_try)
-		status = run_command(argv + optind);
+		status = become_command(argv + optind);
 	if (status && made_instance)
 		instance_remove();
 	free(events.all.items);

@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/outfile.h"
 #include "command.h"
+#include "diagnose.h"
 #include "format/dat_save.h"
 #include "format/notefile.h"
 #include "ftrace_snapshot.h"
@@ -40,8 +41,26 @@ static const char *explain_error(int error)
 	return strerror(error);
 }
 
+static bool append_from_machine(int perffs, int pid, FILE *out)
+{
+	int error = perffs_copy_process(perffs, pid, out);
+	const char *problem = explain_error(error);
+
+	if (error == ESRCH)
+		problem = "there is no such process; check the id";
+	else if (error == EACCES || error == EPERM)
+		problem =
+			diagnose_permissions(false) ?:
+				"permission denied; you may save only processes that you may ptrace";
+	if (error)
+		complain("cannot save process %d: %s", pid, problem);
+	return !error;
+}
+
 static bool append_streams(int perffs, int pid, const struct perffs_list *list, FILE *out)
 {
+	if (pid > 0 && (perffs_state(perffs) & PTSNAP_STATE_MACHINE))
+		return append_from_machine(perffs, pid, out);
 	array_for_each(file, &list->files) {
 		int error = is_wanted(file, pid) ? perffs_copy_notes(perffs, file->name, out) : 0;
 

@@ -12,11 +12,13 @@
 
 #define MIB (1024.0 * 1024.0)
 
-static void print_file(const struct perffs_file *file)
+static void print_file(const struct perffs_file *file, unsigned int state)
 {
 	const struct passwd *owner = getpwuid(file->owner);
 	char path[32], name[32] = "(kernel)";
 
+	if (state & PTSNAP_STATE_MACHINE)
+		strcpy(name, "(kernel and every process)");
 	if (!file->is_cpu) {
 		snprintf(path, sizeof(path), "/proc/%d/comm", file->number);
 		sysfile_line(path, name, sizeof(name));
@@ -50,7 +52,9 @@ int command_status(int argc, char **argv)
 	static const struct option none[] = { {} };
 	struct ptsnap_status status;
 	struct perffs_list list;
+	unsigned int state;
 	size_t cpus = 0;
+	int perffs;
 
 	next_option(argc, argv, ":", none);
 	if (optind < argc)
@@ -61,14 +65,18 @@ int command_status(int argc, char **argv)
 		if (!perffs_is_loaded())
 			return STATUS_WHOLE;
 	}
-	status = perffs_status(perffs_open());
+	perffs = perffs_open();
+	status = perffs_status(perffs);
+	state = perffs_state(perffs);
 	list = perffs_list();
 
 	array_for_each(file, &list.files) {
-		print_file(file);
+		print_file(file, state);
 		cpus += file->is_cpu;
 	}
 	printf("recorded: %zu tasks, %zu CPUs\n", list.files.count - cpus, cpus);
+	if (state & PTSNAP_STATE_LENT)
+		puts("lent:     the CPUs are recorded again once the borrower lets go of PT");
 	printf("memory:   %.1f of %.0f MiB", (double)status.used / MIB,
 	       (double)status.budget / MIB);
 	if (status.user_budget)

@@ -15,6 +15,9 @@ static bool stop_process(int perffs, int pid)
 
 	if (stopped < 0)
 		complain("cannot stop recording process %d: %m; see 'ptsnap status'", pid);
+	else if (!stopped && (perffs_state(perffs) & PTSNAP_STATE_MACHINE))
+		complain(
+			"the whole machine is recorded, and no process can be left out; see 'ptsnap stop -a'");
 	else if (!stopped)
 		complain("process %d is in no recording of yours; see 'ptsnap status'", pid);
 	return stopped > 0;

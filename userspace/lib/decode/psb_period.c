@@ -12,6 +12,7 @@
 #include "decode/psb_period.h"
 
 #define OVERFLOW "the processor dropped packets, or the dump lacks their pages"
+#define IN_DOUBT "the processor dropped packets, or those of the two modes could not be told apart"
 #define GUEST "it ran a virtual machine, whose code is not decoded"
 #define UNCONFIRMED "its generated code is only presumed, and nothing confirms where that led"
 #define DAMAGED "the trace is damaged"
@@ -122,7 +123,7 @@ static struct event pass_event(struct walk *walk)
  * Does the TIP.PGD @event belong to the branch that ends @block?  One with an address
  * belongs to the first branch that needs a packet, or to a direct branch to that
  * address.  One without belongs to a branch that may change the privilege level or
- * leave an address filter's range.
+ * leave an address filter's range.  Our own filter goes by addresses too.
  */
 static bool ends_tracing(const struct walk *walk, const struct event *event,
 			 const struct block *block)
@@ -135,7 +136,8 @@ static bool ends_tracing(const struct walk *walk, const struct event *event,
 		return block_needs_packet(block) || block->target == event->address;
 	if (block_needs_packet(block))
 		return block->branch >= BRANCH_FAR_CALL || block->branch == BRANCH_JUMP ||
-		       stream->filters.count;
+		       stream->filters.count ||
+		       (stream_is_filtered(stream) && block->branch != BRANCH_CONDITIONAL);
 
 	array_for_each(filter, &stream->filters)
 		if (block->target - filter->start < filter->size)
@@ -410,7 +412,8 @@ static enum outcome take_event(struct walk *walk)
 		pass_event(walk);
 		return WALKING;
 	case EVENT_OVERFLOW:
-		take_gap(walk, OVERFLOW, true);
+		take_gap(walk, stream_is_filtered(walk->position.stream) ? IN_DOUBT : OVERFLOW,
+			 true);
 		return WALKING;
 	case EVENT_GUEST:
 		take_gap(walk, GUEST, false);

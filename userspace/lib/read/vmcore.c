@@ -98,6 +98,7 @@ bool vmcore_read(struct recording *recording, const int *fds, size_t count,
 			kernel_read_clock(&kernel);
 		if (!recording->streams.count && kernel_is_x86(&kernel))
 			perf_aux_read(&kernel);
+		kernel_read_machine_processes(&kernel);
 		read_ftrace(&kernel, notes.trace_array);
 		kernel_read_tasks(&kernel);
 	}

@@ -305,6 +305,14 @@ static inline bool streams_share_memory(const struct stream *one, const struct s
 				    !stream_is_cpu(other) && one->info.pid == other->info.pid;
 }
 
+/* Is @stream one mode's part of a recording of the whole machine? */
+static inline bool stream_is_filtered(const struct stream *stream)
+{
+	const u32 both = PTSNAP_STREAM_USER | PTSNAP_STREAM_KERNEL;
+
+	return (stream->info.flags & PTSNAP_STREAM_MACHINE) && (stream->info.flags & both) != both;
+}
+
 static inline bool stream_has_exited(const struct stream *stream)
 {
 	return stream->info.flags & PTSNAP_STREAM_EXITED;

@@ -21,6 +21,8 @@ const char *skip_reason_text(u32 skip)
 		return "another perf event had the PT unit; stop that recording";
 	case PTSNAP_SKIP_KERNEL:
 		return "it was traced in the kernel too, which a core must not show; record with intel_pt//u";
+	case PTSNAP_SKIP_OVERWRITTEN:
+		return "other tasks overwrote all its history, or it has not run since recording began; raise the module's machine_mb";
 	default:
 		return "the kernel refused an event; see its log";
 	}

@@ -220,7 +220,9 @@ static void analysis_begin(struct analysis *analysis, const struct report *repor
 							 &analysis->sleeper);
 	if (report->kept) {
 		part->trace.size = report->kept->end;
-		part->cuts.count = 0;
+		while (part->cuts.count &&
+		       part->cuts.items[part->cuts.count - 1].offset >= part->trace.size)
+			part->cuts.count--;
 		part->stale_tail_bytes = 0;
 	}
 	analysis->walker = walker_create(recording, stream, take_call, analysis);

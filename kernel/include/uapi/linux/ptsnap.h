@@ -213,6 +213,7 @@ enum ptsnap_skip {
 	PTSNAP_SKIP_ERROR = 6, /* any other error */
 	PTSNAP_SKIP_KERNEL = 7, /* a trace of the kernel is withheld from a core */
 	PTSNAP_SKIP_CGROUP = 8, /* the share of its memory cgroup's limit was spent */
+	PTSNAP_SKIP_OVERWRITTEN = 9, /* the CPUs' traces hold nothing of the thread's */
 };
 
 #define PTSNAP_NR_SKIPS		16 /* room for reasons to come */
@@ -220,6 +221,14 @@ enum ptsnap_skip {
 #define PTSNAP_STREAM_USER	(1U << 0) /* traces user mode */
 #define PTSNAP_STREAM_KERNEL	(1U << 1) /* traces the kernel */
 #define PTSNAP_STREAM_EXITED	(1U << 2) /* the thread had exited */
+#define PTSNAP_STREAM_MACHINE	(1U << 3) /* the whole machine was recorded */
+#define PTSNAP_STREAM_OVERWRITTEN (1U << 4) /* other tasks overwrote the thread's older trace */
+
+/*
+ * In the trace of a thread with PTSNAP_STREAM_MACHINE, these packets stand for what was
+ * overwritten: a TraceStop and an OVF.  A PSB follows, unless the trace ends there.
+ */
+#define PTSNAP_HOLE		"\x02\x83\x02\xf3"
 
 /**
  * struct ptsnap_stream - one thread's or one CPU's trace
@@ -727,8 +736,46 @@ struct ptsnap_tree {
 	__u32 flags;
 };
 
+/**
+ * struct ptsnap_whole - record the whole machine, until all is stopped
+ * @fd: any perf event that counts the kernel on one CPU.  It only shows that
+ *	perf lets the caller do that, and may be closed afterwards.
+ * @pages: size of each CPU's PT buffer, a power of two; 0 for the default
+ *
+ * This needs CAP_SYS_ADMIN, in the first PID namespace.  Errors are as for
+ * &struct ptsnap_detach, and: EEXIST, the machine is recorded already; EBUSY,
+ * somebody else has the PT unit.
+ */
+struct ptsnap_whole {
+	__s32 fd;
+	__u32 pages;
+};
+
 #define PTSNAP_IOC_DETACH	_IOWR('$', 0xc0, struct ptsnap_detach)
 #define PTSNAP_IOC_STATUS	_IOR('$', 0xc1, struct ptsnap_status)
 #define PTSNAP_IOC_STOP		_IOW('$', 0xc2, struct ptsnap_tree)
+#define PTSNAP_IOC_MACHINE	_IOW('$', 0xc3, struct ptsnap_whole)
+
+/*
+ * While the machine is recorded, return a descriptor from which a snapshot of
+ * one process can be read, as from a file of perffs.  The argument is the
+ * descriptor of any perf event on one of its threads, which shows that perf
+ * lets the caller trace it.  Errors: ENODEV, the machine is not recorded;
+ * ESRCH, the thread has gone, or has run a privileged program since; EDQUOT and
+ * ENOSPC, as for opening a file.
+ */
+#define PTSNAP_IOC_SNAPSHOT	_IO('$', 0xc4)
+
+/*
+ * Stop recording CPUs, and discard their traces, until the descriptor that this
+ * returns is closed.  It needs CAP_SYS_ADMIN.
+ */
+#define PTSNAP_IOC_LEND		_IO('$', 0xc5)
+
+#define PTSNAP_STATE_MACHINE	(1U << 0) /* the whole machine is recorded */
+#define PTSNAP_STATE_LENT	(1U << 1) /* the CPUs' PT is lent, or not yet given back */
+
+/* Returns PTSNAP_STATE_* */
+#define PTSNAP_IOC_STATE	_IO('$', 0xc6)
 
 #endif /* _UAPI_LINUX_PTSNAP_H */

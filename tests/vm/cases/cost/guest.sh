@@ -33,3 +33,26 @@ check "every task was recorded" says 0 'skipped: +0 tasks' ptsnap status
 ptsnap record -a
 measure syscall-cpus cost syscall
 measure fork-cpus cost fork
+
+ptsnap stop -a
+ptsnap record --machine
+for action in fork syscall switch fault; do
+	measure "$action-machine" cost $action
+done
+
+# The longest cut, in microseconds, while sixty processes crash at once.
+cd /sys/kernel/tracing || exit
+echo /cores/core.%p >/proc/sys/kernel/core_pattern
+echo pts_cut >set_ftrace_filter
+echo 20 >tracing_thresh
+echo function_graph >current_tracer
+for _ in $(seq 60); do
+	/out/bystander &
+done
+sleep 1
+# shellcheck disable=SC2046 # a word for each
+kill -ABRT $(pidof bystander)
+wait
+cat trace >/out/cuts
+echo "pause $(grep -oE '[0-9]+[0-9.]* us' /out/cuts | sort -n | tail -n 1 | cut -d' ' -f1 | cut -d. -f1)" >>/out/costs
+check "all sixty cores have a trace" equal "$(grep -l PTSNAP /cores/core.* | wc -l)" 60

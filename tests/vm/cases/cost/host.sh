@@ -32,3 +32,12 @@ check "a recorded fault costs at most 1.5 times as much" within 0 $ratio 1500
 show "system call, CPU recorded" syscall-cpus syscall-bare
 check "watching for stalls costs a system call nothing" within 0 $ratio 1005
 show "fork, CPU recorded" fork-cpus fork-bare
+show "fork, machine recorded" fork-machine fork-bare
+check "with the machine recorded, a fork costs at most 1.05 times as much" within 0 $ratio 1050
+show "system call, machine recorded" syscall-machine syscall-bare
+check "with the machine recorded, a system call costs nothing more" within 0 $ratio 1005
+show "two switches, machine recorded" switch-machine switch-bare
+check "with the machine recorded, a switch costs at most 1.2 times as much" within 0 $ratio 1200
+show "fault with a handler, machine recorded" fault-machine fault-bare
+echo "# the longest pause among sixty crashes: $(cost pause),000 emulated instructions"
+check "that is no more than a copy of 1 MiB, at an instruction a byte" within 20 "$(cost pause)" 1100

@@ -54,8 +54,8 @@ bytes_after()
 	bytes-after "$3" $range
 }
 
-# reported FILE EXPRESSION [OPTION...]: Python on the report's JSON, which is "r".
-reported()
+# python_on_report FILE EXPRESSION [OPTION...]: Python on the report's JSON, which is "r".
+python_on_report()
 {
 	ptconvert report "$1" --json "${@:3}" 2>/dev/null |
 		python3 -c "import json, sys; r = json.load(sys.stdin); print($2)"
@@ -64,7 +64,7 @@ reported()
 # blames FILE FUNCTION [OPTION...]
 blames()
 {
-	equal "$(reported "$1" 'r["fault"]["function"]' "${@:3}")" "$2"
+	equal "$(python_on_report "$1" 'r["fault"]["function"]' "${@:3}")" "$2"
 }
 
 # What must have stopped the crashing CPU's trace.
@@ -103,7 +103,7 @@ judge_cell()
 {
 	local culprit=die_by_${1%.*} function cpu stop source bytes
 
-	read -r function cpu stop source < <(reported "$1/vmcore" \
+	read -r function cpu stop source < <(python_on_report "$1/vmcore" \
 		'r["fault"]["function"], r["streams"][0]["cpu"], r["streams"][0]["stop"],
 		"log" if r["fault"]["check"] == "log" else "trace"')
 	ptconvert "$1/vmcore" -o "$1/out" --last 1 >"$1/log" 2>&1
@@ -113,7 +113,7 @@ judge_cell()
 
 	check "$1: the report names $culprit" equal "$function" "$culprit"
 	[[ $1 != overflow.* ]] || check "$1: it is found to be a stack overflow" equal \
-		"$(reported "$1/vmcore" '*(f["kind"] + " " + f["function"] for f in r["findings"])')" \
+		"$(python_on_report "$1/vmcore" '*(f["kind"] + " " + f["function"] for f in r["findings"])')" \
 		"stack-overflow $culprit"
 	# Of two CPUs that panic at once, either one's NMI may beat the other's probe.
 	[[ $1 != two.* || $stop != nmi ]] || stop=probe

@@ -154,9 +154,22 @@ reports_the_panic()
 	cp /var/crash/ptsnap-*/last-crash.extract /out
 }
 
+records_the_whole_machine()
+{
+	follow services.md 'The whole machine'
+	check "the unit for the machine replaces that for the CPUs" says 3 inactive systemctl is-active ptsnap-cpus
+	service unaware /usr/local/bin/example DynamicUser=yes LimitCORE=infinity
+	systemctl daemon-reload
+	systemctl start unaware
+	eventually has_ended unaware core-dump
+	eventually no_core_is_being_stored
+	check "a service that knows nothing of ptsnap leaves its trace" \
+		says 0 'from its calls and returns' eval 'coredumpctl dump | ptconvert report -'
+	systemctl disable --now ptsnap-machine
+}
+
 removes_the_packages()
 {
-	systemctl stop ptsnap-cpus
 	systemctl start sandboxed
 	check "a service is recorded as the packages go" is_recorded sandboxed
 	check "the packages are removed" apt-get purge -y ptsnap ptsnap-dkms
@@ -186,5 +199,6 @@ if mkdir /out/first-boot 2>/dev/null; then
 fi
 reports_the_panic
 cp "$(modinfo -n ptsnap)" /tmp
+records_the_whole_machine
 removes_the_packages
 tests_the_hardware

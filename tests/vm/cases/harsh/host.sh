@@ -78,25 +78,12 @@ turns_by_time()
 check "the times of two threads that take turns give the true order" \
 	equal "$(turns_by_time | uniq -c | awk '{ print $1 }' | uniq -c | xargs)" "100 1"
 
-# Each run of instructions between two gaps is a run of the single-step, and they are in order.
-is_stepped_but_for_gaps()
-{
-	python3 -c 'import re, sys
-steps = "\n" + open(sys.argv[1]).read()
-runs = re.split(r"\[gap.*\n", sys.stdin.read())
-at = 0
-for run in runs:
-    at = steps.index("\n" + run, at) + len(run)
-print(len(runs), "runs hold", sum(map(len, runs)) * 100 // len(steps), "%")
-assert len(runs) > 10 and sum(map(len, runs)) > len(steps) * 0.9' "$STEPS" < <(instructions "$1")
-}
-
 # Bit 0 alone offers ToPA tables of one entry, as Broadwell does.
 record lossy x-pt-long-tnt=on,x-pt-overflow=5000,x-pt-output-caps=1 --bare
 check "the unit orders its packets as processors do, with overflows" packet_order rules walk.core
 check "the unit sends long TNTs and overflows when asked" has_packets walk.core tnt.64 ovf fup
 check "long TNTs and overflows, in a one-entry ToPA, decode to the single-step but for gaps" \
-	is_stepped_but_for_gaps walk.core
+	stepped_but_for_gaps <(instructions walk.core) 90 10
 if [ "$KERNEL" = debug ]; then
 	check "a one-entry ToPA gets the largest buffer for which a block is free" \
 		says 0 '^32768$' jq '.streams[0].ring_size' <(ptconvert info --json fragmented.core)

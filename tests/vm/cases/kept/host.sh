@@ -7,24 +7,6 @@
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" "${QUICK_KERNEL[@]}" --timeout 900
 cd "$DIR" || exit
 
-# ran FILE PATTERN [OPTION...]: its calls that match, in order, with repeats counted.
-ran()
-{
-	ptconvert calls --all "$1" "${@:3}" 2>/dev/null | sed -nE "s/.* ($2)\(\)( \{|;)$/\1/p" |
-		uniq -c | awk '{ print $1 == 1 ? $2 : $1 "*" $2 }' | xargs
-}
-
-# keeps_the_fault FILE: with the way to it, in the report, the listing and trace.dat.
-keeps_the_fault()
-{
-	equal "$(reported "$1" '.first_fault | .function, .check, .signal, .access, .registers.rax')" \
-		"fatal_fault registers SIGSEGV 0x10 0x10" &&
-		says 0 'fatal_fault serve' frames "$1" &&
-		says 0 'lead_up' reported "$1" '.streams[0].last_calls[].functions[]' &&
-		equal "$(ran "$1" 'serve|lead_up|fatal_fault')" "serve lead_up fatal_fault" &&
-		converts_whole "$1" --all && entered "$1.d/trace.dat" | grep -x lead_up
-}
-
 for way in log raise return kill nested longjmp expected brief stale-then-fatal hang; do
 	check "the way to a fault outlasts its handler ($way)" keeps_the_fault $way
 done
@@ -81,11 +63,6 @@ ring_sizes()
 		awk '{ print $67 $66 }' | sort -r | uniq -c | while read -r count size; do
 		echo "$count*$((0x$size / 16))"
 	done | xargs
-}
-
-has_its_crash()
-{
-	equal "$(reported "$1" '.fault.function, .fault.check')" "crash_here registers"
 }
 
 check "the last 16 threads that exited are kept" \

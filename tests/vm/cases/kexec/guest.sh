@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# A recorded shell runs kexec.  The next kernel runs the checks, and gives the verdict.
+# A recorded shell runs kexec; with /out/machine, all is recorded.  The next kernel runs the checks, and gives the verdict.
 
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
@@ -29,7 +29,7 @@ find . | cpio -o -H newc >/next.cpio 2>/dev/null
 kexec -s -l /rig/vmlinuz --initrd=/next.cpio \
 	--command-line='console=ttyS0 quiet panic=-1 tsc=reliable cryptomgr.notests mitigations=off' || exit
 
-load
+load "machine=$([ -e /out/machine ] && echo Y || echo N)"
 check "the shell that runs kexec is recorded" ptsnap record -p $$
 taskset -p 1 $$ >/dev/null
 stty -opost <&1

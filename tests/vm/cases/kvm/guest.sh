@@ -31,5 +31,9 @@ kill -USR1 $!
 wait $! 2>/dev/null
 keep attached.core
 
+ptsnap record --machine
+core machine.core hypervisor 3000
+ptsnap stop -a
+
 check "KVM unloads before ptsnap" rmmod kvm_amd kvm
 check "the module unloads after it has followed KVM" unload

@@ -22,7 +22,7 @@ guest_packets()
 
 check "under perf alone, a guest's flow is in its hypervisor's trace" \
 	within 999 "$(guest_packets ptconvert ptdump plain.pt)" 2000
-for name in started attached; do
+for name in started attached machine; do
 	check "no guest's flow is in a core ($name)" \
 		equal "$(guest_packets ptconvert packets --all $name.core)" 0
 	check "the hypervisor's own flow is whole ($name)" \

@@ -72,7 +72,7 @@ by_device_tree()
 	check "with --vmlinux, the report names the function" \
 		blames shorter die_by_oops --vmlinux "$vmlinux"
 	check "with --vmlinux, the report has no false finding" \
-		equal "$(reported shorter 'r["findings"]' --vmlinux "$vmlinux")" '[]'
+		equal "$(python_on_report shorter 'r["findings"]' --vmlinux "$vmlinux")" '[]'
 	check "another kernel's --vmlinux is refused" \
 		says 1 'another kernel' ptconvert shorter -o shorter.d --vmlinux "$PROGRAMS/walk"
 }

@@ -95,6 +95,43 @@ round()
 	holds_no_memory && has_files 0 && unload && equal "exit $status" "exit 0"
 }
 
+# Snapshots of whatever is running, and now and then a loan or a new start.
+save_and_lend()
+{
+	n=0
+	while [ ! -e calm ]; do
+		for pid in $(pidof victim); do
+			ptsnap snapshot "$pid" -o - >/dev/null && echo >>reads
+			sh -c 'echo 1 >/proc/self/make-it-fail; exec ptsnap snapshot "$1" -o -' sh "$pid" >/dev/null
+		done
+		n=$((n + 1))
+		case $((n % 6)) in
+		2) ptsnap snapshot -a -o - >/dev/null ;;
+		3) ptsnap lend -- true ;;
+		5) ptsnap stop -a && eventually ptsnap record --machine -m 8 ;;
+		esac
+	done 2>/dev/null
+}
+
+# machine_round MODE NUMBER: as round(), while the whole machine is recorded, with few slots.
+machine_round()
+{
+	load machine=Y cpu_pages=16 machine_mb=1 || return
+	rm -f calm
+	save_and_lend &
+	reader=$!
+	watch_for_stall &
+	hotplug &
+	plugger=$!
+	victim "$1" $((TASKS / ROUNDS)) 2>storm.errors
+	status=$?
+	touch calm
+	wait $reader $plugger
+	grep -rl PTSNAP /cores >>cores
+	rm -f /cores/*
+	ptsnap stop -a && eventually holds_no_memory && unload && equal "exit $status" "exit 0"
+}
+
 # The CPUs' turn: hotplug and reads against recorders that come and go.
 cpu_round()
 {
@@ -120,11 +157,12 @@ thaw_round()
 		grep -E 'debug_locks: +1' /proc/lockdep_stats
 }
 
+# storms MODE [ROUND]
 storms()
 {
 	rm -f reads skipped cores
 	for number in $(seq $ROUNDS); do
-		round "$1" "$number" || return
+		"${2:-round}" "$1" "$number" || return
 	done
 	says 0 core cat cores && ls reads
 }
@@ -136,7 +174,9 @@ some_were_skipped()
 
 check "a storm of $TASKS tasks leaves nothing behind" storms storm
 check "a storm of CPU hotplug leaves nothing behind" cpu_round
+check "a storm while the whole machine is recorded leaves nothing behind" storms storm machine_round
 faults 1
+check "that storm leaves nothing behind if allocations fail" storms faulty-storm machine_round
 check "a storm in which allocations fail leaves nothing behind" storms faulty-storm
 check "the failed allocations did reach the module" some_were_skipped
 faults 0

@@ -6,4 +6,4 @@
 
 tasks=${STORM_TASKS:-200}
 boot "$DIR" "$CASE/guest.sh" --kernel "$KERNEL" --bare --append "storm=$tasks" \
-	--expect 'WARNING: .*ptsnap_die' --timeout $((600 + tasks))
+	--expect 'WARNING: .*ptsnap_die' --timeout $((900 + 2 * tasks))

@@ -134,54 +134,6 @@ static void read_trace(struct kernel *kernel, u64 buffer, struct stream *stream)
 	free(ring);
 }
 
-static void find_traced(const struct recording *recording, struct set *tids)
-{
-	array_for_each(stream, &recording->streams) {
-		if (!stream_is_cpu(*stream))
-			set_add(tids, (*stream)->info.tid);
-		if (!((*stream)->info.flags & PTSNAP_STREAM_USER))
-			continue;
-		array_for_each(change, &(*stream)->switches) {
-			set_add(tids, change->from);
-			set_add(tids, change->to);
-		}
-	}
-}
-
-/*
- * Read the names and VMAs of the traced tasks that were alive.  perf learns from /proc what
- * was mapped before it began, so that is in none of its buffers.
- */
-static void read_processes(struct kernel *kernel, const struct addresses *tasks)
-{
-	struct recording *recording = kernel->recording;
-	struct set traced = {}, done = {};
-
-	find_traced(recording, &traced);
-	array_for_each(task, &tasks->all) {
-		int tid = (int)kernel_field(kernel, *task, TASK, "pid");
-		int pid = (int)kernel_field(kernel, *task, TASK, "tgid");
-		struct stream *stream = perf_streams_find(recording, -1, tid);
-		char *name;
-
-		if (kernel_lost(kernel, "a task") || !set_has(&traced, tid))
-			continue;
-		recording_place_thread(recording, tid, pid, TIME_FINAL);
-		if (kernel_field(kernel, *task, TASK, "mm") && set_add(&done, pid))
-			kernel_read_mappings(kernel, *task, recording_space(recording, pid));
-		if (!stream)
-			continue;
-		name = kernel_text(kernel, *task, TASK, "comm");
-		snprintf(stream->comm, sizeof(stream->comm), "%s", name);
-		stream->info.pid = pid;
-		stream->space = recording_space(recording, pid);
-		free(name);
-	}
-	kernel_lost(kernel, "a task");
-	set_release(&traced);
-	set_release(&done);
-}
-
 /* Returns the tid of the one task whose PT is in @event's buffer, or 0 if there may be more. */
 static int find_sole_task(struct kernel *kernel, u64 event)
 {
@@ -238,7 +190,7 @@ static void read_buffers(struct kernel *kernel, const struct addresses *events,
 	perf_sideband_read(&data);
 	array_for_each(event, &kept.all)
 		give_to_sole_task(kernel, *event);
-	read_processes(kernel, tasks);
+	kernel_read_processes(kernel, tasks);
 	perf_sideband_finish(&data);
 	free(kept.all.items);
 }

@@ -2,7 +2,9 @@
 /* The executable mappings of a process, read from its VMAs in a vmcore. */
 #include <limits.h>
 
+#include "base/set.h"
 #include "read/kernel/readers.h"
+#include "read/perf/streams.h"
 
 #define VM_EXEC 4
 #define MAX_VMAS (1 << 20)
@@ -161,4 +163,66 @@ void kernel_read_mappings(struct kernel *kernel, u64 task, struct space *space)
 		kernel_lost(kernel, "all that a traced process had mapped");
 	}
 	free(vmas.all.items);
+}
+
+static void find_traced(const struct recording *recording, struct set *tids)
+{
+	array_for_each(stream, &recording->streams) {
+		if (!stream_is_cpu(*stream))
+			set_add(tids, (*stream)->info.tid);
+		if (!((*stream)->info.flags & PTSNAP_STREAM_USER))
+			continue;
+		array_for_each(change, &(*stream)->switches) {
+			set_add(tids, change->from);
+			set_add(tids, change->to);
+		}
+	}
+}
+
+/*
+ * What was mapped before recording began is in none of the buffers, and nor is what they have
+ * overwritten.
+ */
+void kernel_read_processes(struct kernel *kernel, const struct addresses *tasks)
+{
+	struct recording *recording = kernel->recording;
+	struct set traced = {}, done = {};
+
+	find_traced(recording, &traced);
+	array_for_each(task, &tasks->all) {
+		int tid = (int)kernel_field(kernel, *task, "task_struct", "pid");
+		int pid = (int)kernel_field(kernel, *task, "task_struct", "tgid");
+		struct stream *stream = perf_streams_find(recording, -1, tid);
+		char *name;
+
+		if (kernel_lost(kernel, "a task") || !set_has(&traced, tid))
+			continue;
+		recording_place_thread(recording, tid, pid, TIME_FINAL);
+		if (kernel_field(kernel, *task, "task_struct", "mm") && set_add(&done, pid))
+			kernel_read_mappings(kernel, *task, recording_space(recording, pid));
+		if (!stream)
+			continue;
+		name = kernel_text(kernel, *task, "task_struct", "comm");
+		snprintf(stream->comm, sizeof(stream->comm), "%s", name);
+		stream->info.pid = pid;
+		stream->space = recording_space(recording, pid);
+		free(name);
+	}
+	kernel_lost(kernel, "a task");
+	set_release(&traced);
+	set_release(&done);
+}
+
+void kernel_read_machine_processes(struct kernel *kernel)
+{
+	struct addresses tasks;
+	bool is_whole = false;
+
+	array_for_each(stream, &kernel->recording->streams)
+		is_whole |= (*stream)->info.flags & PTSNAP_STREAM_MACHINE;
+	if (!is_whole)
+		return;
+	tasks = kernel_find_tasks(kernel);
+	kernel_read_processes(kernel, &tasks);
+	free(tasks.all.items);
 }

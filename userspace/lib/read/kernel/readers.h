@@ -59,5 +59,9 @@ void kernel_read_sleepers(struct kernel *kernel, const struct addresses *tasks);
 
 /* Add to @space the executable mappings that the task_struct at @task had at the crash. */
 void kernel_read_mappings(struct kernel *kernel, u64 task, struct space *space);
+/* Read the names and executable mappings of those of @tasks whose user mode was traced. */
+void kernel_read_processes(struct kernel *kernel, const struct addresses *tasks);
+/* The same for all tasks, if the module recorded the whole machine. */
+void kernel_read_machine_processes(struct kernel *kernel);
 
 #endif

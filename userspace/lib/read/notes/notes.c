@@ -5,6 +5,7 @@
 
 #include "pt/ring_head.h"
 #include "read/notes/buffers.h"
+#include "read/notes/filtered.h"
 #include "read/notes/notes.h"
 #include "recording/skip_reason.h"
 
@@ -324,9 +325,12 @@ void notes_finish(struct notes *notes)
 		struct stream *stream = *entry;
 
 		if (is_original && stream->info.skip)
-			recording_miss(recording, "%s was not recorded: %s",
+			recording_miss(recording, "%s %s: %s",
 				       stream == recording->streams.items[0] ? stream->name :
 									       "another thread",
+				       stream->info.skip == PTSNAP_SKIP_OVERWRITTEN ?
+					       "has no trace" :
+					       "was not recorded",
 				       skip_reason_text(stream->info.skip));
 		array_for_each(stop, &notes->stops)
 			if (stream_is_cpu(stream) && stop->cpu == (u32)stream->info.cpu)
@@ -345,6 +349,8 @@ void notes_finish(struct notes *notes)
 	extract_tables_finish(&notes->extract, recording);
 	payloads_finish(&notes->payloads, recording);
 	kept_finish(&notes->kept, recording);
+	if (is_original)
+		filtered_finish(recording);
 	array_for_each(ring, &notes->rings)
 		free(ring->extents.items);
 	free(notes->rings.items);
