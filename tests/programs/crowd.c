@@ -9,6 +9,7 @@
  *   maps     executable mappings, which stay
  *   swap     two libraries at one address, and then mappings that come and go
  *   reload   the same, but a thread that exits loads the second, and so many more follow it
+ *   unseen   the same, but threads that exit load both
  *   jit      generated code, which is rewritten in place
  */
 #include <dlfcn.h>
@@ -119,6 +120,12 @@ static void map_often(long count, void *place)
 			err(1, "mmap");
 }
 
+static void *load_first(void *unused)
+{
+	library = dlopen("libfirst.so", RTLD_NOW);
+	return unused;
+}
+
 static void *load_second(void *unused)
 {
 	dlclose(library);
@@ -136,20 +143,23 @@ static void call_library(const char *name)
 	((void (*)(void (*)(void)))dlsym(library, name))(called_back);
 }
 
-static void replace_library(long count, int in_thread)
+static void replace_library(long count, int threads)
 {
 	/* The first thread's stack is reused, and so no other takes the library's place. */
 	pthread_join(start(farewell), NULL);
-	library = dlopen("libfirst.so", RTLD_NOW);
+	if (threads > 1)
+		pthread_join(start(load_first), NULL);
+	else
+		load_first(NULL);
 	call_library("first_library");
-	if (in_thread)
+	if (threads)
 		pthread_join(start(load_second), NULL);
 	else
 		load_second(NULL);
 	call_library("second_library");
-	if (!in_thread)
+	if (!threads)
 		map_often(count, (void *)0x10000000);
-	while (in_thread && count--)
+	while (threads && count--)
 		pthread_join(start(farewell), NULL);
 }
 
@@ -198,6 +208,8 @@ int main(int argc, char **argv)
 		map_often(count, NULL);
 	if (!strcmp(way, "swap") || !strcmp(way, "reload"))
 		replace_library(count, *way == 'r');
+	if (!strcmp(way, "unseen"))
+		replace_library(count, 2);
 	if (!strcmp(way, "jit"))
 		jit();
 	while (!strcmp(way, "exited") && count--)

@@ -79,6 +79,18 @@ static void mappings_from_before_lost_records_are_not_trusted(void **state)
 	assert_null(binary_at(space, 0x500010, 160));
 }
 
+static void a_mapping_with_no_record_since_the_exec_is_undated(void **state)
+{
+	struct space *space = *state;
+
+	map(space, 0x800000, TIME_FINAL, &second);
+	assert_true(space_find(space, 0x800010, 250).is_undated);
+	assert_false(space_find(space, 0x700010, 350).is_undated);
+	/* With no exec, it may be from before the recording. */
+	space->execs.count = 0;
+	assert_false(space_find(space, 0x800010, 250).is_undated);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_space, free_space)
 
 int main(void)
@@ -88,6 +100,7 @@ int main(void)
 		TEST(a_reused_address_goes_by_time),
 		TEST(only_a_mapping_that_lasted_is_read_from_the_dump),
 		TEST(mappings_from_before_lost_records_are_not_trusted),
+		TEST(a_mapping_with_no_record_since_the_exec_is_undated),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

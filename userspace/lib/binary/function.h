@@ -24,7 +24,7 @@ struct function {
 	enum role role;
 	bool is_code; /* false if nothing executable is known to be there */
 	bool generated; /* it is in anonymous memory, as a JIT compiler's code is */
-	bool presumed; /* it is a process's generated code, which is known only as it was at the end */
+	bool presumed; /* other code may have been in its place; see image_is_presumed() */
 };
 
 static inline bool function_is_bounded(const struct function *function)

@@ -241,6 +241,8 @@ struct placement space_find(const struct space *space, u64 address, u64 time)
 	/* If the final mapping is another file, a record is missing, and its time with it. */
 	if (!near.change && next_lost == TIME_FINAL && near.final) {
 		placement.is_in_doubt |= found && other_file(found, near.final);
+		/* All since the exec has a record, unless a thread with no buffer mapped it. */
+		placement.is_undated = !found && program && from == space->execs.items[program - 1];
 		found = near.final;
 	}
 	placement.is_in_doubt |= !found && next_lost != TIME_FINAL;

@@ -31,6 +31,7 @@ struct placement {
 	const struct mapping *mapping; /* or NULL if none is known */
 	bool lasted; /* it was still there at the dump, so the dump's memory has its code */
 	bool is_in_doubt; /* it has no @mapping because other code was mapped there at some time */
+	bool is_undated; /* it was made at an unknown time, so other code may have been there first */
 	u64 until; /* the time at which this answer may next change */
 };
 

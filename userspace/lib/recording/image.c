@@ -17,10 +17,24 @@ struct image {
 	struct recording *recording;
 	const struct space *space; /* for user addresses, or NULL */
 	const struct space *kernel; /* maps the kernel's addresses to files, or NULL */
+	bool misses_cpus; /* a process may have changed its code on a CPU that was not recorded */
 	u64 time;
 	const char *problem;
 	struct cached_page cache[CACHED_PAGES];
 };
+
+/* The module, whose streams have a start time, sees a CPU's mappings only if it traces that CPU. */
+static bool misses_cpus(const struct recording *recording, const struct stream *stream)
+{
+	u32 count = 0;
+
+	if (!stream_is_cpu(stream) || !stream->info.start_time ||
+	    (stream->info.flags & PTSNAP_STREAM_MACHINE))
+		return false;
+	array_for_each(other, &recording->streams)
+		count += stream_is_cpu(*other);
+	return count < recording->machine.nr_cpus;
+}
 
 struct image *image_create(struct recording *recording, const struct stream *stream)
 {
@@ -28,6 +42,7 @@ struct image *image_create(struct recording *recording, const struct stream *str
 
 	image->recording = recording;
 	image->space = stream->space;
+	image->misses_cpus = misses_cpus(recording, stream);
 	array_for_each(space, &recording->spaces)
 		if ((*space)->pid == KERNEL_PID)
 			image->kernel = *space;
@@ -159,12 +174,17 @@ u64 image_next_change(struct image *image, u64 address, size_t size)
 		       patches_next(&image->recording->patches, image->time, address, size));
 }
 
+static bool is_in_file(const struct mapping *mapping)
+{
+	return mapping && mapping->binary && !binary_is_memory(mapping->binary);
+}
+
 bool image_is_presumed(struct image *image, u64 address)
 {
-	const struct mapping *mapping = find_placement(image, address).mapping;
+	struct placement placement = find_placement(image, address);
 
 	return !is_kernel_address(address) &&
-	       (!mapping || !mapping->binary || binary_is_memory(mapping->binary));
+	       (!is_in_file(placement.mapping) || placement.is_undated || image->misses_cpus);
 }
 
 static void take_symbol(struct function *function, const struct symbol *symbol, u64 bias)
@@ -233,7 +253,8 @@ struct function image_function(struct image *image, u64 address)
 	mapping = find_placement(image, address).mapping;
 	function.is_code = mapping;
 	function.presumed = mapping && image_is_presumed(image, address);
-	function.generated = function.presumed || (mapping && !mapping->binary);
+	function.generated = (function.presumed && !is_in_file(mapping)) ||
+			     (mapping && !mapping->binary);
 	if (mapping && mapping->binary)
 		find_in_file(image, mapping, address, &function);
 	else if (mapping && image->space)

@@ -36,8 +36,8 @@ const char *image_problem(const struct image *image);
 u64 image_next_change(struct image *image, u64 address, size_t size);
 
 /*
- * Is the code at @address a process's own making?  It is then known only as it was in the dump,
- * and may have been rewritten since it ran.
+ * May other user code have been at @address?  What a process generates is known only as it was in
+ * the dump, and so is a file whose mapping may have gone unrecorded.
  */
 bool image_is_presumed(struct image *image, u64 address);
 

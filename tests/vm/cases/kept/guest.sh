@@ -36,6 +36,7 @@ set_parameter budget_mb 16
 core last ptsnap record -- crowd last 380
 core early ptsnap record -- crowd early 380
 core fixed ptsnap record -m 64 -- crowd burst 60
+core unseen ptsnap record -m 2048 -- crowd unseen
 set_parameter budget_mb 256
 
 echo 2 >/proc/sys/kernel/perf_event_paranoid

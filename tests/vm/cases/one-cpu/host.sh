@@ -46,6 +46,8 @@ judge()
 	check "$1: a task's user code equals a single-step" is_as_stepped "$@"
 	check "$1: the user code of a process that forked, never exec'd and died equals a single-step" \
 		grandchild_is_as_stepped "$@"
+	check "$1: user code is only presumed, since another CPU may have replaced it" \
+		grep -m 1 'give_up.*presumed' <(ptconvert calls "$@" "${CODE[@]}" --tid "$(<walker)" --all)
 	check "$1: a key that another CPU flipped back decodes as it was left" fits_the_scheduler "$@"
 }
 
