@@ -38,6 +38,9 @@ check "with the program missing, the registers place the fault" \
 	says 3 '^Fault: walk\+0x1116' ptconvert report lonely/core
 check "info lists a missing program with its build-id" \
 	says 0 "^  $id  /usr/bin/walk  \(missing\)" ptconvert info lonely/core
+check "info lists the vDSO once, with its build-id" equal "1 40" \
+	"$(ptconvert info lonely/core | grep -cF '[vdso]') $(ptconvert info lonely/core --json |
+		jq '.binaries[] | select(.path == "[vdso]").build_id | length')"
 check "info --build-ids lists a missing program in perf's form" \
 	says 0 "^$id /usr/bin/walk\$" ptconvert info lonely/core --build-ids
 check "--elf supplies the program under any name" found --elf elsewhere/renamed

@@ -46,6 +46,17 @@ static const char *source_of(struct recording *recording, struct binary *binary)
 	return unpacked_name(&recording->binaries.unpacked, binary->found_path ?: recording->name);
 }
 
+/* perf's record of the vDSO's mapping has no build-id, and the module's has. */
+static bool is_repeated_vdso(const struct recording *recording, const struct binary *binary)
+{
+	if (binary->id.size || strcmp(binary->path, VDSO_NAME) != 0)
+		return false;
+	array_for_each(other, &recording->binaries.all)
+		if ((*other)->id.size && !strcmp((*other)->path, VDSO_NAME))
+			return true;
+	return false;
+}
+
 static char *cause_of(struct recording *recording)
 {
 	return word_cause(&(struct report){ recording });
@@ -157,7 +168,8 @@ void info_print(struct recording *recording, FILE *file)
 	if (recording->binaries.all.count)
 		fputs("\nBinaries that were mapped:\n", file);
 	array_for_each(binary, &recording->binaries.all)
-		print_binary(recording, *binary, file);
+		if (!is_repeated_vdso(recording, *binary))
+			print_binary(recording, *binary, file);
 }
 
 void info_print_build_ids(const struct recording *recording, FILE *file)
@@ -239,6 +251,8 @@ void info_print_json(struct recording *recording, FILE *file)
 
 	array = json_add_array(root, "binaries");
 	array_for_each(binary, &recording->binaries.all) {
+		if (is_repeated_vdso(recording, *binary))
+			continue;
 		object = json_add_object(array, NULL);
 		json_add_text(object, "path", (*binary)->path);
 		json_add_text(object, "build_id", *build_id_text(&(*binary)->id, id) ? id : NULL);
