@@ -203,7 +203,6 @@ static struct pts_kept *prepare_copy(struct pts_recorder *recorder, struct pts_e
 static void describe(struct pts_kept *kept, const struct pts_fault *fault, unsigned long frame)
 {
 	struct ptsnap_kept *note = &kept->note;
-	int i;
 
 	note->flags = fault->is_32bit ? PTSNAP_KEPT_32BIT : 0;
 	note->time = local_clock();
@@ -212,8 +211,7 @@ static void describe(struct pts_kept *kept, const struct pts_fault *fault, unsig
 	note->address = fault->address;
 	note->frame = frame;
 	note->ip = fault->ip;
-	for (i = 0; i < ARRAY_SIZE(note->registers); i++)
-		note->registers[i] = fault->registers[i];
+	memcpy(note->registers, fault->registers, sizeof(note->registers));
 	pts_kept_set_cred(kept, current_cred());
 	kept->handler.stack = __on_sig_stack(frame) ? current->sas_ss_sp : 0;
 	if (get_user(kept->handler.first_word, (u32 __user *)frame))
