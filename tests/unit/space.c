@@ -86,9 +86,11 @@ static void a_mapping_with_no_record_since_the_exec_is_undated(void **state)
 	map(space, 0x800000, TIME_FINAL, &second);
 	assert_true(space_find(space, 0x800010, 250).is_undated);
 	assert_false(space_find(space, 0x700010, 350).is_undated);
-	/* With no exec, it may be from before the recording. */
+	/* With no exec, it may be from before the recording, unless that began with a list. */
 	space->execs.count = 0;
 	assert_false(space_find(space, 0x800010, 250).is_undated);
+	space->has_first_mappings = true;
+	assert_true(space_find(space, 0x800010, 250).is_undated);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_space, free_space)

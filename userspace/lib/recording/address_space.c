@@ -219,6 +219,14 @@ static const struct mapping *choose(const struct space *space, const struct neig
 	return next;
 }
 
+/* Is all that was mapped at time @from known?  That is so at an exec, and as recording begins. */
+static bool is_known_in_full(const struct space *space, size_t program, u64 from)
+{
+	if (program)
+		return from == space->execs.items[program - 1];
+	return space->has_first_mappings && !from;
+}
+
 struct placement space_find(const struct space *space, u64 address, u64 time)
 {
 	size_t program = space_program(space, time);
@@ -241,8 +249,8 @@ struct placement space_find(const struct space *space, u64 address, u64 time)
 	/* If the final mapping is another file, a record is missing, and its time with it. */
 	if (!near.change && next_lost == TIME_FINAL && near.final) {
 		placement.is_in_doubt |= found && other_file(found, near.final);
-		/* All since the exec has a record, unless a thread with no buffer mapped it. */
-		placement.is_undated = !found && program && from == space->execs.items[program - 1];
+		/* All since then has a record, unless a thread with no buffer mapped it. */
+		placement.is_undated = !found && is_known_in_full(space, program, from);
 		found = near.final;
 	}
 	placement.is_in_doubt |= !found && next_lost != TIME_FINAL;

@@ -20,6 +20,7 @@ struct space {
 	ARRAY(u64) execs; /* times at which all was unmapped: by an exec, or reuse of the pid */
 	u64 complete_from; /* records from before this time may have been lost */
 	ARRAY(struct ptsnap_forgotten) forgotten; /* where and when records are known to be lost */
+	bool has_first_mappings; /* it has a list of what was mapped when recording began */
 	bool dropped_threads; /* some exited, and their traces are not kept */
 	bool is_well_timed; /* its traces are dated to within MAX_LAG_NS */
 	struct symbols jit_symbols; /* the names of its generated code; see perf_map.h */

@@ -172,6 +172,7 @@ static void read_process(const struct row *row)
 	space_of(row, 0)->complete_from = row->number[1];
 	space_of(row, 0)->is_well_timed = row->number[2];
 	space_of(row, 0)->dropped_threads = row->number[3];
+	space_of(row, 0)->has_first_mappings = row->number[4];
 }
 
 static void read_mapping(const struct row *row)

@@ -58,6 +58,7 @@ static void read_mapping(struct recording *recording, const struct ptsnap_mappin
 
 	if (!stream->space)
 		return;
+	stream->space->has_first_mappings |= !(info->flags & PTSNAP_MAPPING_FINAL);
 	*array_push(&stream->space->mappings) = (struct mapping){
 		.start = info->start,
 		.end = info->end,

@@ -191,7 +191,8 @@ static void put_programs(struct writer *writer)
 
 		notefile_numbers(&writer->out, 0, PROCESSES,
 				 NUMBERS(SIGNED(space->pid), space->complete_from,
-					 space->is_well_timed, space->dropped_threads));
+					 space->is_well_timed, space->dropped_threads,
+					 space->has_first_mappings));
 		array_for_each(range, &space->forgotten)
 			notefile_numbers(&writer->out, 0, FORGOTTEN,
 					 NUMBERS(SIGNED(space->pid), range->start, range->end,
