@@ -8,7 +8,9 @@
 #define PROT_ALL 7
 #define MAP_FIXED_ANONYMOUS 0x32
 
-static void (*page_with_return(long address))(void)
+typedef void (*function)(void);
+
+static function page_with_return(long address)
 {
 	register long flags asm("r10") = MAP_FIXED_ANONYMOUS;
 	register long fd asm("r8") = -1;
@@ -20,7 +22,7 @@ static void (*page_with_return(long address))(void)
 		     : "D"(address), "S"(1), "d"(PROT_ALL), "r"(flags), "r"(fd), "r"(offset)
 		     : "rcx", "r11", "memory");
 	*(volatile unsigned char *)address = 0xc3;
-	return (void (*)(void))address;
+	return (function)address;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -29,8 +31,8 @@ void _start(void);
 void _start(void)
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 {
-	void (*one)(void) = page_with_return(0x7e57c0de0000);
-	void (*other)(void) = page_with_return(0x1badb0a70000);
+	const function one = page_with_return(0x7e57c0de0000);
+	const function other = page_with_return(0x1badb0a70000);
 
 	for (unsigned long round = 0;; round++) {
 		one();

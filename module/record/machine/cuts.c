@@ -368,16 +368,17 @@ static void cut_here(void *data)
 	pts_cut(cut);
 }
 
-/* A hint, which spares most CPUs an IPI. */
 static bool may_have_run(const struct cpu_cuts *cpu, pid_t tgid)
 {
 	unsigned int i;
 
+	/* A hint, which spares most CPUs an IPI. */
 	if (data_race(cpu->open.owner.tgid) == tgid)
 		return true;
 	/* A stretch is in the log before another is opened. */
 	smp_rmb();
 	for (i = 0; i < LOG_ENTRIES; i++)
+		/* An entry that is being replaced is lost anyway. */
 		if (data_race(cpu->log[i].stretch.owner.tgid) == tgid)
 			return true;
 	return false;

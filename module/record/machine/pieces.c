@@ -141,8 +141,7 @@ static void add_rings(struct pts_pieces *pieces)
 {
 	int cpu, first = raw_smp_processor_id();
 
-	for_each_cpu_wrap(cpu, cpu_possible_mask, first)
-	{
+	for_each_cpu_wrap(cpu, cpu_possible_mask, first) {
 		pts_tape_erase(&copy);
 		pts_cuts_copy(cpu, &pieces->reader, &copy);
 		if (pieces->size < MAX_PIECES_SIZE / 2)
@@ -227,8 +226,7 @@ const struct pts_piece *pts_pieces_next(struct pts_pieces *pieces, const struct 
 	if (!piece)
 		return NULL;
 	/* An earlier thread of the process may have had the same number. */
-	list_for_each_entry_from(piece, &pieces->list, node)
-	{
+	list_for_each_entry_from(piece, &pieces->list, node) {
 		if (piece->stretch.owner.tid != thread->tid)
 			break;
 		if (piece->stretch.owner.start_time == thread->start_time)

@@ -68,11 +68,14 @@ static void keep_crash(enum pts_use use)
  */
 static int probe_message(struct kprobe *probe, struct pt_regs *regs)
 {
+	struct sighand_struct *handlers = rcu_dereference_protected(current->sighand, true);
 	int signal = regs_get_kernel_argument(regs, 1);
 	unsigned long flags;
 
-	if ((void *)regs_get_kernel_argument(regs, 0) != current || signal < 1 || signal > _NSIG ||
-	    data_race(current->sighand->action[signal - 1].sa.sa_handler) != SIG_DFL)
+	if ((void *)regs_get_kernel_argument(regs, 0) != current || signal < 1 || signal > _NSIG)
+		return 0;
+	/* Another thread may be setting the handler, which at worst costs a needless copy. */
+	if (READ_ONCE(handlers->action[signal - 1].sa.sa_handler) != SIG_DFL)
 		return 0;
 	local_irq_save(flags);
 	keep_crash(PTS_USE_MESSAGE);

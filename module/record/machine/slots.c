@@ -46,9 +46,9 @@ static struct pts_slot *find_set(const struct pts_owner *owner, enum pts_use use
 	return first;
 }
 
-/* Without the slot's lock, the answer is only a hint. */
 static bool holds(const struct pts_slot *slot, const struct pts_owner *owner, enum pts_use use)
 {
+	/* Without the slot's lock, the answer is only a hint. */
 	return data_race(slot->owner.tid == owner->tid && slot->use == use &&
 			 slot->owner.start_time == owner->start_time);
 }
@@ -84,6 +84,7 @@ struct pts_slot *pts_slots_find(const struct pts_owner *owner, enum pts_use use)
 
 static bool gives_way_first(const struct pts_slot *a, const struct pts_slot *b)
 {
+	/* A stale answer only evicts a slot a little early. */
 	return data_race(a->use != b->use ? a->use < b->use : time_before(a->used, b->used));
 }
 
@@ -98,6 +99,7 @@ struct pts_slot *pts_slots_claim(const struct pts_owner *owner, enum pts_use use
 		for (other = find_set(owner, use, &end); other < end; other++)
 			if (!atomic_read(&other->busy) && (!slot || gives_way_first(other, slot)))
 				slot = other;
+		/* If the slot changes before we lock it, one thread's copy is lost, and no more. */
 		if (!slot || data_race(slot->use) > use || !try_lock(slot))
 			return NULL;
 		slot->use = use;
@@ -130,6 +132,7 @@ struct pts_slot *pts_slots_next(pid_t tgid, unsigned int *index)
 
 	while (*index < nr_slots()) {
 		slot = &slots[(*index)++];
+		/* This spares most locks, and is checked again under the lock. */
 		if (data_race(!slot->use || (tgid && slot->owner.tgid != tgid)))
 			continue;
 		preempt_disable();

@@ -70,6 +70,7 @@ fetch_foreign_root()
 {
 	local deb link
 
+	# shellcheck disable=SC2034 # for apt_private
 	APT_ARCHITECTURE=$(debian_architecture "$1")
 	apt_begin deb
 	apt_private apt-get install -y --download-only --no-install-recommends "${@:2}"

@@ -3,7 +3,7 @@
 #
 # Both tools on an arm64 kernel, whose pages are larger than x86's.
 
-export PATH=/out/arm64:$PATH LD_LIBRARY_PATH=/out/lib
+export PATH="/out/arm64:$PATH" LD_LIBRARY_PATH=/out/lib
 cd /out || exit
 ptsnap record -e sched_process_exec
 /bin/true

@@ -81,9 +81,9 @@ for name in mono second; do
 	check "the instance $name and the log are on one timeline" is_between_its_marks $name
 done
 
-ptconvert report vmcore "${symbols[@]}" >report
-check "the report tells an oops from a panic" grep '^The kernel oopsed on CPU' report
-check "it has the faulty function" grep '^Fault: virtblk_done+0x14' report
+ptconvert report vmcore "${symbols[@]}" >report.txt
+check "the report tells an oops from a panic" grep '^The kernel oopsed on CPU' report.txt
+check "it has the faulty function" grep '^Fault: virtblk_done+0x14' report.txt
 frames_of vmcore >frames
 check "it has the caller that only the link register knows" \
 	equal "$(head -n 2 frames | xargs)" 'virtblk_done vring_interrupt'

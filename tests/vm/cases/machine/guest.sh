@@ -28,7 +28,7 @@ overwrite_records()
 {
 	for cpu in 1 2; do
 		# shellcheck disable=SC3045 # busybox has it
-		(ulimit -c 0 && taskset $cpu crowd maps 700 || true) 2>/dev/null
+		(ulimit -c 0; taskset $cpu crowd maps 700 || true) 2>/dev/null
 	done
 }
 

@@ -44,7 +44,7 @@ before()
 	touch /out/crashed
 	sync
 	[ -e /out/reset ] && key=b || key=c
-	echo $key >/proc/sysrq-trigger
+	echo "$key" >/proc/sysrq-trigger
 }
 
 after()

@@ -107,9 +107,10 @@ static bool add_events(struct ftrace_buffer *buffer, struct bytes rest, struct r
 static void add_buffer(struct recording *then, const struct next_boot *next,
 		       struct recording *losses)
 {
-	char clock[32] = "local";
+	char clock[32];
 
-	sscanf(strchr(text_of(next, NEXT_CLOCK), '[') ?: "", "[%31[a-z0-9_-]]", clock);
+	if (sscanf(strchr(text_of(next, NEXT_CLOCK), '[') ?: "", "[%31[a-z0-9_-]]", clock) != 1)
+		snprintf(clock, sizeof(clock), "local");
 	if (!add_events(ftrace_add_buffer(&then->ftrace, "", clock, PAGE_BYTES),
 			contents_of(next, NEXT_EVENTS), losses))
 		recording_miss(losses,

@@ -11,10 +11,10 @@
 
 #define UNAVAILABLE "<unavailable>"
 
-_Static_assert((int)TIMING_BAD_PACKET == pte_bad_packet &&
-		       (int)TIMING_BAD_CONTEXT == pte_bad_context &&
-		       (int)TIMING_BAD_CONFIG == pte_bad_config &&
-		       (int)TIMING_NO_TIME == pte_no_time,
+_Static_assert(pte_bad_packet == (int)TIMING_BAD_PACKET &&
+		       pte_bad_context == (int)TIMING_BAD_CONTEXT &&
+		       pte_bad_config == (int)TIMING_BAD_CONFIG &&
+		       pte_no_time == (int)TIMING_NO_TIME,
 	       "the errors of pt/timing.h are libipt's");
 
 /* The state that earlier packets built up.  It is reset at an error. */
