@@ -32,7 +32,9 @@ obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_bugs.o
 CFLAGS_tests/vm/modules/ptsnap_bugs.o := -g
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_die.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_gate.o
+ifdef CONFIG_DYNAMIC_FTRACE_WITH_REGS
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_in_cut.o
+endif
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_slow_console.o
 obj-$(PTSNAP_TEST_MODULES) += tests/vm/modules/ptsnap_vmx.o
 ifdef PTSNAP_KUNIT
