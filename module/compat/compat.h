@@ -113,6 +113,13 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 }
 #endif
 
+/* The tasks that never run in user mode.  vhost's workers are threads of a process since 6.4. */
+#ifdef PF_USER_WORKER
+#define PF_NO_USER_MODE (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define PF_NO_USER_MODE (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
 /* The function that every panic enters.  Where vpanic() exists, panic() only calls it. */
 #ifdef HAVE_VPANIC
 #define PANIC_FUNCTION "vpanic"

@@ -28,7 +28,7 @@ static unsigned int get_threads(struct task_struct *first, struct task_struct **
 	threads[0] = get_task_struct(first);
 	rcu_read_lock();
 	for_each_thread(first, thread)
-		if (thread != first && count < max && !(thread->flags & PF_IO_WORKER))
+		if (thread != first && count < max && !(thread->flags & PF_NO_USER_MODE))
 			threads[count++] = get_task_struct(thread);
 	rcu_read_unlock();
 	return count;

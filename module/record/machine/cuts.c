@@ -230,7 +230,7 @@ static void copy_stretches(const struct cpu_cuts *cpu, const struct pts_ring *ri
 
 static bool has_user_mode(const struct task_struct *task)
 {
-	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING | PF_SIGNALED));
+	return !(task->flags & (PF_NO_USER_MODE | PF_EXITING | PF_SIGNALED));
 }
 
 static void open_stretch(struct cpu_cuts *cpu, const struct pts_cut *cut, u64 now)

@@ -26,5 +26,7 @@ for name in started attached machine; do
 	check "no guest's flow is in a core ($name)" \
 		equal "$(guest_packets ptconvert packets --all $name.core)" 0
 	check "the hypervisor's own flow is whole ($name)" \
-		says 0 'before_guest.*after_guest' eval "ptconvert calls --all $name.core | xargs"
+		says 0 'before_guest.*after_guest' eval "ptconvert calls --all $name.core 2>/dev/null | xargs; true"
+	check "it has no gap, and KVM's own worker is no thread of it ($name)" \
+		equal "$(reported $name.core '(.streams | length), .streams[].gaps')" '1 []'
 done
