@@ -57,7 +57,8 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 	struct ptsnap_stop *last = &stop->state;
 
 	/* An oops often ends in a panic.  If nothing was traced in between, keep the first stop. */
-	if (last->hook && !now->output && now->rtit_output_base == last->rtit_output_base &&
+	if (last->hook && (!now->output || now->output == last->output) &&
+	    now->rtit_output_base == last->rtit_output_base &&
 	    now->rtit_output_mask == last->rtit_output_mask) {
 		if (now->tid != last->tid)
 			last->flags |= PTSNAP_STOP_SWITCHED;
