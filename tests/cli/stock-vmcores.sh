@@ -34,7 +34,7 @@ check_other_outputs()
 	check "$1: the export to tracefs has the same events" export_is_exact vmcore truth/top.snapshot
 	ptconvert export --to perfetto vmcore -o vmcore.pftrace >/dev/null
 	check_in_perfetto "$1: Perfetto has every event and line of the log" \
-		equal "$([ ! "$PERFETTO" ] || ask_perfetto vmcore.pftrace "select '' || count(*) from slice where name != 'gap'")" \
+		equal "$([ ! "$PERFETTO" ] || ask_perfetto vmcore.pftrace "select '' || count(*) from slice where category in ('ftrace', 'log')")" \
 		"$(grep -cE '\[[0-9]{3}\] +[0-9.]+: ' shown.all)"
 	ptconvert extract vmcore -o extract >/dev/null
 	check "$1: an extract has the same events" same_lines <(ptconvert show extract | grep -v '\[LOST') shown

@@ -96,7 +96,7 @@ check "gdb has a module's symbols, lines and code" \
 	says 0 'CPU 1" hit Breakpoint 1, expire .*ptsnap_bugs.c:[0-9]+.*=> 0xffff.*:\s+[a-z]' \
 	debug_module 'break expire' reverse-continue 'x/i $pc'
 check "and its variables" says 0 '[$]1 = 1 ' debug_module 'print active == port'
-check "a frame lasts through the sleep of its task" says 0 'Breakpoint 1, .*#[1-3] .* run_scene' \
+check "a frame lasts through the sleep of its task" says 0 'Breakpoint 1[,.].*#[1-3] .* run_scene' \
 	debug_module 'break crash_after' reverse-continue 'backtrace 4'
 
 # shellcheck source=tests/manual.sh

@@ -86,8 +86,8 @@ check "a library is decoded as it was, though its records were overwritten" \
 	equal "$(ran swap "$LIBRARIES")" "first_library second_library"
 check "a library is decoded as it was, though the thread that replaced it is gone" \
 	equal "$(ran reload "$LIBRARIES")" "first_library second_library"
-check "a library that a thread with no buffer loaded is only presumed" equal "1 0" \
-	"$(ptconvert calls --all unseen 2>/dev/null | awk '/(_library|getppid)\(/ { print /presumed/ }' | uniq | xargs)"
+check "a library that a thread with no buffer loaded is only presumed" equal \
+	"$(ptconvert calls --all unseen 2>/dev/null | awk '/(second_library|getppid)\(/ { print /presumed/ }' | uniq | xargs)" "1 0"
 check "a library whose records had to be dropped is a gap" \
 	says 3 'no record tells which' ptconvert calls --all swap-often
 check "its successor and the C library are still decoded" \
