@@ -213,11 +213,23 @@ static noinline __noclone __cold void die_by_leak(void)
 	mutex_unlock(&table_lock);
 }
 
+static void unlock_table(void)
+{
+	mutex_unlock(&table_lock);
+}
+
 static noinline __noclone __cold void wait_for_table(void)
 {
 	mutex_lock(&table_lock);
 	mutex_unlock(&table_lock);
 	barrier();
+}
+
+/* As if this task had been given the task_struct of the one that leaked the lock. */
+static void wait_as_heir(void)
+{
+	atomic_long_set(&table_lock.owner, (long)current);
+	wait_for_table();
 }
 
 static __always_inline void lock_both(struct mutex *first, struct mutex *second)
@@ -253,7 +265,8 @@ static const struct {
 	{ "hotplug", die_by_hotplug },	  { "hold", hold_table },
 	{ "release", release_table },	  { "leak", die_by_leak },
 	{ "wait", wait_for_table },	  { "order", die_by_order },
-	{ "reverse", die_by_reverse },
+	{ "reverse", die_by_reverse },	  { "unlock", unlock_table },
+	{ "heir", wait_as_heir },
 };
 
 static int start_dying(const char *value, const struct kernel_param *parameter)

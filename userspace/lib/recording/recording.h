@@ -118,6 +118,7 @@ struct waiter {
 	bool owner_is_gone; /* it has exited */
 	u64 mutex;
 	const char *name; /* of the mutex, if that is a variable of its own; not demangled */
+	u64 owner_start; /* for a kernel's mutex, when the owner was made, on the monotonic clock */
 };
 
 /* See abort_message.h.  The texts are untrusted, and NULL if unknown. */

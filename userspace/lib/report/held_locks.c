@@ -207,7 +207,7 @@ void held_locks_find(struct held_locks *locks, struct recording *recording,
 		     taken++)
 			if (!taken->was_tried)
 				*array_push(&locks->all) = (struct held_lock){
-					task->tid, taken->place,
+					task->tid, task->tsc, taken->place,
 					taken->has_returned &&
 						!set_has(&tracker.handovers,
 							 taken->place.address) &&

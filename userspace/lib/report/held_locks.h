@@ -7,6 +7,7 @@
 
 struct held_lock {
 	int tid;
+	u64 tsc; /* of the task's last call or return */
 	struct place place; /* in the program's own function that took it */
 	/* That function has returned, though it has code to unlock, and no caller ever did so for it. */
 	bool is_leaked;

@@ -4,6 +4,7 @@
  * who owns that.  The trace says where the owner took it.
  */
 #include "base/set.h"
+#include "recording/clock.h"
 #include "recording/waiters.h"
 #include "report/backtrace.h"
 #include "report/findings.h"
@@ -86,11 +87,10 @@ static bool is_owners(const struct recording *recording, const struct waiter *wa
 	return lock->is_leaked && !recording_sleeper(recording, lock->tid);
 }
 
-/* Returns where the owner of @waiter's mutex took the locks that it holds, if that is one place. */
-static const struct held_lock *find_taking(struct search *search, const struct waiter *waiter)
+/* Add to @search->held the locks of each stream that the owner of @waiter's mutex may be in. */
+static void replay_owner(struct search *search, const struct waiter *waiter)
 {
 	struct recording *recording = search->report->recording;
-	const struct held_lock *found = NULL;
 
 	array_for_each(entry, &recording->streams) {
 		const struct stream *stream = *entry;
@@ -100,6 +100,42 @@ static const struct held_lock *find_taking(struct search *search, const struct w
 		    set_add(&search->replayed, stream->id))
 			held_locks_find(&search->held, recording, stream);
 	}
+}
+
+/*
+ * A kernel's mutex points at its owner's task_struct, which a new task gets once the owner has
+ * exited.  Take that to have happened if the seeming owner was made after a task that leaked a
+ * lock had ended, and is not seen to hold one.
+ */
+static void check_for_reuse(struct search *search, struct waiter *waiter)
+{
+	const struct recording *recording = search->report->recording;
+	const struct waiter orphan = { .owner = -1 };
+	bool follows_leak = false;
+
+	if (!waiter->owner_start)
+		return;
+	replay_owner(search, waiter);
+	array_for_each(lock, &search->held.all) {
+		if (lock->tid == waiter->owner)
+			return;
+		follows_leak |= is_owners(recording, &orphan, lock) &&
+				clock_convert(&recording->clock, "mono", lock->tsc) <
+					waiter->owner_start;
+	}
+	if (follows_leak) {
+		waiter->owner = -1;
+		waiter->owner_is_gone = true;
+	}
+}
+
+/* Returns where the owner of @waiter's mutex took the locks that it holds, if that is one place. */
+static const struct held_lock *find_taking(struct search *search, const struct waiter *waiter)
+{
+	const struct recording *recording = search->report->recording;
+	const struct held_lock *found = NULL;
+
+	replay_owner(search, waiter);
 	array_for_each(lock, &search->held.all) {
 		if (!is_owners(recording, waiter, lock))
 			continue;
@@ -188,6 +224,8 @@ void locks_find(struct report *report)
 		if (thread->cpu < 0)
 			waiters_check_thread(recording, report->streams.items->stream,
 					     before_handler(report, thread, &room));
+	array_for_each(waiter, &recording->waiters)
+		check_for_reuse(&search, *waiter);
 	array_for_each(waiter, &recording->waiters) {
 		length = measure_cycle(recording, *waiter);
 		if (length > 1 && !set_has(&search.explained, (*waiter)->mutex) &&

@@ -144,6 +144,8 @@ static void put_deadlock(struct recording *recording, const struct finding *find
 		if (wait->taken_at.address) {
 			fputs(", having locked in ", file);
 			put_and_free(word_place(recording, &wait->taken_at), file);
+		} else if (finding->waits.count == 1 && is_kernel_address(wait->waiter->mutex)) {
+			fputs(", unless it got the task_struct of an owner that exited", file);
 		}
 	}
 }

@@ -48,6 +48,14 @@ wait
 (run leak)
 start wait wait_for_table
 dump-me
+(run unlock)
+wait
+
+(run leak)
+start heir wait_for_table
+dump-me
+(run unlock)
+wait
 
 start order msleep
 start reverse die_by_reverse

@@ -23,6 +23,8 @@ check "a mutex that is only busy is no finding" equal "$(reported live1.elf .fin
 check "a leaked mutex has the function that leaked it, and its waiter" equal \
 	"$(reported live2.elf '.findings[] | .kind, .function, (.waits[] | .tid, .function, .name)')" \
 	"leaked-lock die_by_leak $(<wait.pid) wait_for_table table_lock"
+check "a waiter that got the leaker's task_struct is not taken for the owner" equal \
+	"$(reported live3.elf '.findings[] | .kind, .function, .waits[].tid')" "leaked-lock die_by_leak $(<heir.pid)"
 check "a deadlock has who waits for what, and for whom" equal "$(reported panic.elf '.findings[] |
 	select(.kind == "deadlock").waits | sort_by(.function)[] | .tid, .function, .name, .owner')" \
 	"$(<order.pid) die_by_order queue_lock $(<reverse.pid) $(<reverse.pid) die_by_reverse state_lock $(<order.pid)"

@@ -63,6 +63,8 @@ static void add_waiters(struct sleepers *sleepers, u64 mutex)
 				 mutex + kernel_offset(kernel, "mutex", "wait_list")))
 		return;
 	waiter.owner = waiter.owner_is_gone ? -1 : tid_of(kernel, owner & ~MUTEX_FLAGS);
+	if (!waiter.owner_is_gone)
+		waiter.owner_start = kernel_field(kernel, owner & ~MUTEX_FLAGS, TASK, "start_time");
 	for (u64 at = first; (task = task_of_waiter(sleepers, at));
 	     at = kernel_field(kernel, at, "list_head", "next")) {
 		waiter.tid = tid_of(kernel, task);
