@@ -50,6 +50,9 @@ def gdb_callers():
             if callers and gdb.selected_inferior().read_memory(frame.pc(), 3).hex() == CONTEXT_END:
                 return callers, True
             callers.append(frame.pc())
+            # Go's mcall() has switched stacks, so the word that gdb would take next is stale.
+            if frame.name() == "runtime.mcall":
+                return callers, False
         try:
             older = frame.older()
         except gdb.error:

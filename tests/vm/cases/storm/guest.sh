@@ -162,6 +162,7 @@ storms()
 {
 	rm -f reads skipped cores
 	for number in $(seq $ROUNDS); do
+		echo "<1>$*: round $number of $ROUNDS" >/dev/kmsg
 		"${2:-round}" "$1" "$number" || return
 	done
 	says 0 core cat cores && ls reads
