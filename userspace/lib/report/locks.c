@@ -105,7 +105,7 @@ static void replay_owner(struct search *search, const struct waiter *waiter)
 /*
  * A kernel's mutex points at its owner's task_struct, which a new task gets once the owner has
  * exited.  Take that to have happened if the seeming owner was made after a task that leaked a
- * lock had ended, and is not seen to hold one.
+ * lock had ended, and either waits for the mutex itself or is not seen to hold one.
  */
 static void check_for_reuse(struct search *search, struct waiter *waiter)
 {
@@ -117,7 +117,7 @@ static void check_for_reuse(struct search *search, struct waiter *waiter)
 		return;
 	replay_owner(search, waiter);
 	array_for_each(lock, &search->held.all) {
-		if (lock->tid == waiter->owner)
+		if (lock->tid == waiter->owner && waiter->owner != waiter->tid)
 			return;
 		follows_leak |= is_owners(recording, &orphan, lock) &&
 				clock_convert(&recording->clock, "mono", lock->tsc) <

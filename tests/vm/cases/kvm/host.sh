@@ -28,5 +28,5 @@ for name in started attached machine; do
 	check "the hypervisor's own flow is whole ($name)" \
 		says 0 'before_guest.*after_guest' eval "ptconvert calls --all $name.core 2>/dev/null | xargs; true"
 	check "it has no gap, and KVM's own worker is no thread of it ($name)" \
-		equal "$(reported $name.core '(.streams | length), .streams[].gaps')" '1 []'
+		equal "$(ptconvert info $name.core 2>/dev/null | grep -c ' bytes ') $(reported $name.core '.streams[0].gaps')" '1 []'
 done
