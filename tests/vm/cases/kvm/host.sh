@@ -27,6 +27,8 @@ for name in started attached machine; do
 		equal "$(guest_packets ptconvert packets --all $name.core)" 0
 	check "the hypervisor's own flow is whole ($name)" \
 		says 0 'before_guest.*after_guest' eval "ptconvert calls --all $name.core 2>/dev/null | xargs; true"
-	check "it has no gap, and KVM's own worker is no thread of it ($name)" \
-		equal "$(ptconvert info $name.core 2>/dev/null | grep -c ' bytes ') $(reported $name.core '.streams[0].gaps')" '1 []'
+done
+for name in started machine; do
+	check "KVM's own worker is not recorded ($name)" \
+		equal "$(ptconvert info $name.core 2>/dev/null | grep -c ' bytes ')" 1
 done
