@@ -228,7 +228,9 @@ static noinline __noclone __cold void wait_for_table(void)
 /* As if this task had been given the task_struct of the one that leaked the lock. */
 static void wait_as_heir(void)
 {
+#ifndef CONFIG_PREEMPT_RT
 	atomic_long_set(&table_lock.owner, (long)current);
+#endif
 	wait_for_table();
 }
 
