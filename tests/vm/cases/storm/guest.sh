@@ -114,6 +114,7 @@ save_and_lend()
 }
 
 # machine_round MODE NUMBER: as round(), while the whole machine is recorded, with few slots.
+# It has fewer tasks, since each is saved again and again.
 machine_round()
 {
 	load machine=Y cpu_pages=16 machine_mb=1 || return
@@ -123,7 +124,7 @@ machine_round()
 	watch_for_stall &
 	hotplug &
 	plugger=$!
-	victim "$1" $((TASKS / ROUNDS)) 2>storm.errors
+	victim "$1" $((TASKS / ROUNDS / 20 + 25)) 2>storm.errors
 	status=$?
 	touch calm
 	wait $reader $plugger
