@@ -20,7 +20,7 @@ check_v2()
 
 	check "v2: an extract converts whole" converts_whole extract --all
 	check "v2: it has its values" equal "$(reported extract .root_cause.function)" crash_here
-	for file in handled exited swapped oops last-crash; do
+	for file in handled exited swapped machine oops last-crash; do
 		convert $file
 		check "v2: $file lacks nothing but code" equal "" \
 			"$(reported $file '.missing[] | select(test("was not found|kernel.*code") | not)')"
@@ -29,6 +29,10 @@ check_v2()
 	check "v2: a kept fault has its signal" equal "$(reported handled '.first_fault | .signal, .access')" "SIGSEGV 0x10"
 	check "v2: exited threads are kept" equal "$(reported exited '[.streams[] | select(.exited)] | length')" 16
 	check "v2: a library that was replaced is known" says 0 'libfirst.so' ptconvert info swapped
+	check "v2: a whole machine's core has its threads" equal "$(reported machine '.streams[].exited')" "false false true"
+	check "v2: the events from before a reboot are all there" equal "$(ptconvert show rebooted 2>/dev/null | wc -l)" 1470
+	check "v2: they have their task and format" \
+		says 3 'sh-139 .* 5.939492: sched_switch: prev_comm=sh .*next_comm=rcu_preempt' ptconvert show rebooted
 	check "v2: a kept oops is one" equal "$(reported oops .cause.kind)" oops
 	check "v2: earlier oopses and a stall are kept" equal "$(reported last-crash '.earlier[].cause.kind')" "oops oops stall"
 }
