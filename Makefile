@@ -4,7 +4,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD := build
-JOBS := -j$(shell nproc)
+PARALLEL := -j$(shell nproc)
 
 .PHONY: all module demo check check-debian check-hardware lint bench soak fuzz perf clean \
 	packages
@@ -31,11 +31,11 @@ packages:
 # they were installed.
 demo:
 	@tests/install-packages tools rig gdb trace-cmd
-	@$(MAKE) -s $(JOBS) userspace $(BUILD)/tests/programs/smash
+	@$(MAKE) -s $(PARALLEL) userspace $(BUILD)/tests/programs/smash
 	@tests/$@
 
 check check-debian bench soak: packages
-	@$(MAKE) -s $(JOBS) userspace test-programs $(BUILD)/tests/walk.steps \
+	@$(MAKE) -s $(PARALLEL) userspace test-programs $(BUILD)/tests/walk.steps \
 		$(if $(filter check,$@),sanitized)
 	@tests/$@
 
@@ -45,7 +45,7 @@ lint:
 
 fuzz:
 	@tests/install-packages $(SUITE_PACKAGES) clang libclang-rt-dev
-	@$(MAKE) -s $(JOBS) userspace test-programs fuzzers
+	@$(MAKE) -s $(PARALLEL) userspace test-programs fuzzers
 	@tests/fuzz/run
 
 # This one installs nothing.  MODULE=FILE tests a module that is built already.
