@@ -87,8 +87,9 @@ check "it has the faulty function" grep '^Fault: virtblk_done+0x14' report.txt
 frames_of vmcore >frames
 check "it has the caller that only the link register knows" \
 	equal "$(head -n 2 frames | xargs)" 'virtblk_done vring_interrupt'
-check "it has the callers that the kernel logged, across the interrupt" \
-	same_lines <(tail -n +3 frames | uniq) <(logged_frames | grep -vx vring_interrupt | uniq)
+# If the interrupt came in a function with no frame, the log lacks that one's caller too.
+check "it has the callers that the kernel logged, across the interrupt" says 0 '^-<?$' echo \
+	"-$(diff <(tail -n +3 frames | uniq) <(logged_frames | grep -vx vring_interrupt | uniq) | grep -o '^[<>]' | tr -d '\n')"
 frames_of vmcore --tid "$(<truth/sleeper)" >frames
 check "a sleeping task has the callers that /proc gave" \
 	same_lines <(sed -n '/^hrtimer_nanosleep$/,$p' frames) \
