@@ -65,6 +65,31 @@ SCENE(reused_block)
 	sink = 0;
 }
 
+/* No value is followed through floating point. */
+static APART long blur(long number)
+{
+	volatile double copy = (double)number;
+
+	return (long)copy;
+}
+
+static struct client *earlier_client;
+
+/* The block's first free, which is innocent, has the best known argument. */
+SCENE(freed_by_whom)
+{
+	long client;
+
+	earlier_client = connect_client();
+	free(earlier_client);
+	client = blur((long)malloc(blur(sizeof(struct client))));
+	free((void *)blur(client)); /* guilty: freed_by_whom */
+	chores(1);
+	memset((void *)blur((long)malloc(blur(sizeof(struct client)))), 'n', sizeof(void *));
+	account((void *)blur(client));
+	sink = 0;
+}
+
 static APART void disconnect(struct client *client)
 {
 	free(client);

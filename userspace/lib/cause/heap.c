@@ -180,6 +180,23 @@ bool heap_is_old_pointer(struct inquiry *inquiry, u32 id)
 	return access.form == FORM_POINTER && custody_of(inquiry, access.address).is_older;
 }
 
+/* May the block that @call freed have been given out and freed again, unseen, before @position? */
+static bool may_be_recycled(const struct inquiry *inquiry, const struct heap_call *call,
+			    u32 position)
+{
+	u32 given = NO_POSITION;
+
+	array_for_each(later, &inquiry->heap_calls)
+		if (later->allocates && later->entry > call->entry &&
+		    !value_is_known(given_by(inquiry, later)))
+			given = min_u64(given, later->entry);
+	array_for_each(later, &inquiry->heap_calls)
+		if (later->frees && later->entry > given && later->entry < position &&
+		    !value_is_known(freed_by(inquiry, later)))
+			return true;
+	return false;
+}
+
 /* How sure is it that the pointer in @term, used at @position, is the one that @call freed? */
 static enum confidence judge_staleness(struct inquiry *inquiry, const struct heap_call *call,
 				       u32 term, u32 position)
@@ -195,7 +212,7 @@ static enum confidence judge_staleness(struct inquiry *inquiry, const struct hea
 		return CONFIDENCE_UNKNOWN;
 	if (custody.since < call->entry)
 		return CONFIDENCE_LIKELY;
-	if (custody.is_born)
+	if (custody.is_born || may_be_recycled(inquiry, call, position))
 		return CONFIDENCE_UNKNOWN;
 	array_for_each(later, &inquiry->heap_calls) {
 		struct value given = given_by(inquiry, later);
@@ -329,6 +346,14 @@ bool heap_blame_free(struct inquiry *inquiry, u32 id)
 	}
 	if (reuse && (!call || call->entry > reuse->entry || call->entry < custody.since)) {
 		blame_unknown_free(inquiry, custody.since, reuse->entry);
+		return true;
+	}
+	if (call && !custody.is_born && custody.since >= call->entry &&
+	    may_be_recycled(inquiry, call, access.position)) {
+		inquiry->needs_more = true;
+		inquiry_give_up(
+			inquiry,
+			"the memory had been freed, perhaps more than once, and which call was the last is not known");
 		return true;
 	}
 	if (call &&
