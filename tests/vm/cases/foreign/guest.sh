@@ -4,8 +4,16 @@
 # On arm64 or ppc64le: fill ftrace's buffers, note what the kernel says of them, and oops in an
 # interrupt.
 
+# Without the symbol _text, kexec-tools gives the kernel's own segment an address that is no memory.
+if ! grep -q ' _text$' /proc/kallsyms; then
+	sed -n 's/^\(.*\)0000 T _stext$/\1/p' /proc/kallsyms | while read -r high; do
+		printf '%x0000 T _text\n' $((0x$high - 1))
+	done | cat - /proc/kallsyms >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+fi
 kexec -p /out/vmlinuz --initrd=/out/root.cpio \
 	--command-line="$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) maxcpus=1 reset_devices" || exit
+umount /proc/kallsyms 2>/dev/null
 
 work()
 {
