@@ -40,8 +40,11 @@ installs_the_packages()
 	xz -dc $TOP/tests/samples/v1/core.xz >core
 	xz -dc $TOP/tests/samples/v1/walk.xz >walk
 	check "the converter works without the module" says 0 crash_here ptconvert report core
+	# An emulated compiler would take an hour, so the host's stands in.  root/install has DKMS compile.
+	# shellcheck disable=SC2016 # the variable is make's
+	printf 'modules: ; cp /out/ptsnap.ko $(M)\nclean:\n' >"/lib/modules/$(uname -r)/build/Makefile"
 	check "ptsnap-dkms installs" apt-get install -y /out/ptsnap-dkms_*.deb
-	check "DKMS has built the module" says 0 "^ptsnap/.*$(uname -r).*installed" dkms status
+	check "DKMS has installed the module" says 0 "^ptsnap/.*$(uname -r).*installed" dkms status
 	check "installing has started nothing" nothing_is_loaded
 	check "installing has enabled no unit" says 1 disabled systemctl is-enabled \
 		sys-kernel-perf.mount ptsnap-{cpus,report}.service

@@ -18,6 +18,7 @@ run_the_guest()
 	options+=" crash_kexec_post_notifiers=1 memmap=32M\$0x10000000 reboot=warm"
 	cp --sparse=always "$DISTRO/disk" disk
 	cp "$CASE/guest.sh" script
+	cp "$(rig_module "$KERNEL")/ptsnap.ko" .
 	install -D -t bin "$(rig_perf)/perf"
 	tar -cf checkout.tar -C "$TOP" Makefile CHANGELOG.md Documentation kernel tests userspace \
 		build/{obj,tests,libptsnap.a,ptconvert,ptsnap,ptdump,ptxed}
