@@ -54,6 +54,7 @@ check "removing as the manual says leaves nothing" equal \
 	"$(find root/{usr,var/lib/dkms} \( -name '*ptsnap*' -o -name 'ptconvert*' \))" ""
 as_user 'follow installing.md "Debian packages"'
 check "the package's ptconvert converts the samples" converts_samples /usr/bin/ptconvert
+check "DKMS has built the module" says 0 '^ptsnap/.*: installed' in_distro root dkms status
 
 # Neither release's real-time kernel has preemptible tracepoints.
 skips_a_kernel()
