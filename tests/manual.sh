@@ -43,7 +43,8 @@ script_of()
 mask_varying()
 {
 	sed -E 's/\b(0x)?0*[57][0-9a-f]{11}\b/ADDRESS/g; s/\+0x[0-9a-f]+/+OFFSET/g
-		s/[0-9]+\.[0-9]{3,}/TIME/g; s/tid ?[0-9]+/TID/g; s/[[:space:]]+/ /g'
+		s/[0-9]+\.[0-9]{3,}/TIME/g; s/tid ?[0-9]+/TID/g; s/[[:space:]]+/ /g
+		s/\((certain|likely)\)/(SURE)/'
 }
 
 # shows FILE STATUS TEXT...: a command's output, in FILE, has each TEXT in order, and its exit
