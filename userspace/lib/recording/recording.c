@@ -286,17 +286,9 @@ void recording_finish(struct recording *recording)
 
 struct thread_state recording_kept_thread(const struct stream *stream, const struct kept *kept)
 {
-	struct thread_state thread = {
-		.tid = stream->info.tid,
-		.cpu = -1,
-		.is_32bit = kept->info.flags & PTSNAP_KEPT_32BIT,
-		.ip = kept->info.ip,
-		.has_siginfo = true,
-		.signal_code = kept->info.code,
-		.signal_address = kept->info.address,
-	};
+	struct thread_state thread = kept_state(kept);
 
-	memcpy(thread.registers, kept->info.registers, sizeof(thread.registers));
+	thread.tid = stream->info.tid;
 	return thread;
 }
 
