@@ -15,6 +15,8 @@ chmod 1777 /scratch /cores
 cp /out/as /out/misuse /out/smash /out/victim /out/walk /out/walk32 /usr/bin
 cd /scratch || exit
 echo /cores/core >/proc/sys/kernel/core_pattern
+# As on a distribution's kernel, a core has each file's ELF header, which gdb goes by.
+echo 0x33 >/proc/self/coredump_filter
 echo 1 >/proc/sys/kernel/core_pipe_limit
 # shellcheck disable=SC3045 # busybox has it
 ulimit -c unlimited

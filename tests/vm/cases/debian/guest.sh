@@ -57,7 +57,7 @@ tests_the_hardware()
 	local pattern cores
 
 	pattern=$(sysctl kernel.core_pattern) cores=$(coredumpctl -q list | wc -l)
-	runuser -u user -- make -s -C $TOP check-hardware MODULE=/tmp/ptsnap.ko >/out/hardware.txt 2>&1
+	runuser -u user -- make -s -C $TOP check-hardware CC=gcc-12 MODULE=/tmp/ptsnap.ko >/out/hardware.txt 2>&1
 	check "make check-hardware passes" says 0 '^[1-9][0-9]+ passed, 0 failed$' cat /out/hardware.txt
 	check "make check-hardware names the processor" \
 		grep 'cpu family 6, model 94' /out/hardware.txt
