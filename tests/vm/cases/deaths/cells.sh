@@ -124,7 +124,9 @@ judge_cell()
 			equal "$source" trace
 	check "$1: other tools read the dump" others_read "$1"
 	if [ "$stop" = probe ] && [ "$culprit" != die_by_lockup ]; then
-		check "$1: at most 8 KB of history is overwritten" within 1 "$bytes" 8000
+		# An NMI prints two lines before it panics, at a cost that depends on the console.
+		[ "$culprit" = die_by_nmi ] && set -- "$1" 16 || set -- "$1" 8
+		check "$1: at most $2 KB of history is overwritten" within 1 "$bytes" "${2}000"
 	fi
 }
 

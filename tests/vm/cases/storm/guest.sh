@@ -3,7 +3,7 @@
 #
 # Everything at once, on the debug kernel: forks, threads, execs, faults, kills, cores,
 # reads, rm, CPU hotplug and module reloads; then the same while allocations
-# fail.  storm=N on the kernel's command line is the number of tasks in each.
+# fail.  storm=N on the kernel's command line is the number of processes in each.
 
 # shellcheck source=tests/vm/guest/guest.sh
 . /out/guest.sh
@@ -174,7 +174,7 @@ some_were_skipped()
 	within 1 "$(awk '{ n += $1 } END { print n }' skipped)" "$TASKS"
 }
 
-check "a storm of $TASKS tasks leaves nothing behind" storms storm
+check "a storm of $TASKS processes and their threads leaves nothing behind" storms storm
 check "a storm of CPU hotplug leaves nothing behind" cpu_round
 check "a storm while the whole machine is recorded leaves nothing behind" storms storm machine_round
 faults 1
