@@ -346,8 +346,11 @@ check "a default buffer shrinks to fit a cgroup" eventually in_cgroup limited/in
 # Permissions
 
 paranoid 3
-check "paranoid 3: a user is refused, and told why" \
-	says 1 'paranoid is above 2' as 1000 ptsnap record -- true
+# Upstream takes 3 for 2.
+if uname -v | grep -q Debian; then
+	check "paranoid 3: a user is refused, and told why" \
+		says 1 'paranoid is above 2' as 1000 ptsnap record -- true
+fi
 check "paranoid 3: check tells a user beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
 for level in 2 1; do
 	paranoid $level
