@@ -129,6 +129,9 @@ static struct packet read_extended(const __u8 *bytes, size_t left)
 	case 0x23:
 		return (struct packet){ START_END, bytes, 2 };
 	case 0xa3:
+		/* It must have a stop bit, and a branch after that. */
+		if (left < 8 || number(bytes + 2, 6) < 2)
+			break;
 		return (struct packet){ TNT, bytes, 8 };
 	case 0x43:
 		return (struct packet){ PIP, bytes, 8 };

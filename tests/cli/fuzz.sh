@@ -26,5 +26,6 @@ gdb_seed >session
 check "the harness for gdb's packets reads its seed" "$harnesses/gdb" session
 for kept in "$TOP"/tests/fuzz/finds/*; do
 	xz -dcf "$kept" >input
-	check "a past find of the fuzzers does no harm: ${kept##*/}" "$harnesses/file" input
+	[[ $kept == */filter-* ]] && harness=filter || harness="file"
+	check "a past find of the fuzzers does no harm: ${kept##*/}" "$harnesses/$harness" input
 done
