@@ -60,8 +60,7 @@ static void probe_fork(void *data, struct task_struct *parent, struct task_struc
 
 	if (!recorder)
 		return;
-	if (recorder->target.session->inherit && child->mm &&
-	    !(child->flags & PF_NO_USER_MODE))
+	if (recorder->target.session->inherit && child->mm && !(child->flags & PF_NO_USER_MODE))
 		record_child(recorder, child);
 	pts_recorder_put(recorder);
 }

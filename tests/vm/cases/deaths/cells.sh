@@ -125,7 +125,8 @@ judge_cell()
 	check "$1: other tools read the dump" others_read "$1"
 	if [ "$stop" = probe ] && [ "$culprit" != die_by_lockup ]; then
 		# An NMI prints two lines before it panics, at a cost that depends on the console.
-		[ "$culprit" = die_by_nmi ] && set -- "$1" 16 || set -- "$1" 8
+		set -- "$1" 8
+		[ "$culprit" != die_by_nmi ] || set -- "$1" 16
 		check "$1: at most $2 KB of history is overwritten" within 1 "$bytes" "${2}000"
 	fi
 }
