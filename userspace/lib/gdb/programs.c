@@ -177,9 +177,10 @@ void programs_find(struct programs *programs, struct recording *recording,
 		const struct mapping *code = &space->mappings.items[i];
 		const struct mapping *last = space_find(space, code->start, TIME_FINAL - 1).mapping;
 
+		/* perf's record lacks the build-id if the file's first page was not in memory. */
 		if (code->binary && last && binary_may_equal(last->binary, code->binary) &&
 		    set_add(&seen, code->start - code->offset))
-			add_file(programs, recording, code);
+			add_file(programs, recording, code->binary->id.size ? code : last);
 	}
 	array_for_each(file, &programs->files)
 		if (!programs->main && is_program(file->elf))
