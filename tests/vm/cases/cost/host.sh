@@ -39,5 +39,9 @@ check "with the machine recorded, a system call costs nothing more" within 0 $ra
 show "two switches, machine recorded" switch-machine switch-bare
 check "with the machine recorded, a switch costs at most 1.2 times as much" within 0 $ratio 1200
 show "fault with a handler, machine recorded" fault-machine fault-bare
+if [ -z "$(cost pause)" ]; then
+	skip "the longest pause among sixty crashes" "this kernel's graph tracer listed no cut"
+	return
+fi
 echo "# the longest pause among sixty crashes: $(cost pause),000 emulated instructions"
 check "that is no more than a copy of 1 MiB, at an instruction a byte" within 20 "$(cost pause)" 1100
