@@ -50,8 +50,9 @@ step null causes-O0 null_result
 step smashed causes smashed_return
 follow gdb.md 'A walk'
 
-check "a smashed stack is whole again before the store" says 0 '#1 .* rename_client .*#2 .* greet .*#3 .* scene_smashed_return' \
-	debug smashed.core 'watch -l *(long *)$sp' reverse-continue backtrace
+# strcpy() may store to a word twice, so go back to before its call.
+check "a smashed stack is whole again before the store" says 0 '#0 .* rename_client .*#1 .* greet .*#2 .* scene_smashed_return' \
+	debug smashed.core 'watch -l *(long *)$sp' reverse-continue delete reverse-finish backtrace
 check "reverse-next passes over a call" says 0 'chores\(3\); [0-9]+\s+accept_request' \
 	debug null.core reverse-finish reverse-next reverse-next reverse-next
 check "watch stops at a store of the same value" says 0 'not known to change it.* chores ' \
