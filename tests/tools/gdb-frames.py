@@ -39,6 +39,10 @@ def is_in_code(address):
     return any(low <= address < high for low, high in TEXT)
 
 
+def is_go_sigreturn(address):
+    return gdb.execute(f"info symbol {address}", to_string=True).startswith("runtime.sigreturn")
+
+
 def gdb_callers():
     """The addresses, and whether gdb reached the outermost frame."""
     callers = []
@@ -49,6 +53,9 @@ def gdb_callers():
                 return callers, False
             if callers and gdb.selected_inferior().read_memory(frame.pc(), 3).hex() == CONTEXT_END:
                 return callers, True
+            # gdb takes the return of Go's signal handlers for an ordinary caller.
+            if is_go_sigreturn(frame.pc()):
+                return callers, False
             callers.append(frame.pc())
             # Go's mcall() has switched stacks, so the word that gdb would take next is stale.
             if frame.name() == "runtime.mcall":
