@@ -29,6 +29,5 @@ const struct arch *arch_by_name(const char *name)
 
 u64 arch_register(struct bytes prstatus, u8 index)
 {
-	bytes_take(&prstatus, PRSTATUS_REGISTERS + index * sizeof(u64));
-	return bytes_take_number(&prstatus, sizeof(u64));
+	return bytes_number_at(prstatus, PRSTATUS_REGISTERS + index * sizeof(u64), sizeof(u64));
 }

@@ -53,6 +53,13 @@ static inline u64 bytes_take_number(struct bytes *from, size_t size)
 	return number;
 }
 
+/* The same for the number at @offset. */
+static inline u64 bytes_number_at(struct bytes bytes, size_t offset, size_t size)
+{
+	bytes_take(&bytes, offset);
+	return bytes_take_number(&bytes, size);
+}
+
 static inline bool bytes_are_zero(struct bytes bytes)
 {
 	return !bytes.size ||

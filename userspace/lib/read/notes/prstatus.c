@@ -32,12 +32,6 @@ static const struct layout narrow = { 144, 4, 24, 72, { 6, 1, 2, 0, 15, 5, 3, 4 
 /* The index of fs_base in a 64-bit pr_reg */
 #define FS_BASE 21
 
-static u64 number_at(struct bytes bytes, size_t offset, size_t size)
-{
-	bytes_take(&bytes, offset);
-	return bytes_take_number(&bytes, size);
-}
-
 void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu)
 {
 	const struct layout *layout = descriptor.size == narrow.size ? &narrow : &wide;
@@ -47,21 +41,21 @@ void prstatus_read(struct recording *recording, struct bytes descriptor, int cpu
 	if (descriptor.size < layout->size)
 		return;
 	thread = array_push(&recording->threads);
-	thread->tid = (int)number_at(descriptor, layout->pid, sizeof(u32));
+	thread->tid = (int)bytes_number_at(descriptor, layout->pid, sizeof(u32));
 	thread->cpu = cpu;
 	thread->is_32bit = layout == &narrow;
-	thread->ip = number_at(registers, layout->ip * layout->word, layout->word);
+	thread->ip = bytes_number_at(registers, layout->ip * layout->word, layout->word);
 	if (!thread->is_32bit)
-		thread->fs_base = number_at(registers, FS_BASE * sizeof(u64), sizeof(u64));
+		thread->fs_base = bytes_number_at(registers, FS_BASE * sizeof(u64), sizeof(u64));
 	for (size_t i = 0; i < 2 * layout->word; i++)
-		thread->registers[i] = number_at(registers, layout->general[i] * layout->word,
-						 layout->word);
+		thread->registers[i] = bytes_number_at(registers, layout->general[i] * layout->word,
+						       layout->word);
 }
 
 void prstatus_read_other(struct recording *recording, const struct arch *arch,
 			 struct bytes descriptor, int cpu)
 {
-	struct thread_state thread = { (int)number_at(descriptor, wide.pid, sizeof(u32)), cpu,
+	struct thread_state thread = { (int)bytes_number_at(descriptor, wide.pid, sizeof(u32)), cpu,
 				       .ip = arch_register(descriptor, arch->ip) };
 
 	thread.registers[REGISTER_SP] = arch_register(descriptor, arch->sp);
@@ -78,8 +72,8 @@ static void read_siginfo(struct thread_state *thread, struct bytes descriptor)
 	const struct layout *layout = thread->is_32bit ? &narrow : &wide;
 
 	thread->has_siginfo = true;
-	thread->signal_code = (int)number_at(descriptor, SIGINFO_CODE, sizeof(u32));
-	thread->signal_address = number_at(descriptor, layout->address, layout->word);
+	thread->signal_code = (int)bytes_number_at(descriptor, SIGINFO_CODE, sizeof(u32));
+	thread->signal_address = bytes_number_at(descriptor, layout->address, layout->word);
 }
 
 void prstatus_read_all(struct recording *recording, struct bytes segment)
