@@ -34,4 +34,9 @@ void symbols_finish(struct symbols *symbols);
 const struct symbol *symbols_find(const struct symbols *symbols, u64 address);
 void symbols_release(struct symbols *symbols);
 
+static inline bool symbol_is_code(const struct symbol *symbol)
+{
+	return strchr("tTwW", symbol->type);
+}
+
 #endif

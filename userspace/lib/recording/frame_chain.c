@@ -105,7 +105,7 @@ bool frame_chain_link_is_caller(const struct symbols *symbols, u64 ip, u64 link)
 {
 	const struct symbol *caller = symbols_find(symbols, link);
 
-	return caller && strchr("tTwW", caller->type) && link != caller->start &&
+	return caller && symbol_is_code(caller) && link != caller->start &&
 	       caller != symbols_find(symbols, ip);
 }
 

@@ -243,7 +243,7 @@ struct function image_function(struct image *image, u64 address)
 
 	if (is_kernel_address(address))
 		symbol = symbols_find(&image->recording->kernel_symbols, address);
-	if (symbol && strchr("tTwW", symbol->type)) {
+	if (symbol && symbol_is_code(symbol)) {
 		take_symbol(&function, symbol, 0);
 		function.offset = function.start;
 		function.is_code = true;

@@ -95,16 +95,10 @@ static struct shape shape_of(const struct ftrace_format *format)
 	return shape;
 }
 
-static u64 number_at(struct bytes event, size_t offset, size_t size)
-{
-	bytes_take(&event, offset);
-	return bytes_take_number(&event, size);
-}
-
 static void take_name(struct survey *survey, struct bytes event, size_t name_at, size_t pid_at)
 {
 	struct seen_task *known,
-		seen = { { (int)number_at(event, pid_at, sizeof(u32)) }, survey->time };
+		seen = { { (int)bytes_number_at(event, pid_at, sizeof(u32)) }, survey->time };
 
 	bytes_take(&event, name_at);
 	if (!name_at || !pid_at || seen.task.tid <= 0 ||
@@ -131,7 +125,7 @@ static void survey_event(struct survey *survey, u32 id, struct bytes event)
 	if (!shape) {
 		survey->unknown++;
 	} else if (shape->is_function) {
-		ip = number_at(event, COMMON_SIZE, sizeof(ip)) + survey->distance;
+		ip = bytes_number_at(event, COMMON_SIZE, sizeof(ip)) + survey->distance;
 		symbol = symbols_find(survey->symbols, ip);
 		survey->checked += symbol && !symbol->module;
 		survey->misfits += symbol && !symbol->module &&
@@ -267,7 +261,7 @@ static void add_module(struct symbols *then, const struct symbols *now,
 
 	array_for_each(symbol, &now->table)
 		if (module->now && symbol->start - module->now < MAX_MODULE_SIZE &&
-		    symbol->module && strchr("tTwW", symbol->type) && !strcmp(symbol->module, name))
+		    symbol->module && symbol_is_code(symbol) && !strcmp(symbol->module, name))
 			add_moved(then, symbol, module->now - module->then, name);
 	/* Without this, a viewer would give its code the name of whatever lies below. */
 	symbols_add(then, module->then, 't', label)->module = name;
