@@ -138,6 +138,10 @@ u32 lift_condition(struct lifter *lifter, unsigned int code);
 /* lift_string.c.  The thread stopped at the instruction, which may have partly run. */
 void lift_unfinished_string(struct lifter *lifter);
 
+/* lift_interrupt.c */
+void lift_interrupt(struct lifter *lifter);
+void lift_interrupt_return(struct lifter *lifter);
+
 /* lift_system.c.  Lift a step that is no instruction. */
 void lift_event(struct lifter *lifter, enum step_kind kind);
 

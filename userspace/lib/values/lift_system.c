@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lifting interrupts, signals and gaps, and the instructions whose operands do not tell all. */
+/* Lifting signals and gaps, and the instructions whose operands do not tell all. */
 #include "values/layout.h"
 #include "values/lift.h"
 
@@ -8,9 +8,6 @@
 /* In a signal's frame: where the general registers are, and the least that the kernel writes. */
 #define CONTEXT_OFFSET 48
 #define SIGNAL_FRAME_SIZE 952
-
-/* Where an interrupt's frame has the stack pointer, past any error code. */
-#define FRAME_SP_OFFSET 24
 
 /* The registers in a struct sigcontext, in order. */
 static const u8 context_order[NR_GENERAL] = { 8,   9,	10,  11,  12,  13,  14,	 15,
@@ -90,34 +87,6 @@ void lift_signal_return(struct lifter *lifter)
 			 lift_load(lifter,
 				   context_slot(lifter, frame, CONTEXT_OFFSET - 8 + 8 * i)));
 	forget_vectors(machine);
-	machine->flags.source = FLAGS_UNKNOWN;
-	machine->direction = DIRECTION_UNKNOWN;
-}
-
-/*
- * The trace does not say whether the processor pushed an error code, so the frame is not
- * stored.  IRET finds the old stack pointer by the new one's base instead.
- */
-static void lift_interrupt(struct lifter *lifter)
-{
-	struct machine *machine = lifter->machine;
-	u32 old = machine->general[RSP];
-
-	lift_set(lifter, RSP, lift_term(lifter, TERM_INPUT, 64, old, 0));
-	machine->flags.source = FLAGS_UNKNOWN;
-}
-
-static void lift_interrupt_return(struct lifter *lifter)
-{
-	struct machine *machine = lifter->machine;
-	u32 top = machine->general[RSP];
-	struct offset_form form = lifter->forms.items[top];
-	const struct term *base = &lifter->flow->terms.items[form.base];
-	u32 old = base->op == TERM_INPUT ? base->inputs[0] : 0;
-
-	if (old && (form.offset == 0 || form.offset == 8))
-		lift_store(lifter, context_slot(lifter, top, FRAME_SP_OFFSET), old);
-	lift_set(lifter, RSP, lift_load(lifter, context_slot(lifter, top, FRAME_SP_OFFSET)));
 	machine->flags.source = FLAGS_UNKNOWN;
 	machine->direction = DIRECTION_UNKNOWN;
 }

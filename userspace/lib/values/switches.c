@@ -68,7 +68,7 @@ u32 switches_match(struct lifter *lifter, u32 id)
 	u32 store;
 
 	/* Any task may have run in a gap, and left again with another stack pointer. */
-	if (access->kind == ACCESS_ANYWHERE)
+	if (history_kind(history, access->position) == STEP_GAP)
 		table_release(&lifter->left_tasks, NULL);
 	if (access->kind > ACCESS_STORE || !moves_stack_pointer(lifter, access))
 		return 0;
