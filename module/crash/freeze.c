@@ -98,9 +98,11 @@ static void set_ftrace_state(u64 time, u32 flags)
 
 /*
  * Stop ftrace and the PT of every CPU for a crash, and record its cause.  @address is
- * the function that @hook probes, or NULL.  Any context, with preemption off.
+ * the function that @hook probes, and @regs are those on entry to it; either may be NULL.
+ * Any context, with preemption off.
  */
-void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
+void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address,
+		struct pt_regs *regs)
 {
 	/* The first crash remains the cause through the panic that an oops may end in. */
 	bool first = !atomic_xchg(&crashing, 1), ftrace_on = tracing_is_on();
@@ -113,7 +115,7 @@ void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address)
 		WRITE_ONCE(panicked, true);
 	/* With no buffer of ours, any trace that is running is not ours. */
 	if (pts_budget_used())
-		pts_stop_all_cpus(hook, (unsigned long)address, fatal);
+		pts_stop_all_cpus(hook, (unsigned long)address, regs, fatal);
 	/* Set the cause before waiting, since another CPU that is crashing may halt this one. */
 	if (first)
 		set_cause(reason, time);

@@ -5,9 +5,12 @@
 
 #include <linux/ptsnap.h>
 
+struct pt_regs;
+
 int pts_freeze_init(void);
 void pts_freeze_exit(void);
-void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address);
+void pts_freeze(enum ptsnap_reason reason, enum ptsnap_hook hook, void *address,
+		struct pt_regs *regs);
 void pts_freeze_schedule_pause(void);
 void pts_freeze_halting_cpu(void);
 void pts_freeze_update_clock(void);

@@ -24,13 +24,13 @@ MODULE_PARM_DESC(freeze_on_warn, "Keep the kernel's traces at a WARN, as at an o
 
 static int probe_panic(struct kprobe *probe, struct pt_regs *regs)
 {
-	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_PROBE, probe->addr);
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_PROBE, probe->addr, regs);
 	return 0;
 }
 
 static int probe_oops(struct kprobe *probe, struct pt_regs *regs)
 {
-	pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, probe->addr);
+	pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, probe->addr, regs);
 	return 0;
 }
 
@@ -43,7 +43,8 @@ static int probe_bug(struct kretprobe_instance *instance, struct pt_regs *regs)
 	const struct bug_entry *bug = (void *)regs_return_value(regs);
 
 	if (bug && !is_warning_bug(bug))
-		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, get_kretprobe(instance)->kp.addr);
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_PROBE, get_kretprobe(instance)->kp.addr,
+			   NULL);
 	return 0;
 }
 
@@ -53,7 +54,7 @@ static bool bug_probe_registered;
 static int probe_warn(struct kprobe *probe, struct pt_regs *regs)
 {
 	if (READ_ONCE(freeze_on_warn)) {
-		pts_freeze(PTSNAP_REASON_WARN, PTSNAP_HOOK_PROBE, probe->addr);
+		pts_freeze(PTSNAP_REASON_WARN, PTSNAP_HOOK_PROBE, probe->addr, regs);
 		pts_freeze_schedule_pause();
 	}
 	return 0;
@@ -101,7 +102,7 @@ static struct hook {
  */
 static int notify_panic(struct notifier_block *block, unsigned long code, void *message)
 {
-	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL);
+	pts_freeze(PTSNAP_REASON_PANIC, PTSNAP_HOOK_NOTIFIER, NULL, NULL);
 	pts_reserved_save();
 	return NOTIFY_DONE;
 }
@@ -109,7 +110,7 @@ static int notify_panic(struct notifier_block *block, unsigned long code, void *
 static int notify_oops(struct notifier_block *block, unsigned long code, void *args)
 {
 	if (code == DIE_OOPS) {
-		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL);
+		pts_freeze(PTSNAP_REASON_OOPS, PTSNAP_HOOK_NOTIFIER, NULL, NULL);
 		pts_freeze_schedule_pause();
 	}
 	return NOTIFY_DONE;

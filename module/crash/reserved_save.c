@@ -74,6 +74,7 @@ static u64 find_crashed_stream(void)
  * A RING note is left out because the ring's contents are saved instead.  So is the
  * STOP note of a CPU that no hook ran on, since most possible CPUs do not exist.
  * A kept trace's notes go with its contents, and a process's history takes too much room.
+ * Registers may hold secrets, and are of little use without the memory.
  */
 static bool is_worth_copying(const struct pts_note *note)
 {
@@ -88,6 +89,7 @@ static bool is_worth_copying(const struct pts_note *note)
 	case NT_PTSNAP_KEPT_RING:
 	case NT_PTSNAP_PROCESS:
 	case NT_PTSNAP_HISTORY:
+	case NT_PTSNAP_REGISTERS:
 		return false;
 	default:
 		return true;

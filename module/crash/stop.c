@@ -20,6 +20,7 @@
 
 #include "crash/stop.h"
 #include "notes/note.h"
+#include "notes/registers.h"
 #include "record/machine/cuts.h"
 #include "record/pt_output.h"
 
@@ -34,13 +35,13 @@ enum request {
 };
 
 /*
- * One CPU's STOP note.  @request is set by the CPU that crashed, and cleared by this
- * CPU's NMI handler.  @busy is a try-lock on @state and @note: whoever finds it taken
- * gives up.
+ * One CPU's STOP and REGISTERS notes.  @request is set by the CPU that crashed, and cleared by
+ * this CPU's NMI handler.  @busy is a try-lock on the rest: whoever finds it taken gives up.
  */
 struct cpu_stop {
 	struct ptsnap_stop state;
 	struct pts_note *note;
+	struct pts_note *registers_note;
 	atomic_t request;
 	atomic_t busy;
 };
@@ -52,7 +53,20 @@ static void publish(struct cpu_stop *stop)
 	pts_note_format(stop->note->bytes, NT_PTSNAP_STOP, &stop->state.note, sizeof(stop->state));
 }
 
-static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
+/* The CPU runs on before a dump saves its registers, so only these fit the end of its trace. */
+static void publish_registers(struct cpu_stop *stop, struct pt_regs *regs)
+{
+	struct ptsnap_registers saved = { .cpu = stop->state.cpu, .tsc = stop->state.tsc };
+
+	if (regs && !user_mode(regs)) {
+		saved.ip = stop->state.address;
+		pts_copy_registers(saved.registers, regs);
+	}
+	pts_note_format(stop->registers_note->bytes, NT_PTSNAP_REGISTERS, &saved.note,
+			sizeof(saved));
+}
+
+static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now, struct pt_regs *regs)
 {
 	struct ptsnap_stop *last = &stop->state;
 
@@ -64,14 +78,19 @@ static void record_stop(struct cpu_stop *stop, struct ptsnap_stop *now)
 			last->flags |= PTSNAP_STOP_SWITCHED;
 	} else {
 		*last = *now;
+		publish_registers(stop, regs);
 	}
 	publish(stop);
 }
 
 static void stop_again(void);
 
-/* Stop this CPU's trace if @request covers it, and record the unit's state in its note. */
-static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum request request)
+/*
+ * Stop this CPU's trace if @request covers it, and record the unit's state in its note.
+ * @regs are the registers at @address, or NULL.
+ */
+static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, struct pt_regs *regs,
+			   enum request request)
 {
 	struct cpu_stop *stop = this_cpu_ptr(&cpu_stops);
 	struct ptsnap_stop now = { .hook = hook, .address = address };
@@ -100,7 +119,7 @@ static void stop_this_unit(enum ptsnap_hook hook, unsigned long address, enum re
 	    !rdmsrq_safe(MSR_IA32_RTIT_OUTPUT_MASK, &now.rtit_output_mask) && stopped)
 		now.output = pts_pt_output_address(now.rtit_ctl, now.rtit_output_base,
 						   now.rtit_output_mask);
-	record_stop(stop, &now);
+	record_stop(stop, &now, regs);
 out:
 	atomic_set_release(&stop->busy, 0);
 }
@@ -110,7 +129,7 @@ static void stop_again(void)
 {
 	const struct ptsnap_stop *first = this_cpu_ptr(&cpu_stops.state);
 
-	stop_this_unit(first->hook, first->address, REQUEST_ANY_TRACE);
+	stop_this_unit(first->hook, first->address, NULL, REQUEST_ANY_TRACE);
 }
 
 /* NMI handler.  It claims only an NMI that comes while this CPU has a request pending. */
@@ -121,7 +140,7 @@ static int stop_on_request(unsigned int type, struct pt_regs *regs)
 
 	if (request == REQUEST_NONE)
 		return NMI_DONE;
-	stop_this_unit(PTSNAP_HOOK_NMI, regs->ip, request);
+	stop_this_unit(PTSNAP_HOOK_NMI, regs->ip, regs, request);
 	atomic_set_release(&stop->request, REQUEST_NONE);
 	return NMI_HANDLED;
 }
@@ -131,12 +150,13 @@ static int stop_on_request(unsigned int type, struct pt_regs *regs)
  * that spins with interrupts off would overwrite all of its buffer.  Unless the
  * crash is @fatal, traces of user mode alone go on.  Call with preemption off.
  */
-void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, bool fatal)
+void pts_stop_all_cpus(enum ptsnap_hook hook, unsigned long address, struct pt_regs *regs,
+		       bool fatal)
 {
 	enum request request = fatal ? REQUEST_ANY_TRACE : REQUEST_KERNEL_TRACE;
 	int cpu, self = smp_processor_id();
 
-	stop_this_unit(hook, address, request);
+	stop_this_unit(hook, address, regs, request);
 
 	for_each_online_cpu(cpu)
 		if (cpu != self &&
@@ -158,7 +178,7 @@ void pts_stop_wait(void)
 /* Stop this CPU's trace, in case it missed our NMI or its driver has started one since. */
 void pts_stop_halting_cpu(void)
 {
-	stop_this_unit(PTSNAP_HOOK_HALT, 0, REQUEST_ANY_TRACE);
+	stop_this_unit(PTSNAP_HOOK_HALT, 0, NULL, REQUEST_ANY_TRACE);
 }
 
 /* The state of @cpu's unit at its last stop.  Its hook is 0 if there has been none. */
@@ -183,6 +203,7 @@ void pts_stop_reset(void)
 		if (!atomic_xchg(&stop->busy, 1)) {
 			stop->state = (struct ptsnap_stop){ .cpu = cpu };
 			publish(stop);
+			publish_registers(stop, NULL);
 			atomic_set_release(&stop->busy, 0);
 		}
 		preempt_enable();
@@ -190,12 +211,13 @@ void pts_stop_reset(void)
 }
 
 /*
- * Append each CPU's STOP note to @notes, pack the whole list, and register the NMI
+ * Append each CPU's two notes to @notes, pack the whole list, and register the NMI
  * handler.  @notes must outlive pts_stop_exit().
  */
 int pts_stop_init(struct list_head *notes)
 {
 	struct pts_note_packer packer = {};
+	struct ptsnap_registers saved;
 	struct ptsnap_stop state;
 	struct pts_note *note;
 	int cpu;
@@ -203,15 +225,20 @@ int pts_stop_init(struct list_head *notes)
 	for_each_possible_cpu(cpu) {
 		state = (struct ptsnap_stop){ .cpu = cpu };
 		per_cpu(cpu_stops, cpu).state = state;
-		if (!pts_note_add(notes, NT_PTSNAP_STOP, &state.note, sizeof(state), NULL, 0))
+		saved = (struct ptsnap_registers){ .cpu = cpu };
+		if (!pts_note_add(notes, NT_PTSNAP_STOP, &state.note, sizeof(state), NULL, 0) ||
+		    !pts_note_add(notes, NT_PTSNAP_REGISTERS, &saved.note, sizeof(saved), NULL, 0))
 			return -ENOMEM;
 	}
 	pts_note_list_pack(notes, &packer);
 	list_for_each_entry(note, notes, list) {
-		if (pts_note_type(note) != NT_PTSNAP_STOP)
-			continue;
-		pts_note_read(note, &state, sizeof(state));
-		per_cpu(cpu_stops, state.cpu).note = note;
+		if (pts_note_type(note) == NT_PTSNAP_STOP) {
+			pts_note_read(note, &state, sizeof(state));
+			per_cpu(cpu_stops, state.cpu).note = note;
+		} else if (pts_note_type(note) == NT_PTSNAP_REGISTERS) {
+			pts_note_read(note, &saved, sizeof(saved));
+			per_cpu(cpu_stops, saved.cpu).registers_note = note;
+		}
 	}
 	return register_nmi_handler(NMI_LOCAL, stop_on_request, NMI_FLAG_FIRST, KBUILD_MODNAME);
 }

@@ -31,8 +31,6 @@
 	(sigmask(SIGSEGV) | sigmask(SIGBUS) | sigmask(SIGILL) | sigmask(SIGFPE) | \
 	 sigmask(SIGTRAP) | sigmask(SIGSYS) | sigmask(SIGABRT))
 
-#define SP 4 /* the stack pointer's index among the registers */
-
 /* Up to this much new trace is copied with interrupts off, which spares a pause. */
 #define QUICK_SIZE SZ_16K
 
@@ -42,24 +40,8 @@
 static void read_registers(struct pts_fault *fault, struct task_struct *task)
 {
 	struct pt_regs *regs = task_pt_regs(task);
-	unsigned long *to = fault->registers;
 
-	to[0] = regs->ax;
-	to[1] = regs->cx;
-	to[2] = regs->dx;
-	to[3] = regs->bx;
-	to[SP] = regs->sp;
-	to[5] = regs->bp;
-	to[6] = regs->si;
-	to[7] = regs->di;
-	to[8] = regs->r8;
-	to[9] = regs->r9;
-	to[10] = regs->r10;
-	to[11] = regs->r11;
-	to[12] = regs->r12;
-	to[13] = regs->r13;
-	to[14] = regs->r14;
-	to[15] = regs->r15;
+	pts_copy_registers(fault->registers, regs);
 	fault->ip = regs->ip;
 	fault->is_32bit = !user_64bit_mode(regs);
 }
@@ -90,7 +72,7 @@ static bool handler_is_running(const struct pts_kept *kept, struct task_struct *
 		return false;
 	return (note->flags & PTSNAP_KEPT_32BIT) ||
 	       memory_holds(task, note->frame + offsetof(struct rt_sigframe, uc.uc_mcontext.sp),
-			    note->registers[SP], sizeof(u64));
+			    note->registers[PTS_SP], sizeof(u64));
 }
 
 /* Has the handler of @kept returned, for the thread to take the same signal again @now? */
@@ -99,7 +81,8 @@ static bool came_again(const struct pts_kept *kept, const struct pts_fault *now)
 	const struct ptsnap_kept *note = &kept->note;
 
 	if (note->signal == SIGABRT)
-		return abs((long)(now->registers[SP] - note->registers[SP])) < ABORT_FRAMES_SIZE;
+		return abs((long)(now->registers[PTS_SP] - note->registers[PTS_SP])) <
+		       ABORT_FRAMES_SIZE;
 	return now->ip == note->ip &&
 	       !memcmp(now->registers, note->registers, sizeof(note->registers));
 }
@@ -232,9 +215,9 @@ void pts_faults_keep(struct pts_recorder *recorder)
 	if (regs->ip != faults->next.handler)
 		return;
 	/* The new frame may have replaced an old one, and look just like it. */
-	while (depth &&
-	       (faults->kept[depth - 1]->note.frame == regs->sp ||
-		!handler_is_running(faults->kept[depth - 1], current, faults->next.registers[SP])))
+	while (depth && (faults->kept[depth - 1]->note.frame == regs->sp ||
+			 !handler_is_running(faults->kept[depth - 1], current,
+					     faults->next.registers[PTS_SP])))
 		depth--;
 	depth = min(depth, PTS_MAX_FAULTS - 1U);
 
@@ -301,12 +284,12 @@ unsigned int pts_faults_get(struct pts_recorder *recorder, struct pts_kept **kep
 	for (i = count; i--;) {
 		if (returned && !found && came_again(kept[i], &now)) {
 			*returned = true;
-		} else if (!handler_is_running(kept[i], task, now.registers[SP])) {
+		} else if (!handler_is_running(kept[i], task, now.registers[PTS_SP])) {
 			pts_kept_put(kept[i]);
 			memmove(kept + i, kept + i + 1, found * sizeof(*kept));
 			continue;
 		}
-		now.registers[SP] = kept[i]->note.registers[SP];
+		now.registers[PTS_SP] = kept[i]->note.registers[PTS_SP];
 		found++;
 	}
 	return found;

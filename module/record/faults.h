@@ -5,6 +5,8 @@
 
 #include <linux/ptsnap.h>
 
+#include "notes/registers.h"
+
 struct pts_kept;
 struct pts_recorder;
 
@@ -21,7 +23,8 @@ struct pts_faults {
 	struct pts_kept *kept[PTS_MAX_FAULTS];
 	unsigned int count;
 	struct pts_fault {
-		unsigned long registers[16], ip, address, handler;
+		u64 registers[PTS_NR_REGISTERS];
+		unsigned long ip, address, handler;
 		int signal, code;
 		bool is_32bit;
 	} next;

@@ -8,6 +8,11 @@
 /* The lengths of history that are tried in turn.  The last is only for a whole report. */
 static const u32 lengths[] = { 4 << 10, 32 << 10, 160 << 10, MAX_HISTORY };
 
+/* From a call of panic() to the end of the trace are some 300 steps, and perhaps a timer's tick. */
+#define MAX_TO_PROBE (32 << 10)
+
+#define DIRECT_CALL_SIZE 5
+
 void inquiry_add(struct inquiry *inquiry, u32 position, struct value value, const char *format, ...)
 {
 	va_list arguments;
@@ -200,20 +205,54 @@ static bool inquire(struct report *report, struct values *values, bool is_last)
 	return needs_more;
 }
 
-/* A panic has no registers of its own, but unwinding gives the stack pointer at its call. */
-static bool find_call(const struct report *report, const struct stream *stream,
-		      struct thread_state *state)
+/* Work out the registers at the call of panic() at state->ip, from those that our probe saw. */
+static void recover_at_call(const struct final_stack *final, struct thread_state *state)
 {
-	const struct saved_stack *stack = saved_stack_of(report->recording, stream, report->thread);
+	const struct history_end end = { final->stream, .is_alone = true };
+	struct values *values = values_recover(final->recording, &end, MAX_TO_PROBE);
+	u32 at = values ? values->history.steps.count : 0;
 
-	array_for_each(frame, &stack->frames) {
-		if (frame->kind == SAVED_CALLER &&
-		    frame->address - state->ip - 1 < MAX_INSTRUCTION_SIZE) {
-			state->registers[RSP] = frame->sp;
-			return true;
+	while (at && (history_kind(&values->history, at - 1) != STEP_INSTRUCTION ||
+		      history_site(&values->history, at - 1)->address != state->ip))
+		at--;
+	for (unsigned int reg = 0; at && reg < NR_GENERAL; reg++) {
+		struct value value = values_register(values, at - 1, reg);
+
+		if (value.confidence == CONFIDENCE_CERTAIN) {
+			state->registers[reg] = value.number;
+			state->unknown &= ~(1U << reg);
 		}
 	}
-	return false;
+	values_destroy(values);
+}
+
+/* Returns the stack pointer at that call by the saved stack, or 0. */
+static u64 find_stack_at_call(const struct final_stack *final, const struct fault *fault)
+{
+	const struct saved_stack *stack = saved_stack_of(final->recording, final->stream,
+							 final->thread);
+
+	array_for_each(frame, &stack->frames)
+		if (frame->kind == SAVED_CALLER &&
+		    frame->address - fault->place.address - 1 < MAX_INSTRUCTION_SIZE)
+			return frame->sp;
+	/* kdump saves a panic's registers in __crash_kexec(), which has no unwind table. */
+	return fault->check == CHECK_STACK ?
+		       saved_find_last_call(final, fault->place.address + DIRECT_CALL_SIZE) :
+		       0;
+}
+
+/* A panic has no registers of its own.  Returns false if not even its stack pointer is found. */
+static bool find_call(const struct final_stack *final, const struct fault *fault,
+		      struct thread_state *state)
+{
+	state->unknown = UINT16_MAX;
+	if (final->stream->at_stop.ip)
+		recover_at_call(final, state);
+	if (state->unknown >> RSP & 1)
+		state->registers[RSP] = find_stack_at_call(final, fault);
+	state->unknown &= ~(1U << RSP);
+	return state->registers[RSP];
 }
 
 bool cause_find_end(const struct report *report, struct history_end *end,
@@ -247,7 +286,7 @@ bool cause_find_end(const struct report *report, struct history_end *end,
 		return true;
 	}
 	end->is_call = true;
-	return find_call(report, stream, state);
+	return find_call(&final, fault, state);
 }
 
 static bool has_crashed(const struct report *report)

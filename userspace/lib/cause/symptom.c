@@ -293,7 +293,7 @@ void symptom_follow(struct inquiry *inquiry)
 	u32 signal = signal_of(inquiry->report);
 	const struct anchor *anchor = fault_anchor(history);
 	bool was_sent = anchor->state.has_siginfo && anchor->state.signal_code <= 0;
-	bool faulted = history->is_kernel ? !is_bug && !anchor->is_stack_only :
+	bool faulted = history->is_kernel ? !is_bug && !anchor->is_call :
 					    !was_sent && (signal == SIGSEGV || signal == SIGBUS ||
 							  signal == SIGFPE);
 	const struct heap_call *call;

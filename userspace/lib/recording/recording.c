@@ -340,6 +340,15 @@ struct thread_state kept_state(const struct kept *kept)
 	return state;
 }
 
+struct thread_state stream_state_at_stop(const struct stream *stream)
+{
+	struct thread_state state = { stream->stop.tid, stream->info.cpu,
+				      .ip = stream->at_stop.ip };
+
+	memcpy(state.registers, stream->at_stop.registers, sizeof(state.registers));
+	return state;
+}
+
 static int compare_with_region(const void *address, const void *item)
 {
 	const struct region *region = item;

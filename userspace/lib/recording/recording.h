@@ -26,6 +26,9 @@
 /* The pid of the space, if there is one, that maps the kernel's addresses to files. */
 #define KERNEL_PID (-1)
 
+/* An x86-64 kernel's stack has this size, or with KASAN twice this, and is aligned to it. */
+#define KERNEL_STACK_SIZE (4 * PAGE_BYTES)
+
 /* A context switch on a CPU.  @from and @to are tids, or -1 if unknown. */
 struct task_switch {
 	u64 time;
@@ -89,6 +92,7 @@ struct stream {
 	bool timeless;
 	bool code_in_doubt; /* some code is from another boot or a file, and may not be what ran */
 	struct ptsnap_stop stop; /* how a CPU's trace was stopped; zero if no crash hook ran */
+	struct ptsnap_registers at_stop; /* zero unless that hook had the kernel's registers */
 };
 
 /* The registers of a thread or CPU, as the kernel saved them; see read/notes/prstatus.h. */
@@ -98,6 +102,7 @@ struct thread_state {
 	bool is_32bit;
 	u64 ip;
 	u64 registers[16]; /* in the order of their encoding: rax, rcx, rdx, rbx, rsp, ... */
+	u16 unknown; /* a bit for each of those that it lacks */
 	bool has_siginfo;
 	int signal_code;
 	u64 signal_address;
@@ -263,6 +268,9 @@ static inline struct memory *recording_raw_memory(const struct recording *record
 
 /* Returns the registers and the siginfo with which a kept signal came. */
 struct thread_state kept_state(const struct kept *kept);
+
+/* The same for the code that a crash hook found on @stream's CPU.  Its ip is 0 if there is none. */
+struct thread_state stream_state_at_stop(const struct stream *stream);
 
 /* Returns the region that holds @address, or NULL. */
 const struct region *recording_region(const struct recording *recording, u64 address);

@@ -67,6 +67,17 @@ enum presence saved_on_stack(const struct final_stack *final, u64 word)
 	return is_whole ? PRESENCE_MISSING : PRESENCE_UNKNOWN;
 }
 
+u64 saved_find_last_call(const struct final_stack *final, u64 return_address)
+{
+	u64 at = final->thread->registers[REGISTER_SP], top = at | (KERNEL_STACK_SIZE - 1), sp = 0;
+	bool is_whole;
+
+	/* The callees may have made copies of it, but no caller can have had it. */
+	while ((at = find_word(final, at, return_address, &is_whole)) && at < top)
+		sp = at += sizeof(at);
+	return sp;
+}
+
 static u64 word_near(const struct final_stack *final, u64 address, int64_t distance)
 {
 	u64 word;

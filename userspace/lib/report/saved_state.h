@@ -30,4 +30,10 @@ enum presence {
 /* Is @word on the stack, at or above the saved stack pointer? */
 enum presence saved_on_stack(const struct final_stack *final, u64 word);
 
+/*
+ * Returns the stack pointer before a kernel's call that never returned, as that of panic(), by
+ * searching the stack; or 0.  final->thread must not be NULL.
+ */
+u64 saved_find_last_call(const struct final_stack *final, u64 return_address);
+
 #endif

@@ -5,8 +5,6 @@
 /* How far below the stack pointer a function may keep data, by the ABI. */
 #define RED_ZONE 128
 
-#define KERNEL_STACK_SIZE (4 * PAGE_BYTES)
-
 static bool is_store(const struct access *access)
 {
 	return access->kind == ACCESS_STORE || access->kind == ACCESS_RANGE;

@@ -41,8 +41,9 @@ static u64 find_end(struct strand *strand, const struct history_end *end)
 	return last ?: UINT64_MAX;
 }
 
-static void add_others(struct merge *merge, const struct stream *first, u64 end_tsc)
+static void add_others(struct merge *merge, const struct history_end *end, u64 end_tsc)
 {
+	const struct stream *first = end->stream;
 	struct recording *recording = merge->history->recording;
 	size_t traced = 1, allowed = MAX_RUNNING_ON;
 
@@ -50,7 +51,7 @@ static void add_others(struct merge *merge, const struct stream *first, u64 end_
 		const struct stream *stream = *entry;
 		struct strand *strand = &merge->strands[merge->count];
 
-		if (stream == first || !streams_share_memory(first, stream) ||
+		if (stream == first || end->is_alone || !streams_share_memory(first, stream) ||
 		    !stream->trace.size || stream->timeless || first->timeless ||
 		    !merge->strands[0].start_tsc)
 			continue;
@@ -139,7 +140,7 @@ void history_load(struct history *history, struct recording *recording,
 	limit = min_u64(limit, MAX_HISTORY);
 	strand_init(first, history, stream, end->kept ? end->kept->end : sound_size(stream));
 	merge.end_tsc = find_end(first, end);
-	add_others(&merge, stream, merge.end_tsc);
+	add_others(&merge, end, merge.end_tsc);
 	from_tsc = decode_back(&merge, limit);
 
 	for (size_t i = 0; i < merge.count; i++) {
@@ -156,6 +157,8 @@ void history_load(struct history *history, struct recording *recording,
 		strand_catch_up(strand, min_u64(from_tsc, merge.end_tsc));
 		strand_expand(strand, &sites, min_u64(from_tsc, merge.end_tsc),
 			      is_cut ? NULL : last);
+		if (!is_cut && (i || !end->fault))
+			strand_anchor_stop(strand);
 	}
 	if (end->fault)
 		history->ends_at_fault = strand_cut_at(first, end);

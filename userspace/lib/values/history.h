@@ -44,7 +44,7 @@ struct step {
 struct anchor {
 	u32 position;
 	struct thread_state state;
-	bool is_stack_only; /* of the registers, only the stack pointer is known */
+	bool is_call; /* as in struct history_end */
 };
 
 struct gap_reason {
@@ -88,7 +88,8 @@ struct history_end {
 	 * The history is cut where they were: what ran later only handled a crash.
 	 */
 	const struct thread_state *fault;
-	bool is_call; /* @fault is at a call that never returned, and has only the stack pointer */
+	bool is_call; /* @fault is at a call that never returned, and may lack some registers */
+	bool is_alone; /* leave out the other threads */
 };
 
 struct history {

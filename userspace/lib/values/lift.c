@@ -408,7 +408,7 @@ static void lift_anchor(struct lifter *lifter, const struct anchor *anchor)
 	const struct thread_state *state = &anchor->state;
 
 	for (int reg = 0; reg < NR_GENERAL; reg++)
-		if (reg == RSP || !anchor->is_stack_only)
+		if (!(state->unknown >> reg & 1))
 			lift_fact(lifter, lifter->machine->general[reg], state->registers[reg]);
 	if (state->fs_base && state->cpu < 0)
 		lift_fact(lifter, segment_base(lifter, SEGMENT_FS), state->fs_base);

@@ -150,10 +150,10 @@ static bool is_saved_in_dump(const struct question *question)
 		u64 top = stack_top(values, thread, question->moment.position,
 				    values->history.steps.count);
 
-		is_live = top &&
-			  values->history.threads.items[thread].first <=
-				  question->moment.position &&
-			  address - top < (values->history.is_kernel ? 4 * PAGE_BYTES : MAX_STACK);
+		is_live =
+			top &&
+			values->history.threads.items[thread].first <= question->moment.position &&
+			address - top < (values->history.is_kernel ? KERNEL_STACK_SIZE : MAX_STACK);
 	}
 	for (u64 i = 0; is_live && i <= MAX_SAVED; i++)
 		if (layout_is_code(&values->solver.layout,

@@ -109,7 +109,7 @@ static void copy_marks(struct history *history, const struct strand *strand,
 		if (anchor.position >= piece->first)
 			*array_push(&history->anchors) = (struct anchor){ anchor.position + shift,
 									  anchor.state,
-									  anchor.is_stack_only };
+									  anchor.is_call };
 	}
 	for (; cursor->gap < strand->gaps.count &&
 	       strand->gaps.items[cursor->gap].position < piece->end;

@@ -130,16 +130,61 @@ bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc)
 	return false;
 }
 
+static const struct site *site_at(const struct strand *strand, u32 position)
+{
+	return strand->history->sites.items[strand->steps.items[position].site];
+}
+
+/* Returns the step at which an NMI that never returned interrupted @address, or NO_POSITION. */
+static u32 find_open_interrupt(const struct strand *strand, u64 address)
+{
+	for (u32 at = strand->steps.count - 1; at; at--) {
+		enum step_kind kind = strand->steps.items[at].kind;
+
+		if (kind == STEP_INTERRUPT && site_at(strand, at - 1)->address == address)
+			return at - 1;
+		if (kind > STEP_STOP || site_at(strand, at)->branch == BRANCH_FAR_RETURN)
+			break;
+	}
+	return NO_POSITION;
+}
+
+/* Returns the step before the last run of the probed instruction at @address, or NO_POSITION. */
+static u32 find_probe(const struct strand *strand, u64 address)
+{
+	for (u32 at = strand->steps.count - 1; at && strand->steps.items[at].kind != STEP_GAP; at--)
+		if (strand->steps.items[at].kind == STEP_INSTRUCTION &&
+		    site_at(strand, at)->address == address)
+			return at - 1;
+	return NO_POSITION;
+}
+
+void strand_anchor_stop(struct strand *strand)
+{
+	const struct thread_state state = stream_state_at_stop(strand->stream);
+	const struct ptsnap_stop *stop = &strand->stream->stop;
+	u32 position;
+
+	/* A trace that was started again ends in a later NMI, perhaps of the same idle loop. */
+	if (!state.ip || !strand->steps.count || strand->anchors.count ||
+	    strand->chunks.items[strand->chunks.count - 1].earliest > stop->tsc)
+		return;
+	position = stop->hook == PTSNAP_HOOK_NMI ? find_open_interrupt(strand, state.ip) :
+						   find_probe(strand, state.ip);
+	if (position != NO_POSITION)
+		*array_push(&strand->anchors) = (struct anchor){ position, state };
+}
+
 bool strand_cut_at(struct strand *strand, const struct history_end *end)
 {
 	const struct thread_state *fault = end->fault;
 	u32 count = strand->steps.count;
 
 	for (; count; count--) {
-		struct step step = strand->steps.items[count - 1];
+		enum step_kind kind = strand->steps.items[count - 1].kind;
 
-		if (step.kind == (end->is_call ? STEP_INSTRUCTION : STEP_STOP) &&
-		    strand->history->sites.items[step.site]->address == fault->ip)
+		if (kind == (end->is_call ? STEP_INSTRUCTION : STEP_STOP) &&
+		    site_at(strand, count - 1)->address == fault->ip)
 			break;
 	}
 	if (!count)

@@ -68,6 +68,9 @@ bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc);
 void strand_expand(struct strand *strand, struct table *sites, u64 from_tsc,
 		   const struct thread_state *last);
 
+/* If the strand ends in the crash hook that stopped its trace, anchor the registers that this saw. */
+void strand_anchor_stop(struct strand *strand);
+
 /* Drop the steps after the last stop at @end's fault, and anchor it.  False if it has none. */
 bool strand_cut_at(struct strand *strand, const struct history_end *end);
 

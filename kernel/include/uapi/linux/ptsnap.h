@@ -39,6 +39,7 @@
 #define NT_PTSNAP_KEPT_RING	0x50540014
 #define NT_PTSNAP_PROCESS	0x50540015
 #define NT_PTSNAP_HISTORY	0x50540016
+#define NT_PTSNAP_REGISTERS	0x50540017
 
 /**
  * struct ptsnap_note - the start of every note's descriptor
@@ -491,6 +492,25 @@ struct ptsnap_stop {
 	__u64 rtit_status;
 	__u64 rtit_output_base;
 	__u64 rtit_output_mask;
+};
+
+/**
+ * struct ptsnap_registers - the kernel code that a CPU ran when a hook stopped its trace
+ * @note: the common header
+ * @cpu: the CPU's number
+ * @reserved: zero
+ * @tsc: that of the STOP note to which these belong
+ * @ip: the instruction that was to run next; 0 if the hook had no registers, or
+ *	only those of user mode
+ * @registers: rax to r15, in the order of their encoding
+ */
+struct ptsnap_registers {
+	struct ptsnap_note note;
+	__u32 cpu;
+	__u32 reserved;
+	__u64 tsc;
+	__u64 ip;
+	__u64 registers[16];
 };
 
 #define PTSNAP_FTRACE_STOPPED	(1U << 0) /* a hook turned the top instance off */

@@ -21,6 +21,7 @@ union fixed {
 	struct ptsnap_mapping mapping;
 	struct ptsnap_filter filter;
 	struct ptsnap_stop stop;
+	struct ptsnap_registers registers;
 	struct ptsnap_ftrace ftrace;
 	struct ptsnap_file file;
 	struct ptsnap_code code;
@@ -169,6 +170,8 @@ static void dispatch(struct notes *notes, u32 type, const union fixed *fixed, st
 			fixed->filter;
 	else if (type == NT_PTSNAP_STOP)
 		*array_push(&notes->stops) = fixed->stop;
+	else if (type == NT_PTSNAP_REGISTERS && fixed->registers.ip)
+		*array_push(&notes->registers) = fixed->registers;
 	else if (type == NT_PTSNAP_FTRACE)
 		notes->trace_array = fixed->ftrace.trace_array;
 	else if (type == NT_PTSNAP_FILE)
@@ -336,6 +339,10 @@ void notes_finish(struct notes *notes)
 		array_for_each(stop, &notes->stops)
 			if (stream_is_cpu(stream) && stop->cpu == (u32)stream->info.cpu)
 				stream->stop = *stop;
+		array_for_each(saved, &notes->registers)
+			if (stream->stop.hook && saved->cpu == stream->stop.cpu &&
+			    saved->tsc == stream->stop.tsc)
+				stream->at_stop = *saved;
 		if (notes->by_kdump && stream_is_cpu(stream) && !stream->stop.hook)
 			stream->stop.hook = PTSNAP_HOOK_KDUMP;
 	}
@@ -356,4 +363,5 @@ void notes_finish(struct notes *notes)
 		free(ring->extents.items);
 	free(notes->rings.items);
 	free(notes->stops.items);
+	free(notes->registers.items);
 }

@@ -41,6 +41,7 @@ struct notes {
 	struct kept_copies kept;
 	ARRAY(struct ring) rings;
 	ARRAY(struct ptsnap_stop) stops;
+	ARRAY(struct ptsnap_registers) registers;
 	struct ptsnap_trailer trailer; /* where a core's other notes are, if its size is not 0 */
 	u64 trace_array; /* the address of ftrace's top instance, or 0 */
 };

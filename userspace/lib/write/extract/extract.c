@@ -59,6 +59,8 @@ static void put_stream_notes(struct writer *writer, const struct stream *stream)
 	stop.rtit_output_base = 0;
 	if (stop.hook)
 		put_fixed(writer, NT_PTSNAP_STOP, &stop, sizeof(stop));
+	if (writer->deps.has_values)
+		put_fixed(writer, NT_PTSNAP_REGISTERS, &stream->at_stop, sizeof(stream->at_stop));
 	if (stream->trace.size)
 		notefile_add(&writer->out, NT_PTSNAP_DATA, &data, sizeof(data), stream->trace);
 }
