@@ -21,6 +21,15 @@ static u64 kernel_symbol(const struct recording *recording, const char *name)
 	return 0;
 }
 
+/* The table keeps one name for each address, and at the start of the code that need not be _stext. */
+static u64 kernel_code_start(const struct recording *recording)
+{
+	array_for_each(symbol, &recording->kernel_symbols.table)
+		if (!symbol->module && symbol_is_code(symbol) && is_kernel_address(symbol->start))
+			return symbol->start;
+	return UINT64_MAX;
+}
+
 bool layout_per_cpu_offset(const struct recording *recording, int cpu, u64 *offset)
 {
 	u64 table = kernel_symbol(recording, "__per_cpu_offset");
@@ -46,7 +55,7 @@ void layout_init(struct layout *layout, const struct history *history)
 						    recording->memory :
 						    NULL };
 	if (history->is_kernel) {
-		layout->rodata_start = kernel_symbol(recording, "_stext");
+		layout->rodata_start = kernel_code_start(recording);
 		/* The table lacks either of these if another symbol has its address. */
 		layout->rodata_end = kernel_symbol(recording, "__end_rodata") ?:
 					     kernel_symbol(recording, "__start_ro_after_init");
