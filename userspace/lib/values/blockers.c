@@ -207,10 +207,13 @@ static enum passage judge_sure(const struct solver *solver, struct interval *int
 	return interval->blocker ? PASSAGE_BLOCKED : PASSAGE_CLEAR;
 }
 
+/* A history that ends inside a crash hook has frames that the dump no longer has. */
 static u64 final_stack_pointer(const struct solver *solver, u32 thread)
 {
 	const struct register_log *log = &solver->flow.registers[thread][RSP];
 
+	if (!thread && solver->flow.history->hooked_sp)
+		return solver->flow.history->hooked_sp;
 	return solver_term(solver, log->terms.items[log->terms.count - 1])->value;
 }
 
@@ -230,8 +233,11 @@ static bool is_under_handler(const struct solver *solver, const struct interval 
  */
 static bool is_reused_by_other_cpus(const struct solver *solver, const struct interval *interval)
 {
-	return solver->flow.history->is_kernel && ends_in_aftermath(solver, interval) &&
+	const struct history *history = solver->flow.history;
+
+	return history->is_kernel && ends_in_aftermath(solver, interval) &&
 	       (chunk_of(solver, interval->first)->thread ||
+		history->threads.items[0].stream->stop.hook == PTSNAP_HOOK_NMI ||
 		(interval->first->form == FORM_STACK &&
 		 interval->word->address - final_stack_pointer(solver, 0) >= KERNEL_STACK_SIZE));
 }

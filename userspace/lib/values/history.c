@@ -23,7 +23,7 @@ static size_t sound_size(const struct stream *stream)
 /* Decode back to where the history is to end, and return the time there. */
 static u64 find_end(struct strand *strand, const struct history_end *end)
 {
-	bool is_earlier = end->fault && !end->is_call && strand->history->has_aftermath;
+	bool is_earlier = end->fault && strand->history->has_aftermath;
 	u64 tsc, last = 0;
 
 	while (strand->start && strand->instructions < MAX_AFTERMATH && (is_earlier || !last)) {
@@ -33,7 +33,7 @@ static u64 find_end(struct strand *strand, const struct history_end *end)
 		batch = &strand->parts.items[strand->parts.count - 1].batch;
 		if (!last && batch->steps.count)
 			last = batch->steps.items[batch->steps.count - 1].tsc ?: UINT64_MAX;
-		if (is_earlier && strand_find_stop(strand, end->fault->ip, &tsc)) {
+		if (is_earlier && strand_find_end(strand, end, &tsc)) {
 			strand->instructions = 0;
 			return tsc;
 		}
@@ -162,6 +162,8 @@ void history_load(struct history *history, struct recording *recording,
 	}
 	if (end->fault)
 		history->ends_at_fault = strand_cut_at(first, end);
+	else if (first->anchors.count && stream->at_stop.ip)
+		history->hooked_sp = stream->at_stop.registers[RSP];
 	history->start = first->start;
 	find_unseen_starts(&merge);
 	merge.from_tsc = from_tsc;

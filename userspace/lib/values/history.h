@@ -101,6 +101,7 @@ struct history {
 	ARRAY(struct anchor) anchors; /* by position, as are the gaps */
 	ARRAY(struct gap_reason) gaps;
 	size_t start; /* the offset in the first thread's trace from which it was decoded */
+	u64 hooked_sp; /* if the first thread ends in a crash hook, the stack pointer that this saw */
 	bool has_presumed; /* some of its code may not be what ran */
 	bool is_kernel; /* its threads are CPUs, or trace the kernel */
 	bool is_whole; /* the trace has nothing before it */

@@ -235,6 +235,8 @@ void lift_store(struct lifter *lifter, struct access access, u32 value)
 	access.kind = ACCESS_STORE;
 	access.value = value;
 	add_access(lifter, access);
+	if (lifter->history->is_kernel && value == lifter->machine->general[RSP])
+		lift_interrupt_stack(lifter, &access);
 }
 
 void lift_range(struct lifter *lifter, u32 address, u32 length, u32 fill)

@@ -142,6 +142,9 @@ void lift_unfinished_string(struct lifter *lifter);
 void lift_interrupt(struct lifter *lifter);
 void lift_interrupt_return(struct lifter *lifter);
 
+/* A kernel's @store saves the stack pointer.  If that is to move to the interrupt stack, say where. */
+void lift_interrupt_stack(struct lifter *lifter, const struct access *store);
+
 /* lift_system.c.  Lift a step that is no instruction. */
 void lift_event(struct lifter *lifter, enum step_kind kind);
 

@@ -93,3 +93,38 @@ void lift_interrupt_return(struct lifter *lifter)
 	machine->flags.source = FLAGS_UNKNOWN;
 	machine->direction = is_matched ? base.detail : DIRECTION_UNKNOWN;
 }
+
+static bool loads_stack_pointer(const struct history *history, u32 position)
+{
+	const struct operation *operation;
+
+	if (position == NO_POSITION || history_kind(history, position) != STEP_INSTRUCTION)
+		return false;
+	operation = &history_site(history, position)->operation;
+	return operation->mnemonic == ZYDIS_MNEMONIC_MOV &&
+	       operation->operands[0].type == OPERAND_GENERAL && operation->operands[0].reg == RSP;
+}
+
+/*
+ * Linux moves to a CPU's interrupt stack by storing the stack pointer at its top, and then loading
+ * that address.  The variable that has the address is set only as the CPU comes up.
+ */
+void lift_interrupt_stack(struct lifter *lifter, const struct access *store)
+{
+	const struct history *history = lifter->history;
+	u32 top = lifter->forms.items[store->address].base;
+	const struct term *term = &lifter->flow->terms.items[top];
+	const struct access *load;
+	u64 variable, value;
+
+	if (term->op != TERM_LOAD ||
+	    !loads_stack_pointer(history, history_next(history, lifter->position)))
+		return;
+	load = &lifter->flow->accesses.items[term->inputs[1]];
+	if (load->form == FORM_STATIC && lift_is_constant(lifter, load->address, &variable) &&
+	    history->recording->memory &&
+	    memory_read(history->recording->memory, variable + load->displacement, &value,
+			sizeof(value)) &&
+	    is_kernel_address(value))
+		lift_fact(lifter, top, value);
+}

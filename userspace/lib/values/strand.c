@@ -115,19 +115,31 @@ void strand_catch_up(struct strand *strand, u64 tsc)
 		decode_part(strand);
 }
 
-bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc)
+struct search {
+	const struct history_end *end;
+	bool is_found;
+	u64 tsc;
+};
+
+static void note_end(void *context, const struct flow_step *step)
 {
-	const struct flow_batch *batch = &strand->parts.items[strand->parts.count - 1].batch;
+	struct search *search = context;
+	u64 address = search->end->fault->ip;
 
-	for (size_t i = batch->steps.count; i--;) {
-		const struct flow_step *step = &batch->steps.items[i];
-
-		if (step->kind == FLOW_REACHED && step->address == address) {
-			*tsc = step->tsc;
-			return true;
-		}
+	if (search->end->is_call ? step->kind == FLOW_BLOCK && step->block->last == address :
+				   step->kind == FLOW_REACHED && step->address == address) {
+		search->is_found = true;
+		search->tsc = step->tsc;
 	}
-	return false;
+}
+
+bool strand_find_end(const struct strand *strand, const struct history_end *end, u64 *tsc)
+{
+	struct search search = { end };
+
+	flow_batch_expand(&strand->parts.items[strand->parts.count - 1].batch, note_end, &search);
+	*tsc = search.tsc;
+	return search.is_found;
 }
 
 static const struct site *site_at(const struct strand *strand, u32 position)

@@ -55,11 +55,8 @@ void strand_extend_lazily(struct strand *strand);
 /* Decode such a part, unless it ended before @tsc. */
 void strand_catch_up(struct strand *strand, u64 tsc);
 
-/*
- * Returns the time at which the parts that are decoded were last interrupted at @address,
- * in *@tsc.  Returns false if they never were.
- */
-bool strand_find_stop(const struct strand *strand, u64 address, u64 *tsc);
+/* Does the oldest part that is decoded have @end's fault?  If so, *@tsc is the last time that it does. */
+bool strand_find_end(const struct strand *strand, const struct history_end *end, u64 *tsc);
 
 /*
  * Turn the parts into steps, less those from before @from_tsc.  @sites maps addresses to the
