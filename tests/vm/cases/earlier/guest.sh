@@ -27,7 +27,7 @@ die_by pointer 1
 taskset 2 /out/cost switch >/dev/null
 echo on >/proc/sys/kernel/printk_devkmsg
 line="<7>$(printf %0900d 0)"
-for _ in $(seq 200); do
+for _ in $(seq 700); do
 	echo "$line" >/dev/kmsg
 done
 check "the log has wrapped since the oopses" equal "$(dmesg | grep -c Oops)" 0

@@ -53,7 +53,8 @@ for name in cpu user zstd cpu-pipe filtered cpu-snapshots samples timeless-sampl
 	check "$name: the instructions are perf's" as_perf $name cpu
 done
 
-# same_owners NAME: it has several threads, and each ran as much as perf says.
+# same_owners NAME: it has several threads, and each ran as much as perf says.  perf may give the first
+# block after a switch to the task before, as it does a new thread's first two instructions.
 same_owners()
 {
 	local count tid
@@ -61,7 +62,8 @@ same_owners()
 	perf_instructions "$RIG_PERF" "$1.data" tid --symfs root | cut -d' ' -f1 | uniq -c >owners
 	within 3 "$(wc -l <owners)" 3 || return
 	while read -r count tid; do
-		equal "$(ptconvert insns "$1.data" "${CODE[@]}" --tid "$tid" --count)" "$count" || return
+		within $((count - 16)) "$(ptconvert insns "$1.data" "${CODE[@]}" --tid "$tid" --count)" \
+			$((count + 16)) || return
 	done <owners
 }
 

@@ -66,7 +66,12 @@ set_parameter frozen N
 
 if grep -qs mem /sys/power/state; then
 	# The driver of the shared directory does not survive a suspend.
-	umount /out && rmmod 9pnet_virtio
+	driver=/sys/bus/virtio/drivers/9pnet_virtio
+	devices=$(cd $driver && echo virtio*)
+	umount /out
+	for device in $devices; do
+		echo "$device" >$driver/unbind
+	done
 	check "the guest suspends while CPUs are recorded" suspend
 	for cpu in 0 1; do
 		taskset $((1 << cpu)) sh -c \
@@ -80,7 +85,10 @@ if grep -qs mem /sys/power/state; then
 			'echo mem >/sys/power/state; exec walk' || true) >/dev/null 2>&1
 		mv /cores/core "core$cpu"
 	done
-	insmod /drivers/*9pnet_virtio.ko && mount -t 9p -o trans=virtio,msize=512000 out /out
+	for device in $devices; do
+		echo "$device" >$driver/bind
+	done
+	mount -t 9p -o trans=virtio,msize=512000 out /out
 	cp resumed? core? /out
 	ptsnap record -a
 fi
