@@ -14,7 +14,7 @@ check()
 		echo "ok - $check_name"
 	else
 		echo "not ok - $check_name"
-		tail -n 25 "$check_log" | cut -c1-300 | sed 's/^/#   /'
+		tail -n 25 "$check_log" | cut -c1-1500 | sed 's/^/#   /'
 	fi
 	rm -f "$check_log"
 }

@@ -48,6 +48,7 @@ same_cause()
 
 check "an extract with values has the root cause" same_cause $NULL
 check "so has a kernel's" same_cause panic.elf --elf ptsnap_bugs.ko
+check "that one has the registers of the stop" says 0 0x50540017 readelf -n panic.elf.values
 ptconvert extract causes-failed_assert.core -o plain >/dev/null
 check "an extract without values says that it lacks them" says 0 'holds no values or messages' ptconvert report plain
 check "it lacks the program's message" equal "$(grep -ac 'Assertion .* failed' causes-failed_assert.core plain | xargs |

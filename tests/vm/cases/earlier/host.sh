@@ -42,3 +42,7 @@ check "the listing has them all" says 0 'die_by_oops.*before_lockup' \
 
 ptconvert extract panic.elf -o extract >/dev/null 2>&1
 check "an extract has them too" equal "$(reported extract .earlier)" "$(reported panic.elf .earlier)"
+for file in last-crash extract; do
+	check "$file: it has the notes of the stop, but not that of its registers" \
+		equal "$(readelf -n $file | grep -oE '0x505400(0a|17)' | sort -u)" 0x5054000a
+done

@@ -75,6 +75,30 @@ check "the calls on the way to the panic belong to the task that panicked" \
 check "ptconvert prints the calls on the way to the panic" \
 	grep -A 3 'sysrq_handle_crash() {' vmcore.log
 
+# printed COMMAND...: the numbers that gdb prints.  The registers' names are gdb's.
+printed()
+{
+	ptconvert gdb vmcore -- -nx -batch "${@/#/-ex=}" 2>&1 | sed -n 's/^[$][0-9]* = //p' | xargs
+}
+
+# A system call's struct pt_regs, of 168 bytes, ends at the top of its stack, or with FRED 16 below.
+# shellcheck disable=SC2016
+goes_back_to_the_write()
+{
+	says 0 '^2 [01]6? 2$' printed "break *0x$(address_of write_sysrq_trigger)" reverse-continue 'print $rdx' \
+		"break *0x$(address_of do_syscall_64)" reverse-continue \
+		'print -((long)$sp + 8 + 168) & 0x3fff' 'print ((long *)$sp)[1 + 12]'
+}
+
+# shellcheck disable=SC2016
+other_cpu_has_a_stack()
+{
+	says 0 '^1$' printed "break *0x$(address_of asm_exc_nmi)" reverse-continue reverse-stepi 'print (long)$sp < 0'
+}
+
+check "gdb goes back from the panic to its system call, with the stack and the count of bytes" goes_back_to_the_write
+check "the other CPU has a stack pointer before our NMI" other_cpu_has_a_stack
+
 # For each call that both saw: ftrace's time less PT's for the reading of the
 # clock, the same less PT's for the call, PT's for the return less ftrace's, and
 # whether they agree on the task.
