@@ -60,14 +60,20 @@ static struct server *begin_session(struct recording *recording)
 {
 	struct server *server = server_create(recording);
 
+	/* Ctrl-C is for gdb, which passes it on. */
 	if (server) {
-		introduce(server);
-		forget_losses(recording);
-		/* Ctrl-C is for gdb, which passes it on. */
 		signal(SIGINT, SIG_IGN);
 		signal(SIGPIPE, SIG_IGN);
 	}
 	return server;
+}
+
+/* gdb is starting, and waits for its first reply.  The first values are recovered meanwhile. */
+static void run_session(struct server *server, int in, int out)
+{
+	introduce(server);
+	forget_losses(server->replay.recording);
+	server_run(server, in, out);
 }
 
 static bool serve(struct recording *recording, const struct job *job UNUSED)
@@ -76,7 +82,7 @@ static bool serve(struct recording *recording, const struct job *job UNUSED)
 
 	if (!server)
 		return false;
-	server_run(server, STDIN_FILENO, STDOUT_FILENO);
+	run_session(server, STDIN_FILENO, STDOUT_FILENO);
 	server_destroy(server);
 	return true;
 }
@@ -158,7 +164,7 @@ static bool run_gdb(struct recording *recording, const struct job *job)
 		}
 		/* gdb has inherited the far end, so reading fails once it has exited. */
 		close(far_end);
-		server_run(server, line, line);
+		run_session(server, line, line);
 		if (child < 0)
 			complain("cannot run gdb: %m");
 		else

@@ -4,7 +4,8 @@
 #include "cause/cause.h"
 #include "gdb/replay.h"
 
-#define FIRST_LENGTH (UINT32_C(8) << 10)
+/* The values of so many steps are recovered in about the time that gdb takes to start. */
+#define FIRST_LENGTH (UINT32_C(128) << 10)
 #define GROWTH 4
 
 /* Values are poor just after the history's start, so it is kept at least this far ahead. */

@@ -26,11 +26,14 @@ def timed(name, command):
     print("#", name, "%.1f ms" % (1000 * (time.perf_counter() - began)))
 END
 
-# Both go back over the same 100,000 instructions.  gdb can record neither AVX nor XSAVEC.
+# Both go back over the same 120,000 instructions.  gdb can record neither AVX nor XSAVEC.
 export GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512VL,-AVX512F,-AVX2,-AVX,-AVX_Fast_Unaligned_Load LD_BIND_NOW=1
 "$TOP/build/tests/judge/step-to-core" long ./causes-objects unset_variable
-gdb -nx -batch -x timed.py -ex 'break name_from_environment' -ex 'run unset_variable' -ex 'record full' -ex continue \
-	-ex 'python timed("record full: reverse-continue", "reverse-continue")' causes-objects 2>&1 | grep '^# '
-ptconvert gdb long.core -- -nx -batch -x timed.py -ex 'break name_from_environment' \
-	-ex 'python timed("ptconvert gdb: reverse-continue", "reverse-continue")' -ex 'python timed("and a step", "step")' 2>&1 |
-	grep '^# '
+{
+	gdb -nx -batch -x timed.py -ex 'break name_from_environment' -ex 'run unset_variable' -ex 'record full' -ex continue \
+		-ex 'python timed("record full: reverse-continue", "reverse-continue")' causes-objects
+	ptconvert gdb long.core -- -nx -batch -x timed.py -ex 'break name_from_environment' \
+		-ex 'python timed("ptconvert gdb: reverse-continue", "reverse-continue")' -ex 'python timed("and a step", "step")'
+} 2>&1 | grep '^# ' | tee moves
+check "reverse-continue is 50 times as fast as under record full, near the crash" within 50 \
+	"$(awk '/reverse-continue/ { time[++count] = $(NF - 1) } END { print int(time[1] / time[2]) }' moves)" 1000000
