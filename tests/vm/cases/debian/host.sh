@@ -20,7 +20,7 @@ run_the_guest()
 	cp "$CASE/guest.sh" script
 	cp "$(rig_module "$KERNEL")/ptsnap.ko" .
 	install -D -t bin "$(rig_perf)/perf"
-	tar -cf checkout.tar -C "$TOP" Makefile CHANGELOG.md Documentation kernel tests userspace \
+	tar -cf checkout.tar -C "$TOP" Makefile CHANGELOG.md Documentation kernel module/filter tests userspace \
 		build/{obj,tests,libptsnap.a,ptconvert,ptsnap,ptdump,ptxed}
 	boot . script --kernel "$KERNEL" --no-module --bare --memory 1536 --timeout 7200 --reboot \
 		--qemu -kernel --qemu "$DISTRO/vmlinuz" --qemu -initrd --qemu "$DISTRO/initrd" \
