@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run back through a vmcore in gdb, and compare the registers at each probed call with its kprobe's.
+"""Run back through a vmcore in gdb, and compare each probed call's registers with its kprobe's.
 
-The file "probed" has those functions' lines of kallsyms.  "listing" has trace-cmd's report, in which
+The file "probed" has those functions' lines of kallsyms.  In trace-cmd's report, in "listing",
 a kprobe's event follows PT's entry to the same function.
 """
 import collections
