@@ -48,15 +48,23 @@ static bool capable(int capability)
 	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
+/* Only some distributions' kernels have a level above 2.  Upstream takes any such for 2. */
+static bool may_use_perf(void)
+{
+	int event = perffs_open_proof(0);
+
+	return event >= 0 && !close(event);
+}
+
 const char *diagnose_permissions(bool all_cpus)
 {
 	long paranoid = sysfile_number("/proc/sys/kernel/perf_event_paranoid", 10, 2);
 
 	if (capable(CAP_SYS_ADMIN))
 		return NULL;
-	if (paranoid > 2 && !all_cpus)
+	if (paranoid > 2 && !all_cpus && !may_use_perf())
 		return "kernel.perf_event_paranoid is above 2, which keeps perf for root; run as root, or have root run: sysctl kernel.perf_event_paranoid=2";
-	if (all_cpus && paranoid > (capable(CAP_PERFMON) ? 2 : 0))
+	if (all_cpus && paranoid > 0 && !(capable(CAP_PERFMON) && may_use_perf()))
 		return "kernel.perf_event_paranoid is above 0, so you may not record CPUs; run as root";
 	return NULL;
 }

@@ -350,8 +350,11 @@ paranoid 3
 if uname -v | grep -q Debian; then
 	check "paranoid 3: a user is refused, and told why" \
 		says 1 'paranoid is above 2' as 1000 ptsnap record -- true
+	check "paranoid 3: check tells a user beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
+else
+	check "paranoid 3: a user records their own process" as 1000 ptsnap record -- true
+	check "paranoid 3: check says so" equal "$(as 1000 ptsnap check | grep -c '^ok  *permissions')" 1
 fi
-check "paranoid 3: check tells a user beforehand" says 1 'FIX +permissions' as 1000 ptsnap check
 for level in 2 1; do
 	paranoid $level
 	check "paranoid $level: a user records their own process" as 1000 ptsnap record -- true
