@@ -298,7 +298,11 @@ void symptom_follow(struct inquiry *inquiry)
 							  signal == SIGFPE);
 	const struct heap_call *call;
 
-	if (before == NO_POSITION || (!history->is_kernel && !faulted && signal != SIGABRT))
+	if (!history->is_kernel && !faulted && signal != SIGABRT)
+		return;
+	/* Other threads may fill a short history, if this one was preempted just before its fault. */
+	inquiry->needs_more |= before == NO_POSITION;
+	if (before == NO_POSITION)
 		return;
 	call = heap_call_at(inquiry, last);
 	if (faulted && (!site->length || !site->function.is_code) &&
