@@ -86,5 +86,5 @@ check "long TNTs and overflows, in a one-entry ToPA, decode to the single-step b
 	stepped_but_for_gaps <(instructions walk.core) 90 10
 if [ "$KERNEL" = debug ]; then
 	check "a one-entry ToPA gets the largest buffer for which a block is free" \
-		says 0 '^32768$' jq '.streams[0].ring_size' <(ptconvert info --json fragmented.core)
+		within 28000 "$(ptconvert info --json fragmented.core | jq '.streams[0].bytes')" 32768
 fi

@@ -77,8 +77,11 @@ check "each thread of a crowd that has run has a trace" \
 	equal "$(reported last '([.streams[] | select(.instructions > 0)] | length > 370), .missing')" 'true []'
 check "a thread keeps its earlier calls when its buffer is shrunk" \
 	equal "$(ran early 'before_waiting|crash_here')" "before_waiting crash_here"
-check "a user's first threads have whole buffers, and none has no buffer" \
-	says 0 '^(1[5-9]|2[0-9])\*64 .*\*4$' ring_sizes user
+# A thread that gave up its buffer gets the next one only when it runs again.
+check "a user's first threads have whole buffers, and the last have small ones" \
+	says 0 '^(1[5-9]|2[0-9])\*64 .*\*4( [1-4]\*0)?$' ring_sizes user
+check "each of that user's threads has a trace" \
+	equal "$(ptconvert info --json user | jq '[.streams[] | select(.bytes > 0)] | length')" 101
 check "a size that was given never shrinks" says 0 '^2\*64 16\*0$' ring_sizes fixed
 
 LIBRARIES='first_library|second_library'
