@@ -11,8 +11,6 @@ static const u32 lengths[] = { 4 << 10, 32 << 10, 160 << 10, MAX_HISTORY };
 /* From a call of panic() to the end of the trace are some 300 steps, and perhaps a timer's tick. */
 #define MAX_TO_PROBE (32 << 10)
 
-#define DIRECT_CALL_SIZE 5
-
 void inquiry_add(struct inquiry *inquiry, u32 position, struct value value, const char *format, ...)
 {
 	va_list arguments;

@@ -28,6 +28,13 @@ static const char *const oops_functions[] = {
 static const char *const watchdogs[] = { "watchdog_timer_fn", "watchdog_hardlockup_check",
 					 "watchdog_overflow_callback" };
 
+/* A sanitizer's own functions, with which the backtrace that it prints begins. */
+static const char *const reporters[] = {
+	"dump_stack*", "print_report",	  "print_address_description*",
+	"kasan_*",     "__kasan_*",	  "__asan_*",
+	"ubsan_*",     "__ubsan_handle_*"
+};
+
 /* The interrupt handlers that stop a CPU when another has crashed. */
 static const char *const stop_handlers[] = { "asm_exc_nmi", "asm_sysvec_reboot" };
 
@@ -89,6 +96,15 @@ static struct crash_site locate_stuck(const struct final_stack *final, size_t wa
 	return crash;
 }
 
+/* Returns the depth of the code that a backtrace from dump_stack() is about. */
+static size_t skip_reporters(const struct final_stack *final, size_t depth)
+{
+	if (starts_with(final_stack_name(final, depth), "dump_stack"))
+		while (depth && IS_AMONG(final, depth, reporters))
+			depth--;
+	return depth;
+}
+
 struct crash_site fault_locate(const struct final_stack *final)
 {
 	size_t count = final_stack_depth(final), watchdog = 0;
@@ -108,7 +124,7 @@ struct crash_site fault_locate(const struct final_stack *final)
 	for (size_t depth = 1; depth <= count; depth++)
 		if (IS_AMONG(final, depth, stop_handlers))
 			return (struct crash_site){ false, depth - 1, depth - 1 };
-	return (struct crash_site){ false, count, count };
+	return (struct crash_site){ false, count, skip_reporters(final, count) };
 }
 
 struct crash_site fault_locate_stall(const struct final_stack *final)

@@ -7,9 +7,9 @@
 #include "report/backtrace.h"
 #include "report/log_stack.h"
 #include "report/other_sources.h"
+#include "report/saved_state.h"
 
 #define DIRECT_CALL 0xe8
-#define DIRECT_CALL_SIZE 5
 /* Every instruction of arm64 has this size, and so does every call of ppc64le. */
 #define FIXED_CALL_SIZE 4
 

@@ -5,6 +5,8 @@
 
 #include "report/final_stack.h"
 
+#define DIRECT_CALL_SIZE 5
+
 /* The registers at the moment that an instruction was interrupted. */
 struct saved_registers {
 	u64 registers[16]; /* in the order of their encoding: rax, rcx, rdx, rbx, rsp, ... */
