@@ -9,7 +9,7 @@ DISTRO_PACKAGES=(systemd-sysv systemd-coredump udev dbus kmod procps sudo zstd x
 	libarchive13 libbpf1 libdebuginfod1 libdeflate0 libdw1 libipt2 libjson-c5 liblzo2-2
 	libsnappy1v5 libtracefs1 libzydis4.0)
 # And with what the manual's examples and "make check-hardware" run.
-DISTRO_PACKAGES+=(busybox-static elfutils gdb jq libkdumpfile10 make pkg-config trace-cmd)
+DISTRO_PACKAGES+=(busybox-static elfutils gdb jq libkdumpfile10 make pkg-config python3 trace-cmd)
 
 # in_distro ROOT COMMAND...
 in_distro()
