@@ -171,14 +171,17 @@ static void add_finding(struct search *search, struct finding *finding, bool is_
 	*array_push(&search->report->findings) = *finding;
 }
 
-/* Returns how many tasks are in a cycle with @first, or 0 if it is in none. */
+/*
+ * Returns how many tasks are in a cycle with @first; or 0 if it is in none, or another in it has
+ * a lower tid.  A core lists threads in the order in which they stopped, which is chance.
+ */
 static size_t measure_cycle(const struct recording *recording, const struct waiter *first)
 {
 	const struct waiter *waiter = first;
 
 	for (size_t length = 1; length <= MAX_CYCLE && !waiter->owner_is_gone; length++) {
 		waiter = recording_waiter(recording, waiter->owner);
-		if (!waiter)
+		if (!waiter || waiter->tid < first->tid)
 			break;
 		if (waiter == first)
 			return length;
