@@ -128,7 +128,8 @@ machine_round()
 	status=$?
 	touch calm
 	wait $reader $plugger
-	grep -rl PTSNAP /cores >>cores
+	# While allocations fail, none of a short storm's few cores need get its trace.
+	if [ "$1" = storm ]; then grep -rl PTSNAP /cores; else find /cores -type f; fi >>cores
 	rm -f /cores/*
 	ptsnap stop -a && eventually holds_no_memory && unload && equal "exit $status" "exit 0"
 }
