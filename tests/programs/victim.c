@@ -158,8 +158,11 @@ static void crash_after_odd_code(long threads)
 /* N MiB of memory that is never touched, which a core keeps as a hole. */
 static void crash_sparse(long size)
 {
-	char *memory = calloc(size, 1 << 20);
+	char *memory;
 
+	/* A huge page would fill some of the holes, and khugepaged may make one during the dump. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	memory = calloc(size, 1 << 20);
 	asm volatile("movb $1, (%0)" : : "r"(memory) : "memory");
 	crash(0);
 	free(memory);

@@ -91,7 +91,8 @@ umount /small
 for spare in 4 48; do
 	on_small_disk "disk-$spare" $((used + spare))
 done
-on_small_disk disk-too-small $((used / 2))
+# Half of this must hold the vDSO and a whole period of the trace.
+on_small_disk disk-too-small $((used * 3 / 4))
 echo '|/bin/dd of=/small/core' >/proc/sys/kernel/core_pattern
 on_small_disk disk-piped $(($(kib limit-pipe) + 16))
 
