@@ -118,6 +118,15 @@ static inline u32 lift_unknown(struct lifter *lifter)
 	return lift_term(lifter, TERM_INPUT, 64, 0, 0);
 }
 
+/* An access to a word of the stack that saves a register, or a return address. */
+static inline struct access lift_saved_word(struct lifter *lifter, u32 top, int offset)
+{
+	struct access access = lift_access_at(lifter, top, offset, 8);
+
+	access.saves = true;
+	return access;
+}
+
 static inline u32 lift_extract(struct lifter *lifter, unsigned int bits, u32 term,
 			       unsigned int shift)
 {

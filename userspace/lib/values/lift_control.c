@@ -122,21 +122,16 @@ static void lift_conditional_move(struct lifter *lifter)
 static void push(struct lifter *lifter, u32 value)
 {
 	u32 top = lifter->machine->general[RSP];
-	struct access access = lift_access_at(lifter, top, -8, 8);
 
-	access.saves = true;
-	lift_store(lifter, access, value);
+	lift_store(lifter, lift_saved_word(lifter, top, -8), value);
 	lift_set(lifter, RSP, lift_plus(lifter, top, -8));
 }
 
 /* Pop a word from @top, and then @more bytes. */
 static u32 pop(struct lifter *lifter, u32 top, u64 more)
 {
-	struct access access = lift_access_at(lifter, top, 0, 8);
-	u32 value;
+	u32 value = lift_load(lifter, lift_saved_word(lifter, top, 0));
 
-	access.saves = true;
-	value = lift_load(lifter, access);
 	lift_set(lifter, RSP, lift_plus(lifter, top, 8 + (int64_t)more));
 	return value;
 }

@@ -24,14 +24,6 @@ static const char *const plain_entries[] = { "asm_sysvec_*", "irq_entries_start"
 					     "asm_exc_invalid_op" };
 static const char *const coded_entries[] = { "asm_exc_page_fault", "asm_exc_general_protection" };
 
-static struct access frame_word(struct lifter *lifter, u32 top, int index)
-{
-	struct access access = lift_access_at(lifter, top, 8 * index, 8);
-
-	access.saves = true;
-	return access;
-}
-
 /* Returns how many words the processor pushed for this handler, or 0 if where is not known. */
 static int count_pushed(const struct lifter *lifter, const struct site *interrupted)
 {
@@ -60,7 +52,7 @@ static void push_frame(struct lifter *lifter, u32 top, int count, u32 old, u64 a
 			    word == FRAME_IP ? lift_constant(lifter, address) :
 					       lift_unknown(lifter);
 
-		lift_store(lifter, frame_word(lifter, top, i), value);
+		lift_store(lifter, lift_saved_word(lifter, top, 8 * i), value);
 	}
 }
 
@@ -88,8 +80,8 @@ void lift_interrupt_return(struct lifter *lifter)
 
 	/* Not every frame was stored as it was pushed. */
 	if (is_matched)
-		lift_store(lifter, frame_word(lifter, top, FRAME_SP), base.inputs[0]);
-	lift_set(lifter, RSP, lift_load(lifter, frame_word(lifter, top, FRAME_SP)));
+		lift_store(lifter, lift_saved_word(lifter, top, 8 * FRAME_SP), base.inputs[0]);
+	lift_set(lifter, RSP, lift_load(lifter, lift_saved_word(lifter, top, 8 * FRAME_SP)));
 	machine->flags.source = FLAGS_UNKNOWN;
 	machine->direction = is_matched ? base.detail : DIRECTION_UNKNOWN;
 }

@@ -46,14 +46,6 @@ void lift_forget_registers(struct lifter *lifter)
 		machine->segment_bases[SEGMENT_GS] = per_cpu_base(lifter);
 }
 
-static struct access context_slot(struct lifter *lifter, u32 frame, int offset)
-{
-	struct access access = lift_access_at(lifter, frame, offset, 8);
-
-	access.saves = true;
-	return access;
-}
-
 static void lift_signal(struct lifter *lifter)
 {
 	struct machine *machine = lifter->machine;
@@ -69,7 +61,7 @@ static void lift_signal(struct lifter *lifter)
 	frame = machine->general[RSP];
 	lift_range(lifter, frame, lift_constant(lifter, SIGNAL_FRAME_SIZE), 0);
 	for (int i = 0; i < NR_GENERAL; i++)
-		lift_store(lifter, context_slot(lifter, frame, CONTEXT_OFFSET + 8 * i),
+		lift_store(lifter, lift_saved_word(lifter, frame, CONTEXT_OFFSET + 8 * i),
 			   saved[context_order[i]]);
 	/* That this was a signal is only inferred, so nothing that crosses it is certain. */
 	lift_barrier(lifter, ACCESS_KERNEL);
@@ -85,7 +77,7 @@ void lift_signal_return(struct lifter *lifter)
 	for (int i = 0; i < NR_GENERAL; i++)
 		lift_set(lifter, context_order[i],
 			 lift_load(lifter,
-				   context_slot(lifter, frame, CONTEXT_OFFSET - 8 + 8 * i)));
+				   lift_saved_word(lifter, frame, CONTEXT_OFFSET - 8 + 8 * i)));
 	forget_vectors(machine);
 	machine->flags.source = FLAGS_UNKNOWN;
 	machine->direction = DIRECTION_UNKNOWN;
